@@ -1,0 +1,85 @@
+"""Refusals, and the words that they share."""
+
+import difflib
+import reprlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+
+class ExactboardError(Exception):
+    """A refusal. Its message names the place, the cause and the mend."""
+
+
+class LimitError(ExactboardError):
+    """The work would pass one of the `Limits`."""
+
+
+class UnknownKeyError(ExactboardError, KeyError):
+    """No such square or group. It is a `KeyError` too, as mappings need."""
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
+class ExactboardWarning(UserWarning):
+    """A note on how a model was read."""
+
+
+@contextmanager
+def located(place: str) -> Iterator[None]:
+    """Put `place` before the message of any refusal from the block."""
+    try:
+        yield
+    except ExactboardError as error:
+        error.args = (f"{place}: {error}",)
+        raise
+
+
+class _Brief(reprlib.Repr):
+    def repr_int(self, x: int, level: int) -> str:
+        return super().repr_int(x, level) if x.bit_length() < 2000 else "a very long number"
+
+    def repr_Decimal(self, x: object, level: int) -> str:  # noqa: N802 (reprlib's naming)
+        return str(x)[: self.maxother]
+
+
+def quoted(value: object) -> str:
+    """Return a user's value for a message: short, and on one line."""
+    brief = _Brief()
+    brief.maxstring = brief.maxother = 80
+    return brief.repr(value).replace("\n", " ")
+
+
+def listed(values: Iterable[object], most: int = 12) -> str:
+    """Return the first few of a user's values for a message.
+
+    >>> listed(range(10), most=3)
+    '0, 1, 2 and 7 more'
+    """
+    values = list(values)
+    text = ", ".join(map(quoted, values[:most]))
+    return f"{text} and {len(values) - most} more" if len(values) > most else text
+
+
+def suggestion(word: object, known: Iterable[object], otherwise: str = "") -> str:
+    """Return a sentence that offers the nearest known word, or else all of them.
+
+    >>> suggestion("overshot", ["start", "overshoot"])
+    "Did you mean 'overshoot'?"
+    """
+    known = list(known)
+    words = {each.casefold(): each for each in known if isinstance(each, str)}
+    if isinstance(word, str) and (near := difflib.get_close_matches(word.casefold(), words, 1)):
+        return f"Did you mean {quoted(words[near[0]])}?"
+    if otherwise:
+        return otherwise
+    return f"Choose from {listed(known, most=20)}." if known else "This model has none."
+
+
+def printable(words: str) -> str:
+    r"""Return a user's text with control characters spelled out, so that they stay text.
+
+    >>> print(printable("a\x1b[31m"))
+    a\x1b[31m
+    """
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in words)

@@ -1,0 +1,1 @@
+"""Exact numbers, and the algebra that is done with them."""

@@ -1,0 +1,200 @@
+"""Rational functions of symbols, on flint's polynomials."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+import sympy
+from flint import fmpq, fmpq_poly, fmpz, fmpz_mpoly, fmpz_mpoly_ctx
+
+from exactboard.exact.long_numbers import rational
+
+Symbols: TypeAlias = tuple[sympy.Symbol, ...]
+Operand: TypeAlias = "int | fmpq | RationalFunction"
+
+# A function of more terms than this is no easier to read in factors.
+_SHORT_TERMS = 80
+
+
+class RationalFunction:
+    """A quotient of integer polynomials in lowest terms, which mixes with rationals.
+
+    A result with no symbol left is a plain rational, so a function is never zero.
+
+    >>> p = RationalFunction.of(sympy.Symbol("p"))
+    >>> (1 - p**2) / (1 - p)
+    p + 1
+    >>> p + (1 - p)
+    1
+    """
+
+    __slots__ = ("bottom", "symbols", "top")
+
+    def __init__(self, symbols: Symbols, top: fmpz_mpoly, bottom: fmpz_mpoly) -> None:
+        self.symbols, self.top, self.bottom = symbols, top, bottom
+
+    @classmethod
+    def of(cls, symbol: sympy.Symbol) -> RationalFunction:
+        """Return the function that is just this symbol."""
+        return cls((symbol,), _ring(1).gen(0), _ring(1).constant(1))
+
+    @property
+    def free_symbols(self) -> list[sympy.Symbol]:
+        """The symbols that the value depends on."""
+        degrees = zip(self.symbols, self.top.degrees(), self.bottom.degrees(), strict=True)
+        return [symbol for symbol, above, below in degrees if above > 0 or below > 0]
+
+    def __add__(self, other: Operand) -> fmpq | RationalFunction:
+        symbols, (a, b), (c, d) = _together(self, other)
+        shared = b.gcd(d)
+        b, d = b / shared, d / shared
+        top = a * d + c * b
+        common = top.gcd(shared)
+        return _settled(symbols, top / common, b * d * (shared / common))
+
+    def __mul__(self, other: Operand) -> fmpq | RationalFunction:
+        symbols, (a, b), (c, d) = _together(self, other)
+        first, second = a.gcd(d), c.gcd(b)
+        return _settled(symbols, (a / first) * (c / second), (b / second) * (d / first))
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+    def __neg__(self) -> RationalFunction:
+        return RationalFunction(self.symbols, -self.top, self.bottom)
+
+    def __sub__(self, other: Operand) -> fmpq | RationalFunction:
+        return self + -other
+
+    def __rsub__(self, other: Operand) -> fmpq | RationalFunction:
+        return -self + other
+
+    def __truediv__(self, other: Operand) -> fmpq | RationalFunction:
+        return self * (fmpq(1) / other)
+
+    def __rtruediv__(self, other: Operand) -> fmpq | RationalFunction:
+        return self**-1 * other
+
+    def __pow__(self, power: int) -> fmpq | RationalFunction:
+        top, bottom = (self.top, self.bottom) if power >= 0 else (self.bottom, self.top)
+        return _settled(self.symbols, top ** abs(power), bottom ** abs(power))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, RationalFunction) and not self - other
+
+    def __hash__(self) -> int:
+        return hash(frozenset(symbol.name for symbol in self.free_symbols))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickled, (self.symbols, self.top.to_dict(), self.bottom.to_dict())
+
+    def __repr__(self) -> str:
+        return str(self.expression())
+
+    def derivative(self, name: str) -> fmpq | RationalFunction:
+        """Return the derivative in the symbol of this name."""
+        names = [symbol.name for symbol in self.symbols]
+        if name not in names:
+            return fmpq(0)
+        index, top, bottom = names.index(name), self.top, self.bottom
+        slope = top.derivative(index) * bottom - top * bottom.derivative(index)
+        return quotient(self.symbols, slope, bottom**2)
+
+    def substitute(self, values: Mapping[str, fmpq | RationalFunction]) -> fmpq | RationalFunction:
+        """Return the value with symbols replaced by name. A pole raises `ZeroDivisionError`."""
+        point = [values.get(symbol.name, self.of(symbol)) for symbol in self.symbols]
+        return _evaluated(self.top, point) / _evaluated(self.bottom, point)
+
+    def expression(self) -> sympy.Expr:
+        """Return this as sympy's expression, in factors if it is short."""
+        short = len(self.top) + len(self.bottom) <= _SHORT_TERMS
+        scale, parts = fmpq(1), []
+        for polynomial, side in (self.top, 1), (self.bottom, -1):
+            content, factors = polynomial.factor() if short else (fmpz(1), [(polynomial, 1)])
+            scale *= fmpq(content) ** side
+            for factor, power in factors:
+                # A probability reads better as 1 - p than as -(p - 1).
+                sign = -1 if factor.coeffs()[-1] < 0 else 1
+                scale *= sign**power
+                parts.append(_expression(sign * factor, self.symbols) ** (side * int(power)))
+        return sympy.Mul(rational(scale), *parts)
+
+
+def quotient(symbols: Symbols, top: fmpz_mpoly, bottom: fmpz_mpoly) -> fmpq | RationalFunction:
+    """Return `top / bottom` in lowest terms."""
+    common = top.gcd(bottom)
+    return _settled(symbols, top / common, bottom / common)
+
+
+def from_polynomials(
+    symbol: sympy.Symbol, top: fmpq_poly, bottom: fmpq_poly
+) -> fmpq | RationalFunction:
+    """Return the quotient of two polynomials in one symbol."""
+    above, below = (
+        _ring(1).from_dict({(power,): each for power, each in enumerate(whole.coeffs())})
+        for whole in (top.numer() * bottom.denom(), bottom.numer() * top.denom())
+    )
+    return quotient((symbol,), above, below)
+
+
+def _ring(size: int) -> fmpz_mpoly_ctx:
+    return fmpz_mpoly_ctx.get(("x", size), "deglex")
+
+
+def _unpickled(symbols: Symbols, top: Any, bottom: Any) -> RationalFunction:
+    ring = _ring(len(symbols))
+    return RationalFunction(symbols, ring.from_dict(top), ring.from_dict(bottom))
+
+
+def _settled(symbols: Symbols, top: fmpz_mpoly, bottom: fmpz_mpoly) -> fmpq | RationalFunction:
+    """Return the value of a quotient that is in lowest terms already."""
+    if top.is_zero():
+        return fmpq(0)
+    if top.is_constant() and bottom.is_constant():
+        return fmpq(top.leading_coefficient(), bottom.leading_coefficient())
+    return RationalFunction(symbols, top, bottom)
+
+
+def _together(
+    first: RationalFunction, second: Operand
+) -> tuple[Symbols, tuple[fmpz_mpoly, fmpz_mpoly], tuple[fmpz_mpoly, fmpz_mpoly]]:
+    """Return both operands as quotients in one ring."""
+    symbols = first.symbols
+    if isinstance(second, RationalFunction) and second.symbols != symbols:
+        # One name is one symbol. The user's own, which may carry assumptions, beats one from text.
+        ranked = sorted((*symbols, *second.symbols), key=lambda symbol: len(symbol.assumptions0))
+        named = {symbol.name: symbol for symbol in ranked}
+        symbols = tuple(named[name] for name in sorted(named))
+    return symbols, _within(symbols, first), _within(symbols, second)
+
+
+def _within(symbols: Symbols, value: Operand) -> tuple[fmpz_mpoly, fmpz_mpoly]:
+    if isinstance(value, RationalFunction) and len(value.symbols) == len(symbols):
+        return value.top, value.bottom
+    ring = _ring(len(symbols))
+    if not isinstance(value, RationalFunction):
+        return ring.constant(value.numerator), ring.constant(value.denominator)
+    names = [symbol.name for symbol in symbols]
+    images = [ring.gen(names.index(symbol.name)) for symbol in value.symbols]
+    return value.top.compose(*images, ctx=ring), value.bottom.compose(*images, ctx=ring)
+
+
+def _evaluated(
+    polynomial: fmpz_mpoly, point: list[fmpq | RationalFunction]
+) -> fmpq | RationalFunction:
+    total: fmpq | RationalFunction = fmpq(0)
+    for powers, coefficient in polynomial.terms():
+        term: fmpq | RationalFunction = fmpq(coefficient)
+        for value, power in zip(point, powers, strict=True):
+            term *= value ** int(power)
+        total += term
+    return total
+
+
+def _expression(polynomial: fmpz_mpoly, symbols: Symbols) -> sympy.Expr:
+    terms = (
+        sympy.Mul(rational(fmpq(coefficient)), *map(sympy.Pow, symbols, map(int, powers)))
+        for powers, coefficient in polynomial.terms()
+    )
+    return sympy.Add(*terms)

@@ -1,0 +1,95 @@
+"""Sympy numbers that print at any size.
+
+Python refuses `str(int)` past 4,300 digits, and lifting that limit would change the user's whole
+process. Flint has no such limit, so long answers are subclasses that print through it.
+"""
+
+from typing import Any
+
+import sympy
+from flint import fmpq, fmpz
+from sympy.printing.pretty.stringpict import prettyForm
+
+# Under 640 digits, the lowest that Python's limit can be set.
+_LONG_BITS = 2000
+
+
+def digits_of(whole: int) -> str:
+    """Return a whole number's decimal digits, however many there are."""
+    return str(fmpz(whole))
+
+
+def fraction_text(number: sympy.Rational) -> str:
+    """Return a rational as `p/q`, or as `p` if it is whole."""
+    top = digits_of(number.p)
+    return top if number.q == 1 else f"{top}/{digits_of(number.q)}"
+
+
+def fraction_latex(number: sympy.Rational) -> str:
+    """Return a rational as LaTeX."""
+    if number.q == 1:
+        return digits_of(number.p)
+    sign = "- " if number.p < 0 else ""
+    return rf"{sign}\frac{{{digits_of(abs(number.p))}}}{{{digits_of(number.q)}}}"
+
+
+class _Long:
+    """The hooks that sympy's printers look for."""
+
+    __slots__ = ()
+
+    def _sympystr(self, printer: object) -> str:
+        return fraction_text(self)
+
+    def _sympyrepr(self, printer: object) -> str:
+        return f"Rational({fraction_text(self).replace('/', ', ')})"
+
+    def _latex(self, printer: object) -> str:
+        return fraction_latex(self)
+
+    def _pretty(self, printer: object) -> prettyForm:
+        return prettyForm(fraction_text(self))
+
+    def _eval_power(self: sympy.Rational, exponent: sympy.Expr) -> sympy.Expr | None:
+        # Sympy tries to factor the base of a root, which takes many seconds at this size.
+        return rational(fmpq(self.p, self.q) ** int(exponent)) if exponent.is_Integer else None
+
+    def __hash__(self: sympy.Rational) -> int:
+        return hash(sympy.Rational.from_coprime_ints(self.p, self.q))
+
+    def __reduce_ex__(self: sympy.Rational, protocol: object) -> tuple[Any, ...]:
+        return rational, (fmpq(self.p, self.q),)
+
+
+class LongRational(_Long, sympy.Rational):  # type: ignore[misc]
+    """A fraction of very many digits."""
+
+    __slots__ = ()
+
+
+class LongInteger(_Long, sympy.Integer):  # type: ignore[misc]
+    """A whole number of very many digits."""
+
+    __slots__ = ()
+
+
+def rational(number: fmpq) -> sympy.Rational:
+    """Return flint's rational as sympy's.
+
+    >>> len(str(rational(fmpq(1, 10**5000))))
+    5003
+    """
+    top, bottom = int(number.p), int(number.q)
+    if max(top.bit_length(), bottom.bit_length()) < _LONG_BITS:
+        return sympy.Rational.from_coprime_ints(top, bottom)
+    return LongInteger(top) if bottom == 1 else LongRational.from_coprime_ints(top, bottom)
+
+
+def square_root(value: sympy.Expr) -> sympy.Expr:
+    """Return the square root, without trying to factor a long number."""
+    if value.is_Rational and value.p >= 0:
+        number = fmpq(value.p, value.q)
+        if number.p.is_square() and number.q.is_square():
+            return rational(fmpq(number.p.isqrt(), number.q.isqrt()))
+        value = rational(number)
+    return sympy.sqrt(value)

@@ -1,0 +1,28 @@
+"""The moments of the time that play spends among some nodes."""
+
+import math
+from collections.abc import Set
+
+from exactboard.exact.scalars import ONE, Scalar, total
+from exactboard.exact.solve import solve
+from exactboard.exact.sparse import Matrix, Vector, dot
+from exactboard.limits import Limits
+
+
+def moments(
+    matrix: Matrix, start: Vector, counted: Set[int], order: int, limits: Limits
+) -> list[Scalar]:
+    """Return E[Tᵏ] for k up to the order, where T counts visits to the counted nodes.
+
+    From a counted node T − 1 visits remain, and the binomial theorem on (T − 1)ᵏ gives
+    (I − Q) mₖ = Σ (−1)ᵏ⁻ʲ⁺¹ C(k, j) mⱼ, over j < k. From any other node the right side is 0.
+    """
+    if order**2 * (len(matrix) + 10) > limits.digits:
+        raise limits.refusal("digits", "So high a moment takes too many digits to work out")
+    nodes = matrix.keys() & counted
+    vectors: list[Vector] = [dict.fromkeys(nodes, ONE)]
+    for k in range(1, order + 1):
+        weights = [-((-1) ** (k - j)) * math.comb(k, j) for j in range(k)]
+        side = {i: total(w * m[i] for w, m in zip(weights, vectors, strict=True)) for i in nodes}
+        vectors.append(solve(matrix, side))
+    return [ONE, *(dot(start, vector) for vector in vectors[1:])]

@@ -1,0 +1,180 @@
+"""Whatever a user gives as a probability, read as an exact scalar."""
+
+import math
+import numbers
+import operator
+import re
+import unicodedata
+from collections.abc import Mapping
+from decimal import Decimal
+from functools import lru_cache, reduce
+
+import sympy
+from flint import fmpq, fmpz
+
+from exactboard.errors import ExactboardError, LimitError, located, quoted, suggestion
+from exactboard.exact.functions import RationalFunction
+from exactboard.exact.scalars import Scalar, is_negative, substituted, symbols_in, total
+from exactboard.exact.syntax import Node, parse_formula
+
+MOST_POWER_DIGITS = 1_000_000
+MOST_TERMS = 10_000
+
+_FUNCTIONS = frozenset(["sqrt", "exp", "log", "ln", "sin", "cos", "tan", "abs", "min", "max"])
+_NOT_NUMBERS = frozenset(["nan", "NaN", "NA", "inf", "Inf", "oo"])
+_OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
+_NOT_RATIONAL = "Give a fraction, or a formula of symbols with + - * / and whole powers."
+
+
+def scalar(value: object) -> Scalar:
+    """Return a number, a sympy expression or text as a scalar. A float is its shortest decimal.
+
+    >>> scalar(0.1), scalar("25%"), scalar("1 - p^2")
+    (1/10, 1/4, (1 - p)*(p + 1))
+    """
+    if isinstance(value, fmpq | RationalFunction):
+        return value
+    if isinstance(value, str):
+        return _from_text(value)
+    if isinstance(value, sympy.Expr):
+        return _from_expression(value)
+    if isinstance(value, numbers.Rational) and not isinstance(value, bool):
+        return fmpq(int(value.numerator), int(value.denominator))
+    if isinstance(value, numbers.Real | Decimal) and not isinstance(value, bool):
+        return _from_text(str(value))
+    raise ExactboardError(f"{quoted(value)} is not a number. Write one such as '1/6' or 0.25.")
+
+
+def decimal_value(text: str) -> fmpq:
+    """Return the exact value of an unsigned decimal such as `0.25` or `1e-3`."""
+    digits, _, exponent = text.lower().partition("e")
+    whole, _, places = digits.partition(".")
+    if len(exponent) > 12 or abs(int(exponent or 0)) > MOST_POWER_DIGITS:
+        raise _power_too_large()
+    return fmpq(fmpz(whole + places)) * fmpq(10) ** (int(exponent or 0) - len(places))
+
+
+def power(base: Scalar, exponent: int) -> Scalar:
+    """Return a whole power, unless it would be too large to hold."""
+    if isinstance(base, RationalFunction):
+        terms = max(len(base.top), len(base.bottom))
+        degree = abs(exponent) * int(max(base.top.total_degree(), base.bottom.total_degree()))
+        if degree > MOST_TERMS or math.comb(abs(exponent) + terms - 1, terms - 1) > MOST_TERMS:
+            raise LimitError(f"This power has over {MOST_TERMS:,} terms. Use a smaller one.")
+        bits = max(each.bit_length() for each in base.top.coeffs() + base.bottom.coeffs())
+    elif base in (0, 1, -1):
+        return fmpq(int(base) ** abs(exponent)) ** (-1 if exponent < 0 else 1)
+    else:
+        bits = base.height_bits()
+    if (bits - 1) * abs(exponent) * 3 > 10 * MOST_POWER_DIGITS:
+        raise _power_too_large()
+    return base**exponent
+
+
+def symbol_values(given: object) -> dict[str, Scalar]:
+    """Return the rule `values` by symbol name, with values that use one another worked out."""
+    if not isinstance(given, Mapping):
+        raise ExactboardError(
+            f"values: {quoted(given)} is no table. Give one such as values.p = '1/2'."
+        )
+    values = {}
+    for symbol, value in given.items():
+        with located(f"values.{symbol}"):
+            values[str(symbol)] = scalar(value)
+    for _ in range(len(values) + 1):
+        pending = values.keys() & symbols_in(values.values())
+        if not pending:
+            return values
+        ready = {
+            name: value for name, value in values.items() if pending.isdisjoint(symbols_in([value]))
+        }
+        values = {name: substituted(value, ready) for name, value in values.items()}
+    raise ExactboardError(f"values: {min(pending)} is defined by itself. Give it a number.")
+
+
+def require_symbols(values: Mapping[str, Scalar], known: Mapping[str, object]) -> None:
+    """Refuse a value for a symbol that the model doesn't have."""
+    for name in values:
+        if name not in known:
+            raise ExactboardError(
+                f"values: There is no symbol {quoted(name)}. {suggestion(name, known)}"
+            )
+
+
+def _power_too_large() -> LimitError:
+    return LimitError(f"This power has over {MOST_POWER_DIGITS:,} digits. Use a smaller one.")
+
+
+@lru_cache(maxsize=4096)
+def _from_text(text: str) -> Scalar:
+    with located(quoted(text)):
+        return _from_tree(parse_formula(_plain(text)))
+
+
+def _plain(text: str) -> str:
+    """Rewrite typeset mathematics, LaTeX or Unicode, in keyboard characters."""
+    if not text.isascii():
+        text = re.sub("[⁻⁰¹²³⁴-⁹]+", r"^(\g<0>)", text)
+        text = re.sub("[¼-¾⅐-⅞]", r" (\g<0>)", re.sub(r"(\d+)\s*([¼-¾⅐-⅞])", r"(\1+\2)", text))
+        text = unicodedata.normalize("NFKC", text)
+    if not re.search(r"[\\${]", text):
+        return text
+    text = re.sub(r"\\(left|right|displaystyle)\b|\\[,;:! ()]|\$", " ", text)
+    text = re.sub(r"\\(cdot|times)(?![a-zA-Z])", "*", text).replace(r"\%", "%")
+    text = re.sub(r"_\{(\w+)\}", r"_\1", text).replace("{,}", ".")
+    part = r"\s*(?:\{([^{}]*)\}|(\w))"
+    fraction = re.compile(rf"\\(?:[dts]|nice)?frac{part}{part}")
+    changed = 1
+    while changed:
+        text, changed = fraction.subn(r"((\1\2)/(\3\4))", re.sub(r"\^\{([^{}]*)\}", r"^(\1)", text))
+    return re.sub(r"\\(?=[a-zA-Z])", " ", text).replace("{", "(").replace("}", ")")
+
+
+def _from_tree(tree: Node) -> Scalar:
+    if tree.kind == "number":
+        return decimal_value(tree.text)
+    if tree.kind == "name":
+        if tree.text in _FUNCTIONS or tree.text in _NOT_NUMBERS or tree.text.endswith("frac"):
+            raise ExactboardError(f"{tree.text} has no exact rational value. {_NOT_RATIONAL}")
+        return RationalFunction.of(sympy.Symbol(tree.text))
+    value, *operands = map(_from_tree, tree.parts)
+    if tree.kind == "negative":
+        return -value
+    if tree.kind == "percent":
+        return value / 100
+    for mark, operand in zip(tree.text, operands, strict=True):
+        value = combined(value, mark, operand)
+    return value
+
+
+def combined(left: Scalar, mark: str, right: Scalar) -> Scalar:
+    """Return `left mark right` for one of + - * / ^, unless it is too large to hold."""
+    if (mark == "/" and not right) or (mark == "^" and not left and is_negative(right)):
+        raise ExactboardError("It divides by zero. Correct the denominator.")
+    if mark == "^":
+        if not isinstance(right, fmpq) or right.q != 1:
+            raise ExactboardError(f"The power {right} is not whole. {_NOT_RATIONAL}")
+        return power(left, int(right.p))
+    value: Scalar = _OPERATORS[mark](left, right)
+    if isinstance(value, RationalFunction) and len(value.top) + len(value.bottom) > MOST_TERMS:
+        raise LimitError(f"The formula has over {MOST_TERMS:,} terms. Simplify it.")
+    return value
+
+
+def _from_expression(value: sympy.Expr) -> Scalar:
+    if value.is_Rational:
+        return fmpq(value.p, value.q)
+    if value.is_Symbol:
+        return RationalFunction.of(value)
+    if value.is_Float:
+        double = float(value)
+        return _from_text(repr(double) if sympy.Float(double) == value else str(value))
+    if value.is_Add:
+        return total(map(_from_expression, value.args))
+    if value.is_Mul:
+        return reduce(operator.mul, map(_from_expression, value.args))
+    if value.is_Pow and value.exp.is_Integer:
+        base = _from_expression(value.base)
+        if base or value.exp >= 0:
+            return power(base, int(value.exp))
+    raise ExactboardError(f"{quoted(value)} has no exact rational value. {_NOT_RATIONAL}")

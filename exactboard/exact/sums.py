@@ -1,0 +1,18 @@
+"""The distribution of a sum of fair dice."""
+
+import math
+from collections.abc import Sequence
+
+from flint import fmpq, fmpz_poly
+
+
+def sum_of_dice(pool: Sequence[int], bonus: int) -> dict[int, fmpq]:
+    """Return the chance of each total. A die with a negative number of sides is subtracted.
+
+    >>> sum_of_dice([2, 2], bonus=0)
+    {2: 1/4, 3: 1/2, 4: 1/4}
+    """
+    ways = math.prod((fmpz_poly([1] * abs(sides)) for sides in pool), start=fmpz_poly([1]))
+    least = bonus + sum(min(1, sides) for sides in pool)
+    throws = abs(math.prod(pool))
+    return {least + extra: fmpq(count, throws) for extra, count in enumerate(ways.coeffs())}

@@ -1,0 +1,201 @@
+"""The grammar of expressions, shared by probabilities and questions.
+
+Text becomes a tree of plain data. Python's own parser never sees it, so `1-p^2` has its
+mathematical meaning, `lambda` is a name, and nothing can be executed.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, NoReturn
+
+from exactboard.errors import ExactboardError, LimitError, quoted
+
+MOST_TOKENS = 10_000
+MOST_NESTING = 50
+
+_TOKEN = re.compile(
+    r"""\s*(?:
+        (?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
+      | (?P<name>[^\W\d]\w*)
+      | (?P<string>"[^"]*"|'[^']*'|“[^”]*”|‘[^’]*’)
+      | (?P<mark>\*\*|\S)
+    )""",
+    re.VERBOSE,
+)
+_SPELLINGS = {"**": "^", "−": "-", "–": "-", "×": "*", "·": "*", "÷": "/", "⁄": "/"}
+
+
+class Node(NamedTuple):
+    """A piece of an expression.
+
+    | kind | text | parts |
+    |---|---|---|
+    | number, name, string | as written | |
+    | operations | the operators, applied left to right | the operands |
+    | negative, percent | | the operand |
+    | list, tuple | | the items |
+    | mapping | | tuples of key and value |
+    | attribute | its name | the owner |
+    | index, call | | the owner, then what is in the brackets |
+    | keyword | its name | the value |
+    """
+
+    kind: str
+    text: str = ""
+    parts: tuple[Node, ...] = ()
+
+
+class _Token(NamedTuple):
+    kind: str
+    text: str
+    column: int
+
+
+def parse_formula(text: str) -> Node:
+    """Read arithmetic as it is written on paper, where `2p(1-p)` is a product."""
+    return _Parser(text, formula=True).whole()
+
+
+def parse_question(text: str) -> Node:
+    """Read a question, where `f(x)` is a call."""
+    return _Parser(text, formula=False).whole()
+
+
+def _tokens(text: str) -> Iterator[_Token]:
+    for count, match in enumerate(_TOKEN.finditer(text.rstrip())):
+        if count == MOST_TOKENS:
+            raise LimitError(f"The expression has over {MOST_TOKENS:,} parts. Shorten it.")
+        kind = str(match.lastgroup)
+        word = _SPELLINGS.get(match[kind], match[kind])
+        yield _Token(word if kind == "mark" else kind, word, match.start(kind) + 1)
+    yield _Token("end", "", len(text) + 1)
+
+
+class _Parser:
+    """Recursive descent, with a method for each level of precedence."""
+
+    def __init__(self, text: str, *, formula: bool) -> None:
+        self.ahead = list(_tokens(text))[::-1]
+        self.formula = formula
+        self.depth = 0
+
+    def whole(self) -> Node:
+        tree = self.sum()
+        self.expect("end", "an operator or the end")
+        return tree
+
+    def take(self, *kinds: str) -> _Token | None:
+        return self.ahead.pop() if self.ahead[-1].kind in kinds else None
+
+    def expect(self, kind: str, wanted: str) -> _Token:
+        return self.take(kind) or self.refuse(wanted)
+
+    def refuse(self, wanted: str) -> NoReturn:
+        token = self.ahead[-1]
+        if token.kind == "end":
+            raise ExactboardError(f"The text stops early. Add {wanted}.")
+        if token.kind in ("'", '"'):
+            raise ExactboardError(f"The quote at character {token.column} is open. Close it.")
+        raise ExactboardError(
+            f"{quoted(token.text)} at character {token.column} is out of place. Put {wanted} there."
+        )
+
+    def descend(self) -> None:
+        self.depth += 1
+        if self.depth > MOST_NESTING:
+            raise LimitError(f"The expression is nested over {MOST_NESTING} deep. Simplify it.")
+
+    def sum(self) -> Node:
+        operators, parts = "", [self.product()]
+        while token := self.take("+", "-"):
+            operators += token.kind
+            parts.append(self.product())
+        return Node("operations", operators, tuple(parts)) if operators else parts[0]
+
+    def product(self) -> Node:
+        operators, parts = "", [self.signed()]
+        while True:
+            if token := self.take("*", "/"):
+                operators += token.kind
+            elif self.formula and self.ahead[-1].kind in ("name", "("):
+                if operators.endswith("/"):
+                    self.refuse("* or brackets (1/2p could mean p/2 or 1/(2p))")
+                operators += "*"
+            else:
+                return Node("operations", operators, tuple(parts)) if operators else parts[0]
+            parts.append(self.signed())
+
+    def signed(self) -> Node:
+        outer = self.depth
+        self.descend()
+        if sign := self.take("+", "-"):
+            tree = self.signed()
+            tree = Node("negative", "", (tree,)) if sign.kind == "-" else tree
+        else:
+            tree = self.trailed()
+            tree = Node("operations", "^", (tree, self.signed())) if self.take("^") else tree
+        self.depth = outer
+        return tree
+
+    def trailed(self) -> Node:
+        tree = self.atom()
+        while token := self.take("%") if self.formula else self.take("%", ".", "(", "["):
+            self.descend()
+            if token.kind == "%":
+                tree = Node("percent", "", (tree,))
+            elif token.kind == ".":
+                tree = Node("attribute", self.expect("name", "a name").text, (tree,))
+            elif token.kind == "(":
+                tree = Node("call", "", (tree, *self.items(")", self.argument)))
+            else:
+                tree = Node("index", "", (tree, self.grouped("]")))
+        return tree
+
+    def atom(self) -> Node:
+        if token := self.take("number", "name"):
+            return Node(token.kind, token.text)
+        if self.take("("):
+            if not self.formula:
+                return self.grouped(")")
+            tree = self.sum()
+            self.expect(")", "')'")
+            return tree
+        if self.formula:
+            self.refuse("a number or a symbol")
+        if self.take("["):
+            return Node("list", "", self.items("]", self.sum))
+        if self.take("{"):
+            return Node("mapping", "", self.items("}", self.pair))
+        return Node("string", self.expect("string", "a name or a value").text[1:-1])
+
+    def grouped(self, closer: str) -> Node:
+        """Read one item in brackets, or a tuple if there is a comma."""
+        if self.take(closer):
+            return Node("tuple")
+        first = self.sum()
+        if self.take(","):
+            return Node("tuple", "", (first, *self.items(closer, self.sum)))
+        self.expect(closer, f"'{closer}'")
+        return first
+
+    def items(self, closer: str, item: Callable[[], Node]) -> tuple[Node, ...]:
+        found = []
+        while not self.take(closer):
+            found.append(item())
+            if not self.take(","):
+                self.expect(closer, f"'{closer}'")
+                break
+        return tuple(found)
+
+    def pair(self) -> Node:
+        key = self.sum()
+        self.expect(":", "':'")
+        return Node("tuple", "", (key, self.sum()))
+
+    def argument(self) -> Node:
+        value = self.sum()
+        if value.kind == "name" and self.take("="):
+            return Node("keyword", value.text, (self.sum(),))
+        return value

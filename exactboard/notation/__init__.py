@@ -1,0 +1,1 @@
+"""Numbers and labelled tables as text, so that results can show themselves."""

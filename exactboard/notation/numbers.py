@@ -1,0 +1,147 @@
+"""Answers as text: whole, as decimals, and shortened for a screen."""
+
+from collections.abc import Mapping
+from fractions import Fraction
+from typing import Any
+
+import sympy
+from sympy.printing.str import StrPrinter
+
+from exactboard.exact.long_numbers import digits_of, fraction_text
+
+# The longest that a fraction stands whole on screen.
+_SHORT = 26
+
+
+class _Printer(StrPrinter):  # type: ignore[misc]
+    def _print_Rational(self, number: sympy.Rational) -> str:  # noqa: N802 (sympy's naming)
+        return fraction_text(number)
+
+    _print_Integer = _print_Rational  # noqa: N815
+
+
+def text(value: object) -> str:
+    """Return an answer, or anything computed from one, in full at any size.
+
+    >>> text([sympy.Rational(1, 3), "jail"])
+    "[1/3, 'jail']"
+    >>> len(text(sympy.Rational(1, 10**5000) / 3))
+    5003
+    """
+    if isinstance(value, sympy.Basic | sympy.MatrixBase):
+        return str(_Printer().doprint(value))
+    if type(value) is int or isinstance(value, Fraction):
+        return text(sympy.Rational(value))
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{_item(key)}: {_item(x)}" for key, x in value.items()) + "}"
+    if type(value) is list:
+        return "[" + ", ".join(map(_item, value)) + "]"
+    if type(value) is tuple:
+        return "(" + ", ".join(map(_item, value)) + ("," if len(value) == 1 else "") + ")"
+    return str(value)
+
+
+def _item(value: object) -> str:
+    return repr(value) if isinstance(value, str) else text(value)
+
+
+def decimal(value: sympy.Expr, digits: int) -> str | None:
+    """Return a number rounded to so many significant digits, or None if it has symbols.
+
+    >>> [decimal(sympy.Rational(x), 4) for x in ("2/3", "1/4", "7", "1/3000000")]
+    ['0.6667', '0.25', '7', '3.333e-7']
+    """
+    if value.is_infinite:
+        return text(value)
+    if value.free_symbols:
+        return None
+    number = value if value.is_Rational else _approximation(value, digits)
+    if number is None or number == 0:
+        return None if number is None else "0"
+    top, bottom = abs(number.p), number.q
+    exponent = _magnitude(top, bottom)
+    shift = digits - 1 - exponent
+    top, bottom = top * 10 ** max(shift, 0), bottom * 10 ** max(-shift, 0)
+    figures = digits_of((2 * top + bottom) // (2 * bottom))
+    exponent += len(figures) - digits
+    figures = figures.rstrip("0") if value.is_Rational and top % bottom == 0 else figures[:digits]
+    return ("-" if number.p < 0 else "") + _placed(figures, exponent, digits)
+
+
+def is_whole_decimal(value: sympy.Expr, digits: int) -> bool:
+    """Say whether so many significant digits give the value with nothing rounded away."""
+    if not value.is_Rational or value == 0:
+        return bool(value.is_infinite or value == 0)
+    shift = digits - 1 - _magnitude(abs(value.p), value.q)
+    return bool(value.p * 10 ** max(shift, 0) % (value.q * 10 ** max(-shift, 0)) == 0)
+
+
+def _approximation(value: sympy.Expr, digits: int) -> sympy.Rational | None:
+    try:
+        close = value.evalf(digits + 30, maxn=2 * digits + 2000, strict=True)
+    except ArithmeticError:
+        return None
+    return sympy.Rational(close) if close.is_Float else None
+
+
+def _magnitude(top: int, bottom: int) -> int:
+    """Return the exponent of the leading decimal digit of a positive fraction."""
+    guess = len(digits_of(top)) - len(digits_of(bottom))
+    return guess - int(top * 10 ** max(-guess, 0) < bottom * 10 ** max(guess, 0))
+
+
+def _placed(figures: str, exponent: int, digits: int) -> str:
+    if not -6 <= exponent < digits:
+        return f"{figures[0]}.{figures[1:]}".rstrip(".") + f"e{exponent}"
+    if exponent < 0:
+        return "0." + "0" * (-exponent - 1) + figures
+    figures = figures.ljust(exponent + 1, "0")
+    return f"{figures[: exponent + 1]}.{figures[exponent + 1 :]}".rstrip(".")
+
+
+def percent(value: sympy.Expr, places: int = 2) -> str:
+    """Return a chance in per cent. It shows as 0% or 100% only if it is just that.
+
+    >>> [percent(sympy.Rational(x)) for x in ("1/3", "1", "1/1000000", "0.99999")]
+    ['33.33%', '100%', '<0.01%', '>99.99%']
+    """
+    if value in (0, 1):
+        return f"{100 * value}%"
+    unit = 10**places
+    rounded = (200 * unit * value.p + value.q) // (2 * value.q)
+    shown = min(max(rounded, 1), 100 * unit - 1)
+    sign = "<" if rounded < shown else ">" if rounded > shown else ""
+    return f"{sign}{shown // unit}.{shown % unit:0{places}}%"
+
+
+def shortened(value: Any) -> str:
+    """Return an exact value for a screen. A long one is cut, and says how long it is.
+
+    >>> shortened(sympy.Rational(2**200, 3**100))
+    '16069…01376/51537…22001 (61/48 digits)'
+    """
+    whole = text(value)
+    if not isinstance(value, sympy.Expr) or len(whole) <= _SHORT:
+        return whole
+    if value.is_Rational:
+        parts = whole.split("/")
+        cut = "/".join(part if len(part) <= 11 else f"{part[:5]}…{part[-5:]}" for part in parts)
+        counts = "/".join(f"{len(part.lstrip('-')):,}" for part in parts)
+        return f"{cut} ({counts} digits)"
+    if value.is_Pow and value.exp == sympy.S.Half and value.base.is_Rational:
+        return f"sqrt of {shortened(value.base)}"
+    if len(whole) <= 3 * _SHORT:
+        return whole
+    return f"{whole[:20]}…{whole[-20:]} ({len(whole):,} characters)"
+
+
+def with_decimal(exact: str, value: Any, digits: int) -> str:
+    """Return the text of an exact value, and its decimal if that says more.
+
+    >>> with_decimal("1/8", sympy.Rational(1, 8), 6), with_decimal("1/3", sympy.Rational(1, 3), 3)
+    ('1/8 = 0.125', '1/3 ≈ 0.333')
+    """
+    rounded = decimal(value, digits) if isinstance(value, sympy.Expr) else None
+    if rounded is None or rounded == exact:
+        return exact
+    return f"{exact} {'=' if is_whole_decimal(value, digits) else '≈'} {rounded}"

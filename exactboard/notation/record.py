@@ -1,0 +1,33 @@
+"""Results that have named parts."""
+
+from typing import Any, ClassVar
+
+from exactboard.notation.numbers import shortened
+
+_MOST_ITEMS = 12
+
+
+class Record:
+    """A result whose public attributes are questions. `_shown` names those that sum it up."""
+
+    _shown: ClassVar[tuple[str, ...]] = ()
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if not name.startswith("_"):
+            raise AttributeError(f"{type(self).__name__} never changes, so {name} can't be set.")
+        super().__setattr__(name, value)
+
+    def __repr__(self) -> str:
+        parts = ", ".join(f"{name}={_brief(value)}" for name, value in fields_of(self).items())
+        return f"{type(self).__name__}({parts})"
+
+
+def fields_of(record: Record) -> dict[str, Any]:
+    """Return the parts that sum a result up."""
+    return {name: getattr(record, name) for name in record._shown}
+
+
+def _brief(value: object) -> str:
+    if isinstance(value, list) and len(value) > _MOST_ITEMS:
+        return f"{shortened(value[:_MOST_ITEMS])[:-1]}, … {len(value) - _MOST_ITEMS:,} more]"
+    return shortened(value)

@@ -1,0 +1,79 @@
+"""Answers by square."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
+from itertools import islice
+from typing import Any, SupportsIndex
+
+import sympy
+
+from exactboard.errors import ExactboardError, UnknownKeyError, quoted
+from exactboard.exact.scalars import ONE, expression, require_no_symbols
+from exactboard.exact.sparse import Vector, dot
+from exactboard.notation.layout import Places
+from exactboard.notation.numbers import shortened, with_decimal
+
+_MOST_ROWS = 50
+
+
+class Table(Mapping[Hashable, sympy.Expr]):
+    """An exact value for each square, worked out when it is asked for.
+
+    It iterates over squares. A square's name is a key too, and so is a group's, for the sum.
+    """
+
+    def __init__(
+        self,
+        places: Places,
+        measure: Callable[[frozenset[int]], sympy.Expr],
+        keys: Collection[Hashable] | None = None,
+    ) -> None:
+        self._places, self._measure = places, measure
+        self._keys = places.layout.squares if keys is None else keys
+        self._known: dict[frozenset[int], sympy.Expr] = {}
+
+    def __getitem__(self, key: object) -> sympy.Expr:
+        nodes = self._places.select(key)
+        if nodes not in self._known:
+            self._known[nodes] = self._measure(nodes)
+        return self._known[nodes]
+
+    def __contains__(self, key: object) -> bool:
+        try:
+            self._places.select(key)
+        except UnknownKeyError:
+            return False
+        return True
+
+    def __iter__(self) -> Iterator[Hashable]:
+        return iter(self._keys)
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+    def __repr__(self) -> str:
+        rows = {self._places.layout.label(key): self[key] for key in islice(self, _MOST_ROWS)}
+        width = max(map(len, rows), default=0)
+        lines = [f"{key:{width}}  {with_decimal(shortened(x), x, 6)}" for key, x in rows.items()]
+        if len(self) > _MOST_ROWS:
+            lines.append(f"… {len(self) - _MOST_ROWS:,} more")
+        return "\n".join(lines) or "(an empty table)"
+
+    @property
+    def by_group(self) -> Table:
+        """The table of the groups' sums."""
+        return Table(self._places, self._measure, list(self._places.layout.groups))
+
+    def top(self, k: SupportsIndex = 10) -> list[tuple[Any, sympy.Expr]]:
+        """Return the k largest entries as pairs of key and value. Ties keep the table's order."""
+        if not isinstance(k, SupportsIndex) or operator.index(k) < 0:
+            raise ExactboardError(f"top needs a whole number, 0 or more, not {quoted(k)}.")
+        require_no_symbols({s.name for x in self.values() for s in x.free_symbols}, "The ranking")
+        return sorted(self.items(), key=operator.itemgetter(1), reverse=True)[:k]
+
+
+def sum_over(values: Vector, nodes: frozenset[int]) -> sympy.Expr:
+    """Measure a table's key as the sum of its nodes' values."""
+    return expression(dot(dict.fromkeys(nodes, ONE), values))
