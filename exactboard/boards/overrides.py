@@ -1,0 +1,63 @@
+"""Rules laid over other rules, as `extends`, keywords and `--set` do."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from exactboard.boards.fields import table
+from exactboard.boards.jumps import JUMP_RULES, gathered_jumps
+from exactboard.errors import located
+from exactboard.exact.distribution import Distribution
+
+_MERGED = {
+    "jumps": "{3 = 11}",
+    "miss": "{6 = 1}",
+    "decks": "[decks.chance]",
+    "groups": "{brown = [1, 3]}",
+    "values": "{p = '1/2'}",
+}
+
+
+def overridden(rules: Mapping[str, Any], changes: Mapping[str, Any], kind: str) -> dict[str, Any]:
+    """Return the rules with the changes made. Some tables merge; any other value replaces.
+
+    >>> overridden({"jumps": {1: 38, 4: 14}}, {"snakes.4": 2, "dice": "d4"}, "track")
+    {'jumps': {1: 38, 4: 2}, 'dice': 'd4'}
+    """
+    changes = nested(changes)
+    if kind == "track" and not changes.keys().isdisjoint(JUMP_RULES):
+        jumps = gathered_jumps(changes)
+        changes = {key: x for key, x in changes.items() if key not in JUMP_RULES} | {"jumps": jumps}
+    result = dict(rules)
+    for key, value in changes.items():
+        if key in _MERGED:
+            with located(key):
+                value = table(value, _MERGED[key])
+            if key == "values":
+                value = {str(symbol): each for symbol, each in value.items()}
+            value = merged(result.get(key, {}), value)
+        result[key] = value
+    return result
+
+
+def nested(rules: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the rules with dotted keys as tables."""
+    result: dict[str, Any] = {}
+    for dotted, value in rules.items():
+        for key in reversed(str(dotted).split(".")):
+            value = {key: value}
+        result = merged(result, value)
+    return result
+
+
+def merged(base: Mapping[Any, Any], changes: Mapping[Any, Any]) -> dict[Any, Any]:
+    """Return two tables merged key by key, all the way down."""
+    result = dict(base)
+    for key, value in changes.items():
+        old = result.get(key)
+        both = _is_table(old) and _is_table(value)
+        result[key] = merged(result[key], value) if both else value
+    return result
+
+
+def _is_table(value: object) -> bool:
+    return isinstance(value, Mapping) and not isinstance(value, Distribution)

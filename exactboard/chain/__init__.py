@@ -1,0 +1,1 @@
+"""Games, their graphs and their chains. Nothing here knows a board."""

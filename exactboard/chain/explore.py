@@ -1,0 +1,112 @@
+"""Playing a game in every possible way, to find its states and the edges between them."""
+
+import sys
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from exactboard.chain.game import Game, Move
+from exactboard.errors import located, quoted
+from exactboard.exact.distribution import Distribution, chances_of, checked_chances
+from exactboard.exact.scalars import Scalar, symbols_in
+from exactboard.limits import Limits
+
+# The limit on states also bounds what they take up, at these rates.
+_EDGES_PER_STATE = 16
+_BYTES_PER_STATE = 1000
+
+
+class Edge(NamedTuple):
+    """One way for one roll to turn out."""
+
+    target: int
+    chance: Scalar
+    roll: Hashable
+    events: tuple[str, ...]
+    ends_turn: bool
+
+
+@dataclass(frozen=True)
+class Play:
+    """The states that a game reaches, numbered, with each one's edges. A finished one has none.
+
+    `valued` names the symbols that were met and given values.
+    """
+
+    states: list[Hashable]
+    edges: list[list[Edge]]
+    valued: frozenset[str]
+
+
+def explore(
+    game: Game, sources: Iterable[Hashable], values: Mapping[str, Scalar], limits: Limits
+) -> Play:
+    """Return all that can be reached from the source states, which keep the first numbers."""
+    return _Explorer(game, values, limits).run(sources)
+
+
+def chances_with(
+    distribution: Distribution, values: Mapping[str, Scalar]
+) -> Mapping[Hashable, Scalar]:
+    """Return a distribution's chances, with values for its symbols."""
+    chances = chances_of(distribution)
+    return checked_chances(chances, values) if values else chances
+
+
+class _Explorer:
+    def __init__(self, game: Game, values: Mapping[str, Scalar], limits: Limits) -> None:
+        self.game, self.values, self.limits = game, values, limits
+        self.numbers: dict[Hashable, int] = {}
+        self.states: list[Hashable] = []
+        self.finished: list[bool] = []
+        self.valued: set[str] = set()
+        self.bytes = 0
+
+    def run(self, sources: Iterable[Hashable]) -> Play:
+        for state in sources:
+            self.number(state)
+        edges, count = [], 0
+        # The lists grow as the loop runs.
+        for state, finished in zip(self.states, self.finished, strict=True):
+            edges.append([] if finished else list(self.edges_from(state)))
+            count += len(edges[-1])
+            if count > _EDGES_PER_STATE * self.limits.states:
+                raise self.limits.refusal("states", f"The game has over {count - 1:,} moves")
+        return Play(self.states, edges, frozenset(self.valued))
+
+    def number(self, state: Hashable) -> int:
+        number = self.numbers.setdefault(state, len(self.states))
+        if number == len(self.states):
+            self.bytes += sys.getsizeof(state)
+            if max(number, self.bytes // _BYTES_PER_STATE) >= self.limits.states:
+                raise self.limits.refusal(
+                    "states",
+                    f"The game keeps making new states, such as {quoted(state)}. Check that "
+                    "`finished` stops it, and that a state holds only what the future depends on",
+                )
+            self.states.append(state)
+            self.finished.append(self.game.is_finished(state))
+        return number
+
+    def edges_from(self, state: Hashable) -> Iterator[Edge]:
+        for roll, chance in self.possible(self.game.dice_at(state), state):
+            result = self.game.result_of(state, roll)
+            if type(result) is Distribution:
+                for move, share in self.possible(result, state):
+                    yield self.edge(roll, chance * share, move)
+            else:
+                yield self.edge(roll, chance, result)
+
+    def edge(self, roll: Hashable, chance: Scalar, move: Hashable) -> Edge:
+        if not isinstance(move, Move):
+            return Edge(self.number(move), chance, roll, (), True)
+        target = self.number(move.state)
+        return Edge(target, chance, roll, move.events, not move.again or self.finished[target])
+
+    def possible(self, table: Distribution, state: Hashable) -> list[tuple[Hashable, Scalar]]:
+        chances = chances_of(table)
+        if self.values:
+            self.valued.update(symbols_in(chances.values()))
+            with located(f"With these values, in state {quoted(state)}"):
+                chances = chances_with(table, self.values)
+        return [(outcome, chance) for outcome, chance in chances.items() if chance]

@@ -1,0 +1,110 @@
+"""A Markov chain on numbered nodes, and what its graph alone can tell."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+
+import networkx as nx
+
+from exactboard.errors import ExactboardError
+from exactboard.exact.elimination import censored
+from exactboard.exact.powers import Powers
+from exactboard.exact.scalars import ONE
+from exactboard.exact.sparse import Matrix, Vector, restricted
+from exactboard.limits import Limits
+
+
+@dataclass(frozen=True, eq=False)
+class Walk:
+    """Moves among nodes. A step runs from one of the `rests` to the next, through any others.
+
+    So turns and rolls are one mechanism: the nodes passed in mid-turn are just not rests.
+    A finished node is a rest that leads only to itself.
+    """
+
+    rows: Matrix
+    rests: frozenset[int]
+    finished: frozenset[int]
+    initial: Vector | None
+    limits: Limits
+
+    @property
+    def start(self) -> Vector:
+        """The distribution that play starts from."""
+        if self.initial is None:
+            raise ExactboardError(
+                "This depends on where play starts, and the first state is absorbing. "
+                "Name a state with --set start=STATE or start=..., or use starting_at(STATE)."
+            )
+        return self.initial
+
+    @cached_property
+    def graph(self) -> nx.DiGraph[int]:
+        """Which node can follow which."""
+        return digraph(self.rows)
+
+    @cached_property
+    def steps(self) -> Matrix:
+        """The transition matrix of whole steps, from rest to rest."""
+        between = self.rows.keys() - self.rests
+        return censored(self.rows, between) if between else self.rows
+
+    @cached_property
+    def powers(self) -> Powers:
+        """The distributions after each number of steps."""
+        rows = restricted(self.steps, self.reachable & self.rests)
+        return Powers(rows, self.start, self.limits)
+
+    @cached_property
+    def reachable(self) -> frozenset[int]:
+        """The nodes that play can reach from the start."""
+        return reached(self.graph, self.start)
+
+    @cached_property
+    def finishing(self) -> frozenset[int]:
+        """The nodes from which play can finish."""
+        return self.leading_to(self.finished)
+
+    @cached_property
+    def closed_classes(self) -> list[frozenset[int]]:
+        """The sets of nodes that play never leaves, and where it visits every one."""
+        return sorted(map(frozenset, nx.attracting_components(self.graph)), key=min)
+
+    @cached_property
+    def transient(self) -> frozenset[int]:
+        """The nodes that play is sure to leave for good."""
+        return frozenset(self.rows).difference(*self.closed_classes)
+
+    @cached_property
+    def fewest_steps(self) -> dict[int, int]:
+        """For each node that play can reach, the fewest steps begun before it gets there."""
+        steps = nx.multi_source_dijkstra_path_length(
+            self.graph, set(self.start), weight=lambda node, *_: int(node in self.rests)
+        )
+        return {node: int(count) for node, count in steps.items()}
+
+    def leading_to(self, targets: Iterable[int]) -> frozenset[int]:
+        """Return the nodes from which a target can be reached."""
+        return reached(self.graph.reverse(copy=False), targets)
+
+    def stopped_at(self, targets: Collection[int]) -> Walk:
+        """Return the walk that finishes as soon as a step ends on a target, and only then."""
+        stops = self.rests.intersection(targets)
+        rows = {**self.rows, **{node: {node: ONE} for node in stops}}
+        return Walk(rows, self.rests, stops, self.initial, self.limits)
+
+
+def digraph(rows: Matrix) -> nx.DiGraph[int]:
+    """Return the graph of a matrix."""
+    graph: nx.DiGraph[int] = nx.DiGraph()
+    graph.add_nodes_from(rows)
+    graph.add_edges_from((node, target) for node, row in rows.items() for target in row)
+    return graph
+
+
+def reached(graph: nx.DiGraph[int], sources: Iterable[int]) -> frozenset[int]:
+    """Return the sources and all that they lead to."""
+    return frozenset(chain.from_iterable(nx.bfs_layers(graph, list(sources))))
