@@ -1,0 +1,136 @@
+"""Any model that a user gives, sent to the reader that knows it."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import Any
+
+from exactboard.boards.catalogue import game_names, rules_text
+from exactboard.boards.fields import choice, words
+from exactboard.boards.loop import Loop
+from exactboard.boards.track import Track
+from exactboard.chain.game import Game
+from exactboard.errors import ExactboardError, located, quoted, suggestion
+from exactboard.files.checkers import read_drn, read_tra
+from exactboard.files.delimited import read_delimited
+from exactboard.files.disk import decoded, read_bytes, tidied
+from exactboard.files.grid import Grid
+from exactboard.files.objects import read_object
+from exactboard.files.source import Source
+from exactboard.files.structured import read_json, read_toml
+from exactboard.files.typed import is_code, is_latex, read_code, read_latex
+from exactboard.files.workbook import read_workbook
+from exactboard.limits import Limits
+
+_RULE_TABLES = {"jumps", "ladders", "snakes", "chutes", "miss", "dice", "values", "variants"}
+_MOST_EXTENDS = 20
+
+
+@dataclass(frozen=True)
+class Piped:
+    """The bytes of a model that came on standard input."""
+
+    data: bytes
+
+
+def load(model: Any, rules: Mapping[str, Any], limits: Limits, folder: Path = Path()) -> Source:
+    """Return a model with rules laid over its own. A file's name counts from `folder`."""
+    reader = _Reader(limits, folder, board="squares" in rules, sheet=rules.get("sheet"))
+    source = reader.read(model)
+    from_workbook = any(path.suffix.lower() in (".xlsx", ".xlsm") for path in source.files)
+    return source.changed({k: x for k, x in rules.items() if k != "sheet" or not from_workbook})
+
+
+@dataclass(frozen=True)
+class _Reader:
+    limits: Limits
+    folder: Path
+    board: bool = False
+    sheet: object = None
+    extending: tuple[Path, ...] = ()
+
+    def read(self, model: Any) -> Source:
+        if isinstance(model, Piped):
+            with located("standard input"):
+                return replace(self.text(decoded(model.data)), place="standard input")
+        if not isinstance(model, str | os.PathLike):
+            return self.value(model)
+        if model in game_names():
+            return replace(self.value(read_toml(rules_text(str(model)))), place=str(model))
+        path = self.folder / model
+        if os.path.exists(path) or not isinstance(model, str):  # noqa: PTH110 (it never raises)
+            with located(str(model)):
+                return self.file(path, str(model))
+        if re.search(r"[\n\[{;&]", model):
+            return self.text(tidied(model))
+        advice = suggestion(
+            model, game_names(), "Check the path; `exactboard games` lists the games."
+        )
+        raise ExactboardError(f"There is no file or catalogue game {quoted(model)}. {advice}")
+
+    def file(self, path: Path, place: str) -> Source:
+        if path.resolve() in self.extending or len(self.extending) > _MOST_EXTENDS:
+            raise ExactboardError("These files extend each other. Take one 'extends' out.")
+        reader = replace(self, folder=path.parent, extending=(*self.extending, path.resolve()))
+        source = reader.value(self.contents(path))
+        rules = {"name": path.stem, **source.rules}
+        return replace(source, rules=rules, place=place, files=(*source.files, path.resolve()))
+
+    def contents(self, path: Path) -> Any:
+        data, suffix = read_bytes(path, self.limits), path.suffix.lower()
+        if suffix in (".xlsx", ".xlsm"):
+            return read_workbook(data, self.sheet, self.limits)
+        if suffix == ".py":
+            raise ExactboardError(
+                "A Python file is run only as FILE.py:NAME on the command line. Name its model."
+            )
+        text = decoded(data)
+        if suffix == ".tra":
+            lab = path.with_suffix(".lab")
+            labels = decoded(read_bytes(lab, self.limits)) if lab.exists() else None
+            return read_tra(text, labels, self.limits)
+        if suffix == ".drn":
+            return read_drn(text, self.limits)
+        return {".toml": read_toml, ".json": read_json}.get(suffix, self.typed)(text)
+
+    def text(self, text: str) -> Source:
+        return self.value(self.typed(text))
+
+    def typed(self, text: str) -> Any:
+        """Return what is in text whose format has no name."""
+        if re.search(r"^@model\s*$", text, re.M):
+            return read_drn(text, self.limits)
+        if re.search(r"^(kind|extends) *= *[\"']|^\[(jumps|ladders|snakes|chutes)\]", text, re.M):
+            return read_toml(text)
+        if is_latex(text):
+            return read_latex(text)
+        return read_code(text) if is_code(text) else read_delimited(text)
+
+    def value(self, value: Any) -> Source:
+        if isinstance(value, Game):
+            return Source("game", value)
+        if isinstance(value, Track | Loop):
+            rules = {each.name: getattr(value, each.name) for each in fields(value)}
+            return Source("track" if isinstance(value, Track) else "loop").changed(rules)
+        if isinstance(value, Mapping) and _are_rules(value):
+            return self.rules(dict(value))
+        found = value if isinstance(value, Grid) else read_object(value, board=self.board)
+        return Source("matrix", found) if isinstance(found, Grid) else self.rules(found)
+
+    def rules(self, rules: dict[str, Any]) -> Source:
+        if "extends" in rules:
+            with located("extends"):
+                base = self.read(words(rules.pop("extends")))
+        elif "matrix" in rules:
+            base = self.read(rules.pop("matrix"))
+        else:
+            with located("kind"):
+                base = Source(choice(rules.get("kind", "track"), ("track", "loop")))
+        return base.changed(rules)
+
+
+def _are_rules(table: Mapping[Any, Any]) -> bool:
+    """Tell a table of rules from a dict of dicts of probabilities."""
+    return table.keys() <= _RULE_TABLES or not all(isinstance(x, Mapping) for x in table.values())

@@ -1,0 +1,138 @@
+"""From a grid of cells and its rules to a model."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
+
+from exactboard.boards.fields import choice, flag, several, words
+from exactboard.chain.game import Game
+from exactboard.chain.model import Model
+from exactboard.errors import ExactboardError, listed, located, quoted
+from exactboard.exact.distribution import Distribution
+from exactboard.exact.reading import require_symbols, symbol_values
+from exactboard.exact.scalars import ONE, Scalar, substituted, symbols_in
+from exactboard.files.entries import Entry, has_decimal_comma, read_entry
+from exactboard.files.grid import Grid, folded, require_distinct, state_names
+from exactboard.files.mends import Rows, Written, mended
+from exactboard.notation.layout import Layout
+
+MATRIX_RULES = ("start", "finished", "states", "values", "normalize", "orientation", "name")
+
+
+def matrix_model(grid: Grid, rules: Mapping[str, Any]) -> Model:
+    """Return the model of a matrix, which is a game whose roll is the next state."""
+    with located("states"):
+        states, rename = _named(grid, rules.get("states"))
+    values = symbol_values(rules.get("values", {}))
+    with located("normalize"):
+        normalize = flag(rules.get("normalize", False))
+    with located("orientation"):
+        orientation = rules.get("orientation", "rows" if grid.directed else None)
+        orientation = orientation and choice(orientation, ("rows", "columns"))
+    written = _read(grid, states, rename, values)
+    _require_no_slips(written)
+    rows, notes = mended(written, normalize=normalize, orientation=orientation)
+    if empty := [state for state, row in rows.items() if not row]:
+        rows |= {state: {state: ONE} for state in empty}
+        notes.append(
+            f"A state with no row, or only zeros, is taken to be absorbing: {listed(empty)}."
+        )
+    groups = {name: tuple(map(rename.__getitem__, group)) for name, group in grid.groups.items()}
+    layout = Layout(states, groups=groups, noun="state")
+    finished = _finished(rows, layout, rules, grid.rules, rename)
+    dice = {state: Distribution(row) for state, row in rows.items()}
+    with located("name"):
+        name = words(rules.get("name", "Matrix"))
+    return Model(
+        kind="matrix",
+        game=Game(states[0], dice.__getitem__, _to_roll, finished.__contains__, name=name),
+        start=rules.get("start", _own_start(grid, rows, rename, states[0])),
+        layout=layout,
+        states=states,
+        values=values,
+        notes=(*grid.notes, *notes),
+    )
+
+
+def _to_roll(state: Hashable, roll: Hashable) -> Hashable:
+    return roll
+
+
+def _named(grid: Grid, given: object) -> tuple[tuple[Hashable, ...], dict[Hashable, Hashable]]:
+    """Return the states in order, and what each of the grid's own is now called."""
+    own = list(grid.states)
+    if given is None:
+        return tuple(own), dict(zip(own, own, strict=True))
+    names = state_names(several(given))
+    states = tuple(names[name] for name in several(given))
+    require_distinct(states, "state")
+    if len(states) != len(own):
+        raise ExactboardError(
+            f"There are {len(states)} names for {len(own)} states. Give one each."
+        )
+    reordered = grid.named and set(states) == set(own)
+    return states, dict(zip(own, own if reordered else states, strict=True))
+
+
+def _read(
+    grid: Grid,
+    states: Sequence[Hashable],
+    rename: Mapping[Hashable, Hashable],
+    values: Mapping[str, Scalar],
+) -> Written:
+    """Return each state's entries that aren't 0, with values for their symbols."""
+    comma = any(has_decimal_comma(cell) for _, _, cell in grid.cells)
+    written: dict[Hashable, list[tuple[Hashable, Entry]]] = {state: [] for state in states}
+    seen = list(values.values())
+    for source, target, cell in grid.cells:
+        try:
+            entry = read_entry(cell, decimal_comma=comma)
+            if values:
+                seen.append(entry.value)
+                entry = entry._replace(value=substituted(entry.value, values))
+        except ExactboardError:
+            with located(f"Row {quoted(rename[source])}, column {quoted(rename[target])}"):
+                raise
+        if entry.value:
+            written[rename[source]].append((rename[target], entry))
+    require_symbols(values, symbols_in(seen))
+    return written
+
+
+def _require_no_slips(written: Written) -> None:
+    """Refuse a state with no row whose name is nearly another's."""
+    rowless = {folded(state): state for state, row in written.items() if not row}
+    for state in written if rowless else ():
+        if (twin := rowless.get(folded(state), state)) != state:
+            raise ExactboardError(
+                f"The state {quoted(twin)} has no row, and is spelt nearly like {quoted(state)}. "
+                "Spell them alike, or if they are two states, give each a row."
+            )
+
+
+def _own_start(
+    grid: Grid, rows: Rows, rename: Mapping[Hashable, Hashable], first: Hashable
+) -> object:
+    """Return the start that the file gives, or else the first state unless it is absorbing."""
+    if "start" not in grid.rules:
+        return None if rows[first] == {first: 1} and len(rows) > 1 else first
+    start = grid.rules["start"]
+    return start and {rename[state]: chance for state, chance in start.items()}
+
+
+def _finished(
+    rows: Rows,
+    layout: Layout,
+    rules: Mapping[str, Any],
+    own: Mapping[str, Any],
+    rename: Mapping[Hashable, Hashable],
+) -> frozenset[Hashable]:
+    if rules.get("finished") is not None:
+        given = rules["finished"]
+        with located("finished"):
+            keys = (
+                [given] if isinstance(given, tuple) and given in layout.squares else several(given)
+            )
+            return frozenset(state for key in keys for state in layout.squares_of(key))
+    if "finished" in own:
+        return frozenset(rename[state] for state in own["finished"])
+    return frozenset(state for state, row in rows.items() if row == {state: 1})

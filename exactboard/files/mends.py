@@ -1,0 +1,151 @@
+"""The one place where entries become a checked matrix. Nothing is mended without a note."""
+
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from typing import Any
+
+from exactboard.errors import ExactboardError, listed, quoted
+from exactboard.exact.scalars import ONE, Ratio, Scalar, brief, is_negative, total
+from exactboard.exact.simplest import simplest_between
+from exactboard.exact.sparse import gathered
+from exactboard.files.constraints import constrained
+from exactboard.files.entries import Entry
+
+Written = Mapping[Hashable, Sequence[tuple[Hashable, Entry]]]
+Rows = dict[Hashable, dict[Hashable, Scalar]]
+Mended = tuple[Rows, list[str]]
+
+# Past this many places a decimal shows floating point's own error.
+_FINEST = 14
+
+
+def mended(written: Written, *, normalize: bool, orientation: str | None) -> Mended:
+    """Return rows that sum to 1, or are empty, and a note for each mend."""
+    if orientation == "columns":
+        written = _transposed(written)
+    rows = _summed(written)
+    _require_no_negatives(rows)
+    if normalize:
+        return {state: _divided(state, row) for state, row in rows.items()}, []
+    for reading, notes in _readings(written, guess=orientation is None):
+        if found := _without_rounding(reading):
+            return found[0], notes + found[1]
+    rows, notes = constrained(rows)
+    for state, row in rows.items():
+        if row and (whole := total(row.values())) != 1:
+            line = "column" if orientation == "columns" else "row"
+            raise ExactboardError(
+                f"The {line} of state {quoted(state)} sums to {brief(whole)}, not 1. Correct it, "
+                f"or set normalize=true to divide each {line} by its sum, as counts need."
+            )
+    return rows, notes
+
+
+def _readings(written: Written, *, guess: bool) -> Iterator[tuple[Written, list[str]]]:
+    """Yield the ways to read the entries, the plainest first."""
+    turned = "The columns sum to 1 and the rows don't, so the matrix was transposed."
+    scaled = "The entries sum to 100, so they were read as per cent."
+    columns = _transposed(written)
+    guess = guess and all(columns.values())
+    yield written, []
+    if guess:
+        yield columns, [turned]
+    yield _in_per_cent(written), [scaled]
+    if guess:
+        yield _in_per_cent(columns), [scaled, turned]
+
+
+def _without_rounding(written: Written) -> Mended | None:
+    """Return the rows, if they sum to 1 as they stand or but for rounding."""
+    rows = _summed(written)
+    exact = _are_whole(rows)
+    simplify = _far_simpler if exact else _simple
+    changes = {
+        entry.value: fraction
+        for row in written.values()
+        for _, entry in row
+        if entry.places and (fraction := simplify(entry)) != entry.value
+    }
+    if changes and _are_whole(simpler := _summed(written, simplify)):
+        shown = ", ".join(map(brief, list(dict.fromkeys(changes.values()))[:6]))
+        return simpler, [f"Rounded decimals were read as the fractions that they round ({shown})."]
+    if exact:
+        return rows, []
+    missing = [state for state, row in rows.items() if row and total(row.values()) != 1]
+    if all(_is_nearly_whole(state, rows[state]) for state in missing):
+        rows |= {state: _divided(state, rows[state]) for state in missing}
+        return rows, [
+            f"Rows that miss 1 by under 1e-8 were divided by their sums: {listed(missing)}."
+        ]
+    return None
+
+
+def _simple(entry: Entry) -> Scalar:
+    return _unrounded(entry, least_places=3, margin=4)
+
+
+def _far_simpler(entry: Entry) -> Scalar:
+    return _unrounded(entry, least_places=9, margin=1000)
+
+
+@lru_cache(maxsize=4096)
+def _unrounded(entry: Entry, least_places: int, margin: int) -> Scalar:
+    """Return the fraction that a decimal rounds, if it is too simple to be chance."""
+    value: Any = entry.value
+    if not least_places <= entry.places <= 1000:
+        return entry.value
+    slack = Ratio(1, 2 * 10**entry.places) + (Ratio(1, 2**52) if entry.from_float else 0)
+    fraction = simplest_between(value - slack, value + slack)
+    simple = margin * fraction.q**2 <= 10 ** min(entry.places, _FINEST)
+    return fraction if simple and fraction > 0 else entry.value
+
+
+def _is_nearly_whole(state: Hashable, row: Mapping[Hashable, Scalar]) -> bool:
+    whole = total(row.values())
+    leaving = whole - row.get(state, 0)
+    if not isinstance(whole, Ratio) or not isinstance(leaving, Ratio):
+        return False
+    return abs(whole - 1) < min(Ratio(1, 10**8), leaving / 1000)
+
+
+def _summed(written: Written, read: Callable[[Entry], Scalar] = lambda entry: entry.value) -> Rows:
+    return {
+        state: gathered((target, read(entry)) for target, entry in row)
+        for state, row in written.items()
+    }
+
+
+def _are_whole(rows: Rows) -> bool:
+    return all(total(row.values()) == 1 for row in rows.values() if row)
+
+
+def _divided(state: Hashable, row: Mapping[Hashable, Scalar]) -> dict[Hashable, Scalar]:
+    whole = total(row.values())
+    if row and not whole:
+        raise ExactboardError(f"The row of state {quoted(state)} sums to 0. Correct its signs.")
+    return {target: value / whole for target, value in row.items()}
+
+
+def _transposed(written: Written) -> Written:
+    columns: dict[Hashable, list[tuple[Hashable, Entry]]] = {state: [] for state in written}
+    for state, row in written.items():
+        for target, entry in row:
+            columns[target].append((state, entry))
+    return columns
+
+
+def _in_per_cent(written: Written) -> Written:
+    def scaled(entry: Entry) -> Entry:
+        return entry._replace(value=entry.value * (ONE / 100), places=entry.places + 2)
+
+    return {state: [(target, scaled(x)) for target, x in row] for state, row in written.items()}
+
+
+def _require_no_negatives(rows: Rows) -> None:
+    for state, row in rows.items():
+        for target, value in row.items():
+            if is_negative(value):
+                raise ExactboardError(
+                    f"The row of state {quoted(state)}, which sums to {brief(total(row.values()))}"
+                    f", has {brief(value)} for {quoted(target)}. A probability can't be negative."
+                )

@@ -1,0 +1,99 @@
+"""A model as it was read, before it is checked, so that its rules can still be changed."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from exactboard.boards.fields import plain, require_known, several, words
+from exactboard.boards.loop import Loop
+from exactboard.boards.overrides import overridden
+from exactboard.boards.track import Track
+from exactboard.chain.compile import Compiler
+from exactboard.chain.game import Game
+from exactboard.chain.model import Model
+from exactboard.errors import located
+from exactboard.exact.reading import require_symbols, symbol_values
+from exactboard.exact.scalars import symbols_in
+from exactboard.files.grid import Grid
+from exactboard.files.matrix import MATRIX_RULES, matrix_model
+from exactboard.limits import Limits
+
+_RULES = {
+    "track": Track.rule_names(),
+    "loop": Loop.rule_names(),
+    "game": ("start", "dice", "values", "name"),
+    "matrix": MATRIX_RULES,
+}
+
+
+@dataclass(frozen=True)
+class Source:
+    """A kind of model with its rules.
+
+    `body` is the `Game` or the `Grid`, if there is one. `place` names the source in messages,
+    and `files` are those that it was read from.
+    """
+
+    kind: str
+    body: Any = None
+    rules: Mapping[str, Any] = field(default_factory=dict)
+    place: str = ""
+    files: tuple[Path, ...] = ()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Source, (self.kind, self.body, self.rules, self.place, self.files)
+
+    def changed(self, changes: Mapping[str, Any]) -> Source:
+        """Return the source with other rules laid over its own."""
+        changes = {key: x for key, x in changes.items() if key != "kind" or x != self.kind}
+        keys = [str(key).partition(".")[0] for key in changes]
+        require_known(keys, [*_RULES[self.kind], "goal"], f"A {self.kind}")
+        return replace(self, rules=overridden(self.rules, changes, self.kind))
+
+    @cached_property
+    def board(self) -> Track | Loop:
+        """The checked rules of a track or a loop."""
+        rules = {key: value for key, value in self.rules.items() if key != "goal"}
+        return Track(**rules) if self.kind == "track" else Loop(**rules)
+
+    def compiler(self, limits: Limits) -> Compiler:
+        """Check the model, and return what makes its chains."""
+        with self._located():
+            model = self._model(limits)
+            if self.rules.get("goal") is not None:
+                model = replace(model, goal=several(self.rules["goal"]))
+            compiler = Compiler(model, limits)
+            _ = compiler.usual_start
+            if self.kind == "game" and model.values:
+                _require_used(compiler)
+            return compiler
+
+    def _located(self) -> AbstractContextManager[None]:
+        return located(self.place) if self.place else nullcontext()
+
+    def _model(self, limits: Limits) -> Model:
+        if isinstance(self.body, Grid):
+            return matrix_model(self.body, self.rules)
+        if isinstance(self.body, Game):
+            game = replace(self.body, dice=self.rules.get("dice", self.body.dice))
+            with located("name"):
+                game = replace(game, name=words(self.rules.get("name", game.name)))
+            start, values = self.rules.get("start", game.start), self.rules.get("values", {})
+            return Model(kind="game", game=game, start=start, values=symbol_values(values))
+        size = plain(self.rules.get("squares"))
+        if isinstance(size, int) and size > limits.states:
+            raise limits.refusal("states", "squares: The board is too large")
+        return self.board._model()
+
+
+def _require_used(compiler: Compiler) -> None:
+    """Refuse a value for a symbol that a game doesn't have."""
+    values, play = compiler.model.values, compiler.usual_play
+    # A value of 0 or 1 may cut off the only states in which another symbol stands.
+    if not any(value in (0, 1) for name, value in values.items() if name in play.valued):
+        require_symbols(values, dict.fromkeys(play.valued) | symbols_in(values.values()))

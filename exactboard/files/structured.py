@@ -1,0 +1,42 @@
+"""TOML and JSON, with decimals kept exact."""
+
+import json
+import re
+import tomllib
+from decimal import Decimal
+from typing import Any
+
+from exactboard.errors import ExactboardError, quoted
+
+
+def read_toml(text: str) -> dict[str, Any]:
+    """Return a TOML document."""
+    try:
+        return tomllib.loads(text, parse_float=Decimal)
+    except (ValueError, RecursionError) as error:
+        number = re.search(r"line (\d+)", str(error))
+        line = text.split("\n")[int(number[1]) - 1] if number else text.rstrip().rpartition("\n")[2]
+        mend = 'Text and fractions go in quotes, as "2d6" and "1/6" do'
+        if "overwrite" in str(error) or "twice" in str(error):
+            mend = "Give each key once"
+        raise ExactboardError(f"This isn't TOML: {error}, in {quoted(line)}. {mend}.") from None
+
+
+def read_json(text: str) -> Any:
+    """Return a JSON document."""
+    try:
+        return json.loads(text, parse_float=Decimal, object_pairs_hook=_without_repeats)
+    except (ValueError, RecursionError) as error:
+        raise ExactboardError(
+            f"This isn't JSON: {error}. Put keys and fractions in double quotes, "
+            "and commas only between items."
+        ) from None
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    table: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in table:
+            raise ExactboardError(f"The key {quoted(key)} stands twice. Keep one of them.")
+        table[key] = value
+    return table
