@@ -1,0 +1,311 @@
+"""The thin front over the topics: every question, by name."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import networkx as nx
+import sympy
+
+from exactboard.analysis import outcomes, passage, position, rewards, sequences, structure
+from exactboard.analysis.dice import dice_totals
+from exactboard.analysis.formulas import symbols_of
+from exactboard.analysis.length import Length
+from exactboard.analysis.questions import answer
+from exactboard.analysis.shortest import ShortestWins
+from exactboard.chain.chain import Chain
+from exactboard.chain.compile import Compiler, Start
+from exactboard.errors import ExactboardWarning, located
+from exactboard.files.load import load
+from exactboard.files.source import Source
+from exactboard.limits import Limits, as_limits
+from exactboard.notation.record import Record
+from exactboard.notation.table import Table
+
+_ENDLESS = "A turn can go on for ever. Once it can't end, each roll counts as a turn."
+
+
+@dataclass(frozen=True)
+class View:
+    """How a model is looked at: from where, by which step, and on which conditions."""
+
+    start: Start | None
+    by_roll: bool = False
+    conditions: tuple[tuple[object, ...], ...] = ()
+
+
+def analyze(
+    model: Any, /, *, limits: Limits | Mapping[str, int] | None = None, **rules: Any
+) -> Analysis:
+    """Return the analysis of a model, with keyword rules laid over its own.
+
+    The model is a catalogue name, a file, a `Game`, a `Track`, a `Loop` or a matrix.
+
+    >>> analyze("chutes-and-ladders", overshoot="win").length.exactly(7)
+    23/11664
+    """
+    return analyzed(model, rules, limits)
+
+
+def analyzed(
+    model: Any, rules: Mapping[str, Any], limits: Limits | Mapping[str, int] | None
+) -> Analysis:
+    """Do what `analyze` does, with the rules in a table."""
+    if isinstance(model, Analysis):
+        return model._changed(rules, as_limits(limits or model._compiler.limits))
+    bounds = as_limits(limits)
+    analysis = analysis_of(load(model, rules, bounds), bounds)
+    for note in analysis._compiler.model.notes:
+        warnings.warn(note, ExactboardWarning, stacklevel=3)
+    return analysis
+
+
+def analysis_of(source: Source, limits: Limits) -> Analysis:
+    """Return the analysis of a model that has been read, and warn of nothing."""
+    compiler = source.compiler(limits)
+    return Analysis(source, compiler, View(compiler.usual_start))
+
+
+def as_analysis(model: Any) -> Analysis:
+    """Return an action's first argument as an analysis."""
+    return model if isinstance(model, Analysis) else analyze(model)
+
+
+class Analysis(Record):
+    """Every question about one model, answered exactly. Get one from `analyze`.
+
+    It never changes. It works out each answer when asked, and remembers it. A step is a turn,
+    or a roll in the view `by_roll`.
+    """
+
+    def __init__(self, source: Source, compiler: Compiler, view: View) -> None:
+        self._source, self._compiler, self._view = source, compiler, view
+
+    def __repr__(self) -> str:
+        model, view = self._compiler.model, self._view
+        steps = "by roll" if view.by_roll else "by turn"
+        return f"<Analysis of {model.game.name!r}, {steps}{', given' * bool(view.conditions)}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restored, (self._source, self._compiler.limits, self._view)
+
+    def ask(self, question: str) -> Any:
+        """Answer a question that is written as text. It is interpreted, never executed.
+
+        >>> analyze("chutes-and-ladders").ask("1 - length.at_most(6)")
+        1
+        """
+        return answer(self, lambda: symbols_of(self._free.walk), question)
+
+    @property
+    def notes(self) -> list[str]:
+        """What was mended or assumed in reading the model."""
+        return [*self._compiler.model.notes, *[_ENDLESS] * bool(self._free.endless)]
+
+    # Views
+
+    @cached_property
+    def by_roll(self) -> Analysis:
+        """The view in which each roll is a step."""
+        return self._with(by_roll=True)
+
+    def starting_at(self, where: Any) -> Analysis:
+        """Return the view from another square, or from a mapping of squares to probabilities."""
+        with located("starting_at"):
+            return self._with(start=self._compiler.start_at(where))
+
+    def given(self, *outcomes: Any) -> Analysis:
+        """Return the view on condition that play ends on one of these squares, or ends at all."""
+        return self._with(conditions=(*self._view.conditions, outcomes))
+
+    # Structure
+
+    @cached_property
+    def graph(self) -> nx.MultiDiGraph[Any]:
+        """The frozen graph of states. Edges have `roll`, `probability`, `events`, `ends_turn`."""
+        return self._chain.multigraph()
+
+    @property
+    def states(self) -> list[Any]:
+        """The states that steps begin and end in, in the order of `matrix`."""
+        return self._chain.states_of(self._chain.walk.rests)
+
+    @property
+    def matrix(self) -> sympy.Matrix:
+        """The transition matrix: rows are from, columns are to."""
+        return self._matrix.copy()
+
+    @property
+    def transient(self) -> list[Any]:
+        """The states that play is sure to leave for good."""
+        return self._chain.states_of(self._chain.walk.transient)
+
+    @property
+    def absorbing(self) -> list[Any]:
+        """The states where play has finished. One where it is merely stuck is in `traps`."""
+        return self._chain.states_of(self._chain.walk.finished)
+
+    @property
+    def fundamental(self) -> sympy.Matrix:
+        """The matrix (I − Q)⁻¹, in the order of `transient`."""
+        return self._fundamental.copy()
+
+    @property
+    def classes(self) -> list[structure.CommunicatingClass]:
+        """The communicating classes, each with `states`, `closed` and `period`."""
+        return list(self._classes)
+
+    @property
+    def is_absorbing(self) -> bool:
+        """Whether play can finish from every state."""
+        return len(self._chain.walk.finishing) == len(self._chain.walk.rows)
+
+    @property
+    def is_irreducible(self) -> bool:
+        """Whether every state can be reached from every other."""
+        return len(self._classes) == 1
+
+    @cached_property
+    def is_reversible(self) -> bool:
+        """Whether some distribution that leaves no state out is in detailed balance."""
+        return structure.is_reversible(self._chain)
+
+    @cached_property
+    def period(self) -> sympy.Integer:
+        """The period that all classes share."""
+        return structure.period(self._classes)
+
+    # Endings and lengths
+
+    @cached_property
+    def ends(self) -> sympy.Expr:
+        """The chance that play ever finishes."""
+        return outcomes.ends(self._chain)
+
+    @property
+    def traps(self) -> list[Any]:
+        """The squares that play can reach and can't finish from."""
+        return outcomes.traps(self._chain)
+
+    @cached_property
+    def outcomes(self) -> Table:
+        """The chance of finishing on each final square."""
+        return outcomes.outcomes(self._chain)
+
+    def reaches(self, *squares: Any) -> sympy.Expr:
+        """Return the chance of ever standing on one of these squares."""
+        return outcomes.reaches(self._chain, squares)
+
+    @cached_property
+    def length(self) -> Length:
+        """The distribution of the game's length."""
+        return Length(self._chain.walk)
+
+    def time_to(self, *squares: Any) -> Length:
+        """Return the steps until one first ends on one of these squares; 0 if play starts there."""
+        return passage.time_to(self._chain, squares)
+
+    @cached_property
+    def return_time(self) -> Length:
+        """The steps until one first ends on the starting square again."""
+        return passage.return_time(self._chain)
+
+    # Sums and shares
+
+    @cached_property
+    def visits(self) -> Table:
+        """The expected number of steps that begin on each square."""
+        return rewards.visits(self._chain)
+
+    def total(self, what: str | Mapping[Any, Any]) -> sympy.Expr:
+        """Return the expected sum over a game: of an event, or of a reward for each roll."""
+        return rewards.total(self._chain, what)
+
+    def rate(self, what: str | Mapping[Any, Any]) -> sympy.Expr:
+        """Return the long-run sum for each step: of an event, or of a reward for each roll."""
+        return rewards.rate(self._chain, what)
+
+    @cached_property
+    def rolls_per_turn(self) -> sympy.Expr:
+        """Rolls for each turn, in the long run; mean over mean in a game that ends."""
+        return rewards.rolls_per_turn(self._with(by_roll=False)._chain)
+
+    def after(self, n: Any) -> Table:
+        """Return the chance of standing on each square after n steps, where n may be a symbol."""
+        return position.after(self._chain, n)
+
+    @cached_property
+    def long_run(self) -> Table:
+        """The long-run share of steps that end on each square, from the start."""
+        return position.long_run(self._chain)
+
+    @cached_property
+    def stationary(self) -> Table:
+        """The stationary distribution, if there is just one."""
+        return position.stationary(self._chain)
+
+    # Rolls
+
+    @cached_property
+    def dice(self) -> Table:
+        """The chance of each total."""
+        return dice_totals(self._free)
+
+    def sequence(self, *rolls: Any) -> sequences.Played:
+        """Play these rolls. Each is a total, or the dice in order, as `(2, 2)` is."""
+        return sequences.sequence(self._free, rolls, self._chain.leaning)
+
+    def always(self, *rolls: Any) -> sequences.Repeated:
+        """Play this pattern of rolls over and over."""
+        return sequences.always(self._free, rolls, self._chain.leaning)
+
+    @cached_property
+    def shortest_wins(self) -> ShortestWins:
+        """The roll sequences that win in the fewest steps."""
+        return ShortestWins(self._chain)
+
+    # What the answers share
+
+    def _with(self, **changes: Any) -> Analysis:
+        view = replace(self._view, **changes)
+        return self if view == self._view else Analysis(self._source, self._compiler, view)
+
+    def _changed(self, rules: Mapping[str, Any], limits: Limits | None = None) -> Analysis:
+        """Return the same view of the model under other rules."""
+        fresh = analysis_of(self._source.changed(rules), limits or self._compiler.limits)
+        usual = "start" in rules or self._view.start == self._compiler.usual_start
+        start = fresh._view.start if usual else fresh._compiler.start_at(self._view.start)
+        return fresh._with(**{**vars(self._view), "start": start})
+
+    @cached_property
+    def _free(self) -> Chain:
+        """The chain on no condition."""
+        chain = self._compiler.chain(self._view.start, by_roll=self._view.by_roll)
+        if chain.endless:
+            warnings.warn(_ENDLESS, ExactboardWarning, stacklevel=2)
+        return chain
+
+    @cached_property
+    def _chain(self) -> Chain:
+        conditions = self._view.conditions
+        return outcomes.given(self._free, conditions) if conditions else self._free
+
+    @cached_property
+    def _matrix(self) -> sympy.Matrix:
+        return structure.matrix(self._chain)
+
+    @cached_property
+    def _fundamental(self) -> sympy.Matrix:
+        return structure.fundamental(self._chain)
+
+    @cached_property
+    def _classes(self) -> list[structure.CommunicatingClass]:
+        return structure.classes(self._chain)
+
+
+def _restored(source: Source, limits: Limits, view: View) -> Analysis:
+    return Analysis(source, source.compiler(limits), view)

@@ -1,0 +1,32 @@
+"""The chances of the dice themselves."""
+
+from functools import partial
+
+from exactboard.chain.chain import Chain, in_order
+from exactboard.chain.dice import face_of
+from exactboard.chain.explore import chances_with
+from exactboard.errors import ExactboardError
+from exactboard.exact.sparse import gathered
+from exactboard.notation.layout import Layout, Places
+from exactboard.notation.table import Table, sum_over
+
+
+def dice_totals(chain: Chain) -> Table:
+    """Return the chance of each face or total."""
+    game = chain.model.game
+    states = [chain.states[node] for node in chain.rolling] if callable(game.dice) else []
+    dice, *others = map(game.dice_at, states or [game.start])
+    if chain.model.kind == "matrix" or any(each is not dice and each != dice for each in others):
+        raise ExactboardError("The dice differ from state to state. Ask after(1) from one of them.")
+    chances = chances_with(dice, chain.model.values).items()
+    totals = gathered((face_of(dice, roll), chance) for roll, chance in chances)
+    faces = in_order(list(totals))
+    places = _Totals(Layout(faces, noun="total"), {face: [i] for i, face in enumerate(faces)}, {})
+    return Table(places, partial(sum_over, dict(enumerate(totals[face] for face in faces))))
+
+
+class _Totals(Places):
+    """Any whole number is a total, if only one with no chance."""
+
+    def select(self, *keys: object) -> frozenset[int]:
+        return super().select(*(key for key in keys if type(key) is not int or key in self.nodes))

@@ -1,0 +1,50 @@
+"""Answers that are formulas in a symbol of the question's own: n or z."""
+
+from collections.abc import Callable
+
+import sympy
+
+from exactboard.chain.walk import Walk
+from exactboard.errors import ExactboardError, quoted
+from exactboard.exact.closed_form import closed_form
+from exactboard.exact.functions import RationalFunction
+from exactboard.exact.scalars import Scalar, symbols_in
+from exactboard.exact.sparse import entries
+
+N, Z = sympy.symbols("n z")
+
+
+def is_formula(steps: object) -> bool:
+    """Say whether a number of steps is given by a symbol."""
+    return isinstance(steps, sympy.Expr) and bool(steps.free_symbols)
+
+
+def symbols_of(walk: Walk) -> dict[str, sympy.Symbol]:
+    """Return the symbols in a walk's probabilities, by name."""
+    return symbols_in([*entries(walk.rows), *(walk.initial or {}).values()])
+
+
+def require_unused(symbol: sympy.Symbol, walk: Walk) -> None:
+    """Refuse a question's own symbol if the model has one of that name."""
+    if symbol.name in symbols_of(walk):
+        raise ExactboardError(
+            f"The model has a symbol {symbol}, and this question needs {symbol} for itself. "
+            f"Rename the model's, as with --set values.{symbol}={symbol}1."
+        )
+
+
+def in_closed_form(
+    steps: sympy.Expr, walk: Walk, series: Callable[[sympy.Symbol, RationalFunction], Scalar]
+) -> sympy.Expr:
+    """Return the term at `steps` of a generating function, which `series` makes in a variable."""
+    symbol, *others = steps.free_symbols
+    shift, term = steps.as_coeff_Add()
+    scale, bare = term.as_coeff_Mul()
+    if others or bare != symbol or not all(x.is_Integer and x >= 0 for x in (shift, scale)):
+        raise ExactboardError(
+            f"{quoted(steps)} can't count steps. Give a whole number, a symbol such as n, "
+            "or a form such as 2*n + 1."
+        )
+    require_unused(symbol, walk)
+    function = series(symbol, RationalFunction.of(symbol))
+    return closed_form(function, symbol, steps, walk.limits)

@@ -1,0 +1,169 @@
+"""Given rolls, played out: once, or over and over."""
+
+from collections.abc import Hashable, Sequence
+from itertools import cycle
+from typing import Any, ClassVar
+
+import sympy
+
+from exactboard.chain.chain import Chain
+from exactboard.chain.dice import face_of, ways_to_roll
+from exactboard.errors import ExactboardError, listed, located, quoted
+from exactboard.exact.scalars import ONE, ZERO, Scalar, expression, substituted, total
+from exactboard.exact.sparse import Vector
+from exactboard.notation.record import Record
+
+
+class Played(Record):
+    """What came of some rolls."""
+
+    _shown: ClassVar[tuple[str, ...]] = ("finishes", "turns", "probability", "path")
+
+    def __init__(self, path: list[Hashable], chance: Scalar, turns: Any, finishes: bool) -> None:
+        self._path, self._chance, self._turns, self._finishes = path, chance, turns, finishes
+
+    @property
+    def path(self) -> list[Hashable]:
+        """The start, then the square where each roll rests."""
+        return list(self._path)
+
+    @property
+    def probability(self) -> sympy.Expr:
+        """The chance that play begins with these rolls."""
+        return expression(self._chance)
+
+    @property
+    def finishes(self) -> bool:
+        """Whether they finish the game."""
+        return self._finishes
+
+    @property
+    def turns(self) -> sympy.Expr:
+        """The steps that they take, counting missed turns and one that is only begun."""
+        return sympy.oo if self._turns is None else sympy.Integer(self._turns)
+
+
+class Repeated(Played):
+    """What came of a pattern of rolls, repeated until play finished or came round again."""
+
+    _shown = (*Played._shown, "cycle")
+
+    def __init__(self, path: list[Hashable], chance: Scalar, turns: Any, lap: int) -> None:
+        super().__init__(path, chance, turns, finishes=not lap)
+        self._lap = lap
+
+    @property
+    def cycle(self) -> list[Hashable]:
+        """The squares that play goes round for ever; empty if it finishes."""
+        return self._path[-self._lap - 1 : -1]
+
+
+class _Token:
+    """A token that is moved by hand, along the edges of a chain."""
+
+    def __init__(self, chain: Chain) -> None:
+        if len(chain.walk.start) > 1:
+            raise ExactboardError("Chance decides where play starts. Choose with starting_at.")
+        self.chain = chain
+        (self.node,) = self.nodes = list(chain.walk.start)
+        self.chances: list[Scalar] = []
+        self.steps = 0
+
+    @property
+    def finished(self) -> bool:
+        return self.node in self.chain.walk.finished
+
+    @property
+    def path(self) -> list[Hashable]:
+        return [self.chain.squares[node] for node in self.nodes]
+
+    def chance(self, leaning: Vector | None) -> Scalar:
+        """Return the chance of the rolls so far, on the condition that `leaning` stands for."""
+        chance = ONE
+        for each in self.chances:
+            chance *= each
+        return chance * leaning.get(self.node, ZERO) / leaning[self.nodes[0]] if leaning else chance
+
+    def roll(self, roll: object) -> None:
+        self.chances.append(
+            self._step(roll) if self.chain.model.kind == "matrix" else self._throw(roll)
+        )
+        self.nodes.append(self.node)
+
+    def _step(self, state: object) -> Scalar:
+        """Move in a matrix, where a roll is the next state. An impossible path has chance 0."""
+        (target,) = self.chain.places.nodes[self.chain.layout.square_of(state)]
+        chance = self.chain.walk.rows[self.node].get(target, ZERO)
+        self._advance(target)
+        return chance
+
+    def _throw(self, roll: object) -> Scalar:
+        if self.finished:
+            raise ExactboardError(
+                f"The game is over after {len(self.chances)} rolls. Leave out the rest."
+            )
+        while self.node not in self.chain.rolling:
+            self._advance(self.chain.edges[self.node][0].target)
+        place = self.chain.layout.label(self.chain.squares[self.node])
+        with located(f"Roll {len(self.nodes)} ({quoted(roll)}, from {place})"):
+            ways = self._ways(tuple(roll) if isinstance(roll, list) else roll)
+            self._advance(self._result(ways))
+        return total(ways.values())
+
+    def _advance(self, target: int) -> None:
+        self.steps += self.node in self.chain.walk.rests
+        self.node = target
+
+    def _ways(self, roll: object) -> dict[Hashable, Scalar]:
+        model = self.chain.model
+        dice = model.game.dice_at(self.chain.states[self.node])
+        ways = {way: substituted(x, model.values) for way, x in ways_to_roll(dice, roll).items()}
+        if not any(ways.values()):
+            faces = dict.fromkeys(face_of(dice, edge.roll) for edge in self.chain.edges[self.node])
+            raise ExactboardError(f"That can't be rolled. Choose from {listed(faces)}.")
+        return ways
+
+    def _result(self, ways: dict[Hashable, Scalar]) -> int:
+        found = {(x.roll, x.target) for x in self.chain.edges[self.node] if x.roll in ways}
+        targets = {target for _, target in found}
+        if len(targets) == 1:
+            return targets.pop()
+        if len(found) > len({roll for roll, _ in found}):
+            cause = "a card" if self.chain.model.kind == "loop" else "chance"
+            raise ExactboardError(
+                f"It is {cause} that decides where this leads. Stop before it, or ask after(n)."
+            )
+        doubles = next(way for way in ways if isinstance(way, tuple))
+        raise ExactboardError(f"That total may be doubles or not. Give the dice, as in {doubles}.")
+
+
+def sequence(chain: Chain, rolls: Sequence[object], leaning: Vector | None) -> Played:
+    """Play the rolls in order."""
+    token = _Token(chain)
+    for roll in _spread(rolls):
+        token.roll(roll)
+    return Played(token.path, token.chance(leaning), token.steps, token.finished)
+
+
+def always(chain: Chain, rolls: Sequence[object], leaning: Vector | None) -> Repeated:
+    """Play the pattern until the game finishes or comes round again."""
+    if not (pattern := _spread(rolls)):
+        raise ExactboardError("always needs a pattern. Give one roll or more.")
+    token = _Token(chain)
+    seen: dict[tuple[Hashable, int], int] = {}
+    for place, roll in cycle(enumerate(pattern)):
+        moment = chain.states[token.node], place
+        if token.finished or moment in seen:
+            break
+        seen[moment] = len(seen)
+        token.roll(roll)
+    if token.finished:
+        return Repeated(token.path, token.chance(leaning), token.steps, lap=0)
+    lap = len(seen) - seen[moment]
+    forced = all(chance == 1 for chance in token.chances[-lap:])
+    return Repeated(token.path, token.chance(leaning) if forced else ZERO, None, lap)
+
+
+def _spread(rolls: Sequence[object]) -> Sequence[object]:
+    """Let one list stand for the rolls."""
+    return rolls[0] if len(rolls) == 1 and isinstance(rolls[0], list) else rolls

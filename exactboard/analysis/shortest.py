@@ -1,0 +1,138 @@
+"""The roll sequences that win in the fewest steps."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+import networkx as nx
+import sympy
+
+from exactboard.analysis.arguments import whole_number
+from exactboard.analysis.length import Length
+from exactboard.analysis.outcomes import winning
+from exactboard.chain.chain import Chain
+from exactboard.chain.game import Pause
+from exactboard.chain.walk import reached
+from exactboard.errors import ExactboardError
+from exactboard.exact.scalars import ONE, expression
+from exactboard.notation.record import Record
+
+# Where some rolls may have led, if a card or other chance has a say too.
+Position = frozenset[int]
+
+
+class ShortestWins(Record):
+    """The fastest winning roll sequences. Iterate to get each as a tuple, fewest rolls first.
+
+    >>> from exactboard import Track, analyze
+    >>> wins = analyze(Track(squares=3, dice="d2")).shortest_wins
+    >>> wins.count, wins.probability, list(wins)
+    (2, 1/2, [(1, 2), (2, 1)])
+    """
+
+    _shown = ("turns", "count", "probability")
+
+    def __init__(self, chain: Chain) -> None:
+        self._chain = chain
+        self._walk = chain.walk.stopped_at(winning(chain, "shortest_wins"))
+        self._length = Length(self._walk)
+
+    @property
+    def turns(self) -> sympy.Expr:
+        """The steps that each takes."""
+        return self._length.shortest
+
+    @cached_property
+    def probability(self) -> sympy.Expr:
+        """The chance of winning that fast."""
+        return self._length.exactly(self.turns) if self.turns.is_finite else sympy.Integer(0)
+
+    @cached_property
+    def count(self) -> sympy.Expr:
+        """How many there are, which is `oo` if extra rolls can go round in a circle."""
+        graph = self._rolls
+        if not nx.is_directed_acyclic_graph(graph):
+            return sympy.oo
+        ways: dict[Position, int] = {}
+        for position in reversed(list(nx.topological_sort(graph))):
+            onward = sum(ways[later] for _, later in graph.out_edges(position))
+            ways[position] = self._wins(position) + onward
+        return expression(ONE * ways[self._first])
+
+    def __getitem__(self, index: int) -> tuple[Any, ...]:
+        place = whole_number(index, "A place among the shortest wins", 0)
+        if place >= self.count:
+            raise ExactboardError(f"There are only {self.count} shortest wins. Count from 0.")
+        if place > self._walk.limits.steps:
+            raise self._walk.limits.refusal("steps", "That win is too far down the list")
+        return next(islice(self, place, None))
+
+    def __iter__(self) -> Iterator[tuple[Any, ...]]:
+        graph = self._rolls
+        # Level k has the positions from which just k more rolls can win.
+        levels = [set(filter(self._wins, graph))]
+        while levels[-1]:
+            stack: list[tuple[Position, tuple[Any, ...]]] = [(self._first, ())]
+            while stack:
+                position, rolls = stack.pop()
+                if position not in levels[-1 - len(rolls)]:
+                    continue
+                if len(rolls) == len(levels) - 1:
+                    yield rolls
+                else:
+                    onward = graph.out_edges(position, keys=True)
+                    stack += reversed([(later, (*rolls, roll)) for _, later, roll in onward])
+            levels.append({before for each in levels[-1] for before in graph.pred[each]})
+
+    @cached_property
+    def _fast(self) -> nx.DiGraph[int]:
+        """The moves that lie on some fastest way to a win."""
+        walk = self._walk
+        steps = walk.fewest_steps
+        graph: nx.DiGraph[int] = nx.DiGraph()
+        graph.add_nodes_from(steps)
+        graph.add_edges_from(
+            (i, j) for i in steps for j in walk.rows[i] if steps[j] == steps[i] + (i in walk.rests)
+        )
+        goals = [node for node in walk.finished if steps.get(node) == self.turns]
+        return graph.subgraph(reached(graph.reverse(copy=False), goals)).copy()
+
+    @cached_property
+    def _first(self) -> Position:
+        return frozenset(node for node in self._chain.walk.start if node in self._fast)
+
+    @cached_property
+    def _rolls(self) -> nx.MultiDiGraph[Position]:
+        """The graph in which each fastest sequence of rolls is just one path."""
+        graph: nx.MultiDiGraph[Position] = nx.MultiDiGraph()
+        graph.add_node(self._first)
+        waiting = [self._first]
+        while waiting:
+            position = waiting.pop()
+            for roll, later in self._onward(position).items():
+                if later not in graph:
+                    waiting.append(later)
+                graph.add_edge(position, later, key=roll)
+            if len(graph) > (limits := self._chain.walk.limits).states:
+                raise limits.refusal("states", "The fastest wins are too varied to count")
+        return graph
+
+    def _onward(self, position: Position) -> dict[Hashable, Position]:
+        onward: dict[Hashable, Position] = {}
+        nodes = sorted(position)
+        # A missed turn adds its successor to the list as the loop runs.
+        for node in nodes:
+            for edge in self._chain.edges[node]:
+                if not self._fast.has_edge(node, edge.target):
+                    continue
+                if edge.roll is Pause.NO_ROLL:
+                    nodes.append(edge.target)
+                else:
+                    onward[edge.roll] = onward.get(edge.roll, frozenset()) | {edge.target}
+        return onward
+
+    def _wins(self, position: Position) -> bool:
+        return not position.isdisjoint(self._chain.walk.finished)
