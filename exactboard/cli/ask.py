@@ -1,0 +1,78 @@
+"""`exactboard ask`."""
+
+import json
+from typing import Annotated
+
+import typer
+
+from exactboard.cli.options import Bounds, Digits, Json, Model, Settings, open_model
+from exactboard.cli.output import emit
+from exactboard.errors import ExactboardError, located, printable, quoted
+
+# A line that holds only \b keeps the next paragraph's lines as they are.
+QUESTIONS = """\b
+Questions count turns, from the start:
+  length.mean            also variance, stdev, skewness, kurtosis, moment(3), shortest,
+                         longest, mode, median, quantile(0.9), generating_function
+  length.exactly(7)      also at_most(7), at_least(7); n in place of 7 gives a formula
+  time_to(84).mean       turns until a square is met; return_time.mean, until the start is
+  ends, traps            the chance of ever finishing; the squares that can't finish
+  outcomes[100]          the chance of finishing there
+  reaches(84)            the chance of ever standing there
+  visits[26]             the expected turns that begin there
+  total("chute")         the expected sum over a game; rate("jailed"), the same per turn
+  after(3)[14]           the chance of standing there after 3 turns
+  long_run[24]           the long-run share; also long_run.top(5), long_run.by_group
+  stationary[0]          the stationary distribution
+  rolls_per_turn         rolls for each turn
+  dice[6]                the chance of a total
+  sequence(1, 6).path    those rolls played; also probability, finishes, turns
+  always(2).finishes     that pattern repeated; also turns, probability, path, cycle
+  shortest_wins.count    the fastest wins; also probability, and shortest_wins[0]
+  states, matrix, graph, transient, absorbing, fundamental, classes, period,
+  is_absorbing, is_irreducible, is_reversible, notes
+
+\b
+Views go before a question:
+  by_roll.length.mean    starting_at(79).length.mean    given(100).length.mean
+
+\b
+Answers combine with + - * / ^, sum, sqrt and diff:
+  1 - length.at_most(999)    diff(length.mean, p)
+"""
+
+
+def ask(
+    model: Model,
+    questions: Annotated[list[str], typer.Argument(metavar="QUESTION...", help="See below.")],
+    settings: Settings = None,
+    digits: Digits = 15,
+    as_json: Json = False,
+    as_latex: Annotated[bool, typer.Option("--latex", help="Print LaTeX.")] = False,
+    bounds: Bounds = None,
+) -> None:
+    """Answer questions exactly, with decimals beside the fractions."""
+    from exactboard.notation.latex import latex
+    from exactboard.present import answers
+
+    if as_json and as_latex:
+        raise ExactboardError("--json and --latex are two forms for one answer. Choose one.")
+    analysis = open_model(model, settings, bounds)
+    objects, lines = [], []
+    for question in questions:
+        answer = analysis.ask(question)
+        with located(f"In {quoted(question)}"):
+            if as_json:
+                objects.append(answers.as_json(question, answer, digits))
+            elif as_latex:
+                lines.append(latex(answers.opened(answer)))
+            else:
+                shown = answers.as_lines(answer, digits)
+                lines += _named(printable(question), shown) if questions[1:] else shown
+    emit(json.dumps(objects, indent=2) if as_json else "\n".join(lines))
+
+
+def _named(question: str, lines: list[str]) -> list[str]:
+    if len(lines) == 1:
+        return [f"{question} = {lines[0]}"]
+    return [f"{question} =", *(f"  {line}" for line in lines)]

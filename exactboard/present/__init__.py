@@ -1,0 +1,1 @@
+"""Answers arranged for people to read."""

@@ -1,0 +1,87 @@
+"""Answers in full: as lines of text, and in JSON's shapes."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import networkx as nx
+import sympy
+
+from exactboard.analysis.analysis import Analysis
+from exactboard.errors import ExactboardError, printable
+from exactboard.notation.numbers import decimal, text, with_decimal
+from exactboard.notation.record import Record, fields_of
+from exactboard.notation.table import Table
+
+
+def opened(answer: Any) -> Any:
+    """Return an answer as plain dicts and lists, down to its numbers, states and flags."""
+    if isinstance(answer, Analysis):
+        raise ExactboardError("That is a view. Add a question to it, such as .length.mean")
+    if isinstance(answer, nx.MultiDiGraph):
+        return [opened({"from": a, "to": b, **data}) for a, b, data in answer.edges(data=True)]
+    if isinstance(answer, Record):
+        return opened(fields_of(answer))
+    if isinstance(answer, Mapping):
+        return {key: opened(value) for key, value in answer.items()}
+    if isinstance(answer, list) or type(answer) is tuple:
+        return type(answer)(map(opened, answer))
+    return answer
+
+
+def as_json(question: str, answer: Any, digits: int) -> dict[str, Any]:
+    """Return the object that `ask --json` prints for a question."""
+
+    def rounded(value: Any) -> str | None:
+        return decimal(value, digits) if isinstance(value, sympy.Expr) else text(value)
+
+    answer = opened(answer)
+    return {
+        "question": question,
+        "exact": _shaped(answer, text),
+        "decimal": _shaped(answer, rounded),
+    }
+
+
+def _shaped(value: Any, leaf: Callable[[Any], str | None]) -> Any:
+    if isinstance(value, sympy.MatrixBase):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {text(key): _shaped(each, leaf) for key, each in value.items()}
+    if type(value) in (list, tuple):
+        return [_shaped(each, leaf) for each in value]
+    return value if value is None or isinstance(value, bool) else leaf(value)
+
+
+def as_lines(answer: Any, digits: int) -> list[str]:
+    """Return an answer whole, with decimals.
+
+    >>> as_lines({"a": sympy.Rational(1, 3), "b": True}, digits=3)
+    ['a  1/3 ≈ 0.333', 'b  true']
+    """
+    label: Any = answer._places.layout.label if isinstance(answer, Table) else text
+    value = opened(answer)
+    if isinstance(value, sympy.MatrixBase):
+        return [printable(text(row)) for row in value.tolist()] or ["[]"]
+    if isinstance(value, dict) and value:
+        return _aligned([(label(key), each) for key, each in value.items()], digits)
+    if isinstance(value, list) and value:
+        if all(
+            type(each) is tuple and len(each) == 2 and isinstance(each[1], sympy.Expr)
+            for each in value
+        ):
+            return _aligned([(text(key), each) for key, each in value], digits)
+        if all(isinstance(each, dict) for each in value):
+            return ["  ".join(f"{key}={_line(x, 0)}" for key, x in each.items()) for each in value]
+    return [_line(value, digits)]
+
+
+def _aligned(pairs: list[tuple[str, Any]], digits: int) -> list[str]:
+    width = max(len(printable(key)) for key, _ in pairs)
+    return [f"{printable(key):{width}}  {_line(value, digits)}" for key, value in pairs]
+
+
+def _line(value: Any, digits: int) -> str:
+    if value is None or isinstance(value, bool):
+        return str(value).lower()
+    whole = printable(text(value))
+    return with_decimal(whole, value, digits) if digits else whole

@@ -1,0 +1,99 @@
+"""What a report holds, apart from how it is shown."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+from typing import Any, TypeAlias
+
+import sympy
+
+from exactboard.errors import ExactboardError
+from exactboard.notation.numbers import decimal, percent, shortened, text, with_decimal
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A number as it is shown, with the exact value behind it."""
+
+    shown: str
+    exact: sympy.Expr
+
+    def __str__(self) -> str:
+        return self.shown
+
+
+Cell: TypeAlias = str | Figure
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A table. With no headings, it is a list of labels and what they say."""
+
+    rows: Sequence[Sequence[Cell]]
+    headings: Sequence[str] = ()
+
+
+Block: TypeAlias = str | Rows
+
+
+@dataclass(frozen=True)
+class Section:
+    """A heading over paragraphs and tables."""
+
+    heading: str
+    blocks: Sequence[Block]
+
+
+def section(heading: str, write: Callable[..., Iterable[Block]], *given: Any) -> Section:
+    """Return a section. If a question in it is refused, the rest of it is the reason."""
+    blocks: list[Block] = []
+    try:
+        blocks.extend(write(*given))  # What comes before a refusal is kept.
+    except ExactboardError as error:
+        blocks.append(str(error))
+    return Section(heading, blocks)
+
+
+def beside(left: Rows, right: Rows) -> Rows:
+    """Return two tables side by side. An empty one is left out."""
+    if not (left.rows and right.rows):
+        return left if left.rows else right
+    gaps = [""] * len(left.headings), [""] * len(right.headings)
+    pairs = zip_longest(left.rows, right.rows)
+    rows = [(*(a or gaps[0]), *(b or gaps[1])) for a, b in pairs]
+    return Rows(rows, (*left.headings, *right.headings))
+
+
+def exact(value: sympy.Expr, digits: int = 10, *, brief: bool = False) -> Figure:
+    """Return a value beside its decimal. A long one follows it, shortened, unless `brief`."""
+    short, rounded = shortened(value), decimal(value, digits)
+    if short != text(value) and rounded:
+        return Figure(rounded if brief else f"{rounded} ≈ {short}", value)
+    return Figure("infinite" if value is sympy.oo else with_decimal(short, value, digits), value)
+
+
+def share(value: sympy.Expr, places: int = 2) -> Figure:
+    """Return a chance in per cent."""
+    return Figure(percent(value, places) if value.is_Rational else shortened(value), value)
+
+
+def amount(value: sympy.Expr) -> Figure:
+    """Return a value as a short decimal."""
+    return Figure(decimal(value, 4) or shortened(value), value)
+
+
+def plural(count: Any, noun: str) -> str:
+    """Return a count with its noun.
+
+    >>> plural(1, "turn"), plural(1200, "turn")
+    ('1 turn', '1,200 turns')
+    """
+    shown = f"{int(count):,}" if abs(count) < 10**15 else shortened(sympy.S(count))
+    return f"{shown} {noun}{'' if count == 1 else 's'}"
+
+
+def few(items: Iterable[object], most: int = 12) -> str:
+    """Return the first few items, and how many more there are."""
+    words = [str(item) for item in items]
+    more = f" and {len(words) - most:,} more" if len(words) > most else ""
+    return ", ".join(words[:most]) + more

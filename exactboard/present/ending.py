@@ -1,0 +1,144 @@
+"""The report on a game that ends, or may."""
+
+from collections.abc import Iterator
+
+import sympy
+
+from exactboard.analysis.analysis import Analysis
+from exactboard.analysis.formulas import symbols_of
+from exactboard.analysis.length import Length
+from exactboard.chain.dice import face_of
+from exactboard.errors import ExactboardError
+from exactboard.exact.distribution import Distribution
+from exactboard.notation.numbers import decimal, percent, shortened, text
+from exactboard.present.document import (
+    Block,
+    Cell,
+    Figure,
+    Rows,
+    Section,
+    amount,
+    beside,
+    exact,
+    few,
+    plural,
+    section,
+    share,
+)
+
+_PERCENTILES = (10, 25, 50, 75, 90, 99)
+_MOST_FACES = 12
+# Past this many steps times states, a whole fraction behind a percentage isn't worth its cost.
+_CHEAP = 100_000
+
+
+def ending_sections(analysis: Analysis) -> Iterator[Section]:
+    """Yield what a person wants to know about a race, or any game with an end."""
+    step, numeric = step_name(analysis), not symbols_of(analysis._chain.walk)
+    yield section("Does it end?", _endings, analysis)
+    if analysis.ends != 0:
+        ended, which = (analysis, "") if analysis.ends == 1 else (analysis.given(), ", if it ends")
+        yield section(f"Length in {step}s{which}", length_facts, ended.length)
+        if numeric:
+            lengths = analysis.length, ended.length
+            yield section("Chance of having finished", _finishing, *lengths, step)
+    if numeric:
+        yield section("Met most in a game", _met_most, analysis, step)
+    yield section("The same roll every time", _constant_rolls, analysis, step)
+
+
+def step_name(analysis: Analysis) -> str:
+    """Return what this view's steps are called."""
+    usual = "step" if analysis._source.kind == "matrix" else "turn"
+    return "roll" if analysis._view.by_roll else usual
+
+
+def _endings(analysis: Analysis) -> Iterator[Block]:
+    chain = analysis._chain
+    label = chain.layout.label
+    if analysis.ends == 1:
+        yield "Always: play can finish from every square that it reaches."
+    else:
+        yield "Never." if analysis.ends == 0 else "Not always."
+        stuck = frozenset().union(*chain.flow.destinations) - chain.walk.finished
+        rows: list[tuple[Cell, Cell]] = [("chance to finish", exact(analysis.ends))]
+        rows += [("can't finish from", few(map(label, analysis.traps)))]
+        yield Rows([*rows, ("stuck for ever on", few(map(label, chain.squares_of(stuck))))])
+    if len(analysis.outcomes) > 1:
+        endings = list(analysis.outcomes.items())
+        yield Rows([(f"ends on {label(x)}", exact(chance)) for x, chance in endings[:_MOST_FACES]])
+        if endings[_MOST_FACES:]:
+            yield f"There are {len(endings) - _MOST_FACES:,} more endings: ask for outcomes."
+
+
+def length_facts(length: Length) -> Iterator[Block]:
+    """Yield the summary of a length. With symbols it stops where an ordering is needed."""
+    fastest = exact(length.exactly(length.shortest), 4, brief=True)
+    rows: list[tuple[Cell, Cell]] = [
+        ("mean", exact(length.mean)),
+        ("spread", Figure(f"{amount(length.stdev)}, the standard deviation", length.stdev)),
+        ("shortest", Figure(f"{length.shortest}, with chance {fastest}", fastest.exact)),
+    ]
+    if length.longest.is_finite:
+        rows.append(("longest", text(length.longest)))
+    try:
+        rows += [("mode", shortened(length.mode)), ("median", shortened(length.median))]
+        levels = [(level, length.quantile(sympy.Rational(level, 100))) for level in _PERCENTILES]
+        rows.append(("percentiles", few(f"{level}% by {shortened(n)}" for level, n in levels)))
+    except ExactboardError as error:
+        rows.append(("the rest", str(error)))
+    yield Rows(rows)
+
+
+def _finishing(length: Length, ended: Length, step: str) -> Iterator[Block]:
+    first, last = int(ended.shortest), int(ended.quantile(sympy.Rational(99, 100)))
+    strides = (unit * 10**power for power in range(len(text(last))) for unit in (1, 2, 5, 10))
+    stride = next(stride for stride in strides if last - first <= 8 * stride)
+    steps = sorted({first, *range(first - first % stride + stride, last + stride, stride)})[:9]
+    cells: list[Cell] = []
+    for n, (lower, upper) in zip(steps, length._enclosures(steps), strict=True):
+        cheap = n * len(length._live) <= _CHEAP or percent(lower, 1) != percent(upper, 1)
+        cells.append(share(length.at_most(n), 1) if cheap else percent(lower, 1))
+    yield Rows([("chance", *cells)], (f"by {step}", *(f"{n:,}" for n in steps)))
+
+
+def _met_most(analysis: Analysis, step: str) -> Iterator[Block]:
+    chain = analysis._chain
+    squares = [(chain.layout.label(x), amount(n)) for x, n in analysis.visits.top(5) if n]
+    named = {name: name for name in sorted(chain.events, key=str)}
+    if analysis._source.kind == "track":
+        jumps = analysis._source.board.jumps.items()
+        named = {f"jump {a}": f"{'ladder' if b > a else 'chute'} {a}→{b}" for a, b in jumps}
+    totals = sorted(((analysis.total(x), x) for x in named), key=lambda pair: -pair[0])
+    events = [(named[name], amount(times)) for times, name in totals[:5] if times]
+    noun = "jump" if analysis._source.kind == "track" else "event"
+    yield beside(Rows(squares, ("square", f"{step}s begun there")), Rows(events, (noun, "times")))
+
+
+def _constant_rolls(analysis: Analysis, step: str) -> Iterator[Block]:
+    source = analysis._source
+    dice = source.board._dice if source.kind == "track" else analysis._compiler.model.game.dice
+    if not isinstance(dice, Distribution) or len(analysis._free.walk.start) > 1:
+        return
+    faces = list(dict.fromkeys(face_of(dice, roll) for roll, chance in dice.items() if chance))
+    label = analysis._chain.layout.label
+    rows = []
+    for face in faces[:_MOST_FACES]:
+        try:
+            run = analysis.always(face)
+        except ExactboardError:
+            rows.append((f"all {text(face)}", "leaves the game to chance"))
+            continue
+        if run.finishes:
+            odds = decimal(run.probability, 3) or shortened(run.probability)
+            result = (
+                f"ends on {label(run.path[-1])} in {plural(run.turns, step)}, with chance {odds}"
+            )
+        elif len(set(run.cycle)) == 1:
+            result = f"sticks for ever on {label(run.cycle[0])}"
+        else:
+            result = f"loops for ever through {few(map(label, run.cycle), most=8)}"
+        rows.append((f"all {text(face)}", result))
+    yield Rows(rows)
+    if faces[_MOST_FACES:]:
+        yield f"There are {len(faces) - _MOST_FACES:,} more faces: ask for always(FACE)."
