@@ -1,0 +1,37 @@
+import exactboard as eb
+from tests.support import refused
+
+
+def first_landing(face, **rules):
+    return eb.analyze("chutes-and-ladders", **rules).sequence(face).path[-1]
+
+
+def test_jumps_merge_key_by_key_whatever_they_are_called():
+    assert [first_landing(face, snakes={4: 2}) for face in (1, 4)] == [38, 2]
+    assert first_landing(1, jumps={"1": 1}) == 1
+    assert first_landing(2, **{"ladders.2": 50}) == 50
+
+
+def test_decks_merge_all_the_way_down():
+    game = eb.analyze("monopoly-uk", decks={"chest": {"size": 3}}).by_roll
+    assert game.after(1)[2] == 0  # All three of its cards move the token.
+    assert game.after(1)[7] == eb.analyze("monopoly-uk").by_roll.after(1)[7] > 0
+
+
+def test_dice_are_replaced_whole():
+    track = eb.Track(squares=5, dice={1: "1/2", 2: "1/2"})
+    assert dict(eb.analyze(track, dice={3: 1}).dice) == {3: 1}
+
+
+def test_a_loop_s_jump_can_be_undone_by_name():
+    assert eb.analyze("monopoly", jumps={"Go To Jail": 30}).long_run[30] > 0
+
+
+def test_an_analysis_takes_further_rules():
+    game = eb.analyze("chutes-and-ladders", start=1)
+    assert eb.analyze(game, overshoot="win").length.median == 30
+
+
+def test_an_unknown_rule_offers_the_nearest():
+    with refused("'jail_trys'", "'jail_tries'"):
+        eb.analyze("monopoly", jail_trys=3)

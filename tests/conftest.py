@@ -1,0 +1,35 @@
+from dataclasses import dataclass
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from exactboard.cli.main import run
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@dataclass
+class Ran:
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def command(capsys, monkeypatch):
+    """Run the command line in this process."""
+    monkeypatch.setenv("COLUMNS", "80")
+
+    def call(*arguments):
+        status = run([str(each) for each in arguments])
+        return Ran(status, *capsys.readouterr())
+
+    return call

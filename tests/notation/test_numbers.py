@@ -1,0 +1,52 @@
+import pickle
+import sys
+from decimal import ROUND_HALF_UP, Context, Decimal
+
+import pytest
+import sympy
+from hypothesis import given
+from hypothesis import strategies as st
+
+import exactboard as eb
+from exactboard.notation.latex import latex
+from exactboard.notation.numbers import decimal, is_whole_decimal
+from tests.support import R
+
+
+@given(st.fractions(), st.integers(-30, 30), st.integers(1, 12))
+def test_decimals_agree_with_python_s(fraction, scale, digits):
+    value = R(fraction) * R(10) ** scale
+    expected = Context(digits, ROUND_HALF_UP).divide(Decimal(value.p), Decimal(value.q))
+    assert Decimal(decimal(value, digits)) == expected
+    assert is_whole_decimal(value, digits) == (R(*expected.as_integer_ratio()) == value)
+
+
+@pytest.mark.parametrize(
+    ("value", "expected"),
+    [
+        (R(99996, 100000), "1.000"),
+        (R(-1, 3), "-0.3333"),
+        (R(1200), "1200"),
+        (R(123456), "1.235e5"),
+        (sympy.sqrt(2), "1.414"),
+        (sympy.oo, "oo"),
+        (sympy.Symbol("p"), None),
+    ],
+)
+def test_decimal_forms(value, expected):
+    assert decimal(value, 4) == expected
+
+
+def test_a_long_answer_prints_with_python_s_limit_left_alone():
+    before = sys.get_int_max_str_digits()
+    answer = eb.analyze([["9/10", "1/10"], [0, 1]]).length.at_least(6001)
+    bottom = "1" + "0" * 6000
+    assert str(answer) == repr(answer) == f"{answer}" == eb.text(answer)
+    assert str(answer).endswith(f"/{bottom}")
+    assert bottom in sympy.latex(answer)
+    assert bottom in eb.text(1 - answer)
+    assert bottom in eb.text([answer * sympy.Symbol("p") + 1])
+    assert bottom in latex(sympy.Matrix([[1 - answer]]))
+    assert {answer: 1}[R(9, 10) ** 6000] == 1
+    assert str(pickle.loads(pickle.dumps(answer))) == str(answer)
+    assert sys.get_int_max_str_digits() == before

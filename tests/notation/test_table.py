@@ -1,0 +1,27 @@
+import exactboard as eb
+from tests.support import R, refused
+
+BOARD = eb.Loop(
+    squares=["Go", "A", "B", "C"], dice=[1, 1, 2], groups={"red": ["A", "B"], "end": [3]}
+)
+TABLE = eb.analyze(BOARD).after(1)
+
+
+def test_it_iterates_over_squares_and_takes_names_and_groups():
+    assert dict(TABLE) == {0: 0, 1: R(2, 3), 2: R(1, 3), 3: 0}
+    assert (TABLE["A"], TABLE["red"], TABLE["1"]) == (R(2, 3), 1, R(2, 3))
+    assert dict(TABLE.by_group) == {"red": 1, "end": 0}
+
+
+def test_top_keeps_the_order_of_ties():
+    assert TABLE.top(3) == [(1, R(2, 3)), (2, R(1, 3)), (0, 0)]
+
+
+def test_an_unknown_key_is_an_error_that_mappings_understand():
+    assert (4 in TABLE, "A" in TABLE, TABLE.get("Gone")) == (False, True, None)
+    with refused("no square 4", "0 to 3"):
+        TABLE[4]
+
+
+def test_it_shows_names_fractions_and_decimals():
+    assert repr(TABLE).splitlines()[1] == "1 A   2/3 ≈ 0.666667"

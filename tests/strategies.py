@@ -1,0 +1,83 @@
+"""Random boards and chains."""
+
+from fractions import Fraction
+
+from hypothesis import strategies as st
+
+
+@st.composite
+def tracks(draw, bounded_turns=False):
+    last = draw(st.integers(2, 10))
+    square = st.integers(0, last)
+    face = st.integers(-2, 5) | square.map(lambda end: f"to {end}")
+    dice = draw(st.lists(face, min_size=1, max_size=4) | st.sampled_from(["d2", "d3", "d6", "2d2"]))
+    faces = dice if isinstance(dice, list) else [2] if dice == "d2" else [2, 3]
+    jumps = draw(st.dictionaries(st.integers(0, last - 1), square, max_size=4))
+    some_faces = st.lists(st.sampled_from(faces), max_size=2, unique=True)
+    return {
+        "squares": last,
+        "start": draw(st.integers(0, min(2, last - 1))),
+        "dice": dice,
+        "jumps": jumps,
+        "chain_jumps": draw(st.booleans()) and not _has_ring(jumps),
+        "overshoot": draw(st.sampled_from(["stay", "win", "bounce"])),
+        "enter": draw(st.none() | st.none() | some_faces),
+        "roll_again": draw(some_faces),
+        "again_limit": draw(st.integers(int(bounded_turns), 3)),
+        "again_penalty": draw(st.sampled_from(["stop", "restart"])),
+        "miss": draw(st.dictionaries(square, st.integers(0, 2), max_size=2)),
+    }
+
+
+def _has_ring(jumps):
+    ends = set(jumps)
+    for _ in range(len(jumps) + 1):
+        ends = {jumps[end] for end in ends if jumps.get(end, end) != end}
+    return bool(ends)
+
+
+@st.composite
+def loops(draw):
+    size = draw(st.integers(6, 9))
+    # The first deck may lead to the second and to the jump on 5, but none leads back.
+    plain = st.sampled_from([0, 1, 3, "go to jail", "next corner"])
+    first = st.lists(plain | st.sampled_from([2, 4, 5, "forward 2", "back 1"]), max_size=3)
+    ends_turn = draw(st.booleans())
+    doubles_again = draw(st.booleans())
+    return {
+        "squares": size,
+        "dice": draw(st.sampled_from(["2d2", "2d3", "3d2", "d4", [0, 1, -2]])),
+        "jail": draw(st.sampled_from([1, 3])),
+        "jumps": {5: draw(plain | st.just(2))},
+        "groups": {"corner": [0, 3]},
+        "decks": {
+            "first": {"squares": [2], "size": draw(st.integers(3, 4)), "moves": draw(first)},
+            "second": {"squares": [4], "size": 3, "moves": draw(st.lists(plain, max_size=3))},
+        },
+        "chain_cards": draw(st.booleans()),
+        "doubles_again": doubles_again,
+        "doubles_limit": draw(st.integers(int(doubles_again), 3)),
+        "jail_ends_turn": ends_turn,
+        "jail_tries": draw(st.integers(0, 3)) if ends_turn else 0,
+        "jail_doubles_again": draw(st.booleans()),
+    }
+
+
+@st.composite
+def matrices(draw, most=6, weights=st.sampled_from([1, 1, 2, 3, 7])):  # noqa: B008
+    """Sparse enough to be often reducible or periodic."""
+    size = draw(st.integers(1, most))
+    rows = []
+    for _ in range(size):
+        row = draw(st.dictionaries(st.integers(0, size - 1), weights, min_size=1, max_size=3))
+        rows.append([Fraction(row.get(j, 0), sum(row.values())) for j in range(size)])
+    return rows
+
+
+@st.composite
+def absorbing_matrices(draw, most=6, weights=st.sampled_from([1, 1, 2, 3, 7])):  # noqa: B008
+    """The last state is absorbing, and some rows lead to it."""
+    rows = draw(matrices(most, weights))
+    exits = [Fraction(draw(st.sampled_from([0, 0, 1, 2])), draw(weights) + 2) for _ in rows]
+    rows = [[x * (1 - out) for x in row] + [out] for row, out in zip(rows, exits, strict=True)]
+    return [*rows, [Fraction(0)] * len(rows) + [Fraction(1)]]
