@@ -3,13 +3,13 @@
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 from exactboard.boards.cards import PRISON, Ring, checked_decks, checked_loop_jumps, resting_chances
 from exactboard.boards.faces import destination, dice_rule, rolled
 from exactboard.boards.fields import flag, plain, several, table, whole, words
 from exactboard.boards.ruleset import RuleSet
-from exactboard.boards.track import square_of
+from exactboard.boards.states import LoopState, square_of
 from exactboard.chain.dice import FairDice, face_of
 from exactboard.chain.game import Game, Move
 from exactboard.chain.model import Model
@@ -20,15 +20,6 @@ from exactboard.exact.scalars import Scalar
 from exactboard.notation.layout import Layout
 
 IN_JAIL = "in jail"
-
-
-class LoopState(NamedTuple):
-    """A square, with the doubles running, and a prisoner's failed tries."""
-
-    square: int
-    doubles: int = 0
-    in_jail: bool = False
-    tries: int = 0
 
 
 @dataclass(frozen=True)

@@ -3,26 +3,19 @@
 from collections.abc import Hashable, Mapping
 from dataclasses import InitVar, dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 from exactboard.boards.faces import Face, destination, dice_rule, rolled, some_faces
 from exactboard.boards.fields import board_square, choice, flag, table, whole, words
 from exactboard.boards.jumps import checked_jumps, events, gathered_jumps, routes
 from exactboard.boards.ruleset import RuleSet
+from exactboard.boards.states import TrackState, square_of
 from exactboard.chain.game import NO_DICE, Game, Move
 from exactboard.chain.model import Model
 from exactboard.errors import ExactboardError, located, quoted
 from exactboard.exact.distribution import Distribution
 from exactboard.exact.frozen import FrozenMap
 from exactboard.notation.layout import Layout
-
-
-class TrackState(NamedTuple):
-    """A square, with the extra rolls earned this turn or the turns still to miss."""
-
-    square: int
-    again: int = 0
-    missing: int = 0
 
 
 @dataclass(frozen=True)
@@ -131,11 +124,6 @@ class Track(RuleSet):
         if self.overshoot == "bounce":
             return max(2 * self.squares - landing, 0)
         return self.squares if self.overshoot == "win" else None
-
-
-def square_of(state: Any) -> int:
-    """Return the square of a board's state, which is that square or a named tuple."""
-    return state if isinstance(state, int) else int(state.square)
 
 
 def _state(square: int, again: int = 0, missing: int = 0) -> Hashable:

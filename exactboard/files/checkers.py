@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from exactboard.errors import ExactboardError, located, quoted
-from exactboard.files.grid import Grid, require_distinct
+from exactboard.files.grid import Grid, require_distinct, state_names
 from exactboard.files.structured import read_json
 from exactboard.limits import Limits
 
@@ -128,8 +128,9 @@ def _our_remark(ours: Any, size: int, starts: int) -> tuple[list[Any], list[Any]
         or len(chances) not in (0, starts)
     ):
         raise ExactboardError(f"The line {OUR_REMARK!r} doesn't fit the chain. Remove it.")
-    require_distinct(names, "state")
-    return names, chances
+    states = list(map(state_names(names).__getitem__, names))
+    require_distinct(states, "state")
+    return states, chances
 
 
 def _lines(text: str, comment: str) -> Iterator[tuple[int, str]]:

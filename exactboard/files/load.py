@@ -63,7 +63,7 @@ class _Reader:
         if os.path.exists(path) or not isinstance(model, str):  # noqa: PTH110 (it never raises)
             with located(str(model)):
                 return self.file(path, str(model))
-        if re.search(r"[\n\[{;&]", model):
+        if re.search(r"[\n\[{;&]|^\(\(", model):
             return self.text(tidied(model))
         advice = suggestion(
             model, game_names(), "Check the path; `exactboard games` lists the games."

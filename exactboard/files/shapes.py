@@ -122,10 +122,11 @@ def _are_labels(top: list[Any], sides: list[Any], inner: Rows) -> bool:
     shared = {folded(name) for name in heads} & {folded(name) for name in sides}
     if is_blank(corner):
         return bool(shared) or all(map(_is_word, heads)) or _is_counting(heads)
-    if not shared:
-        return False
-    # In r,p,q / p,q,r / q,r,p the edges are entries, and no names.
-    return not _is_formula(corner) or not _used_as_symbols(heads, inner)
+    if not shared or not _is_formula(corner):
+        return bool(shared)
+    # The edge of a symmetric matrix of symbols looks like names too.
+    whole = all(map(_sums_to_one, inner)) or all(_is_number(x) for row in inner for x in row)
+    return len(heads) > 1 and not _used_as_symbols(top, inner) and (whole or len(str(corner)) > 3)
 
 
 def _labelled(sides: list[Any], heads: list[Any], inner: Rows) -> Grid:

@@ -10,7 +10,8 @@ from exactboard.files.literals import QUOTED, enclosed, literal, split
 _ASSIGNMENT = r"([\w.]+)\s*(?:=|<-|:=)\s*"
 _WRAPPER = r"(?:\w+\.)*(?:array|asarray|[mM]atrix|ImmutableMatrix|MatrixForm|sym)\s*(?=[(\[])"
 _FRACTION = r"\b(?:\w+\.)?(?:Rational|Fraction)[(\[]\s*(-?\d+)\s*,\s*(\d+)\s*[)\]]"
-_COMMENT = r"\(\*.*?\*\)|\#[^\n]*|(?<![\d ])\ *%[^\n]*|(?<=[;,\]])\ *%[^\n]*|^\ *%[^\n]*"
+# In MATLAB % begins a comment; straight after a number, with no word to follow, it is per cent.
+_COMMENT = r"\(\*.*?\*\)|(?:\#|%(?= *[^\W\d])|(?<![\d ]) *%)[^\n]*"
 _MATRIX_BEGINS = r"\\begin\{(\w*matrix\*?|array|tabular|blockarray)\}|\\(k?bordermatrix)\s*\{"
 _BOARD_WORDS = ("ladders", "snakes", "chutes", "jumps", "squares")
 

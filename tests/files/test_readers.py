@@ -1,0 +1,197 @@
+import datetime
+from fractions import Fraction
+
+import networkx as nx
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+import sympy
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import exactboard as eb
+from tests.support import R, noted, quietly, refused
+
+ROWS = [[0.25, 0.75], [0.1, 0.9]]
+MATRIX = sympy.Matrix([[R(1, 4), R(3, 4)], [R(1, 10), R(9, 10)]])
+EDGES = [("a", "a", 0.25), ("a", "b", 0.75), ("b", "a", 0.1), ("b", "b", 0.9)]
+GRAPH = nx.MultiDiGraph()
+GRAPH.add_weighted_edges_from([*EDGES[:3], ("b", "b", "1/2"), ("b", "b", Fraction(2, 5))])
+
+UNNAMED = [
+    ROWS,
+    MATRIX,
+    sympy.Matrix(ROWS),
+    np.array(ROWS),
+    np.array(ROWS, dtype=np.float32),
+    pd.DataFrame(ROWS),
+    "P = np.array([[0.25, 0.75],  # first row\n              [0.1, 0.9]], dtype=float)",
+    "from sympy import *\nMatrix([[Rational(1, 4), S(3)/4], ['1/10', '9/10']])",
+    "[[0.25 0.75]\n [0.1  0.9 ]]",
+    "P = [ ... \n 1/4, 1 - 1/4  % first row\n 10% 90% ];",
+    "P = {{1/4, 3/4}, (* first *) {1/10, 9/10}} // MatrixForm",
+    "((1/4, 3/4), (1/10, 9/10))",
+    r"$$P = \left(\begin{array}{c|c} \tfrac14 & \dfrac{3}{4} \\[2pt]"
+    r" \hline 10\% & 0.9 \end{array}\right)$$",
+    "0,25;0,75\n0,1;0,9",
+    "1/4 3/4; 1/10 9/10",
+    "# From a sheet\nThe weather in one city\n0.25 0.75\n0.1 0.9\n",
+    ",0,1\n0,0.25,0.75\n1,0.1,0.9",
+    "0 0 1/4\n0 1 3/4\n1 0 1/10\n1 1 9/10",
+]
+NAMED = [
+    {"a": {"a": 0.25, "b": 0.75}, "b": {"b": 0.9, "a": 0.1}},
+    EDGES,
+    GRAPH,
+    pd.DataFrame(ROWS, index=["a", "b"], columns=["a", "b"]),
+    pd.DataFrame(ROWS, columns=["a", "b"]),
+    pd.DataFrame(EDGES, columns=["from", "to", "probability"]),
+    [{"source": a, "target": b, "p": x} for a, b, x in EDGES],
+    "{'a': {'a': 1/4, 'b': 3/4}, 'b': {'a': 0.1, 'b': 0.9}}",
+    "states = ['a', 'b']\nP = [[0.25, 0.75], [0.1, 0.9]]",
+    "a,b\n0.25,0.75\n0.1,0.9",
+    "a,0.25,0.75\nb,0.1,0.9",
+    "     a     b\na  0.25  0.75\nb  0.10  0.90",
+    "| | **a** | **b** |\n|:-|:-:|-:|\n| a | $\\frac{1}{4}$ | 3/4 |\n| b | 0.1 | 0.9 |",
+    r"\bordermatrix{ & \text{a} & \text{b} \cr a & 1/4 & 3/4 \cr b & 0.1 & 0.9 \cr}",
+    "Probability;To;From\n25%;a;a\n75%;b;a\n0,1;a;b\n0,9;b;b",
+]
+
+
+@pytest.mark.parametrize("model", UNNAMED + NAMED, ids=lambda model: repr(model)[:40])
+def test_one_matrix_in_every_form(model):
+    chain = eb.analyze(model)
+    assert chain.matrix == MATRIX
+    assert chain.states == (["a", "b"] if any(model is each for each in NAMED) else [0, 1])
+
+
+@pytest.mark.parametrize(
+    "text", ["1-p,p\nq,1-q", "r,p,q\np,q,r\nq,r,p", "p,q\n0,1", "a,b,c\nb,0,e\nc,e,f", ",1\n,1"]
+)
+def test_symbols_and_blanks_on_the_edge_are_not_taken_for_names(text):
+    assert noted(text).states == list(range(text.count("\n") + 1))
+
+
+def test_blank_cells_of_a_frame_are_zero():
+    frame = pd.DataFrame({"a": {"b": 1.0}, "b": {"a": 1.0}}).sort_index()
+    assert eb.analyze(frame).period == 2
+
+
+def test_a_compiled_graph_reads_back():
+    with quietly():
+        assert eb.analyze(eb.analyze("hi-ho-cherry-o").graph).length.median == 12
+
+
+def saved(folder, **sheets):
+    book = openpyxl.Workbook()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(folder / "book.xlsx")
+    return folder / "book.xlsx"
+
+
+def test_a_workbook_s_one_table_is_found(tmp_path):
+    file = saved(tmp_path, Notes=[["Read me"]], Chain=[["Title"], [], *([None, *x] for x in ROWS)])
+    assert eb.analyze(file).matrix == MATRIX
+
+
+def test_a_workbook_with_two_tables_needs_a_sheet(tmp_path):
+    file = saved(tmp_path, First=[[0, 1], [1, 0]], Second=ROWS)
+    assert eb.analyze(file, sheet="Second").matrix == MATRIX
+    with refused("'First', 'Second'", "sheet="):
+        eb.analyze(file)
+
+
+@pytest.mark.parametrize(
+    ("cell", "word"), [(datetime.date(2026, 1, 4), "date"), ("=1/4", "formula")]
+)
+def test_a_cell_that_holds_no_number(tmp_path, cell, word):
+    with refused("Cell A1", word):
+        eb.analyze(saved(tmp_path, Chain=[[cell, 0.75], ROWS[1]]))
+
+
+STORM_TRA = "dtmc\n0 0 1\n1 0 0.5\n1 2 0.5\n2 2 1\n"
+STORM_LAB = "#DECLARATION\ninit end\n#END\n0 end\n1 init\n2 end\n"
+DRN = """// By hand
+@type: DTMC
+@parameters
+p
+@placeholders
+$0 : (-1*p+1)/(1)
+@reward_models
+steps
+@nr_states
+2
+@nr_choices
+2
+@model
+state 0 [0] "the end"
+\taction 0 [0]
+\t\t0 : 1
+state 1 [1] init
+//[x=1]
+\taction 0 [0]
+\t\t0 : (p)/(1)
+\t\t1 : $0
+"""
+
+
+def test_storm_s_labels_give_the_start_and_groups(tmp_path):
+    (tmp_path / "a.tra").write_text(STORM_TRA)
+    (tmp_path / "a.lab").write_text(STORM_LAB)
+    assert dict(eb.analyze(tmp_path / "a.tra").after(1).by_group) == {"init": 0, "end": 1}
+    (tmp_path / "a.drn").write_text(DRN)
+    assert eb.analyze(tmp_path / "a.drn").time_to("the end").mean == 1 / sympy.Symbol("p")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "words"),
+    [
+        ("a.tra", "2 2 3\n0 0 1 1", ["DTMC"]),
+        ("a.tra", "ctmc\n0 1 3", ["DTMC"]),
+        ("a.tra", "2 3\n0 1 1\n1 1 1", ["3 transitions", "has 2"]),
+        ("a.tra", "2 1\n0 2 1", ["State 2"]),
+        ("a.tra", "2 1\n0 one 1", ["Line 2"]),
+        ("a.tra", "99999999999 0", ["--limit states"]),
+        ("a.drn", DRN.replace("DTMC", "MDP"), ["DTMC"]),
+        ("a.drn", DRN.partition("state 1")[0], ["announces 2"]),
+        ("a.xlsx", "not a workbook", ["workbook"]),
+        ("a.csv", "\n\n", ["no table"]),
+        ("a.csv", "1,0\0\0\0", ["isn't text"]),
+    ],
+)
+def test_a_bad_file(tmp_path, name, text, words):
+    (tmp_path / name).write_text(text)
+    with refused(name, *words):
+        eb.analyze(tmp_path / name)
+
+
+SAMPLES = [("a.txt", x) for x in UNNAMED + NAMED if isinstance(x, str)]
+SAMPLES += [
+    ("a.tra", STORM_TRA),
+    ("a.drn", DRN),
+    ("a.toml", 'squares = 9\ndice = "d2"\njumps = {1 = 4}'),
+]
+SAMPLES += [("a.json", '{"squares": 9, "dice": {"1": 0.5, "2": 0.5}, "jumps": [[1, 4]]}')]
+edits = st.tuples(
+    st.integers(0, 200), st.integers(0, 9), st.text("01a-.,;:=|&%#\"'\\()[]{}\n ", max_size=3)
+)
+
+
+@settings(max_examples=2500)
+@given(st.sampled_from(SAMPLES), st.lists(edits, min_size=1, max_size=3))
+def test_a_damaged_file_is_read_or_refused(tmp_path_factory, sample, changes):
+    name, text = sample
+    for place, cut, added in changes:
+        place %= len(text) + 1
+        text = text[:place] + added + text[place + cut :]
+    file = tmp_path_factory.getbasetemp() / name
+    file.write_text(text, encoding="utf-8")
+    try:
+        matrix = noted(file).matrix
+    except eb.ExactboardError:
+        return
+    assert all(sympy.cancel(sum(row)) == 1 for row in matrix.tolist())
