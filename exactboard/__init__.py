@@ -22,7 +22,9 @@ if TYPE_CHECKING:
     from exactboard.limits import Limits
     from exactboard.notation.numbers import text
     from exactboard.notation.table import Table
+    from exactboard.present.export import export
     from exactboard.present.report import report
+    from exactboard.present.worked.derive import derive
 
 __all__ = [
     "Analysis",
@@ -38,6 +40,8 @@ __all__ = [
     "Table",
     "Track",
     "analyze",
+    "derive",
+    "export",
     "report",
     "text",
 ]
@@ -53,6 +57,8 @@ _HOMES = {
     "limits": ("Limits",),
     "notation.numbers": ("text",),
     "notation.table": ("Table",),
+    "present.export": ("export",),
+    "present.worked.derive": ("derive",),
     "present.report": ("report",),
 }
 

@@ -15,7 +15,7 @@ from exactboard.analysis import outcomes, passage, position, rewards, sequences,
 from exactboard.analysis.dice import dice_totals
 from exactboard.analysis.formulas import symbols_of
 from exactboard.analysis.length import Length
-from exactboard.analysis.questions import answer
+from exactboard.analysis.questions import Interpreter, parsed
 from exactboard.analysis.shortest import ShortestWins
 from exactboard.chain.chain import Chain
 from exactboard.chain.compile import Compiler, Start
@@ -99,7 +99,8 @@ class Analysis(Record):
         >>> analyze("chutes-and-ladders").ask("1 - length.at_most(6)")
         1
         """
-        return answer(self, lambda: symbols_of(self._free.walk), question)
+        with parsed(question) as tree:
+            return self._interpreter.value(tree)
 
     @property
     def notes(self) -> list[str]:
@@ -280,6 +281,10 @@ class Analysis(Record):
         usual = "start" in rules or self._view.start == self._compiler.usual_start
         start = fresh._view.start if usual else fresh._compiler.start_at(self._view.start)
         return fresh._with(**{**vars(self._view), "start": start})
+
+    @property
+    def _interpreter(self) -> Interpreter:
+        return Interpreter(self, lambda: symbols_of(self._free.walk))
 
     @cached_property
     def _free(self) -> Chain:

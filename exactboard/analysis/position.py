@@ -20,12 +20,13 @@ def after(chain: Chain, n: Any) -> Table:
     """Return the chance of standing on each square after n steps."""
     if is_formula(n):
         _ = chain.walk.start
-        return Table(chain.places, partial(_formula, chain.walk, n))
+        return Table(chain.places, partial(formula, chain.walk, n))
     chances = chain.walk.powers.at(whole_number(n, "after", 0))
     return Table(chain.places, partial(sum_over, chances))
 
 
-def _formula(walk: Walk, n: sympy.Expr, nodes: frozenset[int]) -> sympy.Expr:
+def formula(walk: Walk, n: sympy.Expr, nodes: frozenset[int]) -> sympy.Expr:
+    """Return the chance of standing on these nodes, in closed form."""
     weights = dict.fromkeys(nodes, ONE)
     return in_closed_form(n, walk, lambda z, _: generating_function(walk.powers, weights, z))
 

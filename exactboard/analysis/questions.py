@@ -1,8 +1,9 @@
 """Questions as text. They reach the public attributes of results, and nothing else."""
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, NamedTuple
 
 import sympy
 
@@ -19,12 +20,25 @@ from exactboard.notation.table import Table
 _CONSTANTS = {"true": True, "false": False, "True": True, "False": False, "oo": sympy.oo}
 
 
-def answer(analysis: Record, symbols: Callable[[], Mapping[str, sympy.Symbol]], text: str) -> Any:
-    """Return the answer to a question. `symbols` gives the model's, when they are needed."""
+VIEWS = ("by_roll", "starting_at", "given")
+
+
+class Parts(NamedTuple):
+    """A question taken apart. `shape` is what follows its views, less the arguments."""
+
+    view: Any
+    shape: str
+    arguments: list[Any]
+    key: Any
+
+
+@contextmanager
+def parsed(text: str) -> Iterator[Node]:
+    """Read a question, and name it in any refusal from the block."""
     if not isinstance(text, str):
         raise ExactboardError(f"{quoted(text)} is no question. Give text, such as 'length.mean'.")
     with located(f"In {quoted(text)}"):
-        return _Interpreter(analysis, symbols).value(parse_question(text))
+        yield parse_question(text)
 
 
 def question_names(result: object) -> list[str]:
@@ -37,15 +51,35 @@ def question_names(result: object) -> list[str]:
     return list(getattr(type(result), "_fields", ())) if isinstance(result, tuple) else []
 
 
-class _Interpreter:
+class Interpreter:
+    """Answers parsed questions. `symbols` gives the model's, when they are needed."""
+
     def __init__(self, analysis: Record, symbols: Callable[[], Mapping[str, sympy.Symbol]]) -> None:
         self.analysis, self.symbols = analysis, symbols
 
     def value(self, node: Node) -> Any:
+        """Return the answer that a node stands for."""
         result = self.reference(node)
         if inspect.isroutine(result):
             raise ExactboardError(f"{node.text} needs brackets. Write {_usage(node.text, result)}.")
         return result
+
+    def parts(self, node: Node) -> Parts:
+        """Take `by_roll.time_to(5).mean` apart as a view, `time_to().mean` and `[5]`."""
+        spine = [node]
+        while spine[-1].kind in ("attribute", "index", "call"):
+            spine.append(spine[-1].parts[0])
+        if spine[-1].kind != "name":
+            return Parts(self.analysis, "", [], None)
+        view = None
+        while spine and (spine[-1].text in VIEWS or spine[-1].kind == "call"):
+            view = spine.pop()
+        marks = {"call": "()", "index": "[]"}
+        shape = "".join(marks.get(x.kind, f".{x.text}") for x in reversed(spine)).lstrip(".")
+        given = [part for x in spine if x.kind == "call" for part in x.parts[1:]]
+        arguments = [_key(self.value(x.parts[0] if x.kind == "keyword" else x)) for x in given]
+        key = _key(self.value(node.parts[1])) if node.kind == "index" else None
+        return Parts(self.value(view) if view else self.analysis, shape, arguments, key)
 
     def reference(self, node: Node) -> Any:
         """Return what a node stands for, which may be a function."""

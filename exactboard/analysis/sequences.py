@@ -1,8 +1,10 @@
 """Given rolls, played out: once, or over and over."""
 
+from __future__ import annotations
+
 from collections.abc import Hashable, Sequence
 from itertools import cycle
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import sympy
 
@@ -19,8 +21,9 @@ class Played(Record):
 
     _shown: ClassVar[tuple[str, ...]] = ("finishes", "turns", "probability", "path")
 
-    def __init__(self, path: list[Hashable], chance: Scalar, turns: Any, finishes: bool) -> None:
-        self._path, self._chance, self._turns, self._finishes = path, chance, turns, finishes
+    def __init__(self, token: _Token, chance: Scalar) -> None:
+        self._path, self._sources, self._chance = token.path, token.sources, chance
+        self._turns, self._finishes = sympy.Integer(token.steps), token.finished
 
     @property
     def path(self) -> list[Hashable]:
@@ -40,7 +43,7 @@ class Played(Record):
     @property
     def turns(self) -> sympy.Expr:
         """The steps that they take, counting missed turns and one that is only begun."""
-        return sympy.oo if self._turns is None else sympy.Integer(self._turns)
+        return self._turns
 
 
 class Repeated(Played):
@@ -48,9 +51,9 @@ class Repeated(Played):
 
     _shown = (*Played._shown, "cycle")
 
-    def __init__(self, path: list[Hashable], chance: Scalar, turns: Any, lap: int) -> None:
-        super().__init__(path, chance, turns, finishes=not lap)
-        self._lap = lap
+    def __init__(self, token: _Token, chance: Scalar, lap: int) -> None:
+        super().__init__(token, chance)
+        self._lap, self._turns = lap, sympy.oo if lap else self._turns
 
     @property
     def cycle(self) -> list[Hashable]:
@@ -67,6 +70,7 @@ class _Token:
         self.chain = chain
         (self.node,) = self.nodes = list(chain.walk.start)
         self.chances: list[Scalar] = []
+        self.sources: list[int] = []
         self.steps = 0
 
     @property
@@ -94,6 +98,7 @@ class _Token:
         """Move in a matrix, where a roll is the next state. An impossible path has chance 0."""
         (target,) = self.chain.places.nodes[self.chain.layout.square_of(state)]
         chance = self.chain.walk.rows[self.node].get(target, ZERO)
+        self.sources.append(self.node)
         self._advance(target)
         return chance
 
@@ -104,6 +109,7 @@ class _Token:
             )
         while self.node not in self.chain.rolling:
             self._advance(self.chain.edges[self.node][0].target)
+        self.sources.append(self.node)
         place = self.chain.layout.label(self.chain.squares[self.node])
         with located(f"Roll {len(self.nodes)} ({quoted(roll)}, from {place})"):
             ways = self._ways(tuple(roll) if isinstance(roll, list) else roll)
@@ -142,7 +148,7 @@ def sequence(chain: Chain, rolls: Sequence[object], leaning: Vector | None) -> P
     token = _Token(chain)
     for roll in _spread(rolls):
         token.roll(roll)
-    return Played(token.path, token.chance(leaning), token.steps, token.finished)
+    return Played(token, token.chance(leaning))
 
 
 def always(chain: Chain, rolls: Sequence[object], leaning: Vector | None) -> Repeated:
@@ -158,10 +164,10 @@ def always(chain: Chain, rolls: Sequence[object], leaning: Vector | None) -> Rep
         seen[moment] = len(seen)
         token.roll(roll)
     if token.finished:
-        return Repeated(token.path, token.chance(leaning), token.steps, lap=0)
+        return Repeated(token, token.chance(leaning), lap=0)
     lap = len(seen) - seen[moment]
     forced = all(chance == 1 for chance in token.chances[-lap:])
-    return Repeated(token.path, token.chance(leaning) if forced else ZERO, None, lap)
+    return Repeated(token, token.chance(leaning) if forced else ZERO, lap)
 
 
 def _spread(rolls: Sequence[object]) -> Sequence[object]:

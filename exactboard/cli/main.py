@@ -10,6 +10,8 @@ import typer
 
 from exactboard import __version__
 from exactboard.cli.ask import QUESTIONS, ask
+from exactboard.cli.derive import derive
+from exactboard.cli.export import export
 from exactboard.cli.games import games
 from exactboard.cli.output import complain, emit
 from exactboard.cli.report import report
@@ -24,6 +26,8 @@ app = typer.Typer(
 )
 app.command()(report)
 app.command(epilog=QUESTIONS)(ask)
+app.command()(derive)
+app.command()(export)
 app.command()(games)
 
 

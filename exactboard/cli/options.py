@@ -31,6 +31,10 @@ Bounds = Annotated[
 Digits = Annotated[
     int, typer.Option(min=1, max=100_000, metavar="N", help="Significant digits of a decimal.")
 ]
+Output = Annotated[
+    str | None, typer.Option("--output", "-o", metavar="FILE", help="Write to this file.")
+]
+ByRoll = Annotated[bool, typer.Option("--by-roll", help="Take each roll as a step.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 

@@ -9,11 +9,39 @@ from itertools import chain, count
 
 import sympy
 
+from exactboard.errors import ExactboardError
 from exactboard.exact.functions import RationalFunction
 from exactboard.exact.long_numbers import square_root
 from exactboard.exact.polynomials import Polynomial
+from exactboard.exact.reading import scalar
 from exactboard.exact.scalars import ONE, ZERO, Scalar, expression, symbols_in
 from exactboard.limits import Limits
+
+
+class RootSum(sympy.RootSum):  # type: ignore[misc]
+    """Sympy's sum over roots, but quick once n has a value.
+
+    Sympy then expands symmetric functions of the roots, which doesn't end at degree 10.
+    """
+
+    @classmethod
+    def _rational_case(cls, polynomial: sympy.Poly, function: sympy.Lambda) -> sympy.Expr:
+        (x,) = function.variables
+        try:
+            minimal, summand = (
+                scalar(polynomial.as_expr().subs(polynomial.gen, x)),
+                scalar(function.expr),
+            )
+        except ExactboardError:
+            minimal = summand = ZERO
+        if not (isinstance(minimal, RationalFunction) and isinstance(summand, RationalFunction)):
+            return super()._rational_case(polynomial, function)
+        modulus = Polynomial.of(minimal.top, minimal, x)
+        top, bottom = (Polynomial.of(each, summand, x) for each in (summand.top, summand.bottom))
+        # The sum of f over the roots of m is the sum of the residues of f·m'/m.
+        rest = top * (bottom % modulus).inverse(modulus) * modulus.taylor(2)[1] % modulus
+        leading = rest.coefficients[-1] if rest.degree == modulus.degree - 1 else ZERO
+        return expression(leading / modulus.coefficients[-1])
 
 
 def closed_form(
@@ -21,7 +49,6 @@ def closed_form(
 ) -> sympy.Expr:
     """Return the coefficient of variableⁿ, as a formula that is true for every n ≥ 0.
 
-    >>> from exactboard.exact.reading import scalar
     >>> closed_form(scalar("z + 1/(1 - z/2)^2"), *sympy.symbols("z n"), Limits())
     KroneckerDelta(1, n) + (n + 1)/2**n
     """
@@ -95,4 +122,4 @@ def _sum_over_roots(minimal: Polynomial, weights: list[Polynomial], n: sympy.Exp
     x = sympy.Symbol(next(name for k in count() if (name := "x" + "_" * k) not in taken))
     polynomial = sympy.Add(*(expression(each) * x**i for i, each in enumerate(monic)))
     weight = sympy.Add(*(in_n(column) * x**i for i, column in enumerate(by_power)))
-    return sympy.RootSum(polynomial, sympy.Lambda(x, weight * x**n), x)
+    return RootSum(polynomial, sympy.Lambda(x, weight * x**n), x)

@@ -121,7 +121,7 @@ class _Parser:
                 operators += token.kind
             elif self.formula and self.ahead[-1].kind in ("name", "("):
                 if operators.endswith("/"):
-                    self.refuse("* or brackets (1/2p could mean p/2 or 1/(2p))")
+                    raise ExactboardError("A form like 1/2p may be p/2 or 1/(2p). Add brackets.")
                 operators += "*"
             else:
                 return Node("operations", operators, tuple(parts)) if operators else parts[0]

@@ -1,10 +1,11 @@
 """Answers as LaTeX, for use in mathematics mode."""
 
 import re
-from collections.abc import Mapping
+import unicodedata
+from collections.abc import Mapping, Sequence
 
 import sympy
-from sympy.printing.latex import LatexPrinter
+from sympy.printing.latex import LatexPrinter, greek_letters_set
 
 from exactboard.errors import printable
 from exactboard.exact.long_numbers import fraction_latex
@@ -19,6 +20,15 @@ _ESCAPES = {
     "|": r"\textbar{}",
     **{mark: "\\" + mark for mark in "&%$#_{}"},
 }
+_GREEK = greek_letters_set - {"omicron"}
+_PREAMBLE = (
+    r"\documentclass[11pt]{article}",
+    r"\usepackage[margin=2.5cm]{geometry}",
+    r"\usepackage{amsmath,graphicx,longtable}",
+    r"\setlength{\parindent}{0pt}",
+    r"\newcommand{\fit}[1]{\sbox0{$\displaystyle #1$}%",
+    r"  \ifdim\wd0>\linewidth\resizebox{\linewidth}{!}{\usebox0}\else\usebox0\fi}",
+)
 
 
 class _Printer(LatexPrinter):  # type: ignore[misc]
@@ -41,6 +51,32 @@ def escaped(words: str) -> str:
     return "".join(_ESCAPES.get(each, each) for each in printable(words))
 
 
+def latex_document(body: str) -> str:
+    """Return a whole document that pdflatex compiles. In it, `\\fit` shrinks what is too wide."""
+    stand_ins = [
+        rf"\DeclareUnicodeCharacter{{{ord(each):04X}}}{{{_stand_in(each)}}}"
+        for each in sorted(set(body))
+        if not each.isascii() and not _is_accented(each)
+    ]
+    if stand_ins:
+        stand_ins = [r"\ifdefined\pdftexversion", *stand_ins, r"\fi"]
+    return "\n".join([*_PREAMBLE, *stand_ins, r"\begin{document}", body, r"\end{document}", ""])
+
+
+def _is_accented(letter: str) -> bool:
+    """Say whether this is a Latin letter with an accent that LaTeX's first fonts have."""
+    parts = unicodedata.normalize("NFD", letter)
+    known = ord(letter) < 0x180 and parts[0].isascii() and "\u0328" not in parts
+    return known or letter in "ßæÆøØœŒłŁ"
+
+
+def _stand_in(letter: str) -> str:
+    name = unicodedata.name(letter, "").lower().replace("lamda", "lambda").split(" ")
+    if name[:3] == ["greek", "small", "letter"] and len(name) == 4 and name[3] in _GREEK:
+        return rf"\ensuremath{{\{name[3]}}}"
+    return rf"\mbox{{[U+{ord(letter):04X}]}}"
+
+
 def latex(value: object) -> str:
     r"""Return any answer as LaTeX.
 
@@ -58,3 +94,10 @@ def latex(value: object) -> str:
     if isinstance(value, bool):
         return latex(str(value).lower())
     return text(value) if isinstance(value, int) else rf"\text{{{escaped(text(value))}}}"
+
+
+def bordered(sides: Sequence[str], heads: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    """Return a matrix with names down its side and along its top, all of them LaTeX already."""
+    lines = [["", *heads], *([side, *row] for side, row in zip(sides, rows, strict=True))]
+    body = r" \cr\noalign{\smallskip} ".join(" & ".join(line) for line in lines)
+    return rf"\bordermatrix{{{body} \cr}}"

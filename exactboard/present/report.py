@@ -1,6 +1,5 @@
 """The main job: what a person wants to know about a model."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from exactboard.analysis.analysis import as_analysis
@@ -12,15 +11,14 @@ from exactboard.present.rules import rules_in_force
 from exactboard.present.terminal import render
 
 
-@dataclass(frozen=True, repr=False)
-class Report:
-    """A report. Print it, or let the prompt show it."""
+class Report(str):
+    """A report's text, which keeps its sections so that it can be shown in other ways."""
 
     _title: str
     _sections: tuple[Section, ...]
 
     def __repr__(self) -> str:
-        return render(self._title, self._sections)
+        return str(self)
 
 
 def report(model: Any) -> Report:
@@ -37,5 +35,8 @@ def report(model: Any) -> Report:
         sections = endless_sections(analysis)
     else:
         sections = ending_sections(analysis)
-    rules = Section("Rules", list(rules_in_force(analysis)))
-    return Report(chain.model.game.name, (rules, *sections))
+    title = chain.model.game.name
+    everything = Section("Rules", list(rules_in_force(analysis))), *sections
+    result = Report(render(title, everything))
+    result._title, result._sections = title, everything
+    return result

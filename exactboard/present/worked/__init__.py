@@ -1,0 +1,1 @@
+"""Worked solutions, in the notation of Grinstead and Snell."""

@@ -1,0 +1,123 @@
+"""The working for stationary distributions and long-run shares."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from exactboard.exact.scalars import Scalar, total
+from exactboard.exact.sparse import Vector, restricted, transposed
+from exactboard.present.worked.absorption import Canonical
+from exactboard.present.worked.board import Board, System
+from exactboard.present.worked.pieces import (
+    Equation,
+    Step,
+    Variable,
+    added,
+    equal,
+    multiplied,
+    number,
+)
+
+
+def stationary(board: Board) -> Iterator[Step]:
+    """Yield the working for the one stationary distribution."""
+    walk = board.chain.walk
+    (closed,) = walk.closed_classes
+    yield board.transitions()
+    if transient := board.chain.ordered(walk.transient):
+        yield Step(
+            "Play leaves {} for good, so the share there is 0.", names=[board.names(transient)]
+        )
+    yield from _class_shares(board, closed, "w")
+    yield _check(board, board.chain.flow.shares(closed))
+
+
+def long_run(board: Board) -> Iterator[Step]:
+    """Yield the working for the long-run shares from the start."""
+    chain = board.chain
+    flow, destinations = chain.flow, chain.flow.destinations
+    if not destinations[1:]:
+        yield board.transitions()
+        yield Step(
+            "From the start, play is sure to end up in one closed class: {}. The long-run shares "
+            "are its stationary distribution, whatever its period, and 0 elsewhere.",
+            names=[board.names(chain.ordered(destinations[0]))],
+        )
+        yield from _class_shares(board, destinations[0], "w")
+        yield _check(board, flow.shares(destinations[0]))
+        return
+    form = Canonical(board)
+    yield from form.opening() if form.transient else [board.transitions()]
+    shares: dict[int, Scalar] = {}
+    lines: list[Equation] = []
+    for count, closed in enumerate(destinations):
+        members, weight = chain.ordered(closed), flow.chance_of_entering(closed)
+        own = flow.shares(closed)
+        shares |= {node: weight * own[node] for node in members}
+        if board.small or not count:
+            yield from _entering(form, members, weight)
+            yield from _class_shares(board, closed, "y") if members[1:] else ()
+            for node in members if board.small else members[:1]:
+                name, product = Variable("w", board.name(node)), multiplied([weight, own[node]])
+                lines.append(equal([name], product, [number(shares[node])]))
+    others = "" if board.small else " The other classes go the same way."
+    yield Step(f"Weigh each class's own shares by the chance of ending up in it.{others}", lines)
+    yield _check(board, shares)
+
+
+def _entering(form: Canonical, members: list[int], weight: Scalar) -> Iterator[Step]:
+    system = form.entering(members, "b")
+    yield Step(
+        "Take the closed class of {}. The sum of its columns of $B = N R$ is the chance $b$ of "
+        "ending up there, from each transient state; the start gives the class's chance.",
+        [*system.solution(), ["chance", "=", number(weight)]],
+        [form.board.names(members)],
+    )
+
+
+def _balance(board: Board, letter: str, shares: Vector) -> System:
+    order = board.chain.ordered(frozenset(shares))
+    columns = transposed(restricted(board.chain.walk.steps, order))
+    return System(board, letter, {node: columns[node] for node in order}, {}, shares)
+
+
+def _class_shares(board: Board, closed: frozenset[int], letter: str) -> Iterator[Step]:
+    shares = board.chain.flow.shares(closed)
+    balance = _balance(board, letter, shares)
+    first, *rest = balance.rows
+    if not rest:
+        yield Step("The class is one state, which has the whole share.", balance.solution())
+        return
+    yield Step(
+        f"A stationary row vector has ${letter} P = {letter}$: a share is what flows into it.",
+        balance.equations(),
+    )
+    ratios = {node: shares[node] / shares[first] for node in balance.rows}
+    rows = {i: {j: x for j, x in balance.rows[i].items() if j != first} for i in rest}
+    constants = {i: balance.rows[i][first] for i in rest if first in balance.rows[i]}
+    system = System(board, "x", rows, constants, ratios)
+    yield Step(
+        "These fix only the proportions, and any one follows from the others. So drop the first, "
+        "and let $x$ be in proportion to the shares, with 1 for {}.",
+        [[system.variable(first), "=", "1"], *system.equations()],
+        [board.name(first)],
+    )
+    whole = total(ratios.values())
+    if not board.small:
+        yield Step("Solve for $x$, and divide by its sum.", balance.solution())
+        return
+    yield from system.elimination()
+    summed = equal(["X"], added(ratios.values()), [number(whole)])
+    divided = [
+        equal([balance.variable(i)], [system.variable(i), "/", "X"], [number(shares[i])])
+        for i in ratios
+    ]
+    yield Step("Divide by the sum $X$, so that the shares add up to 1.", [summed, *divided])
+
+
+def _check(board: Board, shares: Vector) -> Step:
+    balance = _balance(board, "w", shares)
+    step = balance.check("$w P = w$")
+    if not board.small or len(balance.rows) == 1:
+        return step
+    whole = equal(added(shares[node] for node in balance.rows), ["1"])
+    return replace(step, equations=[*step.equations, whole])
