@@ -44,7 +44,7 @@ def with_matrices(lines):
 
 def value_of(side):
     side = re.sub(r"([a-zA-Z]+(?:\(\w+\))?\[[^\]]*\]|\bu\(\d+\))", r'Symbol("\1")', side)
-    side = re.sub(r"^(?:chance|mean|variance|answer|[SX])$|\bX\b", r'Symbol("\g<0>")', side)
+    side = re.sub(r"^(?:chance|mean|variance|answer|[SX])$|\bX\b(?!\[)", r'Symbol("\g<0>")', side)
     return sympy.sympify(side, locals={"gcd": lambda *times: sympy.gcd_list(times)})
 
 

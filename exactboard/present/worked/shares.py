@@ -106,9 +106,11 @@ def _class_shares(board: Board, closed: frozenset[int], letter: str) -> Iterator
         yield Step("Solve for $x$, and divide by its sum.", balance.solution())
         return
     yield from system.elimination()
-    summed = equal(["X"], added(ratios.values()), [number(whole)])
+    # Where there are several classes, each has a sum of its own.
+    name = Variable("X", None if letter == "w" else board.name(first))
+    summed = equal([name], added(ratios.values()), [number(whole)])
     divided = [
-        equal([balance.variable(i)], [system.variable(i), "/", "X"], [number(shares[i])])
+        equal([balance.variable(i)], [system.variable(i), "/", name], [number(shares[i])])
         for i in ratios
     ]
     yield Step("Divide by the sum $X$, so that the shares add up to 1.", [summed, *divided])
