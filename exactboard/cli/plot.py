@@ -1,0 +1,49 @@
+"""`exactboard plot`."""
+
+from typing import Annotated
+
+import typer
+
+from exactboard.cli.options import Bounds, ByRoll, Model, Settings, open_model, rules_of
+from exactboard.errors import located, quoted
+
+
+def plot(
+    model: Model,
+    kind: Annotated[str, typer.Argument(metavar="KIND", help="board, length, long-run or graph.")],
+    output: Annotated[
+        str, typer.Option("--output", "-o", metavar="FILE", help="A .png, .svg or .pdf.")
+    ],
+    settings: Settings = None,
+    by_roll: ByRoll = False,
+    shade: Annotated[
+        str | None,
+        typer.Option("--shade", metavar="BY", help="board: by visits, long-run or none."),
+    ] = None,
+    after: Annotated[
+        int | None,
+        typer.Option(min=0, metavar="N", help="board: shade by the chances after N steps."),
+    ] = None,
+    versus: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="RULES", help="length: add a rule set, as in --versus 'start=1; dice=d8'."
+        ),
+    ] = None,
+    groups: Annotated[bool, typer.Option("--groups", help="long-run: rank the groups.")] = False,
+    top: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="long-run: the most bars, or else 40.")
+    ] = None,
+    bounds: Bounds = None,
+) -> None:
+    """Draw the board, the length, the long run or the state diagram."""
+    from exactboard.files.literals import split
+    from exactboard.present.pictures.plot import plot
+
+    analysis = open_model(model, settings, bounds)
+    analysis = analysis.by_roll if by_roll else analysis
+    sets = {"; ".join(settings or ["usual rules"]): analysis}
+    for changes in versus or ():
+        with located(f"--versus {quoted(changes)}"):
+            sets[changes] = analysis._changed(rules_of(split(changes, ";")))
+    plot(sets, kind, output, shade=shade, after=after, groups=groups, top=top)

@@ -1,0 +1,1 @@
+"""Pictures. Only `plot`, `geometry` and `shading` may be imported without loading matplotlib."""

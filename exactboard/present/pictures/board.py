@@ -1,0 +1,143 @@
+"""A track or a loop, drawn as its board."""
+
+from collections.abc import Hashable
+from typing import Any
+
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.colors import LinearSegmentedColormap, Normalize
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+
+from exactboard.analysis.analysis import Analysis
+from exactboard.present.pictures import canvas
+from exactboard.present.pictures.canvas import INK, Label, pairs
+from exactboard.present.pictures.geometry import Jump, Plan, Tile, plan_of
+from exactboard.present.pictures.shading import Shading, shading_of
+
+# All of these shades are light enough to read dark text on.
+_SHADES = LinearSegmentedColormap.from_list("shades", ["#ffffff", "#c4e0f3", "#4a9bd5"])
+_LADDER, _CHUTE, _TRAP = "#3d3322", canvas.COLOURS[1], "#fbe9a6"
+_MOST_VALUES, _MOST_NUMBERS = 225, 1600
+
+
+def draw_board(
+    analysis: Analysis, ax: Axes | None, shade: str | None = None, after: int | None = None
+) -> Axes:
+    """Draw the squares, shaded by an answer, with the jumps over them."""
+    plan, shading = plan_of(analysis), shading_of(analysis, shade, after)
+    traps = set(analysis.traps) if analysis._source.kind == "track" else set()
+    side = max(plan.width, plan.height)
+    inches = min(max(side * (0.95 if analysis._chain.layout.names else 0.7), 4.4), 14) / side
+    ax = canvas.axes(ax, plan.width * inches + 1.2, plan.height * inches + 0.8)
+    canvas.entitle(ax, analysis._chain.model.game.name)
+    unit = canvas.plain_axes(ax, plan.width, plan.height, 0.04)
+
+    fills = _fills(ax, plan, shading)
+    fills |= {square: _TRAP for square in traps if shading.shown(square) in ("", "∞")}
+    outlines = [_corners(tile) for tile in plan.tiles.values()]
+    edges: dict[str, Any] = {"edgecolors": "#8793a0", "linewidths": min(unit / 60, 0.8)}
+    ax.add_collection(PolyCollection(outlines, facecolors=list(fills.values()), **edges))
+    if traps:
+        marked = [_corners(plan.tiles[square]) for square in traps]
+        ax.add_collection(PolyCollection(marked, facecolors="none", hatch="////", **edges))
+    for jump in plan.jumps:
+        _draw_jump(ax, jump, unit, thickness=max(1, side / 24))
+    if len(plan.tiles) <= _MOST_NUMBERS:
+        for square, tile in plan.tiles.items():
+            _write(ax, analysis, square, tile, fills[square], shading, len(plan.tiles))
+    else:
+        _number_rows(ax, plan)
+    keys = _keys({jump.kind for jump in plan.jumps}, traps=bool(traps))
+    canvas.legend(ax, keys, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=3)
+    return ax
+
+
+def _fills(ax: Axes, plan: Plan, shading: Shading) -> dict[Hashable, Any]:
+    """Return each square's colour, and draw the scale that explains them."""
+    if not shading.caption:
+        return dict.fromkeys(plan.tiles, "white")
+    values = {square: shading.values[square] for square in plan.tiles}
+    finite = {square: min(float(x), 1e300) for square, x in values.items() if x.is_finite}
+    ranked = sorted(x for x in finite.values() if x) or [1.0]
+    # One busy square, such as a jail, would otherwise leave all the rest pale.
+    scale = Normalize(0, min(ranked[-1], 1.4 * ranked[len(ranked) * 19 // 20 - (len(ranked) > 20)]))
+    beyond = "max" if scale(ranked[-1]) > 1 else "neither"
+    strip = ax.inset_axes((1.03, 0.2, 0.028, 0.6))
+    ticks = canvas.in_per_cent() if shading.are_chances else None
+    bar = ax.figure.colorbar(ScalarMappable(scale, _SHADES), strip, format=ticks, extend=beyond)
+    bar.set_label(shading.caption, fontsize=9)
+    strip.tick_params(labelsize=8)
+    return {square: _SHADES(scale(finite.get(square, 0))) for square in plan.tiles}
+
+
+def _corners(tile: Tile) -> list[tuple[float, float]]:
+    x, y, width, height = tile
+    return [(x, y), (x + width, y), (x + width, y + height), (x, y + height)]
+
+
+def _draw_jump(ax: Axes, jump: Jump, unit: float, thickness: float) -> None:
+    if jump.kind == "ladder":
+        rails = [pairs(line) for line in jump.rails(0.15 * thickness)]
+        width = unit * 0.024 * thickness
+        ax.add_collection(LineCollection(rails, colors=_LADDER, linewidths=width, zorder=3))
+        return
+    width = unit * thickness * (0.075 if jump.kind == "chute" else 0.04)
+    line = LineCollection([pairs(jump.points)], colors=_CHUTE, linewidths=width, zorder=2)
+    line.set_capstyle("round")
+    ax.add_collection(line)
+    head = pairs(jump.head(0.22 * thickness))
+    ax.add_collection(PolyCollection([head], facecolors=_CHUTE, linewidths=0, zorder=2))
+
+
+def _write(
+    ax: Axes,
+    analysis: Analysis,
+    square: Hashable,
+    tile: Tile,
+    fill: Any,
+    shading: Shading,
+    count: int,
+) -> None:
+    """Print a square's number, its name and its value, on patches that hide what runs beneath."""
+    patch = {"boxstyle": "round,pad=0.1", "facecolor": fill, "linewidth": 0, "alpha": 0.9}
+    if count > _MOST_VALUES:
+        Label(ax, tile.centre + (tile.height / 2 - 0.22) * 1j, str(square), 0.28, bbox=patch)
+        return
+    chain = analysis._chain
+    starts_off = analysis._source.kind == "track" and 0 in (analysis._view.start or ())
+    name = chain.layout.names.get(square, "")
+    size = 0.13 if name or count < 20 else 0.19
+    top = complex(tile.x + 0.06, tile.y + tile.height - 0.07)
+    number = "0 start" if square == 0 and starts_off else str(square)
+    Label(ax, top, number, size, ha="left", va="top", fontweight="bold", bbox=patch)
+    if name:
+        lines, fit = canvas.fitted(canvas.cut(name, 48), 0.9, 0.48, 0.135)
+        Label(ax, tile.centre, lines, fit, bbox=patch)
+    finishes = not chain.walk.finished.isdisjoint(chain.places.nodes.get(square, ()))
+    if value := shading.shown(square) or ("finish" if finishes else ""):
+        foot = complex(tile.x + tile.width - 0.06, tile.y + 0.05)
+        fit = min(size if name else 0.9 * size, 0.86 / canvas.breadth(value))
+        Label(ax, foot, value, fit, ha="right", va="bottom", bbox=patch)
+
+
+def _number_rows(ax: Axes, plan: Plan) -> None:
+    """Number some squares of the left edge, where all their numbers would be too small to read."""
+    edge = [(square, tile) for square, tile in plan.tiles.items() if tile.x == 0]
+    for square, tile in edge[:: len(edge) // 30 + 1]:
+        label = Label(ax, tile.centre - 0.8, str(square), plan.height / 80, ha="right")
+        label.set_in_layout(True)
+
+
+def _keys(kinds: set[str], *, traps: bool) -> list[tuple[Artist, str]]:
+    keys: list[tuple[Artist, str]] = []
+    if "ladder" in kinds:
+        keys.append((Patch(facecolor="white", edgecolor=_LADDER, hatch="|||"), "ladder, up"))
+    for kind, words in ("chute", "chute, down"), ("jump", "jump"):
+        if kind in kinds:
+            keys.append((Line2D([], [], color=_CHUTE, linewidth=3), words))
+    if traps:
+        keys.append((Patch(facecolor=_TRAP, edgecolor=INK, hatch="////"), "trap: can't finish"))
+    return keys

@@ -1,0 +1,137 @@
+"""What all pictures share: colours, axes, and text that stays text."""
+
+import io
+import textwrap
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.text import Text
+from matplotlib.textpath import text_to_path
+from matplotlib.ticker import FuncFormatter
+
+from exactboard.errors import ExactboardError, printable, quoted
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+DASHES: tuple[Any, ...] = ("-", "--", "-.", ":")
+INK, FAINT = "#1b1f24", "#d9dde2"
+# Without these, a name with dollar signs or a backslash would be typeset.
+LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
+
+_UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
+
+
+class Picture(Figure):
+    """A figure that shows itself in a notebook, as a bare one does only after pyplot has run."""
+
+    def _repr_png_(self) -> bytes:
+        return encoded(self, "png", dpi=100)
+
+
+class Label(Text):
+    """Text whose size is in the units of its axes, so that it fits its place at any scale."""
+
+    def __init__(self, ax: Axes, at: complex, words: str, size: float, **style: Any) -> None:
+        style = {"ha": "center", "va": "center", "color": INK, "zorder": 5, **style}
+        super().__init__(at.real, at.imag, words, clip_on=False, **LITERAL, **style)
+        self._ax, self._units = ax, size
+        self.set_in_layout(False)
+        ax.add_artist(self)
+
+    def draw(self, renderer: Any) -> None:
+        """Take the size that the axes now give, and draw."""
+        (_, low), (_, high) = self._ax.transData.transform([(0, 0), (0, self._units)])
+        self.set_fontsize(max(abs(high - low) * 72 / self._ax.figure.dpi, 1))
+        super().draw(renderer)
+
+
+def axes(given: Axes | None, width: float, height: float) -> Axes:
+    """Return the user's axes, or new ones in a figure of so many inches."""
+    if given is None:
+        return Picture((width, height), layout="constrained").add_subplot()
+    if not isinstance(given, Axes):
+        raise ExactboardError(f"ax: {quoted(given)} is not a matplotlib Axes. Give just one.")
+    return given
+
+
+def plain_axes(ax: Axes, width: float, height: float, margin: float) -> float:
+    """Make the axes a bare sheet with square units. Return about how many points a unit is."""
+    ax.set(xlim=(-margin, width + margin), ylim=(-margin, height + margin), aspect="equal")
+    ax.set_axis_off()
+    across, up = (pixels * 72 / ax.figure.dpi for pixels in (ax.bbox.width, ax.bbox.height))
+    return float(min(across / (width + 2 * margin), up / (height + 2 * margin)))
+
+
+def chart_axes(ax: Axes, across: str = "", up: str = "") -> None:
+    """Give a chart its labels and a light frame."""
+    ax.set_xlabel(cut(across, 80), **LITERAL)
+    ax.set_ylabel(cut(up, 60), **LITERAL)
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.set_axisbelow(True)
+
+
+def in_per_cent() -> FuncFormatter:
+    """Return what writes the ticks of a scale of chances."""
+    return FuncFormatter(lambda tick, _: f"{100 * tick:.10g}%")
+
+
+def entitle(ax: Axes, title: str) -> None:
+    """Put a title over the axes."""
+    ax.set_title(textwrap.fill(cut(title, 120), 60), fontweight="bold", color=INK, **LITERAL)
+
+
+def legend(ax: Axes, entries: Sequence[tuple[Artist, str]], **place: Any) -> None:
+    """Add a legend, unless it would be empty."""
+    if entries:
+        # The words go in afterwards, since matplotlib drops a label that starts with "_".
+        handles = [handle for handle, _ in entries]
+        box = ax.legend(handles, ["x"] * len(entries), frameon=False, fontsize=9, **place)
+        for label, (_, words) in zip(box.get_texts(), entries, strict=True):
+            label.set(text=words, **LITERAL)
+
+
+def cut(words: object, most: int) -> str:
+    """Return a user's text on one line, with its middle left out if it is too long.
+
+    >>> cut("Northumberland Avenue", 12)
+    'Northu…venue'
+    """
+    whole = printable(str(words))
+    return whole if len(whole) <= most else f"{whole[: most // 2]}…{whole[-((most - 1) // 2) :]}"
+
+
+@lru_cache(maxsize=4096)
+def breadth(words: str) -> float:
+    """Return the width of some lines of text, as a multiple of their size."""
+    font = FontProperties(size=100)
+    measure = text_to_path.get_text_width_height_descent
+    return max(float(measure(line, font, ismath=False)[0]) for line in words.split("\n")) / 100
+
+
+def fitted(words: str, width: float, height: float, size: float) -> tuple[str, float]:
+    """Return text wrapped to fill a box, and its largest size there, up to `size`."""
+
+    def largest(lines: str) -> float:
+        return min(size, width / max(breadth(lines), 0.1), height / 1.2 / (lines.count("\n") + 1))
+
+    longest = max(map(len, words.split()), default=1)
+    columns = (max(n, min(longest, 18)) for n in (len(words), 18, 14, 10, 6))
+    best = max((textwrap.fill(words, n) for n in columns), key=largest)
+    return best, largest(best)
+
+
+def pairs(points: Sequence[complex]) -> list[tuple[float, float]]:
+    """Return points of the plane as matplotlib takes them."""
+    return [(point.real, point.imag) for point in points]
+
+
+def encoded(figure: Figure, form: str, dpi: int = 150) -> bytes:
+    """Return the contents of a picture's file."""
+    file = io.BytesIO()
+    figure.savefig(file, format=form, dpi=dpi, bbox_inches="tight", metadata=_UNDATED[form])
+    return file.getvalue()

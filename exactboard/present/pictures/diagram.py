@@ -1,0 +1,163 @@
+"""Placing a state diagram: its circles, its arrows, and labels that keep clear of each other.
+
+A point is a complex number, and a state's circle has radius 1.
+"""
+
+import cmath
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import networkx as nx
+import numpy as np
+from numpy.typing import NDArray
+
+from exactboard.present.pictures.geometry import curve
+
+Points: TypeAlias = NDArray[np.complex128]
+Arrow: TypeAlias = tuple[int, int]
+
+_TIMES: Any = np.linspace(0, 1, 81)
+_BENDS = (0.0, 0.16, -0.16, 0.3, -0.3, 0.45, -0.45, 0.7, -0.7)
+_CLEARANCE = 1.4
+_CLASH = 1000
+
+
+@dataclass(frozen=True)
+class Diagram:
+    """Where everything goes. `faults` weighs crossings, and overlaps far more."""
+
+    states: Points
+    lines: dict[Arrow, Points]
+    labels: dict[Arrow, complex]
+    faults: float
+
+
+def arranged(count: int, sizes: Mapping[Arrow, complex]) -> Diagram:
+    """Return the clearest of a few layouts, given the width and height of each arrow's label."""
+    gap = 3.6 + max(size.real for size in sizes.values())
+    tried = []
+    for rank, shape in enumerate(_shapes(count, list(sizes))):
+        for spread in 1, 1.25, 1.6, 2, 2.6:
+            states = shape * gap * spread
+            lines, hits = _lines(states, list(sizes))
+            labels, overlaps = _labels(states, lines, sizes)
+            span = max(np.ptp(states.real), np.ptp(states.imag))
+            faults = hits + overlaps + 1.5 * _crossings(lines) + span / 20 + rank * 0.6
+            tried.append(Diagram(states, lines, labels, float(faults)))
+            if overlaps + hits < 1:
+                break
+    return min(tried, key=lambda diagram: diagram.faults)
+
+
+def _shapes(count: int, arrows: list[Arrow]) -> Iterator[Points]:
+    """Yield a row, a circle and a shape that follows the graph, with neighbours 1 apart."""
+    if count <= 8:
+        yield np.arange(count, dtype=np.complex128)
+    if count > 2:
+        circle = np.exp(1j * np.pi * (0.5 + (1 - 2 * np.arange(count)) / count))
+        circle /= abs(circle[1] - circle[0])
+        yield circle
+        yield _relaxed(circle, arrows)
+
+
+def _relaxed(points: Points, arrows: list[Arrow]) -> Points:
+    """Move the points until their distances are near those in the graph (stress majorization)."""
+    graph: nx.Graph[int] = nx.Graph(arrows)
+    wanted = nx.floyd_warshall_numpy(graph, range(len(points)))
+    wanted[np.isinf(wanted)] = wanted[np.isfinite(wanted)].max() + 1
+    others = ~np.eye(len(points), dtype=bool)
+    weights = others / np.maximum(wanted, 1) ** 2
+    for _ in range(300):
+        steps = points[:, None] - points
+        aims = points + wanted * steps / np.maximum(abs(steps), 1e-9)
+        points = (points + (weights * aims).sum(axis=1) / weights.sum(axis=1)) / 2
+    points = points - points.mean()
+    points = points * cmath.exp(-0.5j * cmath.phase((points**2).sum()))
+    if points[0].real > 0:
+        points = -points
+    return np.asarray(points / max(abs(points[:, None] - points)[others].min(), 0.3))
+
+
+def _lines(states: Points, arrows: list[Arrow]) -> tuple[dict[Arrow, Points], float]:
+    """Bend each arrow as little as keeps it off other states and its own way back."""
+    lines, hits = {}, 0
+    for i, j in arrows:
+        if i != j:
+            others = np.delete(states, [i, j])
+            bends = [bend for bend in _BENDS if bend > 0 or (j, i) not in arrows]
+            tries = (_arc(states[i], states[j], bend) for bend in bends)
+            clear = next((x for x in tries if _distance(x, others) > _CLEARANCE), None)
+            lines[i, j] = _arc(states[i], states[j], 0.16) if clear is None else clear
+            hits += _CLASH * (clear is None)
+    for i, j in arrows:
+        if i == j:
+            taken = np.concatenate([np.delete(states, i), *lines.values()])
+            outward = states[i] - states.mean()
+            first = outward / abs(outward) if np.ptp(states.imag) > 1 and outward else 1j
+            ways = [first * cmath.exp(1j * math.pi * k / 8) for k in sorted(range(-7, 9), key=abs)]
+            way = max(ways, key=lambda x: min(_distance(states[[i]] + 2 * x, taken), 1.6))
+            turn = np.exp(1j * math.pi * 0.78 * (1 - 2 * _TIMES))
+            lines[i, j] = states[i] + way * (1.38 + 0.58 * turn)
+    return lines, hits
+
+
+def _arc(start: complex, end: complex, bend: float) -> Points:
+    line: Points = np.asarray(
+        curve(start, (start + end) / 2 + 1j * bend * (end - start), end, _TIMES)
+    )
+    outside = (abs(line - start) > 1) & (abs(line - end) > 1)
+    if outside.sum() < 2:
+        return line
+    line = line[outside]
+    line[0] = start + (line[0] - start) / abs(line[0] - start)
+    line[-1] = end + (line[-1] - end) / abs(line[-1] - end)
+    return line
+
+
+def _labels(
+    states: Points, lines: Mapping[Arrow, Points], sizes: Mapping[Arrow, complex]
+) -> tuple[dict[Arrow, complex], float]:
+    """Put each label on its arrow, as near the middle as is free."""
+    labels: dict[Arrow, complex] = {}
+    centres, boxes, faults = list(states), [2 + 2j] * len(states), 0.0
+    for arrow in sorted(lines, key=lambda x: (x[0] != x[1], abs(lines[x][0] - lines[x][-1]))):
+        line, size = lines[arrow], sizes[arrow]
+        if arrow[0] == arrow[1]:
+            tip = line[len(line) // 2]
+            way = (tip - states[arrow[0]]) / abs(tip - states[arrow[0]])
+            spots = np.array([tip + 0.55 * complex(way.real * size.real, way.imag * size.imag)])
+        else:
+            middle = line[len(line) // 6 : len(line) - len(line) // 5]
+            spots = middle[np.argsort(abs(np.arange(len(middle)) - len(middle) / 2))]
+        rest = [points for other, points in lines.items() if other != arrow]
+        cost = _CLASH * _within(spots, np.array(centres), (np.array(boxes) + size) / 2)
+        cost += _within(spots, np.concatenate([states, *rest]), np.array(size / 2)) > 0
+        labels[arrow] = complex(spots[cost.argmin()])
+        faults += float(cost.min())
+        centres.append(labels[arrow])
+        boxes.append(size)
+    return labels, faults
+
+
+def _within(spots: Points, points: Points, reach: Points) -> NDArray[np.int64]:
+    """Count, for each spot, the points that are within reach both across and up."""
+    steps = spots[:, None] - points
+    return np.asarray(((abs(steps.real) < reach.real) & (abs(steps.imag) < reach.imag)).sum(1))
+
+
+def _distance(some: Points, others: Points) -> float:
+    return float(abs(some[:, None] - others).min(initial=math.inf))
+
+
+def _crossings(lines: Mapping[Arrow, Points]) -> float:
+    """Count about how often arrows cross, by a few chords of each."""
+    ends = np.array([x[np.linspace(0, len(x) - 1, 6).astype(int)] for x in lines.values()])
+    starts, spans = ends[:, :-1].ravel(), np.diff(ends).ravel()
+    sides = [
+        ((points - starts[:, None]) * spans[:, None].conj()).imag
+        for points in (starts, starts + spans)
+    ]
+    straddles = sides[0] * sides[1] < -1e-9
+    return float((straddles & straddles.T).sum() / 2)

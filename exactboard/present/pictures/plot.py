@@ -1,0 +1,93 @@
+"""A picture of a model, by its kind."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from exactboard.analysis.analysis import Analysis
+from exactboard.errors import ExactboardError, quoted, suggestion
+from exactboard.files.disk import write_whole
+from exactboard.present.export import by_suffix
+from exactboard.present.pictures.rule_sets import rule_sets
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+FORMATS = {".png": "png", ".svg": "svg", ".pdf": "pdf"}
+_KINDS = ("board", "length", "long-run", "graph")
+_OWNERS = {"shade": "board", "after": "board", "groups": "long-run", "top": "long-run"}
+
+
+def plot(
+    model: Any,
+    kind: str = "board",
+    path: str | os.PathLike[str] | None = None,
+    *,
+    ax: Axes | None = None,
+    shade: str | None = None,
+    after: int | None = None,
+    groups: bool = False,
+    top: int | None = None,
+) -> Figure:
+    """Draw an analysis or a model, and return the matplotlib figure.
+
+    | kind | shows | options |
+    |---|---|---|
+    | `board` | a track or a loop | `shade` (`visits`, `long-run` or `none`), or `after` n steps |
+    | `length` | the length, also of a list or a mapping of analyses | |
+    | `long-run` | ranked shares | `groups`, and the `top` how many |
+    | `graph` | a small chain's states and steps | |
+
+    It draws on `ax` if that is given, and writes to a `path` that ends in .png, .svg or .pdf.
+
+    >>> plot("hi-ho-cherry-o", "length").axes[0].get_title()
+    'Hi Ho! Cherry-O: length'
+    """
+    form = None if path is None else by_suffix(path, FORMATS)
+    given = {"shade": shade, "after": after, "groups": groups or None, "top": top}
+    options = {name: value for name, value in given.items() if value is not None}
+    kind = _checked(kind, options)
+    analyses = rule_sets(model)
+    drawn = _draw(analyses, kind, ax, options)
+    sources = tuple(file for each in analyses.values() for file in each._source.files)
+    figure = drawn.figure.figure  # The axes may be in a subfigure.
+    if path is not None and form is not None:
+        from exactboard.present.pictures.canvas import encoded
+
+        write_whole(Path(path), encoded(figure, form), never=sources)
+    return figure
+
+
+def _checked(kind: object, options: Mapping[str, Any]) -> str:
+    name = "long-run" if kind == "long_run" else kind
+    if not isinstance(name, str) or name not in _KINDS:
+        raise ExactboardError(f"There is no picture {quoted(kind)}. {suggestion(kind, _KINDS)}")
+    for option in options:
+        if _OWNERS[option] != name:
+            raise ExactboardError(
+                f"The option {option} is for {_OWNERS[option]}, not for {name}. Leave it out."
+            )
+    return name
+
+
+def _draw(
+    analyses: Mapping[str, Analysis], kind: str, ax: Axes | None, options: Mapping[str, Any]
+) -> Axes:
+    from exactboard.present.pictures import board, graph, length, long_run
+
+    if kind == "length":
+        return length.draw_length(analyses, ax)
+    analysis, *others = analyses.values()
+    if others:
+        raise ExactboardError(
+            f"Only length compares rule sets. Plot that, or give {kind} one of them."
+        )
+    if kind == "board":
+        return board.draw_board(analysis, ax, **options)
+    if kind == "long-run":
+        return long_run.draw_long_run(analysis, ax, **options)
+    return graph.draw_graph(analysis, ax)

@@ -1,0 +1,61 @@
+"""The answer that a board's squares are shaded by."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+
+import sympy
+
+from exactboard.analysis.analysis import Analysis
+from exactboard.analysis.arguments import whole_number
+from exactboard.analysis.formulas import symbols_of
+from exactboard.errors import ExactboardError, quoted, suggestion
+from exactboard.exact.scalars import require_no_symbols
+from exactboard.notation.numbers import decimal, percent
+from exactboard.present.document import plural
+from exactboard.present.ending import step_name
+
+_SHADES = ("visits", "long-run", "none")
+
+
+@dataclass(frozen=True)
+class Shading:
+    """An exact value for each square, and what the values are."""
+
+    caption: str
+    values: Mapping[Hashable, sympy.Expr]
+    are_chances: bool = True
+
+    def shown(self, square: Hashable) -> str:
+        """Return what is printed on a square. Nothing stands for 0."""
+        value = self.values.get(square, sympy.S.Zero)
+        if value == 0 or value.is_infinite:
+            return "∞" if value else ""
+        return percent(value, 2) if self.are_chances else str(decimal(value, 3))
+
+
+def shading_of(analysis: Analysis, shade: str | None, after: int | None) -> Shading:
+    """Return the shading that is asked for, or else the one that suits the board."""
+    if shade is not None and after is not None:
+        raise ExactboardError("Both shade and after say how to shade the board. Give one of them.")
+    if shade is not None and shade not in _SHADES:
+        raise ExactboardError(f"There is no shade {quoted(shade)}. {suggestion(shade, _SHADES)}")
+    if shade == "none":
+        return Shading("", {})
+    require_numbers(analysis, "The shading")
+    step = step_name(analysis)
+    if after is not None:
+        steps = whole_number(after, "after", 0)
+        caption = f"chance of standing there after {plural(steps, step)}"
+        return Shading(caption, analysis.after(steps))
+    if shade == "long-run" or analysis._source.kind == "loop":
+        if shade == "visits":
+            raise ExactboardError(
+                "A loop never ends, so its visits are infinite. Shade it by long-run."
+            )
+        return Shading(f"long-run share of {step}s that end there", analysis.long_run)
+    return Shading(f"{step}s begun there, in an average game", analysis.visits, are_chances=False)
+
+
+def require_numbers(analysis: Analysis, purpose: str) -> None:
+    """Refuse a model with symbols that have no value."""
+    require_no_symbols(symbols_of(analysis._chain.walk), purpose)
