@@ -3,17 +3,30 @@
 import os
 import shutil
 import sys
+from typing import Annotated
+
+import typer
 
 from exactboard.cli.options import Bounds, Model, Settings, open_model
 from exactboard.cli.output import emit
 
 
-def report(model: Model, settings: Settings = None, bounds: Bounds = None) -> None:
+def report(
+    model: Model,
+    settings: Settings = None,
+    output: Annotated[
+        str | None,
+        typer.Option("--output", "-o", metavar="FILE", help="Write an .html page, with pictures."),
+    ] = None,
+    bounds: Bounds = None,
+) -> None:
     """Tell what a person wants to know about a game or a chain."""
     from exactboard.present.report import report
     from exactboard.present.terminal import render
 
-    found = report(open_model(model, settings, bounds))
+    found = report(open_model(model, settings, bounds), output)
+    if output is not None:
+        return
     width = min(max(shutil.get_terminal_size().columns, 40), 100)
     bold = bool(sys.stdout and sys.stdout.isatty()) and not os.environ.get("NO_COLOR")
     emit(render(found._title, found._sections, width, bold=bold))

@@ -1,11 +1,13 @@
 """The main job: what a person wants to know about a model."""
 
+import os
 from typing import Any
 
 from exactboard.analysis.analysis import as_analysis
 from exactboard.present.document import Section
 from exactboard.present.ending import ending_sections
 from exactboard.present.endless import endless_sections
+from exactboard.present.export import by_suffix, save
 from exactboard.present.matrices import matrix_sections
 from exactboard.present.rules import rules_in_force
 from exactboard.present.terminal import render
@@ -20,13 +22,22 @@ class Report(str):
     def __repr__(self) -> str:
         return str(self)
 
+    def _repr_html_(self) -> str:
+        from exactboard.present.page.markup import fragment
 
-def report(model: Any) -> Report:
+        return fragment(self._title, self._sections)
+
+
+def report(model: Any, path: str | os.PathLike[str] | None = None) -> Report:
     """Return the report on an analysis or a model.
+
+    With a `path` that ends in .html, also write it there as a page with pictures.
 
     >>> str(report("hi-ho-cherry-o")).splitlines()[:3]
     ['Hi Ho! Cherry-O', '', 'Rules']
     """
+    if path is not None:
+        by_suffix(path, {".html": None, ".htm": None})
     analysis = as_analysis(model)
     chain = analysis._chain
     if chain.model.kind == "matrix":
@@ -39,4 +50,8 @@ def report(model: Any) -> Report:
     everything = Section("Rules", list(rules_in_force(analysis))), *sections
     result = Report(render(title, everything))
     result._title, result._sections = title, everything
+    if path is not None:
+        from exactboard.present.page.page import page
+
+        save(analysis, path, page(analysis, title, everything).encode())
     return result

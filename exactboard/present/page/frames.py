@@ -1,0 +1,78 @@
+"""The chances on each square, step by step, for the page's slider."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+
+import numpy as np
+import sympy
+
+from exactboard.analysis.analysis import Analysis
+from exactboard.exact.floats import FloatPowers
+from exactboard.exact.sparse import restricted
+from exactboard.notation.numbers import percent
+
+_MOST_STEPS, _MOST_CELLS = 500, 400_000
+# How long to watch a chain that has nowhere to settle, and the least for one that has.
+_ENDLESS_STEPS, _FEWEST_STEPS = 40, 10
+
+
+@dataclass
+class Frames:
+    """For each step and square, its chance as an index into `labels`, and its shade of 100."""
+
+    labels: list[str] = field(default_factory=list)
+    chances: list[list[int]] = field(default_factory=list)
+    shades: list[list[int]] = field(default_factory=list)
+
+
+def frames_of(analysis: Analysis, squares: Sequence[Hashable]) -> Frames:
+    """Return the frames from the start until play has all but settled."""
+    frames, index = Frames(), {"": 0}
+    for labels, shades in _steps(analysis, squares):
+        frames.chances.append([index.setdefault(label, len(index)) for label in labels])
+        frames.shades.append(shades)
+    frames.labels = list(index)
+    return frames
+
+
+def _steps(
+    analysis: Analysis, squares: Sequence[Hashable]
+) -> Iterator[tuple[list[str], list[int]]]:
+    chain = analysis._chain
+    walk, position = chain.walk, {square: index for index, square in enumerate(squares)}
+    rows = restricted(walk.steps, walk.reachable & walk.rests)
+    floats = FloatPowers(rows)
+    owners = np.array([position[chain.squares[node]] for node in rows])
+    passing = np.array([node in walk.transient for node in rows])
+    unfinished = np.array([node not in walk.finished for node in rows])
+    fewest = _FEWEST_STEPS if walk.finished else _ENDLESS_STEPS
+    most = max(min(_MOST_STEPS, _MOST_CELLS // len(squares)), 1)
+    # Floats may underflow, so it is the graph that says where play can stand.
+    possible = set(walk.start)
+    for step, vector in enumerate(floats.onward(walk.start)):
+        chances = np.bincount(owners, vector, len(squares))
+        held = {position[chain.squares[node]] for node in possible}
+        labels = [""] * len(squares)
+        for place in held:
+            low, high = (int(1000 * x + 0.5) for x in floats.bounds(float(chances[place]), step))
+            if len(held) == 1:
+                labels[place] = "100%"
+            elif low == high:
+                labels[place] = _label(low)
+            else:
+                labels[place] = percent(analysis.after(step)[squares[place]], 1)
+        # The finish soon holds the most, and would leave the play that goes on too pale to see.
+        busiest = np.bincount(owners, vector * unfinished, len(squares)).max()
+        shades = np.minimum(chances / max(busiest, chances.max() / 50), 1)
+        yield labels, np.rint(100 * shades).astype(int).tolist()
+        settled = step >= fewest and vector[passing].sum() < 0.01
+        if settled or step == most or (step and possible <= walk.finished):
+            return
+        possible = {target for node in possible for target in rows[node]}
+
+
+@cache
+def _label(thousandths: int) -> str:
+    """Return the text of a chance that rounds to this, and is neither 0 nor 1."""
+    return percent(sympy.Rational(min(max(10 * thousandths, 1), 9999), 10_000), 1)

@@ -1,0 +1,55 @@
+"""Sections as HTML."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import cache
+
+import jinja2
+
+from exactboard.errors import printable
+from exactboard.notation.numbers import text
+from exactboard.present.document import Cell, Figure, Rows, Section
+
+
+def fragment(title: str, sections: Iterable[Section]) -> str:
+    """Return a document's tables, to stand inside a notebook's own page."""
+    return filled("fragment.html", title=title, sections=sections)
+
+
+def filled(template: str, **values: object) -> str:
+    """Return a template with these values put in as text, never as markup."""
+    return _environment().get_template(template).render(values)
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("exactboard.present.page"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"plain": _plain, "whole": _whole, "numeric": _numeric}
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    return environment
+
+
+def _plain(words: object) -> str:
+    return printable(str(words))
+
+
+def _whole(cell: Cell) -> str:
+    """Return the exact value behind a cell, if the cell doesn't show it already."""
+    if not isinstance(cell, Figure) or cell.exact.is_infinite or cell.exact == 0:
+        return ""
+    whole = text(cell.exact)
+    return "" if re.split(" [≈=] ", cell.shown)[0] == whole else whole
+
+
+def _numeric(table: Rows) -> Sequence[bool]:
+    """Say of each column whether it holds numbers alone, which line up on the right."""
+    return [
+        bool(table.headings) and all(re.fullmatch(r"[-<>\d.,%e/…]*", str(x)) for x in column)
+        for column in zip(*table.rows, strict=True)
+    ]

@@ -1,0 +1,81 @@
+"""The part of the page where a slider moves the chances over the board."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from exactboard.analysis.analysis import Analysis
+from exactboard.present.ending import step_name
+from exactboard.present.page.frames import Frames, frames_of
+from exactboard.present.pictures import canvas
+from exactboard.present.pictures.geometry import Jump, Plan, plan_of
+
+_MOST_BARS, _MOST_VALUES, _MOST_TILES = 60, 225, 2501
+# A square's side in the drawing. Browsers lay out text badly at sizes below 1.
+_UNIT = 100
+
+
+@dataclass(frozen=True)
+class Slider:
+    """The frames, the squares' labels, and the board if there is one; else they are bars."""
+
+    step: str
+    labels: list[str]
+    frames: Frames
+    board: dict[str, Any] | None
+
+
+def slider_of(analysis: Analysis) -> Slider | None:
+    """Return the slider, unless there are too many squares to watch."""
+    layout = analysis._chain.layout
+    plan = plan_of(analysis) if analysis._source.kind in ("track", "loop") else None
+    squares = list(plan.tiles if plan else layout.squares)
+    if len(squares) > (_MOST_TILES if plan else _MOST_BARS):
+        return None
+    board = _board(analysis, plan) if plan else None
+    labels = list(map(layout.label, squares))
+    return Slider(step_name(analysis), labels, frames_of(analysis, squares), board)
+
+
+def _board(analysis: Analysis, plan: Plan) -> dict[str, Any]:
+    traps = set(analysis.traps) if analysis._source.kind == "track" else set()
+    height = plan.height
+    return {
+        "width": round(plan.width * _UNIT),
+        "height": round(height * _UNIT),
+        "tiles": [
+            {
+                "number": square,
+                "x": round(tile.x * _UNIT),
+                "y": round((height - tile.y - tile.height) * _UNIT),
+                "width": round(tile.width * _UNIT),
+                "height": round(tile.height * _UNIT),
+                "is_trap": square in traps,
+                **_name(analysis, square),
+            }
+            for square, tile in plan.tiles.items()
+        ],
+        "jumps": [(jump.kind, *_paths(jump, height)) for jump in plan.jumps],
+        "has_traps": bool(traps),
+        "is_dense": len(plan.tiles) > _MOST_VALUES,
+    }
+
+
+def _name(analysis: Analysis, square: Hashable) -> dict[str, Any]:
+    name = analysis._chain.layout.names.get(square)
+    lines, size = canvas.fitted(canvas.cut(name, 48), 94, 46, 15) if name else ("", 0)
+    return {"lines": lines.splitlines(), "size": round(size, 1)}
+
+
+def _paths(jump: Jump, height: float) -> tuple[str, str]:
+    """Return the SVG paths of a jump's lines and of its arrowhead."""
+
+    def path(lines: Iterable[list[complex]]) -> str:
+        return "".join(
+            "M" + " ".join(f"{z.real * _UNIT:.0f},{(height - z.imag) * _UNIT:.0f}" for z in line)
+            for line in lines
+        )
+
+    if jump.kind == "ladder":
+        return path(jump.rails(0.15)), ""
+    return path([jump.points]), path([jump.head(0.22)])
