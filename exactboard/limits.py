@@ -10,14 +10,26 @@ from exactboard.errors import ExactboardError, LimitError, quoted, suggestion
 class Limits:
     """Bounds that turn a hang into a refusal.
 
-    `states` bounds a game's states, `digits` the estimated digits of an answer, `steps` how far
-    a search for a mode or a quantile goes, and `bytes` the size of a file, unpacked.
+    | limit | bounds |
+    |---|---|
+    | `states` | a game's states |
+    | `digits` | the estimated digits of an answer |
+    | `steps` | how far a search or a sum over steps goes |
+    | `bytes` | a file's size, unpacked |
+    | `players` | the players of a race |
+    | `race` | the estimated digits of an exact race; past it, answers are enclosures |
+    | `rows` | the rows of a sweep |
+    | `rolls` | the expected rolls of a simulation |
     """
 
     states: int = 250_000
     digits: int = 1_000_000
     steps: int = 1_000_000
     bytes: int = 50_000_000
+    players: int = 100
+    race: int = 50_000
+    rows: int = 100_000
+    rolls: int = 100_000_000
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():

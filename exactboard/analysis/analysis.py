@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -16,10 +16,12 @@ from exactboard.analysis.dice import dice_totals
 from exactboard.analysis.formulas import symbols_of
 from exactboard.analysis.length import Length
 from exactboard.analysis.questions import Interpreter, parsed
+from exactboard.analysis.race import Race, race, seats
 from exactboard.analysis.shortest import ShortestWins
+from exactboard.analysis.walk_length import WalkLength
 from exactboard.chain.chain import Chain
 from exactboard.chain.compile import Compiler, Start
-from exactboard.errors import ExactboardWarning, located
+from exactboard.errors import ExactboardError, ExactboardWarning, located
 from exactboard.files.load import load
 from exactboard.files.source import Source
 from exactboard.limits import Limits, as_limits
@@ -84,6 +86,7 @@ class Analysis(Record):
 
     def __init__(self, source: Source, compiler: Compiler, view: View) -> None:
         self._source, self._compiler, self._view = source, compiler, view
+        self._races: dict[object, Race] = {}
 
     def __repr__(self) -> str:
         model, view = self._compiler.model, self._view
@@ -202,9 +205,9 @@ class Analysis(Record):
         return outcomes.reaches(self._chain, squares)
 
     @cached_property
-    def length(self) -> Length:
+    def length(self) -> WalkLength:
         """The distribution of the game's length."""
-        return Length(self._chain.walk)
+        return WalkLength(self._chain.walk)
 
     def time_to(self, *squares: Any) -> Length:
         """Return the steps until one first ends on one of these squares; 0 if play starts there."""
@@ -268,6 +271,16 @@ class Analysis(Record):
     def shortest_wins(self) -> ShortestWins:
         """The roll sequences that win in the fewest steps."""
         return ShortestWins(self._chain)
+
+    def race(self, players: int | Iterable[Any]) -> Race:
+        """Return the race of independent players: a number of them, or their start squares."""
+        if self._view.conditions:
+            raise ExactboardError("A race has no condition, as its players end apart. Drop given.")
+        starts = seats(players, self._compiler, self._view.start)
+        if starts not in self._races:
+            chains = {start: self._with(start=start)._chain for start in dict.fromkeys(starts)}
+            self._races[starts] = race([chains[start] for start in starts])
+        return self._races[starts]
 
     # What the answers share
 

@@ -9,6 +9,7 @@ import sympy
 
 from exactboard.analysis.arguments import whole_number
 from exactboard.errors import ExactboardError, LimitError, quoted
+from exactboard.exact.enclosure import Enclosure
 from exactboard.exact.functions import RationalFunction
 from exactboard.exact.long_numbers import square_root
 from exactboard.exact.reading import combined, scalar
@@ -28,6 +29,10 @@ def calculate(left: Any, mark: str, right: Any) -> Any:
     p - 1
     """
     left, right = _number(left), _number(right)
+    if isinstance(left, Enclosure) or isinstance(right, Enclosure):
+        if mark == "^" and isinstance(right, Enclosure):
+            raise ExactboardError("An enclosure can't be an exponent. Use its lower or upper.")
+        return left**right if mark == "^" else _OPERATORS[mark](left, right)
     first, second = _rational(left), _rational(right)
     if first is not None and second is not None and (mark != "^" or right.is_Integer):
         return expression(combined(first, mark, second))
@@ -57,7 +62,7 @@ def _power(base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
 def _number(value: Any) -> sympy.Expr:
     if type(value) is int:
         return expression(value)
-    if isinstance(value, sympy.Expr) and not isinstance(value, sympy.MatrixBase):
+    if isinstance(value, sympy.Expr | Enclosure) and not isinstance(value, sympy.MatrixBase):
         return value
     what = quoted(value) if isinstance(value, str | bool) else f"A {type(value).__name__}"
     raise ExactboardError(f"{what} is not a number. Arithmetic needs one, such as length.mean.")
@@ -93,7 +98,7 @@ def _diff(value: Any, symbol: Any, times: Any = 1) -> sympy.Expr:
     value = _number(value)
     if value.is_infinite:
         raise ExactboardError("oo has no derivative. For the games that end, ask given().")
-    function = _rational(value)
+    function = ZERO if isinstance(value, Enclosure) else _rational(value)
     if function is None:
         return sympy.diff(value, symbol, order)
     for _ in range(order):

@@ -1,6 +1,6 @@
 """Answers that are formulas in a symbol of the question's own: n or z."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 import sympy
 
@@ -10,6 +10,7 @@ from exactboard.exact.closed_form import closed_form
 from exactboard.exact.functions import RationalFunction
 from exactboard.exact.scalars import Scalar, symbols_in
 from exactboard.exact.sparse import entries
+from exactboard.limits import Limits
 
 N, Z = sympy.symbols("n z")
 
@@ -24,9 +25,9 @@ def symbols_of(walk: Walk) -> dict[str, sympy.Symbol]:
     return symbols_in([*entries(walk.rows), *(walk.initial or {}).values()])
 
 
-def require_unused(symbol: sympy.Symbol, walk: Walk) -> None:
+def require_unused(symbol: sympy.Symbol, taken: Collection[str]) -> None:
     """Refuse a question's own symbol if the model has one of that name."""
-    if symbol.name in symbols_of(walk):
+    if symbol.name in taken:
         raise ExactboardError(
             f"The model has a symbol {symbol}, and this question needs {symbol} for itself. "
             f"Rename the model's, as with --set values.{symbol}={symbol}1."
@@ -34,7 +35,10 @@ def require_unused(symbol: sympy.Symbol, walk: Walk) -> None:
 
 
 def in_closed_form(
-    steps: sympy.Expr, walk: Walk, series: Callable[[sympy.Symbol, RationalFunction], Scalar]
+    steps: sympy.Expr,
+    taken: Collection[str],
+    limits: Limits,
+    series: Callable[[sympy.Symbol, RationalFunction], Scalar],
 ) -> sympy.Expr:
     """Return the term at `steps` of a generating function, which `series` makes in a variable."""
     symbol, *others = steps.free_symbols
@@ -45,6 +49,6 @@ def in_closed_form(
             f"{quoted(steps)} can't count steps. Give a whole number, a symbol such as n, "
             "or a form such as 2*n + 1."
         )
-    require_unused(symbol, walk)
+    require_unused(symbol, taken)
     function = series(symbol, RationalFunction.of(symbol))
-    return closed_form(function, symbol, steps, walk.limits)
+    return closed_form(function, symbol, steps, limits)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from exactboard.analysis.length import Length
 from exactboard.analysis.outcomes import targets
+from exactboard.analysis.walk_length import WalkLength
 from exactboard.chain.chain import Chain
 from exactboard.chain.walk import Walk
 from exactboard.errors import ExactboardError
@@ -13,7 +14,7 @@ from exactboard.exact.sparse import times
 
 def time_to(chain: Chain, keys: Sequence[object]) -> Length:
     """Return the steps until one first ends on one of these squares."""
-    return Length(chain.walk.stopped_at(targets(chain, keys, "time_to")))
+    return WalkLength(chain.walk.stopped_at(targets(chain, keys, "time_to")))
 
 
 def return_time(chain: Chain) -> Length:
@@ -29,4 +30,4 @@ def return_time(chain: Chain) -> Length:
     copy = max(walk.rows) + 1
     rows = {**stopped.rows, copy: times(walk.start, walk.rows)}
     start = {copy: ONE}
-    return Length(Walk(rows, walk.rests | {copy}, stopped.finished, start, walk.limits))
+    return WalkLength(Walk(rows, walk.rests | {copy}, stopped.finished, start, walk.limits))

@@ -6,7 +6,7 @@ from typing import Any
 import sympy
 
 from exactboard.analysis.arguments import whole_number
-from exactboard.analysis.formulas import in_closed_form, is_formula
+from exactboard.analysis.formulas import in_closed_form, is_formula, symbols_of
 from exactboard.chain.chain import Chain
 from exactboard.chain.flow import Flow
 from exactboard.chain.walk import Walk
@@ -28,7 +28,9 @@ def after(chain: Chain, n: Any) -> Table:
 def formula(walk: Walk, n: sympy.Expr, nodes: frozenset[int]) -> sympy.Expr:
     """Return the chance of standing on these nodes, in closed form."""
     weights = dict.fromkeys(nodes, ONE)
-    return in_closed_form(n, walk, lambda z, _: generating_function(walk.powers, weights, z))
+    return in_closed_form(
+        n, symbols_of(walk), walk.limits, lambda z, _: generating_function(walk.powers, weights, z)
+    )
 
 
 def long_run(chain: Chain) -> Table:

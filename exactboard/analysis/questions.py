@@ -11,6 +11,7 @@ from exactboard.analysis.arguments import whole_number
 from exactboard.analysis.arithmetic import FUNCTIONS, calculate
 from exactboard.analysis.formulas import N, Z
 from exactboard.errors import ExactboardError, located, quoted, suggestion
+from exactboard.exact.enclosure import Enclosure
 from exactboard.exact.reading import decimal_value
 from exactboard.exact.scalars import expression
 from exactboard.exact.syntax import Node, parse_question
@@ -45,6 +46,8 @@ def question_names(result: object) -> list[str]:
     """Return what can be asked of a result."""
     if isinstance(result, Table):
         return ["top", "by_group"]
+    if isinstance(result, Enclosure):
+        return ["lower", "upper", "narrow"]
     if isinstance(result, Record):
         return [name for name in dir(type(result)) if not name.startswith("_") and name != "ask"]
     # The fields of a state such as LoopState.

@@ -5,6 +5,7 @@ from functools import partial
 
 import sympy
 
+from exactboard.analysis.variances import Gain
 from exactboard.chain.chain import Chain
 from exactboard.chain.flow import Flow
 from exactboard.chain.game import Pause
@@ -86,22 +87,22 @@ def rolls_per_turn(by_turn: Chain) -> sympy.Expr:
 
 def rewards_of(chain: Chain, what: object) -> Vector:
     """Return the expected reward of the roll from each node that has one."""
-    edges = [(node, edge) for node, leaving in chain.edges.items() for edge in leaving]
-    if isinstance(what, str):
-        if what not in chain.events:
-            advice = suggestion(what, sorted(chain.events, key=lambda name: (len(str(name)), name)))
-            raise ExactboardError(f"There is no event {quoted(what)}. {advice}")
-        return gathered(
-            (node, edge.chance * edge.events.count(what))
-            for node, edge in edges
-            if what in edge.events
+    gain = gain_of(chain, what)
+    pairs = ((node, edge) for node, leaving in chain.edges.items() for edge in leaving)
+    return gathered((node, edge.chance * x) for node, edge in pairs if (x := gain(node, edge)))
+
+
+def gain_of(chain: Chain, what: object) -> Gain:
+    """Return what each edge earns: of an event, or of rewards by square."""
+    if not isinstance(what, str):
+        worth = _worth(chain, what)
+        return lambda _, edge: 0 if edge.roll is Pause.NO_ROLL else worth.get(edge.target, 0)
+    if what not in chain.events:
+        advice = suggestion(
+            what, sorted(chain.events, key=lambda name: (len(str(name)), str(name)))
         )
-    worth = _worth(chain, what)
-    return gathered(
-        (node, edge.chance * worth[edge.target])
-        for node, edge in edges
-        if worth.get(edge.target) and edge.roll is not Pause.NO_ROLL
-    )
+        raise ExactboardError(f"There is no event {quoted(what)}. {advice}")
+    return lambda _, edge: edge.events.count(what)
 
 
 def _worth(chain: Chain, what: object) -> dict[int, Scalar]:

@@ -11,8 +11,8 @@ import networkx as nx
 import sympy
 
 from exactboard.analysis.arguments import whole_number
-from exactboard.analysis.length import Length
 from exactboard.analysis.outcomes import winning
+from exactboard.analysis.walk_length import WalkLength
 from exactboard.chain.chain import Chain
 from exactboard.chain.game import Pause
 from exactboard.chain.walk import reached
@@ -38,7 +38,7 @@ class ShortestWins(Record):
     def __init__(self, chain: Chain) -> None:
         self._chain = chain
         self._walk = chain.walk.stopped_at(winning(chain, "shortest_wins"))
-        self._length = Length(self._walk)
+        self._length = WalkLength(self._walk)
 
     @property
     def turns(self) -> sympy.Expr:

@@ -29,6 +29,7 @@ Questions count turns, from the start:
   sequence(1, 6).path    those rolls played; also probability, finishes, turns
   always(2).finishes     that pattern repeated; also turns, probability, path, cycle
   shortest_wins.count    the fastest wins; also probability, and shortest_wins[0]
+  race(2).wins[1]        each seat's chance; also race([0, 26]), .rounds.mean, .moves.mean
   states, matrix, graph, transient, absorbing, fundamental, classes, period,
   is_absorbing, is_irreducible, is_reversible, notes
 
@@ -74,5 +75,5 @@ def ask(
 
 def _named(question: str, lines: list[str]) -> list[str]:
     if len(lines) == 1:
-        return [f"{question} = {lines[0]}"]
+        return [f"{question} {'' if lines[0].startswith('≈') else '= '}{lines[0]}"]
     return [f"{question} =", *(f"  {line}" for line in lines)]

@@ -37,9 +37,9 @@ class RootSum(sympy.RootSum):  # type: ignore[misc]
         if not (isinstance(minimal, RationalFunction) and isinstance(summand, RationalFunction)):
             return super()._rational_case(polynomial, function)
         modulus = Polynomial.of(minimal.top, minimal, x)
-        top, bottom = (Polynomial.of(each, summand, x) for each in (summand.top, summand.bottom))
+        top, bottom = Polynomial.fraction(summand, x)
         # The sum of f over the roots of m is the sum of the residues of f·m'/m.
-        rest = top * (bottom % modulus).inverse(modulus) * modulus.taylor(2)[1] % modulus
+        rest = top * (bottom % modulus).inverse(modulus) * modulus.derivative() % modulus
         leading = rest.coefficients[-1] if rest.degree == modulus.degree - 1 else ZERO
         return expression(leading / modulus.coefficients[-1])
 
@@ -54,12 +54,12 @@ def closed_form(
     """
     if not isinstance(function, RationalFunction):
         return expression(function) * sympy.KroneckerDelta(n, 0)
-    top, bottom, factors = Polynomial.split(function, variable)
+    top, bottom = Polynomial.fraction(function, variable)
     early, top = divmod(top, bottom)
     # The zero eigenvalues show only in the first few terms.
     terms = [expression(x) * sympy.KroneckerDelta(n, k) for k, x in enumerate(early.coefficients)]
     size = bottom.degree
-    for factor, multiplicity in factors:
+    for factor, multiplicity in Polynomial.factors(function.bottom, function, variable):
         if factor.degree**3 > limits.digits:
             cause = f"A closed form over the roots of degree {factor.degree} is too long to hold"
             raise limits.refusal("digits", cause)

@@ -1,16 +1,21 @@
-"""Polynomials in one variable whose coefficients may hold other symbols, which flint lacks."""
+"""Polynomials in one variable whose coefficients may hold other symbols, which flint lacks.
+
+Where all coefficients are numbers, flint does the heavy operations.
+"""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterable
 from itertools import zip_longest
+from typing import Any
 
 import sympy
-from flint import fmpz_mpoly
+from flint import fmpq_poly, fmpz_mpoly
 
 from exactboard.exact.functions import RationalFunction, quotient
-from exactboard.exact.scalars import ONE, ZERO, Scalar
+from exactboard.exact.scalars import ONE, ZERO, Scalar, total
+from exactboard.exact.sparse import is_numeric
 
 
 class Polynomial:
@@ -22,12 +27,11 @@ class Polynomial:
             self.coefficients.pop()
 
     @classmethod
-    def split(
-        cls, function: RationalFunction, variable: sympy.Symbol
-    ) -> tuple[Polynomial, Polynomial, list[tuple[Polynomial, int]]]:
-        """Return a function's numerator, its denominator, and that one's factors with powers."""
-        top, bottom = (cls.of(each, function, variable) for each in (function.top, function.bottom))
-        return top, bottom, cls.factors(function.bottom, function, variable)
+    def fraction(cls, value: Scalar, variable: sympy.Symbol) -> tuple[Polynomial, Polynomial]:
+        """Return a value's numerator and denominator as polynomials in one symbol."""
+        if not isinstance(value, RationalFunction):
+            return cls([value]), cls([ONE])
+        return cls.of(value.top, value, variable), cls.of(value.bottom, value, variable)
 
     @classmethod
     def factors(
@@ -64,6 +68,8 @@ class Polynomial:
         return self + Polynomial(-each for each in other.coefficients)
 
     def __mul__(self, other: Polynomial) -> Polynomial:
+        if pair := _in_flint(self, other):
+            return Polynomial((pair[0] * pair[1]).coeffs())
         product = [ZERO] * (self.degree + other.degree + 1)
         for i, a in enumerate(self.coefficients):
             for j, b in enumerate(other.coefficients):
@@ -71,6 +77,9 @@ class Polynomial:
         return Polynomial(product)
 
     def __divmod__(self, other: Polynomial) -> tuple[Polynomial, Polynomial]:
+        if pair := _in_flint(self, other):
+            times, left = divmod(pair[0], pair[1])
+            return Polynomial(times.coeffs()), Polynomial(left.coeffs())
         rest, digits = list(self.coefficients), []
         for shift in reversed(range(self.degree - other.degree + 1)):
             digits.append(rest.pop() / other.coefficients[-1])
@@ -85,6 +94,41 @@ class Polynomial:
         """Return x^degree · p(1/x)."""
         return Polynomial([ZERO] * (degree - self.degree) + self.coefficients[::-1])
 
+    def truncated(self, count: int) -> Polynomial:
+        """Return the first terms alone."""
+        return Polynomial(self.coefficients[:count])
+
+    def derivative(self) -> Polynomial:
+        """Return the derivative."""
+        return self.taylor(2)[1]
+
+    def at(self, point: Scalar) -> Scalar:
+        """Return the value at a point."""
+        value = ZERO
+        for coefficient in reversed(self.coefficients):
+            value = value * point + coefficient
+        return value
+
+    def series(self, bottom: Polynomial, count: int) -> list[Scalar]:
+        """Return the first terms of the power series of this over `bottom`."""
+        first, *rest = bottom.coefficients
+        terms: list[Scalar] = []
+        for own in (self.coefficients + [ZERO] * count)[:count]:
+            terms.append(
+                (own - total(a * b for a, b in zip(rest, reversed(terms), strict=False))) / first
+            )
+        return terms
+
+    def lcm(self, other: Polynomial) -> Polynomial:
+        """Return the least common multiple whose constant is 1, where neither constant is 0."""
+        common, rest = self, other
+        if pair := _in_flint(self, other):
+            common, rest = Polynomial(pair[0].gcd(pair[1]).coeffs()), Polynomial([])
+        while rest.coefficients:
+            common, rest = rest, common % rest
+        multiple = self * divmod(other, common)[0]
+        return multiple * Polynomial([1 / multiple.coefficients[0]])
+
     def taylor(self, count: int) -> list[Polynomial]:
         """Return the first coefficients of p(x + t) as a series in t."""
         return [
@@ -94,6 +138,8 @@ class Polynomial:
 
     def inverse(self, modulus: Polynomial) -> Polynomial:
         """Return the inverse modulo a polynomial that shares no factor, by Euclid's algorithm."""
+        if pair := _in_flint(self, modulus):
+            return Polynomial(pair[0].xgcd(pair[1])[1].coeffs())
         (old, old_factor), (new, factor) = (modulus, Polynomial([])), (self, Polynomial([ONE]))
         while True:
             # Monic remainders keep the coefficients short.
@@ -103,3 +149,9 @@ class Polynomial:
                 return factor % modulus
             times, rest = divmod(old, new)
             (old, old_factor), (new, factor) = (new, factor), (rest, old_factor - times * factor)
+
+
+def _in_flint(first: Any, second: Any) -> tuple[fmpq_poly, fmpq_poly] | None:
+    if is_numeric(first.coefficients) and is_numeric(second.coefficients):
+        return fmpq_poly(first.coefficients), fmpq_poly(second.coefficients)
+    return None

@@ -26,6 +26,12 @@ class Waiting:
         """The exact distributions over the nodes."""
         return Powers(self.matrix, self.start, self.limits)
 
+    @property
+    def is_sure(self) -> bool:
+        """Whether the wait is sure to end."""
+        rows = (row for node, row in self.matrix.items() if node != self.stuck)
+        return not any(self.stuck in row for row in (self.start, *rows))
+
     def at_most(self, steps: int) -> Scalar:
         """Return the chance that the wait is over within so many steps."""
         steps = max(steps, -1)

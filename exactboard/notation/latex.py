@@ -8,6 +8,7 @@ import sympy
 from sympy.printing.latex import LatexPrinter, greek_letters_set
 
 from exactboard.errors import printable
+from exactboard.exact.enclosure import Enclosure
 from exactboard.exact.long_numbers import fraction_latex
 from exactboard.notation.numbers import text
 
@@ -85,6 +86,11 @@ def latex(value: object) -> str:
     """
     if isinstance(value, sympy.Basic | sympy.MatrixBase):
         return str(_Printer({"mat_str": "array"}).doprint(value))
+    if isinstance(value, Enclosure):
+        words = str(value)
+        return (
+            words.replace("…", r"\ldots") if words[-1] == "…" else latex([value.lower, value.upper])
+        )
     if isinstance(value, Mapping):
         rows = r" \\ ".join(f"{latex(key)} & {latex(each)}" for key, each in value.items())
         return rf"\begin{{array}}{{ll}} {rows} \end{{array}}"

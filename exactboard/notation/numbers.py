@@ -7,6 +7,7 @@ from typing import Any
 import sympy
 from sympy.printing.str import StrPrinter
 
+from exactboard.exact.enclosure import Enclosure, closing_bounds
 from exactboard.exact.long_numbers import digits_of, fraction_text
 
 # The longest that a fraction stands whole on screen.
@@ -51,21 +52,38 @@ def decimal(value: sympy.Expr, digits: int) -> str | None:
     >>> [decimal(sympy.Rational(x), 4) for x in ("2/3", "1/4", "7", "1/3000000")]
     ['0.6667', '0.25', '7', '3.333e-7']
     """
+    if isinstance(value, Enclosure):
+        return _certain_decimal(value, digits)
     if value.is_infinite:
         return text(value)
     if value.free_symbols:
         return None
     number = value if value.is_Rational else _approximation(value, digits)
-    if number is None or number == 0:
-        return None if number is None else "0"
+    return None if number is None else _rounded(number, digits, trim=value.is_Rational)
+
+
+def _rounded(number: sympy.Rational, digits: int, *, trim: bool) -> str:
+    """Return a rational's digits. `trim` drops the last zeros if nothing was rounded away."""
+    if number == 0:
+        return "0"
     top, bottom = abs(number.p), number.q
     exponent = _magnitude(top, bottom)
     shift = digits - 1 - exponent
     top, bottom = top * 10 ** max(shift, 0), bottom * 10 ** max(-shift, 0)
     figures = digits_of((2 * top + bottom) // (2 * bottom))
     exponent += len(figures) - digits
-    figures = figures.rstrip("0") if value.is_Rational and top % bottom == 0 else figures[:digits]
+    figures = figures.rstrip("0") if trim and top % bottom == 0 else figures[:digits]
     return ("-" if number.p < 0 else "") + _placed(figures, exponent, digits)
+
+
+def _certain_decimal(value: Enclosure, digits: int) -> str | None:
+    """Return what both bounds round to. A number on a tie gets one digit more."""
+    for bounds in closing_bounds(value, digits + 3):
+        lower, upper = (_rounded(bound, digits, trim=False) for bound in bounds)
+        if lower == upper:
+            return lower
+    lower, upper = (_rounded(bound, digits + 1, trim=False) for bound in bounds)
+    return lower if lower == upper else None
 
 
 def is_whole_decimal(value: sympy.Expr, digits: int) -> bool:
@@ -105,6 +123,13 @@ def percent(value: sympy.Expr, places: int = 2) -> str:
     >>> [percent(sympy.Rational(x)) for x in ("1/3", "1", "1/1000000", "0.99999")]
     ['33.33%', '100%', '<0.01%', '>99.99%']
     """
+    if isinstance(value, Enclosure):
+        for bounds in closing_bounds(value, places + 5):
+            tiny = sympy.Rational(1, 10 ** (places + 4))
+            lower, upper = (percent(min(max(x, tiny), 1 - tiny), places) for x in bounds)
+            if lower == upper:
+                break
+        return lower if lower == upper else f"{lower} to {upper}"
     if value in (0, 1):
         return f"{100 * value}%"
     unit = 10**places

@@ -1,6 +1,7 @@
 """Answers in full: as lines of text, and in JSON's shapes."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import networkx as nx
@@ -8,6 +9,7 @@ import sympy
 
 from exactboard.analysis.analysis import Analysis
 from exactboard.errors import ExactboardError, printable
+from exactboard.exact.enclosure import Enclosure
 from exactboard.notation.numbers import decimal, text, with_decimal
 from exactboard.notation.record import Record, fields_of
 from exactboard.notation.table import Table
@@ -31,15 +33,28 @@ def opened(answer: Any) -> Any:
 def as_json(question: str, answer: Any, digits: int) -> dict[str, Any]:
     """Return the object that `ask --json` prints for a question."""
 
-    def rounded(value: Any) -> str | None:
-        return decimal(value, digits) if isinstance(value, sympy.Expr) else text(value)
+    answer, enclosed = opened(answer), []
 
-    answer = opened(answer)
-    return {
+    def exact(value: Any) -> str | None:
+        if isinstance(value, Enclosure):
+            enclosed.append(value)
+            return None
+        return text(value)
+
+    def rounded(value: Any) -> str | None:
+        return decimal(value, digits) if isinstance(value, sympy.Expr | Enclosure) else text(value)
+
+    def bound(side: str, value: Any) -> str:
+        return text(getattr(value.narrow(digits), side) if isinstance(value, Enclosure) else value)
+
+    found = {
         "question": question,
-        "exact": _shaped(answer, text),
+        "exact": _shaped(answer, exact),
         "decimal": _shaped(answer, rounded),
     }
+    for side in ("lower", "upper") if enclosed else ():
+        found[side] = _shaped(answer, partial(bound, side))
+    return found
 
 
 def _shaped(value: Any, leaf: Callable[[Any], str | None]) -> Any:
@@ -66,7 +81,7 @@ def as_lines(answer: Any, digits: int) -> list[str]:
         return _aligned([(label(key), each) for key, each in value.items()], digits)
     if isinstance(value, list) and value:
         if all(
-            type(each) is tuple and len(each) == 2 and isinstance(each[1], sympy.Expr)
+            type(each) is tuple and len(each) == 2 and isinstance(each[1], sympy.Expr | Enclosure)
             for each in value
         ):
             return _aligned([(text(key), each) for key, each in value], digits)
@@ -83,5 +98,7 @@ def _aligned(pairs: list[tuple[str, Any]], digits: int) -> list[str]:
 def _line(value: Any, digits: int) -> str:
     if value is None or isinstance(value, bool):
         return str(value).lower()
+    if isinstance(value, Enclosure) and digits:
+        return f"≈ {rounded}" if (rounded := decimal(value, digits)) else text(value)
     whole = printable(text(value))
     return with_decimal(whole, value, digits) if digits else whole

@@ -1,12 +1,14 @@
 """The report on a game that ends, or may."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import sympy
 
 from exactboard.analysis.analysis import Analysis
 from exactboard.analysis.formulas import symbols_of
 from exactboard.analysis.length import Length
+from exactboard.analysis.walk_length import WalkLength
 from exactboard.chain.dice import face_of
 from exactboard.errors import ExactboardError
 from exactboard.exact.distribution import Distribution
@@ -42,6 +44,8 @@ def ending_sections(analysis: Analysis) -> Iterator[Section]:
         if numeric:
             lengths = analysis.length, ended.length
             yield section("Chance of having finished", _finishing, *lengths, step)
+    if numeric and analysis.ends != 0 and _has_race(analysis):
+        yield section("Each seat's chance of winning", _seats, analysis)
     if numeric:
         yield section("Met most in a game", _met_most, analysis, step)
     yield section("The same roll every time", _constant_rolls, analysis, step)
@@ -90,7 +94,7 @@ def length_facts(length: Length) -> Iterator[Block]:
     yield Rows(rows)
 
 
-def _finishing(length: Length, ended: Length, step: str) -> Iterator[Block]:
+def _finishing(length: WalkLength, ended: Length, step: str) -> Iterator[Block]:
     first, last = int(ended.shortest), int(ended.quantile(sympy.Rational(99, 100)))
     strides = (unit * 10**power for power in range(len(text(last))) for unit in (1, 2, 5, 10))
     stride = next(stride for stride in strides if last - first <= 8 * stride)
@@ -100,6 +104,22 @@ def _finishing(length: Length, ended: Length, step: str) -> Iterator[Block]:
         cheap = n * len(length._live) <= _CHEAP or percent(lower, 1) != percent(upper, 1)
         cells.append(share(length.at_most(n), 1) if cheap else percent(lower, 1))
     yield Rows([("chance", *cells)], (f"by {step}", *(f"{n:,}" for n in steps)))
+
+
+def _has_race(analysis: Analysis) -> bool:
+    one_goal = len(analysis.outcomes) == 1 or analysis._compiler.model.goal is not None
+    return one_goal and not analysis._view.conditions and not analysis._view.by_roll
+
+
+def _seats(analysis: Analysis) -> Iterator[Block]:
+    # Bounds give a percentage far sooner than the fraction of thousands of digits does.
+    quick = analysis._changed({}, replace(analysis._compiler.limits, race=1000))
+    rows: list[list[Cell]] = []
+    for players in 2, 3, 4:
+        chances = quick.race(players).wins.values()
+        cells = [share(x) if x.is_Rational else percent(x) for x in chances]
+        rows.append([str(players), *cells, *[""] * (4 - players)])
+    yield Rows(rows, ("players", "first", "second", "third", "fourth"))
 
 
 def _met_most(analysis: Analysis, step: str) -> Iterator[Block]:
