@@ -19,16 +19,22 @@ if TYPE_CHECKING:
     from exactboard.chain.game import Game, Move
     from exactboard.errors import ExactboardError, ExactboardWarning, LimitError
     from exactboard.exact.distribution import Distribution
+    from exactboard.exact.enclosure import Enclosure
     from exactboard.limits import Limits
     from exactboard.notation.numbers import text
     from exactboard.notation.table import Table
     from exactboard.present.export import export
+    from exactboard.present.pictures.plot import plot
     from exactboard.present.report import report
     from exactboard.present.worked.derive import derive
+    from exactboard.studies.claims.check import check
+    from exactboard.studies.simulate import simulate
+    from exactboard.studies.sweep import sweep
 
 __all__ = [
     "Analysis",
     "Distribution",
+    "Enclosure",
     "ExactboardError",
     "ExactboardWarning",
     "Game",
@@ -40,9 +46,13 @@ __all__ = [
     "Table",
     "Track",
     "analyze",
+    "check",
     "derive",
     "export",
+    "plot",
     "report",
+    "simulate",
+    "sweep",
     "text",
 ]
 
@@ -59,6 +69,11 @@ _HOMES = {
     "notation.table": ("Table",),
     "present.export": ("export",),
     "present.worked.derive": ("derive",),
+    "exact.enclosure": ("Enclosure",),
+    "present.pictures.plot": ("plot",),
+    "studies.claims.check": ("check",),
+    "studies.simulate": ("simulate",),
+    "studies.sweep": ("sweep",),
     "present.report": ("report",),
 }
 

@@ -65,8 +65,7 @@ class Track(RuleSet):
         self._check("again_limit", whole, 0)
         self._check("again_penalty", choice, ("stop", "restart"))
         self._check("miss", _missed_turns, self.squares)
-        if self.enter is not None:
-            self._check("enter", some_faces, self._dice)
+        self._check("enter", lambda x: None if x in (None, "any") else some_faces(x, self._dice))
         _ = self._routes
 
     @property

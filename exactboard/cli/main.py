@@ -10,11 +10,16 @@ import typer
 
 from exactboard import __version__
 from exactboard.cli.ask import QUESTIONS, ask
+from exactboard.cli.check import check
 from exactboard.cli.derive import derive
 from exactboard.cli.export import export
 from exactboard.cli.games import games
 from exactboard.cli.output import complain, emit
+from exactboard.cli.plot import plot
+from exactboard.cli.progress import progress_shown
 from exactboard.cli.report import report
+from exactboard.cli.simulate import simulate
+from exactboard.cli.sweep import sweep
 from exactboard.errors import ExactboardError, ExactboardWarning
 
 app = typer.Typer(
@@ -26,7 +31,11 @@ app = typer.Typer(
 )
 app.command()(report)
 app.command(epilog=QUESTIONS)(ask)
+app.command()(check)
 app.command()(derive)
+app.command()(sweep)
+app.command()(simulate)
+app.command()(plot)
 app.command()(export)
 app.command()(games)
 
@@ -59,7 +68,7 @@ def run(arguments: Sequence[str]) -> int:
             said.add(line)
             complain(line)
 
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), progress_shown():
         warnings.simplefilter("always", ExactboardWarning)
         warnings.showwarning = show
         try:

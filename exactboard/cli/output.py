@@ -4,6 +4,7 @@ import os
 import sys
 from typing import TextIO
 
+from exactboard.cli.progress import clear_progress
 from exactboard.errors import ExactboardError, printable
 
 _PLAIN = str.maketrans({"≈": "~", "…": "...", "→": ">", "−": "-", "·": "*", "×": "x", "π": "pi"})
@@ -28,6 +29,7 @@ def complain(text: str) -> None:
 def _write(stream: TextIO | None, text: str) -> None:
     if stream is None:
         return
+    clear_progress()
     encoding = stream.encoding or "utf-8"
     try:
         text.encode(encoding)

@@ -1,11 +1,14 @@
 """Rules as `--set` spells them."""
 
-from collections.abc import Iterable
+import re
+import shlex
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from exactboard.boards.overrides import merged
 from exactboard.errors import ExactboardError, located, quoted
 from exactboard.files.literals import literal, split
+from exactboard.notation.numbers import text
 
 
 def read_settings(settings: Iterable[str]) -> dict[str, Any]:
@@ -38,3 +41,37 @@ def under(dotted: str, value: Any) -> dict[str, Any]:
         key = literal(part)
         value = {key if isinstance(key, int | str) else part: value}
     return {first: value}
+
+
+def spelled(value: Any) -> str:
+    """Return a rule's value as `--set` reads it.
+
+    >>> spelled({47: 26, "to 0": [True, "1/2"]})
+    '{47=26,to 0=[true,1/2]}'
+    """
+    if isinstance(value, Mapping):
+        return "{" + ",".join(f"{spelled(k)}={spelled(x)}" for k, x in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return "[" + ",".join(map(spelled, value)) + "]"
+    if isinstance(value, bool):
+        return str(value).lower()
+    words = text(value)
+    return f'"{words}"' if isinstance(value, str) and re.search(r"[,=:\[\]{}]", words) else words
+
+
+def as_flags(rules: Mapping[str, Any]) -> str:
+    """Return rules as `--set` flags that a shell takes as they are.
+
+    >>> as_flags({"jumps": {47: 26}, "roll_again": [6]})
+    "--set jumps.47=26 --set 'roll_again=[6]'"
+    """
+    return " ".join(f"--set {shlex.quote(setting)}" for setting in _dotted(rules, ""))
+
+
+def _dotted(rules: Mapping[Any, Any], prefix: str) -> Iterator[str]:
+    for key, value in rules.items():
+        name = f'{prefix}"{key}"' if prefix and "." in str(key) else f"{prefix}{key}"
+        if isinstance(value, Mapping) and value and name != "dice":
+            yield from _dotted(value, f"{name}.")
+        else:
+            yield f"{name}={spelled(value)}"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -36,7 +36,7 @@ class Source:
     """A kind of model with its rules.
 
     `body` is the `Game` or the `Grid`, if there is one. `place` names the source in messages,
-    and `files` are those that it was read from.
+    `files` are those that it was read from, and `own` has its rules before the user changed any.
     """
 
     kind: str
@@ -44,16 +44,21 @@ class Source:
     rules: Mapping[str, Any] = field(default_factory=dict)
     place: str = ""
     files: tuple[Path, ...] = ()
+    own: Mapping[str, Any] = field(default_factory=dict)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Source, (self.kind, self.body, self.rules, self.place, self.files)
+        return Source, (self.kind, self.body, self.rules, self.place, self.files, self.own)
 
     def changed(self, changes: Mapping[str, Any]) -> Source:
         """Return the source with other rules laid over its own."""
         changes = {key: x for key, x in changes.items() if key != "kind" or x != self.kind}
-        keys = [str(key).partition(".")[0] for key in changes]
-        require_known(keys, [*_RULES[self.kind], "goal"], f"A {self.kind}")
+        self.require_rules(changes)
         return replace(self, rules=overridden(self.rules, changes, self.kind))
+
+    def require_rules(self, keys: Iterable[str]) -> None:
+        """Refuse a key, dotted or not, that is no rule of this kind."""
+        names = [str(key).partition(".")[0] for key in keys]
+        require_known(names, [*_RULES[self.kind], "goal"], f"A {self.kind}")
 
     @cached_property
     def board(self) -> Track | Loop:

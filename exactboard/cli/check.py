@@ -1,0 +1,57 @@
+"""`exactboard check`."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from exactboard.cli.options import Bounds, Digits, Json, Settings, limits_of, open_model, rules_of
+from exactboard.cli.output import complain, emit
+from exactboard.errors import ExactboardError
+
+
+def check(
+    arguments: Annotated[
+        list[str], typer.Argument(metavar="CLAIMS.toml... | MODEL QUESTION PRINTED")
+    ],
+    settings: Settings = None,
+    trials: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="The figure came from N random trials.")
+    ] = None,
+    as_json: Json = False,
+    digits: Digits = 15,
+    bounds: Bounds = None,
+) -> None:
+    """Judge published figures, and find the rules that would give a wrong one.
+
+    The exit status is 1 if a claim is wrong, and 2 if one can't be judged.
+    """
+    from exactboard.present.tables import verdict_json
+    from exactboard.studies.claims.check import check, check_file
+
+    reports: list[Any] = []
+    verdicts, errors = [], []
+    if all(each.lower().endswith((".toml", ".json")) for each in arguments):
+        if trials is not None:
+            raise ExactboardError("--trials is for one figure. In a file, give each claim its own.")
+        limits, rules = limits_of(bounds), rules_of(settings)
+        for name in arguments:
+            try:
+                reports.append(check_file(Path(name), limits, rules))
+                verdicts += reports[-1]
+            except ExactboardError as error:
+                errors.append(str(error))
+    elif len(arguments) == 3:
+        analysis = open_model(arguments[0], settings, bounds)
+        reports = verdicts = [check(analysis, arguments[1], arguments[2], trials=trials)]
+    else:
+        raise ExactboardError("Give claims files (.toml), or a model, a question and a figure.")
+    if reports and as_json:
+        emit(json.dumps([verdict_json(each, digits) for each in verdicts], indent=2))
+    elif reports:
+        emit("\n\n\n".join(map(repr, reports)))
+    errors += [each.error for each in verdicts if each.error]
+    for message in errors:
+        complain(f"error: {message}")
+    raise typer.Exit(2 if errors else int(any(each.verdict == "wrong" for each in verdicts)))

@@ -1,0 +1,30 @@
+"""`exactboard simulate`."""
+
+import json
+from typing import Annotated
+
+import typer
+
+from exactboard.cli.options import Bounds, Digits, Json, Model, Settings, open_model
+from exactboard.cli.output import emit
+
+
+def simulate(
+    model: Model,
+    settings: Settings = None,
+    trials: Annotated[
+        int, typer.Option(min=1, metavar="N", help="Games, or rolls of a game with no end.")
+    ] = 10_000,
+    seed: Annotated[
+        int | None, typer.Option(min=0, metavar="S", help="The same seed gives the same play.")
+    ] = None,
+    as_json: Json = False,
+    digits: Digits = 15,
+    bounds: Bounds = None,
+) -> None:
+    """Play at random, and set what was seen beside the exact values."""
+    from exactboard.present.tables import simulation_json
+    from exactboard.studies.simulate import simulate
+
+    played = simulate(open_model(model, settings, bounds), trials, seed)
+    emit(json.dumps(simulation_json(played, digits), indent=2) if as_json else repr(played))

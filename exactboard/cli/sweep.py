@@ -1,0 +1,111 @@
+"""`exactboard sweep`."""
+
+import json
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated, Any
+
+import typer
+
+from exactboard.cli.options import Bounds, Digits, Json, Model, Output, Settings, open_model
+from exactboard.cli.output import emit
+from exactboard.errors import ExactboardError, quoted
+
+_FORMS = {".csv": "csv", ".json": "json", ".txt": "text"}
+_FORMS |= dict.fromkeys([".png", ".svg", ".pdf"], "picture")
+_INTERRUPTED = 130
+
+
+def sweep(
+    model: Model,
+    questions: Annotated[list[str], typer.Argument(metavar="QUESTION...", help="As for ask.")],
+    vary: Annotated[
+        list[str],
+        typer.Option(
+            metavar="KEY=VALUES",
+            help="As in dice=d2..d20, overshoot=stay,win, values.p=0..1:0.1 "
+            "or 'jumps.{1..99}=100'.",
+        ),
+    ],
+    settings: Settings = None,
+    sort: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Sort by this question or rule.")
+    ] = None,
+    reverse: Annotated[bool, typer.Option("--reverse", help="Put the largest first.")] = False,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
+    as_json: Json = False,
+    digits: Digits = 10,
+    output: Output = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")
+    ] = None,
+    bounds: Bounds = None,
+) -> None:
+    """Ask questions under every combination of some rules.
+
+    A FILE is a .csv, .json or .txt, or for a line plot a .png, .svg or .pdf. Ctrl-C stops the
+    sweep and keeps the rows that are done.
+    """
+    from exactboard.present.export import by_suffix, save
+    from exactboard.present.pictures.plot import plot
+    from exactboard.present.tables import sweep_csv, sweep_json
+    from exactboard.studies.sweep import require_column, sweep
+
+    if as_csv and as_json:
+        raise ExactboardError("--csv and --json are two forms for one table. Choose one.")
+    form = (
+        "csv" if as_csv else "json" if as_json else by_suffix(output, _FORMS) if output else "text"
+    )
+    if sort is not None:
+        require_column(sort, [*questions, *(each.partition("=")[0].strip() for each in vary)])
+    analysis = open_model(model, settings, bounds)
+    with _client(scheduler) as client, _interruptible():
+        table = sweep(analysis, questions, vary=vary, executor=client)
+    table = table.sorted(sort, reverse=reverse) if sort or reverse else table
+    writers = {
+        "csv": lambda: sweep_csv(table, digits).rstrip("\n"),
+        "json": lambda: json.dumps(sweep_json(table, digits), indent=2),
+        "text": lambda: table._text(digits),
+    }
+    if form == "picture":
+        plot(table, path=output)
+    elif output:
+        save(analysis, output, f"{writers[form]()}\n".encode())
+    else:
+        emit(writers[form]())
+    raise typer.Exit(0 if table.complete else _INTERRUPTED)
+
+
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    """Let a signal to stop reach the sweep, which keeps its rows, and not end the process."""
+    signals = signal.SIGINT, signal.SIGTERM
+    before = [signal.signal(each, signal.default_int_handler) for each in signals]
+    try:
+        yield
+    finally:
+        for each, handler in zip(signals, before, strict=True):
+            signal.signal(each, handler)
+
+
+@contextmanager
+def _client(address: str | None) -> Iterator[Any]:
+    if address is None:
+        yield None
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise ExactboardError(
+            "--scheduler needs Dask. In exactboard's folder, run: pip install '.[dask]'"
+        ) from None
+    connect: Any = Client
+    try:
+        client = connect(address, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise ExactboardError(
+            f"--scheduler: {quoted(address)} doesn't answer ({error}). Check that it is running."
+        ) from None
+    with client:
+        yield client

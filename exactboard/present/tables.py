@@ -1,0 +1,88 @@
+"""Sweeps, verdicts and simulations as JSON and CSV."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from exactboard.boards.overrides import nested
+from exactboard.files.settings import spelled
+from exactboard.files.writers.spreadsheet import csv_text
+from exactboard.notation.numbers import decimal, text
+from exactboard.present.answers import as_json
+from exactboard.studies.claims.verdicts import Verdict
+from exactboard.studies.simulate import Simulation
+from exactboard.studies.sweep import Row, Sweep
+
+
+def rules_json(value: Any) -> Any:
+    """Return rules in JSON's types, as a rules file would hold them."""
+    if isinstance(value, Mapping):
+        return {str(key): rules_json(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [rules_json(each) for each in value]
+    return value if isinstance(value, int | str | None) else text(value)
+
+
+def sweep_json(table: Sweep, digits: int) -> list[dict[str, Any]]:
+    """Return an object for each row."""
+    return [
+        {
+            "rules": rules_json(nested(row.rules)),
+            "answers": [as_json(question, x, digits) for question, x in row.answers.items()],
+            "refusal": row.refusal,
+        }
+        for row in table
+    ]
+
+
+def sweep_csv(table: Sweep, digits: int) -> str:
+    """Return two columns for each question, its decimal and its exact value."""
+
+    def cells(row: Row, question: str) -> list[str]:
+        found = as_json(question, row.answers.get(question), digits)
+        forms = found["decimal"], found["exact"]
+        return [x if isinstance(x, str) else "" if x is None else json.dumps(x) for x in forms]
+
+    headings = [name for x in table.questions for name in (x, f"{x} (exact)")]
+    rows = (
+        [
+            *map(spelled, row.varied.values()),
+            *(cell for question in table.questions for cell in cells(row, question)),
+            row.refusal or "",
+        ]
+        for row in table
+    )
+    return csv_text([[*table.varied, *headings, "refusal"], *rows])
+
+
+def verdict_json(verdict: Verdict, digits: int) -> dict[str, Any]:
+    """Return the object that `check --json` prints for a claim."""
+    return {
+        **as_json(verdict.question, verdict.exact, digits),
+        "printed": verdict.printed,
+        "trials": verdict.trials,
+        "verdict": verdict.verdict,
+        "explained_by": [
+            {"rules": rules_json(each.rules), "verdict": each.verdict}
+            for each in verdict.explained_by
+        ],
+        "tried": verdict.tried,
+        "error": verdict.error,
+    }
+
+
+def simulation_json(simulation: Simulation, digits: int) -> dict[str, Any]:
+    """Return the object that `simulate --json` prints."""
+    observations = [
+        {
+            **as_json(each.question, each.exact, digits),
+            "seen": text(each.seen),
+            "standard_error": None
+            if each.standard_error is None
+            else decimal(each.standard_error, digits),
+            "gap": None if each.gap is None else decimal(each.gap, digits),
+        }
+        for each in simulation
+    ]
+    about = {"trials": simulation.trials, "unit": simulation.unit, "seed": simulation.seed}
+    return {**about, "observations": observations}

@@ -1,0 +1,1 @@
+"""Published figures, judged against exact answers."""

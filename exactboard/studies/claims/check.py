@@ -1,0 +1,111 @@
+"""Judging published figures, and finding the rules that would give a wrong one."""
+
+import os
+import warnings
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from exactboard.analysis.analysis import Analysis, analysis_of, as_analysis
+from exactboard.errors import ExactboardError, ExactboardWarning, located, quoted
+from exactboard.files.load import load
+from exactboard.limits import Limits, as_limits
+from exactboard.progress import tracked
+from exactboard.studies.claims.explaining import Search, search
+from exactboard.studies.claims.judging import Claim, judge
+from exactboard.studies.claims.reading import ClaimsFile, claim_of, read_claims
+from exactboard.studies.claims.verdicts import Verdict, Verdicts
+
+
+def check(
+    model: Any,
+    question: str | None = None,
+    printed: Any = None,
+    *,
+    trials: int | None = None,
+    limits: Limits | Mapping[str, int] | None = None,
+) -> Any:
+    """Judge one printed figure and return its `Verdict`, or a claims file and return them all.
+
+    `trials` says that the figure was simulated.
+
+    >>> check("chutes-and-ladders", "length.mean", "36.2").explained_by[0]
+    Explanation(rules={'overshoot': 'win'}, verdict='rounded')
+    """
+    if question is None and printed is None and trials is None:
+        if not isinstance(model, str | os.PathLike):
+            raise ExactboardError("check needs a claims file, or a model, a question and a figure.")
+        return check_file(Path(model), as_limits(limits), {})
+    analysis = as_analysis(model)
+    analysis = analysis._changed({}, as_limits(limits)) if limits else analysis
+    claim = claim_of({"ask": question, "printed": printed, "trials": trials})
+    verdicts = {0: _judged(analysis, claim)}
+    _explain(analysis, {0: claim}, verdicts)
+    return verdicts[0]
+
+
+def check_file(path: Path, limits: Limits, rules: Mapping[str, Any]) -> Verdicts:
+    """Judge a file's claims, with further rules laid over each one's own."""
+    with located(str(path)):
+        file = read_claims(path, limits)
+    verdicts: dict[int, Verdict] = {}
+    groups: dict[str, tuple[Analysis, dict[int, Claim]]] = {}
+    for place, entry in enumerate(tracked(file.entries, "Judging", len(file.entries))):
+        try:
+            with located(f"{path}, claim {place + 1}"):
+                claim = claim_of(entry)
+                setting = repr(file.setting(entry))
+                if setting not in groups:
+                    groups[setting] = _opened(file, entry, path.parent, limits, rules), {}
+                verdicts[place] = _judged(groups[setting][0], claim)
+                groups[setting][1][place] = claim
+        except ExactboardError as error:
+            given = entry if isinstance(entry, Mapping) else {}
+            question, printed = (str(given.get(key, "")) for key in ("ask", "printed"))
+            verdicts[place] = Verdict(question, printed, error=str(error))
+    gains = []
+    for analysis, claims in groups.values():
+        held = sum(verdicts[place].verdict != "wrong" for place in claims)
+        if best := _explain(analysis, claims, verdicts).best:
+            gains.append((best[1] - held, best[0]))
+    gain, best_rules = max(gains, key=lambda pair: pair[0], default=(0, None))
+    holding = sum(each.verdict not in (None, "wrong") for each in verdicts.values())
+    source = str(file.head.get("source", path))
+    return Verdicts(source, list(verdicts.values()), best_rules, holding + gain)
+
+
+def _opened(
+    file: ClaimsFile, entry: Any, folder: Path, limits: Limits, rules: Mapping[str, Any]
+) -> Analysis:
+    model, (shared, own) = file.setting(entry)
+    source = load(model, {**shared, **own}, limits, folder)
+    layers = (
+        {key: x for key, x in each.items() if key != "sheet"} for each in (shared, own, rules)
+    )
+    for layer in layers:
+        source = source.changed(layer)
+    analysis = analysis_of(source, limits)
+    for note in analysis._compiler.model.notes:
+        warnings.warn(f"{quoted(model)}: {note}", ExactboardWarning, stacklevel=4)
+    return analysis
+
+
+def _judged(analysis: Analysis, claim: Claim) -> Verdict:
+    finding = judge(analysis, claim)
+    # An enclosure puts its work off, and a refusal then belongs to this claim.
+    verdict = Verdict(claim.question, claim.printed, claim.trials, _finding=finding)
+    repr(verdict)
+    return verdict
+
+
+def _explain(
+    analysis: Analysis, claims: Mapping[int, Claim], verdicts: dict[int, Verdict]
+) -> Search:
+    """Add the explanations to the wrong claims' verdicts."""
+    found = search(analysis, claims, [x for x in claims if verdicts[x].verdict == "wrong"])
+    for place, explanations in found.explanations.items():
+        verdicts[place] = replace(
+            verdicts[place], explained_by=explanations, tried=found.tried[place]
+        )
+    return found

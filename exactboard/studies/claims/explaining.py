@@ -1,0 +1,92 @@
+"""The search for rules under which wrong figures would hold. It is a sweep of verdicts."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+from exactboard.analysis.analysis import Analysis
+from exactboard.errors import ExactboardError
+from exactboard.studies.claims.disputes import Change, changes_to_try, together
+from exactboard.studies.claims.judging import Claim, judge
+from exactboard.studies.running import Job, results
+
+# A verdict needs few digits, so the search takes bounds for races and skips vast answers.
+_DIGITS, _RACE = 50_000, 1000
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """Changes to the rules, and the verdict that a figure gets under them."""
+
+    rules: Mapping[str, Any]
+    verdict: str
+
+
+@dataclass(frozen=True)
+class Search:
+    """For each wrong claim's place, its explanations and how many sets of rules were tried.
+
+    `best` has the changes under which the most claims hold, and their number, if it beats now.
+    """
+
+    explanations: Mapping[int, list[Explanation]] = field(default_factory=dict)
+    tried: Mapping[int, int] = field(default_factory=dict)
+    best: tuple[Change, int] | None = None
+
+
+def search(analysis: Analysis, claims: Mapping[int, Claim], wrong: Sequence[int]) -> Search:
+    """Try other rules on the claims that are wrong, and on the rest where those help."""
+    sets = changes_to_try(analysis._source) if wrong else []
+    verdicts = _swept(analysis, {place: claims[place] for place in wrong}, sets)
+    explanations: dict[int, list[Explanation]] = {}
+    for place in wrong:
+        holding = [
+            (x, own[place]) for x, own in zip(sets, verdicts, strict=True) if _holds(own.get(place))
+        ]
+        explanations[place] = [
+            Explanation(together(chosen), verdict)
+            for chosen, verdict in holding
+            if not any(_is_within(smaller, chosen) for smaller, _ in holding)
+        ]
+    tried = {place: sum(place in own for own in verdicts) for place in wrong}
+    helpful = [
+        (x, own) for x, own in zip(sets, verdicts, strict=True) if any(map(_holds, own.values()))
+    ]
+    others = {place: claim for place, claim in claims.items() if place not in wrong}
+    rest = _swept(analysis, others, [chosen for chosen, _ in helpful])
+    scores = [
+        (together(chosen), sum(map(_holds, (own | more).values())))
+        for (chosen, own), more in zip(helpful, rest, strict=True)
+    ]
+    best = max(scores, key=lambda pair: pair[1], default=None)
+    return Search(explanations, tried, best if best and best[1] > len(others) else None)
+
+
+def _holds(verdict: str | None) -> bool:
+    return verdict not in (None, "wrong")
+
+
+def _is_within(smaller: tuple[Change, ...], larger: tuple[Change, ...]) -> bool:
+    return len(smaller) < len(larger) and all(change in larger for change in smaller)
+
+
+def _swept(
+    analysis: Analysis, claims: Mapping[int, Claim], sets: Sequence[tuple[Change, ...]]
+) -> list[dict[int, str]]:
+    """Return the claims' verdicts under each set of changes. One that is refused is left out."""
+    limits = analysis._compiler.limits
+    limits = replace(limits, digits=min(limits.digits, _DIGITS), race=_RACE)
+    job = Job(analysis, partial(_verdicts, claims), limits)
+    found = dict(results(job, [together(x) for x in sets], "Trying other rules")) if claims else {}
+    return [x if isinstance(x := found.get(index), dict) else {} for index in range(len(sets))]
+
+
+def _verdicts(claims: Mapping[int, Claim], analysis: Analysis) -> dict[int, str]:
+    verdicts = {}
+    for place, claim in claims.items():
+        try:
+            verdicts[place] = judge(analysis, claim, always_spread=False).verdict
+        except ExactboardError:
+            continue
+    return verdicts

@@ -1,0 +1,73 @@
+"""Claims files."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from exactboard.analysis.arguments import whole_number
+from exactboard.errors import ExactboardError, located, quoted, suggestion
+from exactboard.files.disk import decoded, read_bytes
+from exactboard.files.structured import read_json, read_toml
+from exactboard.limits import Limits
+from exactboard.studies.claims.judging import Claim
+
+_SHARED = ("model", "rules", "source")
+
+
+@dataclass(frozen=True)
+class ClaimsFile:
+    """A file's own model, rules and source, and its claims as they are written."""
+
+    head: Mapping[str, Any]
+    entries: list[Any]
+
+    def setting(self, entry: Mapping[str, Any]) -> tuple[Any, list[Mapping[str, Any]]]:
+        """Return a claim's model and its layers of rules. The file's rules go with its model."""
+        model = entry.get("model", self.head.get("model"))
+        if model is None:
+            raise ExactboardError("It has no model. Give one for the claim or for the file.")
+        shared = model == self.head.get("model", model)
+        layers: list[Any] = [self.head.get("rules", {}) if shared else {}, entry.get("rules", {})]
+        if not all(isinstance(layer, Mapping) for layer in layers):
+            raise ExactboardError("rules must be a table, such as { start = 1 }.")
+        return model, layers
+
+
+def read_claims(path: Path, limits: Limits) -> ClaimsFile:
+    """Read a claims file, as far as its claims are independent of one another."""
+    text = decoded(read_bytes(path, limits))
+    head = read_json(text) if path.suffix.lower() == ".json" else read_toml(text)
+    entries = head.get("claim") if isinstance(head, dict) else None
+    if not entries or not isinstance(entries, list):
+        raise ExactboardError("It has no claims. Give each under [[claim]], with ask and printed.")
+    _require_keys(head, (*_SHARED, "claim"))
+    return ClaimsFile(head, entries)
+
+
+def claim_of(entry: Any) -> Claim:
+    """Return the claim that a table holds."""
+    if not isinstance(entry, Mapping):
+        raise ExactboardError(f"{quoted(entry)} is no claim. Give a table with ask and printed.")
+    _require_keys(entry, ("ask", "printed", "trials", *_SHARED))
+    for key in "ask", "printed":
+        if key not in entry:
+            raise ExactboardError(f"It has no {key!r}. Add it.")
+    printed, trials = entry["printed"], entry.get("trials")
+    if not isinstance(printed, str | int | float | Decimal):
+        raise ExactboardError(f"printed: {quoted(printed)} is no figure. Give it as text.")
+    if trials is not None:
+        with located("trials"):
+            trials = whole_number(trials, "A simulation", 1)
+            if trials > 10**18:
+                raise ExactboardError("That is over 10^18. Check the number.")
+    return Claim(
+        entry["ask"], str(printed).lower() if isinstance(printed, bool) else str(printed), trials
+    )
+
+
+def _require_keys(table: Mapping[str, Any], known: tuple[str, ...]) -> None:
+    for key in table:
+        if key not in known:
+            raise ExactboardError(f"There is no key {quoted(key)} here. {suggestion(key, known)}")

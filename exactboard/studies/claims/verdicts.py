@@ -1,0 +1,140 @@
+"""Verdicts, and how they are put into words."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import sympy
+
+from exactboard.errors import printable
+from exactboard.exact.enclosure import Enclosure
+from exactboard.files.settings import as_flags
+from exactboard.notation.numbers import decimal, percent, shortened, text
+from exactboard.studies.claims.explaining import Explanation
+from exactboard.studies.claims.judging import Finding
+
+_ORDER = ("exact", "rounded", "truncated", "sampling", "wrong")
+_FALSE_ALARM = sympy.Rational(27, 10_000)
+_MOST_SHOWN = 5
+
+
+@dataclass(frozen=True, repr=False)
+class Verdict:
+    """One claim, judged. If it couldn't be, `verdict` is None and `error` says why.
+
+    `tried` counts the sets of rules that were tried on a wrong claim.
+    """
+
+    question: str
+    printed: str
+    trials: int | None = None
+    explained_by: Sequence[Explanation] = ()
+    tried: int = 0
+    error: str | None = None
+    _finding: Finding | None = None
+
+    @property
+    def verdict(self) -> str | None:
+        """One of exact, rounded, truncated, sampling and wrong."""
+        return self._finding.verdict if self._finding else None
+
+    @property
+    def exact(self) -> Any:
+        """The true value."""
+        return self._finding.value if self._finding else None
+
+    def __repr__(self) -> str:
+        heading = f"{self.verdict or 'error':10} {printable(self.question)}"
+        return "\n".join([heading, *(" " * 11 + printable(line) for line in self._details())])
+
+    def _details(self) -> Iterator[str]:
+        if self._finding is None:
+            yield str(self.error)
+            return
+        simulated = f" from {self.trials:,} trials" if self.trials else ""
+        yield f"printed {self.printed}{simulated}; true {_true(self._finding, self.printed)}"
+        if gap := _gap(self._finding, self.trials):
+            yield gap
+        if self.verdict != "wrong":
+            return
+        tried = f"{self.tried:,} other sets of rules tried"
+        if not self.explained_by:
+            yield (
+                f"explained by none of the {tried}"
+                if self.tried
+                else "there are no other rules to try"
+            )
+            return
+        yield f"of {tried} (with so many, a few digits may match by chance), it holds with:"
+        for each in self.explained_by[:_MOST_SHOWN]:
+            yield f"  {as_flags(each.rules)}    # {each.verdict}"
+        if more := self.explained_by[_MOST_SHOWN:]:
+            yield f"  and {len(more)} more, which --json lists"
+
+
+@dataclass(frozen=True, repr=False)
+class Verdicts(Sequence[Verdict]):
+    """A file's verdicts in order. `best_rules` make the most hold, if they beat the stated ones."""
+
+    source: str
+    claims: Sequence[Verdict]
+    best_rules: Mapping[str, Any] | None = None
+    _best_count: int = 0
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.claims[index]
+
+    def __len__(self) -> int:
+        return len(self.claims)
+
+    def __repr__(self) -> str:
+        counts = Counter(each.verdict or "error" for each in self)
+        tally = ", ".join(f"{counts[name]} {name}" for name in (*_ORDER, "error") if counts[name])
+        closing = [f"{len(self)} claim{'s' * (len(self) != 1)}: {tally}."]
+        if (simulated := sum(bool(each.trials) for each in self)) > 1:
+            alarm = percent(1 - (1 - _FALSE_ALARM) ** simulated, 1)
+            closing.append(
+                f"Of {simulated} sound simulations, one fails by chance {alarm} of the time."
+            )
+        if self.best_rules is not None:
+            closing.append(f"The most claims hold, {self._best_count} of them, with:")
+            closing.append(f"  {printable(as_flags(self.best_rules))}")
+        return "\n\n".join([printable(self.source), "\n".join(map(repr, self)), "\n".join(closing)])
+
+
+def _true(finding: Finding, printed: str) -> str:
+    """Return the true value in the printed figure's own form, and exactly."""
+    value, figure = finding.value, finding.figure
+    if figure is None or not value.is_finite:
+        return text(value).lower() if isinstance(value, bool) else shortened(value)
+    digits = min(max(figure.digits + 3, 7), 30)
+    if figure.odds and value != 0:
+        shown = f"1 in {decimal(1 / value, digits)}"
+    else:
+        shown = (
+            f"{decimal(100 * value, digits)}%" if "%" in printed else str(decimal(value, digits))
+        )
+    exact = "proved by bounds" if isinstance(value, Enclosure) else shortened(value)
+    return shown if exact == shown else f"{shown} ({exact})"
+
+
+def _gap(finding: Finding, trials: int | None) -> str:
+    value, figure, spread = finding.value, finding.figure, finding.spread
+    if finding.verdict == "exact" or figure is None or figure.relation:
+        return ""
+    if not (value.is_finite and figure.value.is_finite):
+        return "one is infinite, and the other isn't"
+    gap = figure.meant - value
+    words = f"{decimal(abs(gap), 2)} too {'high' if gap > 0 else 'low'}"
+    if value != 0 and (ratio := abs(figure.meant / value)) != 0 and not 1 < 2 * ratio < 4:
+        words += f", by a factor of {decimal(max(ratio, 1 / ratio), 3)}"
+    if not (trials and spread):
+        return words
+    error = spread.standard_error(trials)
+    if error is None:
+        tail = "; it was judged by the binomial tail" if spread.length is not None else ""
+        return f"{words}; no standard error is known for this question{tail}"
+    if error == 0:
+        return f"{words}; the standard error is 0"
+    return f"{words}, which is {decimal(spread.gap(abs(gap), trials), 3)} standard errors"

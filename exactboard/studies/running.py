@@ -1,0 +1,120 @@
+"""One task, done for many sets of rules: here, on every core, or on a cluster."""
+
+import signal
+import time
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import as_completed
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import Any
+
+from exactboard.analysis.analysis import Analysis
+from exactboard.errors import ExactboardError, ExactboardWarning, quoted
+from exactboard.limits import Limits
+from exactboard.progress import listening, tracked
+
+Rules = Mapping[str, Any]
+
+# Starting workers takes about a second each, which this many seconds of work repay.
+_WORTH_SHARING = 4
+_MOST_BATCHES = 500
+
+
+@dataclass(frozen=True)
+class Job:
+    """A task on one view of a model. Called with rules, it gives the result or the refusal."""
+
+    analysis: Analysis
+    task: Callable[[Analysis], Any]
+    limits: Limits | None = None
+
+    def __call__(self, rules: Rules) -> Any:
+        with warnings.catch_warnings(), listening(None):
+            warnings.simplefilter("ignore", ExactboardWarning)
+            try:
+                return self.task(self.analysis._changed(rules, self.limits))
+            except ExactboardError as error:
+                return ExactboardError(str(error))
+
+
+def results(
+    job: Job, changes: Sequence[Rules], work: str, executor: Any = None
+) -> Iterator[tuple[int, Any]]:
+    """Yield each result with its place among the changes, as soon as it is ready."""
+    if executor is not None and not hasattr(executor, "submit"):
+        raise ExactboardError(
+            f"{quoted(executor)} is no executor. Give a concurrent.futures one or a Dask client."
+        )
+    yield from tracked(_all(job, changes, executor), work, len(changes))
+
+
+def _all(job: Job, changes: Sequence[Rules], executor: Any) -> Iterator[tuple[int, Any]]:
+    done, began = 0, time.monotonic()
+    # Each result here tells how long the rest would take.
+    while executor is None and done < len(changes):
+        yield done, job(changes[done])
+        done += 1
+        spent, left = time.monotonic() - began, len(changes) - done
+        if spent > 0.5 and left > 1 and spent * left / done > _WORTH_SHARING and _can_share(job):
+            break
+    if done < len(changes):
+        yield from _shared(job, list(enumerate(changes))[done:], executor)
+
+
+def _can_share(job: Job) -> bool:
+    import loky
+
+    try:
+        return bool(loky.cpu_count() > 1 and _packed(job))
+    except ExactboardError:
+        return False
+
+
+def _shared(job: Job, waiting: list[tuple[int, Rules]], executor: Any) -> Iterator[tuple[int, Any]]:
+    import cloudpickle
+    import loky
+
+    packed, size = _packed(job), len(waiting) // _MOST_BATCHES + 1
+    with ExitStack() as cleanup:
+        if executor is None:
+            # Unlike the standard pool, loky's needs no guard around the user's main script.
+            ignoring = signal.SIGINT, signal.SIG_IGN
+            executor = loky.ProcessPoolExecutor(initializer=signal.signal, initargs=ignoring)
+            cleanup.callback(executor.shutdown, kill_workers=True)
+        elif hasattr(executor, "get_executor"):
+            executor = executor.get_executor(pure=False)
+        batches = {}
+        for first in range(0, len(waiting), size):
+            batch = waiting[first : first + size]
+            batches[executor.submit(_run_batch, packed, cloudpickle.dumps(batch))] = batch
+        if not isinstance(executor, loky.ProcessPoolExecutor):
+            cleanup.callback(lambda: [future.cancel() for future in batches])
+        for future in as_completed(batches):
+            try:
+                found = cloudpickle.loads(future.result())
+            except Exception as error:  # Each executor has its own errors for a worker that died.
+                cause = f"Its worker failed ({type(error).__name__}). Run this row by itself."
+                found = [(place, ExactboardError(cause)) for place, _ in batches[future]]
+            yield from found
+
+
+def _packed(job: Job) -> bytes:
+    """Return the job as bytes. Cloudpickle can carry a game's lambdas, which pickle can't."""
+    import cloudpickle
+
+    try:
+        return bytes(cloudpickle.dumps(job))
+    except Exception as error:
+        raise ExactboardError(
+            f"The model can't be sent to a worker ({error}). Sweep it without an executor."
+        ) from None
+
+
+def _run_batch(packed: bytes, batch: bytes) -> bytes:
+    import cloudpickle
+
+    job = cloudpickle.loads(packed)
+    return bytes(
+        cloudpickle.dumps([(place, job(rules)) for place, rules in cloudpickle.loads(batch)])
+    )

@@ -1,0 +1,175 @@
+"""Questions asked under every combination of some rules."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import product
+from typing import Any
+
+import sympy
+
+from exactboard.analysis.analysis import Analysis, as_analysis
+from exactboard.analysis.questions import parsed
+from exactboard.errors import ExactboardError, ExactboardWarning, quoted, suggestion
+from exactboard.exact.enclosure import Enclosure
+from exactboard.files.settings import spelled
+from exactboard.notation.columns import in_columns
+from exactboard.notation.numbers import decimal, shortened
+from exactboard.studies.ranges import Axis, axes_of
+from exactboard.studies.running import Job, results
+
+
+@dataclass(frozen=True)
+class Row:
+    """One combination and its answers.
+
+    `varied` has a value for each of the sweep's `varied`, and `rules` is the same as `analyze`
+    takes it. They differ only for a range of keys: `{"jumps.{1..9}": 5}` and `{"jumps.5": 100}`.
+    `refusal` says why an answer is missing.
+    """
+
+    varied: Mapping[str, Any]
+    rules: Mapping[str, Any]
+    answers: Mapping[str, Any]
+    refusal: str | None = None
+
+
+@dataclass(frozen=True, repr=False)
+class Sweep(Sequence[Row]):
+    """A sweep's rows. `complete` is false if it was interrupted, and holds just those it did."""
+
+    varied: list[str]
+    questions: list[str]
+    rows: list[Row]
+    complete: bool = True
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.rows[index]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __repr__(self) -> str:
+        return self._text(10)
+
+    def sorted(self, by: str | None = None, *, reverse: bool = False) -> Sweep:
+        """Return the rows in order of a question, by default the first. Refusals come last."""
+        by = self.questions[0] if by is None else by
+        require_column(by, [*self.questions, *self.varied])
+        values = [{**row.varied, **row.answers}.get(by) for row in self.rows]
+        ranked = [
+            (_rank(x), row) for x, row in zip(values, self.rows, strict=True) if x is not None
+        ]
+        try:
+            ranked.sort(key=lambda pair: pair[0], reverse=reverse)
+        except TypeError:
+            raise ExactboardError(f"{quoted(by)} has no order. Sort by a number.") from None
+        rest = [row for x, row in zip(values, self.rows, strict=True) if x is None]
+        return replace(self, rows=[*(row for _, row in ranked), *rest])
+
+    def to_pandas(self) -> Any:
+        """Return a pandas frame of the exact answers, with a column `refusal`."""
+        import pandas
+
+        records = [{**row.varied, **row.answers, "refusal": row.refusal} for row in self.rows]
+        return pandas.DataFrame(records, columns=[*self.varied, *self.questions, "refusal"])
+
+    def _text(self, digits: int) -> str:
+        def shown(answer: Any) -> str:
+            is_number = isinstance(answer, sympy.Expr | Enclosure)
+            return (decimal(answer, digits) if is_number else None) or shortened(answer)
+
+        lines = [[*self.varied, *self.questions]]
+        for row in self.rows:
+            answers = [shown(row.answers[x]) if x in row.answers else "-" for x in self.questions]
+            refusal = [f"refused: {row.refusal}"] if row.refusal else []
+            lines.append(
+                [*map(spelled, row.varied.values()), *answers * bool(row.answers), *refusal]
+            )
+        return in_columns(lines)
+
+
+def sweep(model: Any, *questions: Any, vary: Any, executor: Any = None) -> Sweep:
+    """Ask the questions under every combination of the values in `vary`.
+
+    `vary` maps rules to lists of values, or to text such as `"d2..d20"`. `executor` is any
+    `concurrent.futures` executor or a Dask client; without one, all cores are used if it pays.
+
+    >>> sweep("chutes-and-ladders", "length.median", vary={"overshoot": ["stay", "win"]})
+    overshoot  length.median
+    stay       33
+    win        30
+    """
+    analysis = as_analysis(model)
+    asked = [x for each in questions for x in (each if isinstance(each, list | tuple) else [each])]
+    if not asked:
+        raise ExactboardError("A sweep needs a question, such as 'length.mean'.")
+    for question in asked:
+        with parsed(question):
+            pass
+    limits = analysis._compiler.limits
+    axes = axes_of(vary, limits)
+    if math.prod(len(axis.choices) for axis in axes) > limits.rows:
+        raise limits.refusal("rows", "The sweep is too large")
+    rows = list(_combinations(axes))
+    analysis._source.require_rules(rows[0].rules)
+    found: dict[int, Any] = {}
+    job = Job(analysis, partial(_answers, asked))
+    try:
+        found.update(results(job, [row.rules for row in rows], "Sweeping", executor))
+    except KeyboardInterrupt:
+        message = f"The sweep was interrupted after {len(found):,} of {len(rows):,} rows."
+        warnings.warn(message, ExactboardWarning, stacklevel=2)
+    filled = [_filled(rows[place], found[place]) for place in sorted(found)]
+    _require_some_answer(filled, asked)
+    return Sweep(list(rows[0].varied), asked, filled, complete=len(found) == len(rows))
+
+
+def require_column(name: str, columns: Sequence[str]) -> None:
+    """Refuse a name that is no column of a sweep."""
+    if name not in columns:
+        raise ExactboardError(
+            f"There is no column {quoted(name)} to sort by. {suggestion(name, columns)}"
+        )
+
+
+def _combinations(axes: Sequence[Axis]) -> Iterator[Row]:
+    names = [name for axis in axes for name in axis.names]
+    for choices in product(*(axis.choices for axis in axes)):
+        values = [value for shown, _ in choices for value in shown]
+        rules = {key: value for _, changes in choices for key, value in changes.items()}
+        yield Row(dict(zip(names, values, strict=True)), rules, {})
+
+
+def _answers(questions: Sequence[str], analysis: Analysis) -> tuple[dict[str, Any], str | None]:
+    answers, refusal = {}, None
+    for question in questions:
+        try:
+            answer = analysis.ask(question)
+            # Tables and enclosures put their work off, and it should be done on the worker.
+            repr(answer)
+            answers[question] = answer
+        except ExactboardError as error:
+            refusal = refusal or str(error)
+    return answers, refusal
+
+
+def _filled(row: Row, result: Any) -> Row:
+    answers, refusal = ({}, str(result)) if isinstance(result, ExactboardError) else result
+    return replace(row, answers=answers, refusal=refusal)
+
+
+def _require_some_answer(rows: Sequence[Row], questions: Sequence[str]) -> None:
+    """Refuse a question that every row refuses alike: the fault is the question's."""
+    first, *others = {row.refusal for row in rows} or {None}
+    if first and not others and first.startswith(tuple(f"In {quoted(x)}" for x in questions)):
+        raise ExactboardError(first)
+
+
+def _rank(value: Any) -> Any:
+    # Bounds stand for an enclosure, since two equal ones could never be told apart.
+    return value.lower if isinstance(value, Enclosure) else value
