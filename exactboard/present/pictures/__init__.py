@@ -1,1 +1,1 @@
-"""Pictures. Only `plot`, `geometry` and `shading` may be imported without loading matplotlib."""
+"""Pictures. Importing `plot` loads no matplotlib: that waits until one is drawn."""

@@ -42,7 +42,8 @@ def draw_board(
     ax.add_collection(PolyCollection(outlines, facecolors=list(fills.values()), **edges))
     if traps:
         marked = [_corners(plan.tiles[square]) for square in traps]
-        ax.add_collection(PolyCollection(marked, facecolors="none", hatch="////", **edges))
+        edges["edgecolors"] = INK
+        ax.add_collection(PolyCollection(marked, facecolors="none", hatch="//", **edges))
     for jump in plan.jumps:
         _draw_jump(ax, jump, unit, thickness=max(1, side / 24))
     if len(plan.tiles) <= _MOST_NUMBERS:

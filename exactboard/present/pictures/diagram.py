@@ -133,7 +133,7 @@ def _labels(
             spots = middle[np.argsort(abs(np.arange(len(middle)) - len(middle) / 2))]
         rest = [points for other, points in lines.items() if other != arrow]
         cost = _CLASH * _within(spots, np.array(centres), (np.array(boxes) + size) / 2)
-        cost += _within(spots, np.concatenate([states, *rest]), np.array(size / 2)) > 0
+        cost += 2 * (_within(spots, np.concatenate([states, *rest]), np.array(size / 2)) > 0)
         labels[arrow] = complex(spots[cost.argmin()])
         faults += float(cost.min())
         centres.append(labels[arrow])

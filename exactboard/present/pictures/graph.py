@@ -20,7 +20,7 @@ from exactboard.present.pictures import canvas
 from exactboard.present.pictures.canvas import COLOURS, INK, Label, pairs
 from exactboard.present.pictures.diagram import Points, arranged
 
-_MOST_STATES, _MOST_ARROWS = 24, 100
+_MOST_STATES, _MOST_ARROWS = 24, 72
 _LABEL_SIZE = 0.5
 _LINE, _GREY = "#4d5761", "#eef0f2"
 
@@ -53,7 +53,7 @@ def draw_graph(analysis: Analysis, ax: Axes | None) -> Axes:
     corner = complex(everything.real.min(), everything.imag.min())
     width, height = float(np.ptp(everything.real)), float(np.ptp(everything.imag))
     inches = min(0.3, 16 / max(width, height))
-    ax = canvas.axes(ax, width * inches + 0.4, height * inches + 1.2)
+    ax = canvas.axes(ax, max(width * inches + 0.4, 3), height * inches + 1.2)
     canvas.entitle(ax, chain.model.game.name)
     thickness = canvas.plain_axes(ax, width, height, 0.3) / 18
 

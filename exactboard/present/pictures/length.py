@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 from exactboard.analysis.analysis import Analysis
-from exactboard.analysis.length import Length
+from exactboard.analysis.walk_length import WalkLength
 from exactboard.errors import ExactboardError, located
 from exactboard.notation.numbers import decimal, percent
 from exactboard.present.ending import step_name
@@ -96,7 +96,7 @@ def _panels(ax: Axes | None, step: str) -> tuple[Axes, Axes]:
     return upper, lower
 
 
-def _curves(length: Length, last: int) -> tuple[NDArray[np.float64], ...]:
+def _curves(length: WalkLength, last: int) -> tuple[NDArray[np.float64], ...]:
     """Return step counts from −1, the chance within each, and the chance a step between them."""
     bounds = np.array([(0, 0), *islice(length._wait.bounds(), last + 1)])
     # An even stride evens out a game that can end only on every other step.
@@ -133,9 +133,8 @@ def _mark(upper: Axes, lower: Axes, analysis: Analysis, last: int) -> list[tuple
             words = f"{level}% by {_number(steps)}"
             # The curve only rises, so the space below and to the right of it is free.
             shift, side = ((-5, -5), "right") if late else ((5, -2), "left")
-            lower.annotate(
-                words, point, shift, textcoords="offset points", ha=side, va="top", fontsize=8
-            )
+            label = lower.annotate(words, point, shift, textcoords="offset points", ha=side)
+            label.set(va="top", fontsize=8, bbox={"fc": "white", "lw": 0, "pad": 0.6, "alpha": 0.8})
     return keys
 
 

@@ -12,6 +12,7 @@ from exactboard.errors import ExactboardError, quoted, suggestion
 from exactboard.files.disk import write_whole
 from exactboard.present.export import by_suffix
 from exactboard.present.pictures.rule_sets import rule_sets
+from exactboard.studies.sweep import Sweep
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -33,7 +34,7 @@ def plot(
     groups: bool = False,
     top: int | None = None,
 ) -> Figure:
-    """Draw an analysis or a model, and return the matplotlib figure.
+    """Draw an analysis, a model or a sweep, and return the matplotlib figure.
 
     | kind | shows | options |
     |---|---|---|
@@ -42,6 +43,7 @@ def plot(
     | `long-run` | ranked shares | `groups`, and the `top` how many |
     | `graph` | a small chain's states and steps | |
 
+    A sweep's table is drawn as lines, and needs no kind.
     It draws on `ax` if that is given, and writes to a `path` that ends in .png, .svg or .pdf.
 
     >>> plot("hi-ho-cherry-o", "length").axes[0].get_title()
@@ -50,9 +52,13 @@ def plot(
     form = None if path is None else by_suffix(path, FORMATS)
     given = {"shade": shade, "after": after, "groups": groups or None, "top": top}
     options = {name: value for name, value in given.items() if value is not None}
-    kind = _checked(kind, options)
-    analyses = rule_sets(model)
-    drawn = _draw(analyses, kind, ax, options)
+    analyses: Mapping[str, Analysis] = {}
+    if isinstance(model, Sweep):
+        drawn = _draw_sweep(model, kind, ax, options)
+    else:
+        kind = _checked(kind, options)
+        analyses = rule_sets(model)
+        drawn = _draw(analyses, kind, ax, options)
     sources = tuple(file for each in analyses.values() for file in each._source.files)
     figure = drawn.figure.figure  # The axes may be in a subfigure.
     if path is not None and form is not None:
@@ -72,6 +78,16 @@ def _checked(kind: object, options: Mapping[str, Any]) -> str:
                 f"The option {option} is for {_OWNERS[option]}, not for {name}. Leave it out."
             )
     return name
+
+
+def _draw_sweep(table: Sweep, kind: str, ax: Axes | None, options: Mapping[str, Any]) -> Axes:
+    from exactboard.present.pictures.sweep import draw_sweep
+
+    if kind != "board" or options:
+        raise ExactboardError(
+            "A sweep has one picture, with no kind or options. To save it, give path=FILE."
+        )
+    return draw_sweep(table, ax)
 
 
 def _draw(
