@@ -20,7 +20,6 @@ class Image(NamedTuple):
 
     address: str
     description: str
-    is_wide: bool
 
 
 def page(analysis: Analysis, title: str, sections: Sequence[Section]) -> str:
@@ -61,4 +60,4 @@ def _suitable(
 def _image(analysis: Analysis, kind: str, description: str, options: dict[str, Any]) -> Image:
     figure = plot(analysis, kind, **options)
     data = base64.b64encode(encoded(figure, "svg")).decode()
-    return Image(f"data:image/svg+xml;base64,{data}", description, figure.get_figwidth() > 7.5)
+    return Image(f"data:image/svg+xml;base64,{data}", description)
