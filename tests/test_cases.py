@@ -17,7 +17,6 @@ FIGURES = [
     pytest.param(name, figure, id=f"{name}: {figure['ask']}")
     for name, case in CASES.items()
     for figure in case["figures"]
-    if "race" not in figure["ask"]
 ]
 
 

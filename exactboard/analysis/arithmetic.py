@@ -64,7 +64,7 @@ def _number(value: Any) -> sympy.Expr:
         return expression(value)
     if isinstance(value, sympy.Expr | Enclosure) and not isinstance(value, sympy.MatrixBase):
         return value
-    what = quoted(value) if isinstance(value, str | bool) else f"A {type(value).__name__}"
+    what = quoted(value) if isinstance(value, str | bool) else "A matrix, table or other result"
     raise ExactboardError(f"{what} is not a number. Arithmetic needs one, such as length.mean.")
 
 

@@ -1,12 +1,12 @@
 """The variances of sums along play, which standard errors come from."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 
 from exactboard.chain.chain import Chain
 from exactboard.chain.explore import Edge
-from exactboard.exact.scalars import ZERO, Scalar, total
+from exactboard.exact.scalars import Scalar, total
 from exactboard.exact.solve import solve
-from exactboard.exact.sparse import Vector, dot, restricted
+from exactboard.exact.sparse import Vector, dot, gathered, restricted
 
 # What an edge from a node adds to the sum.
 Gain = Callable[[int, Edge], Scalar | int]
@@ -14,42 +14,38 @@ Gain = Callable[[int, Edge], Scalar | int]
 
 def variance_of_total(chain: Chain, gain: Gain) -> Scalar:
     """Return the variance of a finite sum over one game."""
-    walk, visits = chain.walk, chain.flow.visits
-    ahead = _expected(chain, gain, walk.transient & walk.reachable)
-    mean = dot(walk.start, ahead)
-    at_start = total(x * (ahead.get(node, ZERO) - mean) ** 2 for node, x in walk.start.items())
-    return at_start + _surprises(chain, gain, ahead, visits)
+    walk = chain.walk
+    earnings = _Earnings(chain, gain, chain.flow.visits)
+    ahead = solve(restricted(walk.rows, walk.transient & walk.reachable), earnings.leaving)
+    return earnings.squares + 2 * dot(earnings.arriving, ahead) - earnings.mean**2
 
 
 def variance_per_step(chain: Chain, gain: Gain) -> Scalar | None:
-    """Return the limit of Var(sum over n steps) / n, or None if play may settle in several ways."""
+    """Return the limit of Var(sum over n steps) / n, or None if play may settle in several ways.
+
+    It is the variance of the gain less the rate for each step, between visits to any one node.
+    """
     closed, *others = chain.flow.destinations
     if others:
         return None
-    shares, rests = chain.flow.shares(closed), chain.walk.rests
-    rate = total(
-        x * edge.chance * gain(i, edge) for i, x in shares.items() for edge in chain.edges[i]
-    )
-
-    def centred(node: int, edge: Edge) -> Scalar:
-        return gain(node, edge) - rate * int(edge.target in rests)
-
-    # This solves Poisson's equation, with 0 at one node.
-    return _surprises(chain, centred, _expected(chain, centred, closed - {min(closed)}), shares)
+    flow, rests = chain.flow, chain.walk.rests & closed
+    earnings = _Earnings(chain, gain, flow.shares(closed))
+    rate, resting = earnings.mean, {node: flow.shares(closed)[node] for node in rests}
+    ahead, steps = flow.until_anchor(closed, earnings.leaving), flow.steps_to_anchor(closed)
+    on_arrival = total(x for node, x in earnings.arriving.items() if node in rests)
+    own = earnings.squares - 2 * rate * on_arrival + rate**2
+    later = dot(earnings.arriving, ahead) - rate * dot(earnings.arriving, steps)
+    return own + 2 * (later - rate * (dot(resting, ahead) - rate * dot(resting, steps)))
 
 
-def _expected(chain: Chain, gain: Gain, nodes: Collection[int]) -> Vector:
-    side = {i: total(edge.chance * gain(i, edge) for edge in chain.edges[i]) for i in nodes}
-    return dict(solve(restricted(chain.walk.rows, nodes), side))
+class _Earnings:
+    """A gain's first moments, where each node is visited with a given weight."""
 
-
-def _surprises(chain: Chain, gain: Gain, ahead: Vector, weights: Vector) -> Scalar:
-    """Add up the squared changes in the expected sum. They are uncorrelated (a martingale)."""
-    return total(
-        weight
-        * total(
-            edge.chance * (gain(i, edge) + ahead.get(edge.target, ZERO) - ahead.get(i, ZERO)) ** 2
-            for edge in chain.edges[i]
+    def __init__(self, chain: Chain, gain: Gain, weights: Vector) -> None:
+        paid = [(i, edge, x) for i in weights for edge in chain.edges[i] if (x := gain(i, edge))]
+        self.leaving = gathered((i, edge.chance * x) for i, edge, x in paid)
+        self.arriving = gathered(
+            (edge.target, weights[i] * (edge.chance * x)) for i, edge, x in paid
         )
-        for i, weight in weights.items()
-    )
+        self.mean = total(self.arriving.values())
+        self.squares = dot(gathered((i, edge.chance * x * x) for i, edge, x in paid), weights)

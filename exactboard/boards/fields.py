@@ -2,7 +2,9 @@
 
 import numbers
 import operator
+import re
 from collections.abc import Collection, Iterable, Mapping, Set
+from decimal import Decimal
 from typing import Any
 
 from exactboard.errors import ExactboardError, listed, quoted, suggestion
@@ -17,6 +19,8 @@ def plain(value: Any) -> Any:
     """
     if isinstance(value, str):
         return int(value) if WHOLE.fullmatch(value) else value
+    if isinstance(value, float | Decimal) and re.fullmatch(r"-?[0-9]{1,15}\.0*", str(value)):
+        return int(value)
     if isinstance(value, numbers.Integral) and not isinstance(value, bool):
         return operator.index(value)
     return value
@@ -86,4 +90,6 @@ def require_known(keys: Iterable[object], known: Collection[str], owner: str) ->
     """Refuse a key that isn't known, and offer the nearest one."""
     for key in keys:
         if key not in known:
-            raise ExactboardError(f"{owner} has no rule {quoted(key)}. {suggestion(key, known)}")
+            is_letter = "values" in known and len(str(key)) == 1
+            advice = f"For a symbol, set values.{key}." if is_letter else suggestion(key, known)
+            raise ExactboardError(f"{owner} has no rule {quoted(key)}. {advice}")

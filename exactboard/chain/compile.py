@@ -89,6 +89,10 @@ class Compiler:
     def _state_at(self, key: Hashable) -> Hashable:
         """Return the state that a turn on this square begins in."""
         game = self.model.game
+        if isinstance(key, str) and key in self.model.parts:
+            raise ExactboardError(
+                f"{quoted(key)} is no square to start a turn on. Choose a square."
+            )
         if self.model.layout:
             return self.model.layout.square_of(key)
         require_state(key)

@@ -32,6 +32,7 @@ class Flow:
     def __init__(self, walk: Walk) -> None:
         self.walk = walk
         self._shares: dict[frozenset[int], Vector] = {}
+        self._steps: dict[frozenset[int], Vector] = {}
 
     @cached_property
     def destinations(self) -> list[frozenset[int]]:
@@ -64,6 +65,18 @@ class Flow:
             steps = total(visits[node] for node in closed & self.walk.rests)
             self._shares[closed] = {node: count / steps for node, count in visits.items()}
         return self._shares[closed]
+
+    def until_anchor(self, closed: frozenset[int], rewards: Vector) -> Vector:
+        """Return from each node of a closed class the expected reward until its least node."""
+        return solve(restricted(self.walk.rows, closed - {min(closed)}), rewards)
+
+    def steps_to_anchor(self, closed: frozenset[int]) -> Vector:
+        """Return from each node of a closed class the expected steps ended until its least node."""
+        if closed not in self._steps:
+            rests = dict.fromkeys(self.walk.rests, ONE)
+            ticks = {node: dot(self.walk.rows[node], rests) for node in closed}
+            self._steps[closed] = self.until_anchor(closed, ticks)
+        return self._steps[closed]
 
     def rate(self, rewards: Vector) -> Scalar:
         """Return the long-run reward for each step, given the reward for a visit to each node."""

@@ -28,9 +28,14 @@ class Move:
     events: tuple[str, ...]
 
     def __init__(self, state: Hashable, again: bool = False, events: Iterable[str] = ()) -> None:
+        events = (events,) if isinstance(events, str) else tuple(events)
+        if events and not all(isinstance(event, str) for event in events):
+            raise ExactboardError(
+                f"Move: {quoted(events)} can't be events. Give their names as text."
+            )
         object.__setattr__(self, "state", state)
         object.__setattr__(self, "again", bool(again))
-        object.__setattr__(self, "events", (events,) if isinstance(events, str) else tuple(events))
+        object.__setattr__(self, "events", events)
 
 
 @dataclass(frozen=True)
@@ -103,7 +108,12 @@ def require_state(state: object) -> object:
 
 def _require_result(result: object) -> object:
     for each in result if type(result) is Distribution else (result,):
-        require_state(each.state if isinstance(each, Move) else each)
+        state = require_state(each.state if isinstance(each, Move) else each)
+        if type(state) in (Distribution, Move):
+            raise ExactboardError(
+                "A Distribution or a Move stands where a state should. Return one Distribution, "
+                "of states or of Moves."
+            )
     return result
 
 

@@ -11,6 +11,7 @@ from functools import lru_cache, reduce
 
 import sympy
 from flint import fmpq, fmpz
+from sympy.core.alphabets import greeks
 
 from exactboard.errors import ExactboardError, LimitError, located, quoted, suggestion
 from exactboard.exact.functions import RationalFunction
@@ -21,7 +22,23 @@ MOST_POWER_DIGITS = 1_000_000
 MOST_TERMS = 10_000
 
 _FUNCTIONS = frozenset(["sqrt", "exp", "log", "ln", "sin", "cos", "tan", "abs", "min", "max"])
-_NOT_NUMBERS = frozenset(["nan", "NaN", "NA", "inf", "Inf", "oo"])
+_NOT_NUMBERS = frozenset(
+    [
+        "nan",
+        "NaN",
+        "NA",
+        "inf",
+        "Inf",
+        "oo",
+        "None",
+        "null",
+        "NULL",
+        "TRUE",
+        "FALSE",
+        "True",
+        "False",
+    ]
+)
 _OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 _NOT_RATIONAL = "Give a fraction, or a formula of symbols with + - * / and whole powers."
 
@@ -108,6 +125,8 @@ def _power_too_large() -> LimitError:
 @lru_cache(maxsize=4096)
 def _from_text(text: str) -> Scalar:
     with located(quoted(text)):
+        if text.strip().lower() == "n/a":
+            raise ExactboardError("That is no value. Give the probability, or 0.")
         return _from_tree(parse_formula(_plain(text)))
 
 
@@ -119,7 +138,7 @@ def _plain(text: str) -> str:
         text = unicodedata.normalize("NFKC", text)
     if not re.search(r"[\\${]", text):
         return text
-    text = re.sub(r"\\(left|right|displaystyle)\b|\\[,;:! ()]|\$", " ", text)
+    text = re.sub(r"\\(left|right|displaystyle|q?quad)\b|\\[,;:! ()]|\$", " ", text)
     text = re.sub(r"\\(cdot|times)(?![a-zA-Z])", "*", text).replace(r"\%", "%")
     text = re.sub(r"_\{(\w+)\}", r"_\1", text).replace("{,}", ".")
     part = r"\s*(?:\{([^{}]*)\}|(\w))"
@@ -127,6 +146,9 @@ def _plain(text: str) -> str:
     changed = 1
     while changed:
         text, changed = fraction.subn(r"((\1\2)/(\3\4))", re.sub(r"\^\{([^{}]*)\}", r"^(\1)", text))
+    for command in re.findall(r"\\([a-zA-Z]+)", text):
+        if command.lower().removeprefix("var") not in greeks:
+            raise ExactboardError(f"\\{command} can't be read. {_NOT_RATIONAL}")
     return re.sub(r"\\(?=[a-zA-Z])", " ", text).replace("{", "(").replace("}", ")")
 
 
@@ -134,7 +156,7 @@ def _from_tree(tree: Node) -> Scalar:
     if tree.kind == "number":
         return decimal_value(tree.text)
     if tree.kind == "name":
-        if tree.text in _FUNCTIONS or tree.text in _NOT_NUMBERS or tree.text.endswith("frac"):
+        if tree.text.lower() in _FUNCTIONS or tree.text in _NOT_NUMBERS:
             raise ExactboardError(f"{tree.text} has no exact rational value. {_NOT_RATIONAL}")
         return RationalFunction.of(sympy.Symbol(tree.text))
     value, *operands = map(_from_tree, tree.parts)

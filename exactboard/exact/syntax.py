@@ -122,6 +122,11 @@ class _Parser:
             elif self.formula and self.ahead[-1].kind in ("name", "("):
                 if operators.endswith("/"):
                     raise ExactboardError("A form like 1/2p may be p/2 or 1/(2p). Add brackets.")
+                if [token.kind for token in self.ahead[-3:]] == [")", "number", "("]:
+                    raise ExactboardError(
+                        "A lone number in brackets may be a factor, an index or a repeating digit. "
+                        "Write 2*p, p2 or 1/3."
+                    )
                 operators += "*"
             else:
                 return Node("operations", operators, tuple(parts)) if operators else parts[0]

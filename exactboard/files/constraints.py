@@ -6,16 +6,27 @@ from contextlib import suppress
 from exactboard.errors import ExactboardError, quoted
 from exactboard.exact.functions import RationalFunction
 from exactboard.exact.polynomials import Polynomial
-from exactboard.exact.scalars import ONE, Ratio, Scalar, brief, substituted, symbols_in, total
+from exactboard.exact.scalars import (
+    ONE,
+    Ratio,
+    Scalar,
+    brief,
+    is_negative,
+    substituted,
+    symbols_in,
+    total,
+)
 
 Rows = dict[Hashable, dict[Hashable, Scalar]]
 
 
-def constrained(rows: Rows) -> tuple[Rows, list[str]]:
+def constrained(rows: Rows, *, zeros: bool) -> tuple[Rows, list[str]]:
     """Replace the last symbol of each such row, and return the rows with a note for each.
 
+    `zeros` lets that make an entry 0, which is otherwise a sign of a slip.
+
     >>> from exactboard.exact.reading import scalar
-    >>> constrained({0: {0: scalar("p"), 1: scalar("q")}})[0]
+    >>> constrained({0: {0: scalar("p"), 1: scalar("q")}}, zeros=False)[0]
     {0: {0: p, 1: 1 - p}}
     """
     notes: list[str] = []
@@ -24,7 +35,7 @@ def constrained(rows: Rows) -> tuple[Rows, list[str]]:
         whole = total(rows[state].values())
         if whole == 1:
             continue
-        solution = _solved(rows, whole - 1)
+        solution = _solved(rows, whole - 1, zeros)
         if solution is None:
             raise ExactboardError(
                 f"{' '.join(notes)} {'Then the' if notes else 'The'} row of state {quoted(state)} "
@@ -36,7 +47,7 @@ def constrained(rows: Rows) -> tuple[Rows, list[str]]:
     return rows, notes
 
 
-def _solved(rows: Rows, excess: Scalar) -> tuple[str, Scalar, Rows] | None:
+def _solved(rows: Rows, excess: Scalar, zeros: bool) -> tuple[str, Scalar, Rows] | None:
     """Return the one way to make the excess 0 by the last symbol that has one."""
     if isinstance(excess, RationalFunction):
         for name, symbol in reversed(symbols_in([excess]).items()):
@@ -44,7 +55,7 @@ def _solved(rows: Rows, excess: Scalar) -> tuple[str, Scalar, Rows] | None:
                 each.coefficients for each, _ in Polynomial.factors(excess.top, excess, symbol)
             ]
             roots = [-each[0] / each[1] for each in factors if len(each) == 2]
-            options = [(root, new) for root in roots if (new := _replaced(rows, name, root))]
+            options = [(root, new) for root in roots if (new := _replaced(rows, name, root, zeros))]
             if len(options) > 1:
                 options = [(root, new) for root, new in options if _is_plausible(root)]
             if len(options) == 1:
@@ -52,7 +63,7 @@ def _solved(rows: Rows, excess: Scalar) -> tuple[str, Scalar, Rows] | None:
     return None
 
 
-def _replaced(rows: Rows, name: str, root: Scalar) -> Rows | None:
+def _replaced(rows: Rows, name: str, root: Scalar, zeros: bool) -> Rows | None:
     """Return the rows with a symbol replaced, unless that spoils an entry."""
     with suppress(ExactboardError):
         changed = {
@@ -60,8 +71,8 @@ def _replaced(rows: Rows, name: str, root: Scalar) -> Rows | None:
             for state, row in rows.items()
         }
         values = (value for row in changed.values() for value in row.values())
-        if not any(isinstance(value, Ratio) and value <= 0 for value in values):
-            return changed
+        if not any(is_negative(value) or not (value or zeros) for value in values):
+            return {state: {j: x for j, x in row.items() if x} for state, row in changed.items()}
     return None
 
 

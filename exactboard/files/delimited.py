@@ -44,7 +44,9 @@ def split_at_spaces(line: str) -> list[str]:
 
 def _is_remark(line: str) -> bool:
     line = line.strip()
-    return bool(re.match(r'#|//|```|"?sep=."?$', line) or _MARKDOWN_RULE.fullmatch(line))
+    return bool(
+        re.match(r'#(\s|#|\D*$)|//|```|"?sep=."?$|\w+\s*=$', line) or _MARKDOWN_RULE.fullmatch(line)
+    )
 
 
 def _delimiter(lines: list[str]) -> str | None:

@@ -15,6 +15,7 @@ from exactboard.files.grid import is_blank
 
 _DECIMAL = re.compile(r"\+?([0-9]*)(?:\.([0-9]*))?(?:[eE]([-+]?[0-9]{1,9}))?\s*(%?)")
 _WITH_COMMA = re.compile(r"[-+]?[0-9]+,[0-9]+(?:[eE][-+]?[0-9]+)?\s*%?")
+_WIDE = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}
 _THOUSANDS = re.compile(r"[1-9][0-9]{0,2},[0-9]{3}")
 
 
@@ -41,7 +42,7 @@ def read_entry(cell: Any, *, decimal_comma: bool = True) -> Entry:
     if is_blank(cell):
         return Entry(ZERO)
     if isinstance(cell, str):
-        return _from_text(cell.strip(), decimal_comma)
+        return _from_text(cell.strip().translate(_WIDE), decimal_comma)
     if isinstance(cell, sympy.Float):
         cell = float(cell) if sympy.Float(float(cell)) == cell else Decimal(str(cell))
     if isinstance(cell, numbers.Real | Decimal) and not isinstance(cell, numbers.Rational):

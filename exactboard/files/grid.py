@@ -44,8 +44,11 @@ def state_names(written: Iterable[Any]) -> dict[Any, Hashable]:
         require_state(name)
         is_text = isinstance(name, str)
         names[name] = unicodedata.normalize("NFC", name.strip()) if is_text else plain(name)
-    numbers = {key: plain(name) for key, name in names.items()}
-    return numbers if all(type(number) is int for number in numbers.values()) else names
+    # A column of floats spells 2 as 2.0, but 0 and 00 are two names.
+    spellings = {key: re.sub(r"\.0*$", "", str(name)) for key, name in names.items()}
+    numbers = {key: plain(spellings[key] if isinstance(x, str) else x) for key, x in names.items()}
+    distinct = len(set(numbers.values())) == len(set(spellings.values()))
+    return numbers if distinct and all(type(x) is int for x in numbers.values()) else names
 
 
 def folded(name: object) -> str:
@@ -69,7 +72,8 @@ def unnamed_grid(rows: Sequence[Sequence[Any]]) -> Grid:
         if len(row) != len(rows):
             raise ExactboardError(
                 f"The matrix has {len(rows)} rows, but the row of state {number} has {len(row)} "
-                "entries. Give a row and a column for each state."
+                "entries. Give a row and a column for each state, under one row of names at most; "
+                "for a list of edges, give the headings from, to and probability."
             )
     cells = [(i, j, cell) for i, row in enumerate(rows) for j, cell in enumerate(row)]
     return Grid(range(len(rows)), cells, named=False)
@@ -81,10 +85,16 @@ def named_grid(sides: Sequence[Any], heads: Sequence[Any], rows: Sequence[Sequen
     sources, targets = [names[name] for name in sides], [names[name] for name in heads]
     require_distinct(sources, "row")
     require_distinct(targets, "column")
-    if set(sources).isdisjoint(targets):
+    if {*map(folded, sources)}.isdisjoint(map(folded, targets)):
         raise ExactboardError(
             f"No row is named like a column (the first are {quoted(sides[0])} and "
             f"{quoted(heads[0])}). Give a state one name for both."
+        )
+    odd = [pair for pair in zip(sources, targets, strict=False) if pair[0] != pair[1]]
+    if len(sources) == len(targets) and len(odd) == 1:
+        raise ExactboardError(
+            f"The row {quoted(odd[0][0])} and the column {quoted(odd[0][1])} have one place and "
+            "two names. Spell them alike, or if they are two states, give each a row."
         )
     cells = []
     for source, row in zip(sources, rows, strict=True):

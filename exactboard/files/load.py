@@ -20,7 +20,8 @@ from exactboard.files.grid import Grid
 from exactboard.files.objects import read_object
 from exactboard.files.source import Source
 from exactboard.files.structured import read_json, read_toml
-from exactboard.files.typed import is_code, is_latex, read_code, read_latex
+from exactboard.files.typed import is_code, read_code
+from exactboard.files.typeset import is_latex, read_latex
 from exactboard.files.workbook import read_workbook
 from exactboard.limits import Limits
 

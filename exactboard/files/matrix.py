@@ -1,5 +1,6 @@
 """From a grid of cells and its rules to a model."""
 
+import re
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
@@ -26,11 +27,13 @@ def matrix_model(grid: Grid, rules: Mapping[str, Any]) -> Model:
     with located("normalize"):
         normalize = flag(rules.get("normalize", False))
     with located("orientation"):
-        orientation = rules.get("orientation", "rows" if grid.directed else None)
+        usual = grid.rules.get("orientation", "rows" if grid.directed else None)
+        orientation = rules.get("orientation", usual)
         orientation = orientation and choice(orientation, ("rows", "columns"))
     written = _read(grid, states, rename, values)
     _require_no_slips(written)
-    rows, notes = mended(written, normalize=normalize, orientation=orientation)
+    rows, notes = mended(written, normalize=normalize, orientation=orientation, valued=bool(values))
+    notes += _run_together(rows)
     if empty := [state for state, row in rows.items() if not row]:
         rows |= {state: {state: ONE} for state in empty}
         notes.append(
@@ -107,6 +110,17 @@ def _require_no_slips(written: Written) -> None:
                 f"The state {quoted(twin)} has no row, and is spelt nearly like {quoted(state)}. "
                 "Spell them alike, or if they are two states, give each a row."
             )
+
+
+def _run_together(rows: Rows) -> list[str]:
+    """Note a symbol such as `pq` beside `p`, which may have been meant as a product."""
+    names = symbols_in(value for row in rows.values() for value in row.values())
+    return [
+        f"{name} is read as one symbol. For a product, write {first}*{name[len(first) :]}."
+        for name in names
+        for first in names
+        if name.startswith(first) and re.fullmatch(r"[^\W\d_](_?\d+)?", name[len(first) :])
+    ]
 
 
 def _own_start(

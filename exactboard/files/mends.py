@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 from exactboard.errors import ExactboardError, listed, quoted
-from exactboard.exact.scalars import ONE, Ratio, Scalar, brief, is_negative, total
+from exactboard.exact.scalars import ONE, Ratio, Scalar, brief, is_negative, symbols_in, total
 from exactboard.exact.simplest import simplest_between
 from exactboard.exact.sparse import gathered
 from exactboard.files.constraints import constrained
@@ -17,10 +17,14 @@ Mended = tuple[Rows, list[str]]
 
 # Past this many places a decimal shows floating point's own error.
 _FINEST = 14
+_TURNED = "The columns sum to 1 and the rows don't, so the matrix was transposed."
 
 
-def mended(written: Written, *, normalize: bool, orientation: str | None) -> Mended:
-    """Return rows that sum to 1, or are empty, and a note for each mend."""
+def mended(written: Written, *, normalize: bool, orientation: str | None, valued: bool) -> Mended:
+    """Return rows that sum to 1, or are empty, and a note for each mend.
+
+    `valued` says that symbols were given values, which may leave others at 0.
+    """
     if orientation == "columns":
         written = _transposed(written)
     rows = _summed(written)
@@ -30,29 +34,53 @@ def mended(written: Written, *, normalize: bool, orientation: str | None) -> Men
     for reading, notes in _readings(written, guess=orientation is None):
         if found := _without_rounding(reading):
             return found[0], notes + found[1]
-    rows, notes = constrained(rows)
+    if orientation is None and (found := _constrained_columns(written)):
+        return found
+    rows, notes = constrained(rows, zeros=valued)
     for state, row in rows.items():
         if row and (whole := total(row.values())) != 1:
             line = "column" if orientation == "columns" else "row"
+            # Three edges with no headings look like a matrix of three states.
+            ends = (value for each in rows.values() for j, value in each.items() if j != 2)
+            edges = list(rows) == [0, 1, 2] and all(value in range(10) for value in ends)
             raise ExactboardError(
                 f"The {line} of state {quoted(state)} sums to {brief(whole)}, not 1. Correct it, "
                 f"or set normalize=true to divide each {line} by its sum, as counts need."
+                + " If it lists edges, head it with from, to and probability."
+                * edges
             )
     return rows, notes
 
 
 def _readings(written: Written, *, guess: bool) -> Iterator[tuple[Written, list[str]]]:
     """Yield the ways to read the entries, the plainest first."""
-    turned = "The columns sum to 1 and the rows don't, so the matrix was transposed."
     scaled = "The entries sum to 100, so they were read as per cent."
     columns = _transposed(written)
     guess = guess and all(columns.values())
     yield written, []
     if guess:
-        yield columns, [turned]
+        yield columns, [_TURNED]
     yield _in_per_cent(written), [scaled]
     if guess:
-        yield _in_per_cent(columns), [scaled, turned]
+        yield _in_per_cent(columns), [scaled, _TURNED]
+
+
+def _constrained_columns(written: Written) -> Mended | None:
+    """Return the transpose if its rows, and not the matrix's own, all have one symbolic sum."""
+    columns = _summed(_transposed(written))
+    by_row, by_column = (
+        {total(x.values()) for x in each.values() if x} - {ONE}
+        for each in (_summed(written), columns)
+    )
+    if (
+        len(by_row) < 2
+        or len(by_column) != 1
+        or len(symbols_in(by_column)) < 2
+        or not all(columns.values())
+    ):
+        return None
+    rows, notes = constrained(columns, zeros=False)
+    return rows, [_TURNED, *notes]
 
 
 def _without_rounding(written: Written) -> Mended | None:

@@ -12,7 +12,7 @@ from exactboard.errors import ExactboardError, quoted
 def read_toml(text: str) -> dict[str, Any]:
     """Return a TOML document."""
     try:
-        return tomllib.loads(text, parse_float=Decimal)
+        return tomllib.loads(_unfenced(text), parse_float=Decimal)
     except (ValueError, RecursionError) as error:
         number = re.search(r"line (\d+)", str(error))
         line = text.split("\n")[int(number[1]) - 1] if number else text.rstrip().rpartition("\n")[2]
@@ -25,12 +25,17 @@ def read_toml(text: str) -> dict[str, Any]:
 def read_json(text: str) -> Any:
     """Return a JSON document."""
     try:
-        return json.loads(text, parse_float=Decimal, object_pairs_hook=_without_repeats)
+        return json.loads(_unfenced(text), parse_float=Decimal, object_pairs_hook=_without_repeats)
     except (ValueError, RecursionError) as error:
         raise ExactboardError(
             f"This isn't JSON: {error}. Put keys and fractions in double quotes, "
             "and commas only between items."
         ) from None
+
+
+def _unfenced(text: str) -> str:
+    """Drop the Markdown fence that a pasted file may have, and keep the line numbers."""
+    return re.sub(r"\A\s*?```\w*(\n.*)```\s*\Z", r"\1", text, flags=re.S)
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Matrices and boards typed as in Python, MATLAB, Mathematica or LaTeX."""
+"""Matrices and boards typed as in Python, MATLAB or Mathematica."""
 
 import re
 from typing import Any
@@ -12,15 +12,13 @@ _WRAPPER = r"(?:\w+\.)*(?:array|asarray|[mM]atrix|ImmutableMatrix|MatrixForm|sym
 _FRACTION = r"\b(?:\w+\.)?(?:Rational|Fraction)[(\[]\s*(-?\d+)\s*,\s*(\d+)\s*[)\]]"
 # In MATLAB % begins a comment; straight after a number, with no word to follow, it is per cent.
 _COMMENT = r"\(\*.*?\*\)|(?:\#|%(?= *[^\W\d])|(?<![\d ]) *%)[^\n]*"
-_MATRIX_BEGINS = r"\\begin\{(\w*matrix\*?|array|tabular|blockarray)\}|\\(k?bordermatrix)\s*\{"
 _BOARD_WORDS = ("ladders", "snakes", "chutes", "jumps", "squares")
 
 
 def is_code(text: str) -> bool:
     """Say whether text is typed in brackets, as a programming language would have it."""
-    opening = (
-        rf"(?:{_ASSIGNMENT})?(?:{_WRAPPER}\(?\s*)?(?:[\[{{]|\(\s*\(.*\)\s*,?\s*\)$)|squares\s*="
-    )
+    before = rf"(?:{_ASSIGNMENT})?(?:[\d./()]+\s*\*\s*)?(?:{_WRAPPER}\(?\s*)?"
+    opening = rf"{before}(?:[\[{{]|\(\s*\(.*\)\s*,?\s*\)$)|squares\s*="
     return bool(re.match(opening, _bare(text), re.S))
 
 
@@ -90,37 +88,3 @@ def _cells(line: str) -> list[str]:
     if len(cells) == 1:
         return split_at_spaces(line)
     return [cell[1:-1] if re.fullmatch(QUOTED, cell) else cell for cell in map(str.strip, cells)]
-
-
-def is_latex(text: str) -> bool:
-    """Say whether text is a LaTeX matrix or table."""
-    return bool(re.search(_MATRIX_BEGINS, text) or re.match(r"[^\n]*&[^\n]*\\\\", text.strip()))
-
-
-def read_latex(text: str) -> list[list[str]]:
-    r"""Return the cells of a LaTeX matrix or table.
-
-    >>> read_latex(r"P = \begin{pmatrix} p & 1-p \\ 0 & 1 \end{pmatrix}")
-    [['p', '1-p'], ['0', '1']]
-    """
-    text = re.sub(r"(?<!\\)%.*", "", text)
-    if opening := re.search(_MATRIX_BEGINS, text):
-        text = text[opening.end() :]
-        if opening[2]:
-            text = text[: text.rfind("}")]
-        else:
-            text = text.partition(rf"\end{{{opening[1]}}}")[0]
-            if not opening[1].endswith(("matrix", "matrix*")):
-                text = re.sub(r"^\s*\{(?:[^{}]|\{[^{}]*\})*\}", "", text)
-    text = re.sub(
-        r"\\(?:hline|toprule|midrule|bottomrule)|\\(?:begin|end)\{block\}(?:\{.*?\})?", "", text
-    )
-    rows = re.split(r"\\\\(?:\[[^\]]*\])?|\\cr\b", text)
-    return [[_latex_cell(cell) for cell in re.split(r"(?<!\\)&", row)] for row in rows]
-
-
-def _latex_cell(cell: str) -> str:
-    cell = cell.strip().strip("$~").strip()
-    if name := re.fullmatch(r"\\(?:text|math)(?:rm|bf|it|sf|tt)?\{(.*)\}", cell):
-        return re.sub(r"\\([&%$#_{}])", r"\1", name[1])
-    return cell

@@ -12,6 +12,7 @@ from exactboard.exact.long_numbers import digits_of, fraction_text
 
 # The longest that a fraction stands whole on screen.
 _SHORT = 26
+_ROOT = sympy.Symbol("sqrt(-1)")
 
 
 class _Printer(StrPrinter):  # type: ignore[misc]
@@ -30,7 +31,9 @@ def text(value: object) -> str:
     5003
     """
     if isinstance(value, sympy.Basic | sympy.MatrixBase):
-        return str(_Printer().doprint(value))
+        # The imaginary unit mustn't print like a symbol of the user's.
+        clash = value.has(sympy.I) and any(x.name == "I" for x in value.atoms(sympy.Symbol))
+        return str(_Printer().doprint(value.xreplace({sympy.I: _ROOT}) if clash else value))
     if type(value) is int or isinstance(value, Fraction):
         return text(sympy.Rational(value))
     if isinstance(value, Mapping):

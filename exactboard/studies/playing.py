@@ -12,9 +12,7 @@ from exactboard.chain.game import Move
 from exactboard.chain.model import Model
 from exactboard.exact.distribution import Distribution
 from exactboard.exact.scalars import Scalar
-
-# A game may make a new distribution for every roll.
-_MOST_KEPT = 10_000
+from exactboard.exact.sparse import gathered
 
 
 class Urn:
@@ -36,7 +34,8 @@ class Player:
     def __init__(self, model: Model, start: Mapping[Hashable, Scalar], seed: int) -> None:
         self.game, self.values = model.game, model.values
         self.starts, self.source = Urn(start), random.Random(seed)
-        self._urns: dict[int, tuple[Distribution, Urn]] = {}
+        self._urns: dict[Hashable, Urn] = {}
+        self._results: dict[tuple[Hashable, Hashable], Move | Urn] = {}
 
     def start(self) -> Hashable:
         """Return a state to start from."""
@@ -45,19 +44,24 @@ class Player:
 
     def moves(self, state: Hashable) -> Iterator[tuple[Any, Move]]:
         """Yield each roll and what came of it, for as long as they are taken."""
+        # The game's functions are asked once for each state and roll.
         while True:
-            roll = self._draw(self.game.dice_at(state))
-            result = self.game.result_of(state, roll)
-            result = self._draw(result) if type(result) is Distribution else result
-            move = result if isinstance(result, Move) else Move(result)
+            if state not in self._urns:
+                self._urns[state] = Urn(chances_with(self.game.dice_at(state), self.values))
+            roll = self._urns[state].draw(self.source)
+            result = self._results.get((state, roll)) or self._result(state, roll)
+            move = result.draw(self.source) if isinstance(result, Urn) else result
             state = move.state
             yield roll, move
 
-    def _draw(self, table: Distribution) -> Any:
-        kept = self._urns.get(id(table))
-        if kept is None:
-            if len(self._urns) > _MOST_KEPT:
-                self._urns.clear()
-            # Holding the table keeps its id from being used again.
-            kept = self._urns[id(table)] = table, Urn(chances_with(table, self.values))
-        return kept[1].draw(self.source)
+    def _result(self, state: Hashable, roll: Hashable) -> Move | Urn:
+        result = self.game.result_of(state, roll)
+        if type(result) is Distribution:
+            chances = chances_with(result, self.values).items()
+            result = Urn(gathered((_as_move(each), chance) for each, chance in chances))
+        kept = self._results[state, roll] = result if isinstance(result, Urn) else _as_move(result)
+        return kept
+
+
+def _as_move(result: Any) -> Move:
+    return result if isinstance(result, Move) else Move(result)

@@ -55,14 +55,17 @@ def _all(job: Job, changes: Sequence[Rules], executor: Any) -> Iterator[tuple[in
     while executor is None and done < len(changes):
         yield done, job(changes[done])
         done += 1
-        spent, left = time.monotonic() - began, len(changes) - done
-        if spent > 0.5 and left > 1 and spent * left / done > _WORTH_SHARING and _can_share(job):
+        if done < len(changes) and _is_worth_sharing(
+            job, time.monotonic() - began, done, len(changes)
+        ):
             break
     if done < len(changes):
         yield from _shared(job, list(enumerate(changes))[done:], executor)
 
 
-def _can_share(job: Job) -> bool:
+def _is_worth_sharing(job: Job, seconds: float, done: int, size: int) -> bool:
+    if seconds < 0.5 or size - done < 2 or seconds * (size - done) / done < _WORTH_SHARING:
+        return False
     import loky
 
     try:

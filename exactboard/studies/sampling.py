@@ -12,7 +12,7 @@ from exactboard.analysis.questions import Interpreter, Parts, parsed
 from exactboard.analysis.rewards import gain_of
 from exactboard.analysis.variances import Gain, variance_of_total, variance_per_step
 from exactboard.exact.reading import scalar
-from exactboard.exact.scalars import expression, total
+from exactboard.exact.scalars import ONE, expression, total
 from exactboard.exact.syntax import Node
 
 _CHANCE = re.compile(
@@ -93,8 +93,11 @@ def _along_play(parts: list[tuple[sympy.Rational, Parts]]) -> Spread:
         return Spread()
     gains = [(scalar(weight), _gain(each)) for weight, each in parts]
     method = variance_per_step if per_step else variance_of_total
-    variance = method(view._chain, lambda *way: total(x * gain(*way) for x, gain in gains))
-    return Spread(None if variance is None else expression(variance))
+    weight, gain = gains[0]
+    if gains[1:]:
+        weight, gain = ONE, lambda *way: total(x * each(*way) for x, each in gains)
+    variance = method(view._chain, gain)
+    return Spread(None if variance is None else expression(weight**2 * variance))
 
 
 def _gain(parts: Parts) -> Gain:

@@ -75,6 +75,8 @@ def test_the_graph_has_an_edge_for_each_roll():
         (lambda state, roll: None, ["move(0, 1)", "None"]),
         (lambda state, roll: [state], ["move(0, 1)", "hashable"]),
         (lambda state, roll: eb.Distribution({1: "1/2"}), ["move(0, 1)", "1/2"]),
+        (lambda state, roll: eb.Move(eb.Distribution({1: 1})), ["move(0, 1)", "of Moves"]),
+        (lambda state, roll: eb.Move(1, events=[[1]]), ["move(0, 1)", "events"]),
         (lambda state, roll: state + roll, ["new states", "500"]),
         (lambda state, roll: (state + 1) << 100_000, ["new states"]),
     ],

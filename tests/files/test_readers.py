@@ -195,3 +195,66 @@ def test_a_damaged_file_is_read_or_refused(tmp_path_factory, sample, changes):
     except eb.ExactboardError:
         return
     assert all(sympy.cancel(sum(row)) == 1 for row in matrix.tolist())
+
+
+@pytest.mark.parametrize(
+    ("text", "states", "first_row"),
+    [
+        ("from,to,p\n0,00,1/2\n0,1,1/2\n1,0,1\n00,00,1", ["0", "1", "00"], [0, R(1, 2), R(1, 2)]),
+        ("from,to,p\n1,2.0,1\n2,1.0,1", [1, 2], [0, 1]),
+        ("A,B,1\nB,#C,1\n#C,A,1", ["A", "B", "#C"], [0, 1, 0]),
+        ("from,to,count,probability\n0,1,3,1\n1,0,7,1", [0, 1], [0, 1]),
+        ("from,to,Transition prob.\n0,1,1\n1,0,1", [0, 1], [0, 1]),
+        ("von;nach;Chance in %\nA;B;1\nB;A;1", ["A", "B"], [0, 1]),
+        (
+            ",Start,Mid,End\nStart,0,.5,.5\nMid,0,.5,.5",
+            ["Start", "Mid", "End"],
+            [0, R(1, 2), R(1, 2)],
+        ),
+        ("P =\n\n 0.5000 0.5000\n 0.2000 0.8000", [0, 1], [R(1, 2), R(1, 2)]),
+        ("to\\from,A,B,C\nA,0,0,1\nB,1,0,0\nC,0,1,0", ["A", "B", "C"], [0, 1, 0]),
+        ("a,,b\n1/4,a,3/4\n1,b,0", ["a", "b"], [R(1, 4), R(3, 4)]),
+        (",a,b,status\na,0,1,checked\nb,1,0,", ["a", "b"], [0, 1]),
+        (r"\frac{1}{4}\begin{pmatrix}1&3\\2&2\end{pmatrix}", [0, 1], [R(1, 4), R(3, 4)]),
+        ("[q q 0; p 0 q; 0 p p]", [0, 1, 2], [1 - sympy.Symbol("p"), sympy.Symbol("p"), 0]),
+    ],
+)
+def test_forms_that_are_easy_to_misread(text, states, first_row):
+    chain = noted(text)
+    assert (chain.states, list(chain.matrix[0, :])) == (states, first_row)
+
+
+@pytest.mark.parametrize(
+    ("text", "word"),
+    [
+        ("from,to,probability\nA,B,0,5\nA,A,0,5\nB,A,1", "more cells"),
+        (",start,home\nstrat,1/2,1/2\nhome,0,1", "'strat'"),
+        (",A,B\na,1/2,1/2\nb,0,1", "Spell them alike"),
+        ("0,1,0.5\n0,0,0.5\n1,1,1", "from, to and probability"),
+        (r"\begin{pmatrix}0&1\\1&0\end{pmatrix}^T", "^T"),
+        (r"\begin{pmatrix}1\end{pmatrix} \begin{pmatrix}1\end{pmatrix}", "just the matrix"),
+        (r"\begin{pmatrix}0.1\overline{6}&0.8\overline{3}\\0&1\end{pmatrix}", "overline"),
+        ("1/4*[[1,3],[2,2]]", "outside its brackets"),
+        ("[1-p(1) p(1); p(2) 1-p(2)]", "index"),
+        ("[0.(3) 0.(6); 0 1]", "repeating"),
+        ("[None 1/2; 0 1]", "None"),
+        ("[n/a 1/2; 0 1]", "n/a"),
+    ],
+)
+def test_forms_that_are_refused_and_not_guessed_at(text, word):
+    with refused(word):
+        eb.analyze(text)
+
+
+def test_symbols_run_together_are_noted():
+    assert "p*q" in noted("[1-pq pq 0; 0 1-p p; 0 0 1]").notes[0]
+
+
+def test_a_value_may_leave_its_partner_at_zero():
+    assert noted("[p q; q p]", values={"p": 1}).absorbing == [0, 1]
+
+
+def test_our_own_latex_reads_back(tmp_path):
+    chain = eb.analyze("[1-p p; 1/(1+q) q/(1+q)]", states=["dry", "wet"])
+    eb.export(chain, tmp_path / "a.tex")
+    assert eb.analyze(tmp_path / "a.tex").stationary == chain.stationary

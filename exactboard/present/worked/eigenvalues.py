@@ -34,7 +34,13 @@ def in_closed_form(board: Board, n: sympy.Expr, wanted: Sequence[int]) -> Iterat
     yield board.transitions()
     yield first_rows(board, range(size))
     lines, roots = _eigenvalues(board, symbol) if board.small else ([], [])
-    yield Step("The eigenvalues of $P$ are the roots of its characteristic polynomial.", lines)
+    rest = size - sum(times for _, times in roots)
+    yield Step(
+        "The eigenvalues of $P$ are the roots of its characteristic polynomial."
+        + f" {rest} of them are left as roots, and the formula sums over those."
+        * bool(rest and roots),
+        lines,
+    )
     yield Step(
         "Each entry is a sum of the eigenvalues' $n$th powers, with constant weights. A repeated "
         "eigenvalue also comes multiplied by $n$, by $n^2$ and so on, and an eigenvalue 0 changes "

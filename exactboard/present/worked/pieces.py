@@ -33,7 +33,7 @@ class Value(NamedTuple):
         """What is shown in place of a value that is too long."""
         if len(text(self.value)) <= self.longest:
             return None
-        return decimal(self.value, 10) or "(a long formula)"
+        return decimal(self.value, 10) or "(a formula too long for the page)"
 
 
 class Array(NamedTuple):

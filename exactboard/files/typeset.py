@@ -1,0 +1,62 @@
+"""Matrices and tables in LaTeX."""
+
+import re
+
+from exactboard.errors import ExactboardError, quoted
+
+_BEGINS = r"\\begin\{(\w*matrix\*?|array|tabular|blockarray)\}|\\(k?bordermatrix)\s*\{"
+_GROUP = r"\{(?:[^{}]|\{[^{}]*\})*\}"
+_BLOCK = rf"\\(?:begin|end)\{{block\}}(?:{_GROUP})?"
+_RULES = rf"\\(?:hline|toprule|midrule|bottomrule)|\\noalign{_GROUP}|{_BLOCK}"
+_DRESSING = r"\\(?:left|right|big+l?r?|Big+l?r?)\s*[(\[.)\]]|\\[,;:! \[\]()]|[$&\s]"
+
+
+def is_latex(text: str) -> bool:
+    """Say whether text is a LaTeX matrix or table."""
+    return bool(re.search(_BEGINS, text) or re.match(r"[^\n&]*&[^\n]*\\\\", text.strip()))
+
+
+def read_latex(text: str) -> list[list[str]]:
+    r"""Return the cells of a LaTeX matrix or table, times any number that stands before it.
+
+    >>> read_latex(r"P = \frac12 \begin{pmatrix} 1 & 1 \\ 0 & 2 \end{pmatrix}")[0]
+    ['(\\frac12)*(1)', '(\\frac12)*(1)']
+    """
+    before, body, after = _parts(re.sub(r"(?<!\\)%.*", "", text))
+    if re.match(r"\^|'|/|\\cdot|\\times", re.sub(_DRESSING, "", after)) or re.search(
+        _BEGINS, after
+    ):
+        raise ExactboardError(
+            f"The matrix is followed by {quoted(after.strip())}. Keep just the matrix."
+        )
+    factor = re.sub(_DRESSING, "", re.split(r"[=\n]", before.rstrip())[-1]).removesuffix(r"\cdot")
+    rows = re.split(r"\\\\(?:\[[^\]]*\])?|\\cr\b", re.sub(_RULES, "", body))
+    cells = [[_cell(cell) for cell in re.split(r"(?<!\\)&", row)] for row in rows]
+    if not re.match(r"\d|\\[dt]?frac", factor):
+        return cells
+    return [[cell and f"({factor})*({cell})" for cell in row] for row in cells]
+
+
+def _parts(text: str) -> tuple[str, str, str]:
+    """Return what is before the matrix, in it, and after it."""
+    opening = re.search(_BEGINS, text)
+    if not opening:
+        return "", text, ""
+    before, rest = text[: opening.start()], text[opening.end() :]
+    if opening[1]:
+        body, _, after = rest.partition(rf"\end{{{opening[1]}}}")
+        columns = "" if "matrix" in opening[1] else rf"^\s*{_GROUP}"
+        return before, re.sub(columns, "", body), after
+    depth = 1
+    for brace in re.finditer(r"(?<!\\)[{}]", rest):
+        depth += 1 if brace[0] == "{" else -1
+        if not depth:
+            return before, rest[: brace.start()], rest[brace.end() :]
+    raise ExactboardError(f"The brace of \\{opening[2]} is never closed. Close it.")
+
+
+def _cell(cell: str) -> str:
+    cell = cell.strip().strip("$~").strip()
+    if name := re.fullmatch(r"\\(?:text|math)(?:rm|bf|it|sf|tt)?\{(.*)\}", cell):
+        return re.sub(r"\\([&%$#_{}])", r"\1", name[1])
+    return cell

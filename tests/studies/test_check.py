@@ -1,0 +1,148 @@
+import json
+import shlex
+
+import pytest
+
+import exactboard as eb
+from exactboard.studies.claims.judging import Claim, judge
+from tests.support import ROOT, refused
+from tests.test_cases import CASES, analysis_of
+
+EXAMPLES = ROOT / "examples"
+PUBLISHED = [
+    pytest.param(name, figure, id=f"{name}: {figure['ask']}")
+    for name, case in CASES.items()
+    for figure in case["figures"]
+    if "verdict" in figure
+]
+
+
+@pytest.mark.parametrize(("name", "figure"), PUBLISHED)
+def test_the_verdict_on_a_published_figure(name, figure):
+    claim = Claim(figure["ask"], figure["printed"], figure.get("trials"))
+    assert judge(analysis_of(name), claim).verdict == figure["verdict"]
+
+
+@pytest.mark.parametrize(
+    ("name", "printed", "rules"),
+    [
+        ("wikipedia-snakes", "47.76", {"overshoot": "win", "jumps": {47: 47, 48: 26}}),
+        ("cheteyan-spinner-15", "25.81", {"jumps": {47: 26, 48: 48}}),
+        ("project-euler-84", "6.24%", {"jail_ends_turn": False}),
+        ("stewart-1996", "5.89%", {"doubles_limit": 0}),
+        ("collins-long-jail", "9.4569%", {"jail_doubles_again": True}),
+    ],
+)
+def test_a_published_figure_is_explained(name, printed, rules):
+    question = next(x["ask"] for x in CASES[name]["figures"] if x["printed"] == printed)
+    verdict = eb.check(analysis_of(name), question, printed)
+    assert verdict.verdict == "wrong"
+    assert rules in [each.rules for each in verdict.explained_by]
+
+
+def test_the_post_on_chutes_and_ladders(command):
+    ran = command("check", EXAMPLES / "chutes-and-ladders-2009.toml", "--json")
+    wrong = [claim for claim in json.loads(ran.out) if claim["verdict"] == "wrong"]
+    assert (ran.status, len(wrong)) == (1, 4)
+    assert wrong[0]["explained_by"][0] == {
+        "rules": {"start": 0, "overshoot": "stay"},
+        "verdict": "sampling",
+    }
+    assert [claim["explained_by"] for claim in wrong[1:]] == [[], [], []]
+
+
+def test_the_page_on_monopoly(command):
+    ran = command("check", EXAMPLES / "monopoly-2007.toml")
+    assert ran.status == 0
+    assert "standard errors" in ran.out
+    assert "fails by chance 3.5%" in ran.out  # 1 − 0.9973¹³
+
+
+def test_the_flags_of_an_explanation_can_be_pasted(command):
+    first = ["check", "chutes-and-ladders", "length.mean", "33.11"]
+    ran = command(*first)
+    flags = next(line for line in ran.out.splitlines() if "--set" in line)
+    assert (ran.status, command(*first, *shlex.split(flags, comments=True)).status) == (1, 0)
+
+
+@pytest.mark.parametrize(
+    ("value", "printed", "verdict"),
+    [
+        ("1/8", "12.5 %", "exact"),
+        ("1/8", "0.12", "rounded"),
+        ("1/8", "0.13", "rounded"),
+        ("1/8", "1/9", "wrong"),
+        ("2/3", "0.666", "truncated"),
+        ("-2/3", "-0.666", "truncated"),
+        ("2/3", "0.6666666666666670", "rounded"),
+        ("2/3", "0.666666666670", "wrong"),
+        ("1/1049", "1 in 1,000", "rounded"),
+        ("1/1051", "1 in 1,000", "wrong"),
+        ("34", "30", "wrong"),
+        ("1/5590264072", "one in 5.59 billion", "rounded"),
+        ("3.58e-19", "3.6 × 10⁻¹⁹", "rounded"),
+        ("1e-7", "< 1e-6", "exact"),
+        ("1e-7", "< 1 in 20 million", "wrong"),
+        ("sqrt(2)", "≈ 1.414", "rounded"),
+        ("oo", "∞", "exact"),
+        ("oo", "12", "wrong"),
+        ("0", "1 in 5", "wrong"),
+        ("is_absorbing", "False", "wrong"),
+        ("length.mean", "p/p^2", "exact"),
+    ],
+)
+def test_a_printed_figure(value, printed, verdict):
+    assert eb.check("[1-p p; 0 1]", value, printed).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("question", "printed", "trials", "verdict"),
+    [
+        # The standard error of a mean wait for a six, over 3,000 games, is 0.1.
+        ("length.mean", "6.30", 3000, "sampling"),
+        ("length.mean", "6.31", 3000, "wrong"),
+        ("2 * length.mean - 1", "11.59", 3000, "sampling"),
+        # No sixes in 36 tries has chance 0.00141, and in 37 tries 0.00118.
+        ("length.exactly(1)", "0.000", 36, "sampling"),
+        ("length.exactly(1)", "0.000", 37, "wrong"),
+        ("1 - length.exactly(1)", "1.000", 37, "wrong"),
+        ("length.exactly(1)", "0.16", 10**9, "wrong"),
+        ("length.median", "5", 100, "sampling"),
+        ("length.median", "5", 10**6, "wrong"),
+    ],
+)
+def test_a_simulated_figure(question, printed, trials, verdict):
+    assert eb.check("[5/6 1/6; 0 1]", question, printed, trials=trials).verdict == verdict
+
+
+def test_the_text_says_where_no_error_is_known():
+    assert "no standard error" in str(eb.check("[5/6 1/6; 0 1]", "length.mode", "2", trials=9))
+
+
+CLAIMS = """model = "board.toml"
+claim = [
+  { ask = "lenght.mean", printed = "3" },
+  { ask = "length.mean", printed = "about three" },
+  { ask = "length.mean", printed = 2.39 },
+  { ask = "length.mean", printed = "153/64" },
+  { ask = "length.mean", printed = "15.8", model = "hi-ho-cherry-o" },
+  { ask = "length.mean", printed = "1", model = "game.py:pig" },
+]
+"""
+
+
+def test_one_bad_claim_hides_no_other_and_the_best_rules_are_named(command, tmp_path):
+    (tmp_path / "board.toml").write_text("squares = 8\ndice = [1, 2]\njumps = {2 = 8}")
+    (tmp_path / "claims.toml").write_text(CLAIMS)
+    verdicts = eb.check(tmp_path / "claims.toml")
+    assert [x.verdict for x in verdicts] == [None, None, "wrong", "wrong", "rounded", None]
+    assert verdicts.best_rules == {"overshoot": "win"}
+    ran = command("check", tmp_path / "claims.toml", tmp_path / "missing.toml")
+    assert ran.status == 2
+    assert "3 of them, with:\n  --set overshoot=win" in ran.out
+    assert all(words in ran.err for words in ("claim 1", "'length'", "missing.toml"))
+
+
+def test_a_file_with_no_claims():
+    with refused("no claims"):
+        eb.check(ROOT / "pyproject.toml")

@@ -1,0 +1,133 @@
+import csv
+import io
+import json
+import os
+import signal
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from multiprocessing import get_context
+
+import pytest
+
+import exactboard as eb
+from exactboard.studies import running
+from exactboard.studies.ranges import axes_of
+from tests.support import R, refused
+
+SIDES = {"dice": "d2..d5"}
+
+
+def wait_for_one(move=lambda _, roll: roll):
+    return eb.Game(0, "d6", move, lambda roll: roll == 1)
+
+
+def means(table):
+    return [row.answers["length.mean"] for row in table]
+
+
+def test_the_best_spinner_has_fifteen_sides():
+    game = eb.analyze("chutes-and-ladders", jumps={47: 26, 48: 48})
+    best = eb.sweep(game, "length.mean", vary={"dice": "d2..d20"}).sorted()[0]
+    assert (best.rules, round(best.answers["length.mean"] * 100)) == ({"dice": "d15"}, 2581)
+
+
+def test_a_ladder_at_every_square_with_refusals_as_rows(command):
+    arguments = "sweep", "hi-ho-cherry-o", "length.shortest", "--vary", "jumps.{4..11}=9"
+    rows = json.loads(command(*arguments, "--json", "--sort", "length.shortest").out)
+    assert (rows[0]["rules"], rows[0]["answers"][0]["exact"]) == ({"jumps": {"4": 9}}, "2")
+    assert [bool(row["refusal"]) for row in rows] == [False] * 6 + [True] * 2
+    assert "11 is off the board" in command(*arguments).out
+
+
+def test_a_symbol_as_csv(command):
+    ran = command(
+        "sweep", "[1-p p; 0 1]", "length.mean", "--vary", "values.p=0.2..0.6:0.2", "--csv"
+    )
+    assert list(csv.reader(io.StringIO(ran.out))) == [
+        ["values.p", "length.mean", "length.mean (exact)", "refusal"],
+        ["1/5", "5", "5", ""],
+        ["2/5", "2.5", "5/2", ""],
+        ["3/5", "1.666666667", "5/3", ""],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("stay,win", ["stay", "win"]),
+        ("3..1,7", [3, 2, 1, 7]),
+        ("-1..4:2", [-1, 1, 3]),
+        ("1d6..3d6", ["1d6", "2d6", "3d6"]),
+        ("2d4..2d5", ["2d4", "2d5"]),
+        ("[],[5,6]", [[], [5, 6]]),
+        ("0..1:1/2", [0, R(1, 2), 1]),
+    ],
+)
+def test_values(text, values):
+    assert [rules["x"] for _, rules in axes_of({"x": text}, eb.Limits())[0].choices] == values
+
+
+@pytest.mark.parametrize(
+    ("question", "vary", "word"),
+    [
+        ("length.mean", "overshot=win", "'overshoot'"),
+        ("lenght.mean", "start=0,1", "'length'"),
+        ("length.mean", "start=a..b", "no range"),
+        ("length.mean", "start=0.1..0.5", "step"),
+        ("length.mean", "start=0..1000000000000", "--limit rows"),
+        ("length.mean", ["start=0", "start=1"], "once"),
+    ],
+)
+def test_a_bad_sweep(question, vary, word):
+    with refused(word):
+        eb.sweep("hi-ho-cherry-o", question, vary=vary)
+
+
+def test_an_interrupted_sweep_keeps_its_rows():
+    def move(_, roll):
+        if roll == 4:
+            raise KeyboardInterrupt
+        return roll
+
+    with pytest.warns(eb.ExactboardWarning, match="2 of 4"):
+        table = eb.sweep(wait_for_one(move), "length.mean", vary=SIDES)
+    assert (means(table), table.complete) == ([2, 3], False)
+
+
+@pytest.mark.parametrize(
+    "pool", [ThreadPoolExecutor, lambda size: ProcessPoolExecutor(size, get_context("spawn"))]
+)
+def test_any_executor_carries_a_game_with_lambdas(pool):
+    with pool(1) as executor:
+        table = eb.sweep(wait_for_one(), "length.mean", vary=SIDES, executor=executor)
+    assert means(table) == [2, 3, 4, 5]
+
+
+def test_work_that_repays_it_goes_to_other_processes(monkeypatch):
+    monkeypatch.setattr(running, "_is_worth_sharing", lambda *_: True)
+    game = eb.Game(0, "d6", lambda *_: os.getpid(), lambda state: state > 0)
+    rows = eb.sweep(game, "absorbing", vary=SIDES)
+    assert [row.answers["absorbing"] == [os.getpid()] for row in rows] == [True] + [False] * 3
+
+
+def test_a_cluster_outlives_a_worker(command, tmp_path):
+    distributed = pytest.importorskip("distributed")
+    mark = tmp_path / "killed"
+
+    def move(_, roll):
+        if roll == 4 and not mark.exists():
+            mark.touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return roll
+
+    options = {
+        "n_workers": 2,
+        "threads_per_worker": 1,
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+    }
+    with distributed.LocalCluster(**options) as cluster, distributed.Client(cluster) as client:
+        table = eb.sweep(wait_for_one(move), "length.mean", vary=SIDES, executor=client)
+        address = "--scheduler", cluster.scheduler_address
+        ran = command("sweep", "[1-p p; 0 1]", "length.mean", "--vary", "values.p=1/7", *address)
+    assert (means(table), mark.exists()) == ([2, 3, 4, 5], True)
+    assert ran.out.split()[-2:] == ["1/7", "7"]
