@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-import networkx as nx
 import sympy
 
 from exactboard.analysis import outcomes, passage, position, rewards, sequences, structure
@@ -19,6 +18,7 @@ from exactboard.analysis.questions import Interpreter, parsed
 from exactboard.analysis.race import Race, race, seats
 from exactboard.analysis.shortest import ShortestWins
 from exactboard.analysis.walk_length import WalkLength
+from exactboard.chain import nx
 from exactboard.chain.chain import Chain
 from exactboard.chain.compile import Compiler, Start
 from exactboard.errors import ExactboardError, ExactboardWarning, located

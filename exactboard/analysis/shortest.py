@@ -7,12 +7,12 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-import networkx as nx
 import sympy
 
 from exactboard.analysis.arguments import whole_number
 from exactboard.analysis.outcomes import winning
 from exactboard.analysis.walk_length import WalkLength
+from exactboard.chain import nx
 from exactboard.chain.chain import Chain
 from exactboard.chain.game import Pause
 from exactboard.chain.walk import reached
@@ -98,7 +98,7 @@ class ShortestWins(Record):
             (i, j) for i in steps for j in walk.rows[i] if steps[j] == steps[i] + (i in walk.rests)
         )
         goals = [node for node in walk.finished if steps.get(node) == self.turns]
-        return graph.subgraph(reached(graph.reverse(copy=False), goals)).copy()
+        return graph.subgraph(reached(graph.pred, goals)).copy()
 
     @cached_property
     def _first(self) -> Position:

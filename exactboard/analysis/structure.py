@@ -4,10 +4,10 @@ import math
 from collections.abc import Hashable
 from functools import cached_property
 
-import networkx as nx
 import sympy
 
 from exactboard.analysis.position import class_stationary
+from exactboard.chain import nx
 from exactboard.chain.chain import Chain
 from exactboard.chain.walk import Walk
 from exactboard.errors import ExactboardError, listed

@@ -6,10 +6,10 @@ from collections.abc import Collection, Sequence
 from functools import cached_property
 from itertools import islice
 
-import networkx as nx
 import sympy
 
 from exactboard.analysis.length import Length
+from exactboard.chain import nx
 from exactboard.chain.flow import finishing_chance
 from exactboard.chain.walk import Walk
 from exactboard.exact.elimination import censored

@@ -7,7 +7,7 @@ from typing import Any
 
 from exactboard.boards.fields import plain, require_known, several, table, whole
 from exactboard.boards.ruleset import frozen
-from exactboard.chain.walk import digraph, reached
+from exactboard.chain.walk import reached, sources_of
 from exactboard.errors import ExactboardError, listed, located, quoted, suggestion
 from exactboard.exact.elimination import censored
 from exactboard.exact.frozen import FrozenMap
@@ -127,8 +127,8 @@ def resting_chances(
             ends = [end + size if chained and end in busy - {square} else end for end in ends]
             draws = [(end, card) for end in ends] + [(square, card * blanks)] * bool(blanks)
             rows[size + square] = gathered(draws)
-    graph = digraph(rows)
-    if circle := rows.keys() - reached(graph.reverse(copy=False), graph.nodes - rows.keys()):
+    sources = sources_of(rows)
+    if circle := rows.keys() - reached(sources, sources.keys() - rows.keys()):
         raise ExactboardError(
             f"decks: The cards of squares {listed(sorted(node - size for node in circle))} only "
             "lead to one another. Add a card that doesn't, or set chain_cards = false."

@@ -6,8 +6,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-import networkx as nx
-
+from exactboard.chain import nx
 from exactboard.chain.explore import Edge
 from exactboard.chain.flow import Flow
 from exactboard.chain.game import Pause

@@ -7,7 +7,7 @@ from exactboard.chain.chain import Chain, in_order, rows_of
 from exactboard.chain.explore import Edge, Play, explore
 from exactboard.chain.game import Pause, require_state
 from exactboard.chain.model import Model
-from exactboard.chain.walk import Walk, digraph, reached
+from exactboard.chain.walk import Walk, reached, sources_of
 from exactboard.errors import ExactboardError, UnknownKeyError, listed, located, quoted
 from exactboard.exact.distribution import Distribution, checked_chances
 from exactboard.exact.scalars import ONE, Scalar
@@ -132,9 +132,9 @@ def _clocked(
     everything = range(len(play.states))
     if all(ticks(edge) for leaving in play.edges for edge in leaving):
         return list(everything), dict(enumerate(play.edges)), frozenset(everything), frozenset()
-    graph = digraph(rows_of(dict(enumerate(play.edges))))
+    links = {i: [edge.target for edge in leaving] for i, leaving in enumerate(play.edges)}
     ending = [i for i, leaving in enumerate(play.edges) if not leaving or any(map(ticks, leaving))]
-    endless = set(everything) - reached(graph.reverse(copy=False), ending)
+    endless = set(everything) - reached(sources_of(links), ending)
     nodes = [(state, True) for state in range(sources)]
     numbers = {node: number for number, node in enumerate(nodes)}
     edges: dict[int, list[Edge]] = {}

@@ -10,6 +10,7 @@ from exactboard.errors import located, quoted
 from exactboard.exact.distribution import Distribution, chances_of, checked_chances
 from exactboard.exact.scalars import Scalar, symbols_in
 from exactboard.limits import Limits
+from exactboard.progress import tracked
 
 # The limit on states also bounds what they take up, at these rates.
 _EDGES_PER_STATE = 16
@@ -67,7 +68,9 @@ class _Explorer:
             self.number(state)
         edges, count = [], 0
         # The lists grow as the loop runs.
-        for state, finished in zip(self.states, self.finished, strict=True):
+        for state, finished in tracked(
+            zip(self.states, self.finished, strict=True), "Finding states"
+        ):
             edges.append([] if finished else list(self.edges_from(state)))
             count += len(edges[-1])
             if count > _EDGES_PER_STATE * self.limits.states:

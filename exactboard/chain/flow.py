@@ -6,7 +6,7 @@ from functools import cached_property
 from exactboard.chain.walk import Walk
 from exactboard.exact.scalars import ONE, ZERO, Scalar, total
 from exactboard.exact.solve import solve, solve_left
-from exactboard.exact.sparse import Vector, dot, restricted
+from exactboard.exact.sparse import Joined, Vector, dot, restricted
 
 
 def finishing_chances(walk: Walk, nodes: Collection[int]) -> Vector:
@@ -18,7 +18,7 @@ def finishing_chances(walk: Walk, nodes: Collection[int]) -> Vector:
     unsure = hopeful & walk.leading_to(set(nodes) - hopeful)
     sure = dict.fromkeys(hopeful - unsure, ONE)
     side = {node: dot(walk.rows[node], sure) for node in unsure}
-    return {**sure, **solve(restricted(walk.rows, unsure), side)}
+    return Joined(sure, solve(restricted(walk.rows, unsure), side))
 
 
 def finishing_chance(walk: Walk) -> Scalar:
@@ -52,7 +52,7 @@ class Flow:
             return ZERO
         if all(nodes <= closed for nodes in self.destinations):
             return ONE
-        doors = {door for node in closed for door in walk.graph.pred[node]} - closed
+        doors = {door for node in closed for door in walk.sources[node]} - closed
         inflow = {door: dot(walk.rows[door], inside) for door in doors}
         return dot(walk.start, inside) + dot(inflow, self.visits)
 
@@ -61,9 +61,9 @@ class Flow:
         if closed not in self._shares:
             # The visits between two to any one node are in proportion to the long-run shares.
             anchor, rows = min(closed), self.walk.rows
-            visits = {anchor: ONE, **solve_left(restricted(rows, closed - {anchor}), rows[anchor])}
-            steps = total(visits[node] for node in closed & self.walk.rests)
-            self._shares[closed] = {node: count / steps for node, count in visits.items()}
+            parts = {anchor: ONE}, solve_left(restricted(rows, closed - {anchor}), rows[anchor])
+            steps = dot(dict.fromkeys(closed & self.walk.rests, ONE), Joined(*parts))
+            self._shares[closed] = Joined(*parts, 1 / steps)
         return self._shares[closed]
 
     def until_anchor(self, closed: frozenset[int], rewards: Vector) -> Vector:

@@ -107,9 +107,11 @@ def require_state(state: object) -> object:
 
 
 def _require_result(result: object) -> object:
+    if type(result) is int:
+        return result
     for each in result if type(result) is Distribution else (result,):
         state = require_state(each.state if isinstance(each, Move) else each)
-        if type(state) in (Distribution, Move):
+        if type(state) is Distribution or type(state) is Move:
             raise ExactboardError(
                 "A Distribution or a Move stands where a state should. Return one Distribution, "
                 "of states or of Moves."

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 
-import networkx as nx
-
+from exactboard.chain import nx
 from exactboard.errors import ExactboardError
 from exactboard.exact.elimination import censored
 from exactboard.exact.powers import Powers
@@ -47,6 +47,11 @@ class Walk:
         return digraph(self.rows)
 
     @cached_property
+    def sources(self) -> Mapping[int, list[int]]:
+        """The nodes that lead straight to each node."""
+        return sources_of(self.rows)
+
+    @cached_property
     def steps(self) -> Matrix:
         """The transition matrix of whole steps, from rest to rest."""
         between = self.rows.keys() - self.rests
@@ -61,7 +66,7 @@ class Walk:
     @cached_property
     def reachable(self) -> frozenset[int]:
         """The nodes that play can reach from the start."""
-        return reached(self.graph, self.start)
+        return reached(self.rows, self.start)
 
     @cached_property
     def finishing(self) -> frozenset[int]:
@@ -88,7 +93,7 @@ class Walk:
 
     def leading_to(self, targets: Iterable[int]) -> frozenset[int]:
         """Return the nodes from which a target can be reached."""
-        return reached(self.graph.reverse(copy=False), targets)
+        return reached(self.sources, targets)
 
     def stopped_at(self, targets: Collection[int]) -> Walk:
         """Return the walk that finishes as soon as a step ends on a target, and only then."""
@@ -105,6 +110,22 @@ def digraph(rows: Matrix) -> nx.DiGraph[int]:
     return graph
 
 
-def reached(graph: nx.DiGraph[int], sources: Iterable[int]) -> frozenset[int]:
-    """Return the sources and all that they lead to."""
-    return frozenset(chain.from_iterable(nx.bfs_layers(graph, list(sources))))
+def sources_of(rows: Mapping[int, Iterable[int]]) -> Mapping[int, list[int]]:
+    """Return the same links, reversed."""
+    sources: dict[int, list[int]] = defaultdict(list, {node: [] for node in rows})
+    for node, row in rows.items():
+        for target in row:
+            sources[target].append(node)
+    return sources
+
+
+def reached(links: Mapping[int, Iterable[int]], sources: Iterable[int]) -> frozenset[int]:
+    """Return the sources and all that they lead to.
+
+    A mean needs nothing else of the graph, and building networkx's would take longer than solving.
+    """
+    found, latest = set[int](), set(sources)
+    while latest:
+        found |= latest
+        latest = set(chain.from_iterable(map(links.__getitem__, latest))) - found
+    return frozenset(found)

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 
 from exactboard.exact.scalars import ONE, ZERO, Scalar
 from exactboard.exact.sparse import Matrix, Vector, dot
+from exactboard.progress import tracked
 
 
 def censored(matrix: Matrix, hidden: Collection[int]) -> Matrix:
@@ -17,7 +18,7 @@ def censored(matrix: Matrix, hidden: Collection[int]) -> Matrix:
 
 
 def solve_by_elimination(matrix: Matrix, sides: Sequence[Vector]) -> list[Vector]:
-    """Solve x = Qx + b for each b. On an acyclic matrix this is plain substitution."""
+    """Solve x = Qx + b for each b."""
     rows = {node: dict(row) for node, row in matrix.items()}
     # Each right-hand side rides along as a column, under a number that no node has.
     for index, side in enumerate(sides):
@@ -51,14 +52,15 @@ def _eliminate(rows: dict[int, dict[int, Scalar]], doomed: Collection[int]) -> l
 
     waiting, order = set(doomed), []
     queue = sorted((cost(node), node) for node in waiting)
-    while queue:
+    for _ in tracked(range(len(waiting)), "Solving", len(waiting)):
         price, node = heapq.heappop(queue)
-        if node in waiting and price == cost(node):
-            waiting.remove(node)
-            order.append(node)
-            _bypass(node, rows, sources)
-            for neighbour in (sources.pop(node) | rows[node].keys()) & waiting:
-                heapq.heappush(queue, (cost(neighbour), neighbour))
+        while node not in waiting or price != cost(node):
+            price, node = heapq.heappop(queue)
+        waiting.remove(node)
+        order.append(node)
+        _bypass(node, rows, sources)
+        for neighbour in (sources.pop(node) | rows[node].keys()) & waiting:
+            heapq.heappush(queue, (cost(neighbour), neighbour))
     return order
 
 

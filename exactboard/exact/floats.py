@@ -4,13 +4,17 @@ Nothing here subtracts, so a rounding changes a result by a known small factor, 
 roundings bounds the error. The bounds decide comparisons; they never become an answer.
 """
 
-from collections.abc import Iterator
-from typing import Any
+from __future__ import annotations
 
-import numpy as np
-from numpy.typing import NDArray
+from collections.abc import Iterator
+from itertools import count
+from typing import TYPE_CHECKING, Any
 
 from exactboard.exact.sparse import Matrix, Vector, entries
+from exactboard.progress import tracked
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 # More than all that underflow can lose in any feasible number of operations.
 UNDERFLOW = 1e-280
@@ -26,20 +30,26 @@ class FloatPowers:
     """Floating-point powers of a matrix whose rows, or whose columns, sum to 1 at most."""
 
     def __init__(self, matrix: Matrix) -> None:
+        import numpy as np  # A mean needs none of this, and shouldn't wait for it.
+
         self.place = {node: index for index, node in enumerate(matrix)}
         self._sources = np.repeat(np.arange(len(matrix)), [len(row) for row in matrix.values()])
         self._targets = np.array([self.place[j] for row in matrix.values() for j in row], np.intp)
         self._chances = np.array([as_float(value) for value in entries(matrix)])
         self._widest = int(np.bincount(self._targets, minlength=1).max())
 
-    def vector(self, exact: Vector) -> NDArray[np.float64]:
+    def vector(self, exact: Vector) -> NDArray[Any]:
         """Return a vector of rationals in floats."""
+        import numpy as np
+
         return np.array([as_float(exact[node]) if node in exact else 0.0 for node in self.place])
 
-    def onward(self, start: Vector) -> Iterator[NDArray[np.floating[Any]]]:
+    def onward(self, start: Vector) -> Iterator[NDArray[Any]]:
         """Yield a, a·P, a·P² and so on."""
+        import numpy as np
+
         vector: NDArray[Any] = self.vector(start)
-        while True:
+        for _ in tracked(count(), "Stepping"):
             yield vector
             with np.errstate(under="ignore"):
                 flow = vector[self._sources] * self._chances

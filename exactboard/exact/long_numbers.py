@@ -12,6 +12,8 @@ from sympy.printing.pretty.stringpict import prettyForm
 
 # Under 640 digits, the lowest that Python's limit can be set.
 _LONG_BITS = 2000
+# Sympy factors a number of up to so many bits in no time.
+_FACTORED_BITS = 100
 
 
 def digits_of(whole: int) -> str:
@@ -73,14 +75,14 @@ class LongInteger(_Long, sympy.Integer):  # type: ignore[misc]
     __slots__ = ()
 
 
-def rational(number: fmpq) -> sympy.Rational:
+def rational(number: fmpq, long_from: int = _LONG_BITS) -> sympy.Rational:
     """Return flint's rational as sympy's.
 
     >>> len(str(rational(fmpq(1, 10**5000))))
     5003
     """
     top, bottom = int(number.p), int(number.q)
-    if max(top.bit_length(), bottom.bit_length()) < _LONG_BITS:
+    if max(top.bit_length(), bottom.bit_length()) < long_from:
         return sympy.Rational.from_coprime_ints(top, bottom)
     return LongInteger(top) if bottom == 1 else LongRational.from_coprime_ints(top, bottom)
 
@@ -91,5 +93,5 @@ def square_root(value: sympy.Expr) -> sympy.Expr:
         number = fmpq(value.p, value.q)
         if number.p.is_square() and number.q.is_square():
             return rational(fmpq(number.p.isqrt(), number.q.isqrt()))
-        value = rational(number)
+        value = rational(number, _FACTORED_BITS)
     return sympy.sqrt(value)

@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Set
+from contextlib import suppress
 
 from exactboard.exact.scalars import ONE, Scalar, total
-from exactboard.exact.solve import solve
-from exactboard.exact.sparse import Matrix, Vector, dot
+from exactboard.exact.solve import solve, suits_lifting
+from exactboard.exact.sparse import Matrix, UnfitError, Vector, dot
 from exactboard.limits import Limits
 
 
@@ -17,12 +18,20 @@ def moments(
     From a counted node T − 1 visits remain, and the binomial theorem on (T − 1)ᵏ gives
     (I − Q) mₖ = Σ (−1)ᵏ⁻ʲ⁺¹ C(k, j) mⱼ, over j < k. From any other node the right side is 0.
     """
-    if order**2 * (len(matrix) + 10) > limits.digits:
+    if order > 4 and order**2 * (len(matrix) + 10) > limits.digits:
         raise limits.refusal("digits", "So high a moment takes too many digits to work out")
+    weights = [
+        [-((-1) ** (k - j)) * math.comb(k, j) for j in range(k)] for k in range(1, order + 1)
+    ]
+    if order > 1 and suits_lifting(matrix, start):
+        from exactboard.exact.lifted import lifted_moments
+
+        with suppress(UnfitError):
+            return [ONE, *lifted_moments(matrix, start, counted, weights)]
     nodes = matrix.keys() & counted
-    vectors: list[Vector] = [dict.fromkeys(nodes, ONE)]
-    for k in range(1, order + 1):
-        weights = [-((-1) ** (k - j)) * math.comb(k, j) for j in range(k)]
-        side = {i: total(w * m[i] for w, m in zip(weights, vectors, strict=True)) for i in nodes}
+    ones = dict.fromkeys(nodes, ONE)
+    vectors: list[Vector] = [ones, solve(matrix, ones)]
+    for row in weights[1:]:
+        side = {i: total(w * m[i] for w, m in zip(row, vectors, strict=True)) for i in nodes}
         vectors.append(solve(matrix, side))
     return [ONE, *(dot(start, vector) for vector in vectors[1:])]

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Collection, Iterator
 from functools import cached_property
-from itertools import islice
 from typing import Any
 
 from flint import fmpq, fmpq_poly
@@ -12,14 +11,15 @@ from exactboard.exact.scalars import Scalar
 from exactboard.exact.sparse import (
     Matrix,
     Vector,
+    backward_order,
     dense,
     entries,
     gathered,
-    is_acyclic,
     is_numeric,
     times,
 )
 from exactboard.limits import Limits
+from exactboard.progress import tracked
 
 # Leaping costs a characteristic polynomial, which this many steps for each node repay.
 _LEAP_FROM = 30
@@ -47,7 +47,8 @@ class Powers:
         if self.numeric and steps - done > _LEAP_FROM * len(self.matrix):
             vector = self._leap(vector, steps - done)
         else:
-            vector = next(islice(self._onward(vector), steps - done, None))
+            for _ in tracked(range(steps - done), "Stepping", steps - done):
+                vector = times(vector, self._rows)
         self._last = steps, vector
         scale = fmpq(1, (self._base or 1) ** steps * (self._unit or 1))
         wanted = vector.keys() if nodes is None else vector.keys() & nodes
@@ -70,7 +71,7 @@ class Powers:
     def _settles(self) -> bool:
         """Whether all is at rest after as many steps as there are nodes."""
         lingers = any(row.get(node, 1) != 1 for node, row in self.matrix.items())
-        return not lingers and is_acyclic(self.matrix)
+        return not lingers and backward_order(self.matrix) is not None
 
     def _onward(self, vector: Vector) -> Iterator[Vector]:
         while True:

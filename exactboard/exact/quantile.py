@@ -1,6 +1,6 @@
 """The first step by which a wait is over with a given chance.
 
-Three methods are tried in order of cost. Each proves its answer or hands over to the next.
+The methods are tried in order of cost. Each proves its answer or hands over to the next.
 """
 
 from bisect import bisect_left
@@ -8,32 +8,35 @@ from itertools import islice
 from typing import Any
 
 from flint import fmpq, fmpz_mat
+from mpmath.ctx_iv import MPIntervalContext
 
 from exactboard.exact.floats import as_float
 from exactboard.exact.sparse import Vector
 from exactboard.exact.waiting import Waiting
 
-# Squaring holds this many bits of dense matrices at most.
-_MOST_BITS = 2**31
+# Bounds on the work of squaring (states³ · bits²) and of exact steps (steps · edges).
+_MOST_SQUARING, _MOST_STEPPING = 15 * 10**10, 3 * 10**6
 
 
 def quantile(wait: Waiting, level: fmpq) -> int:
     """Return the least n with `at_most(n)` ≥ level, for a level that is reached."""
     size = len(wait.matrix)
-    precisions = [bits for bits in (192, 512, 2048, 8192) if (size * bits) ** 2 <= 2 * _MOST_BITS]
-    budget = 2000 + size**3 // 20 if precisions else None
+    budget = min(2000 + size**2, wait.limits.steps)
     least, proved = scan(wait, level, budget)
     if proved:
         return least
-    for bits in precisions:
+    if least == budget and (found := by_geometric_tail(wait, level)) is not None:
+        return found
+    for bits in (x for x in (192, 512, 2048, 8192) if size**3 * x**2 <= _MOST_SQUARING):
         guess, proved = by_squaring(wait, level, bits)
         if proved:
             return guess
         if guess and wait.powers.within_limits(100 * guess):
             break
+    least, proved = scan(wait, level, None) if least == budget else (least, False)
     if least >= wait.limits.steps:
         raise wait.limits.refusal("steps", "This quantile is too far off")
-    return by_bisection(wait, level, least)
+    return least if proved else by_bisection(wait, level, least)
 
 
 def scan(wait: Waiting, level: fmpq, budget: int | None) -> tuple[int, bool]:
@@ -44,6 +47,38 @@ def scan(wait: Waiting, level: fmpq, budget: int | None) -> tuple[int, bool]:
             return steps, lower > target
         steps += 1
     return steps, False
+
+
+def by_geometric_tail(wait: Waiting, level: fmpq) -> int | None:
+    """Return the quantile if play settles into a steady leak long before it, or else None.
+
+    If a step multiplies every node's mass by a factor between two bounds, so does every later one.
+    """
+    live, edges = wait.matrix.keys() - {wait.done, wait.stuck}, sum(map(len, wait.matrix.values()))
+    for steps in (64 << k for k in range(7) if edges * 64 << k <= _MOST_STEPPING):
+        now: Any = wait.powers.at(steps)
+        then: Any = wait.powers.at(steps + 1)
+        done = now.get(wait.done, fmpq(0))
+        leak = then.get(wait.done, fmpq(0)) - done
+        if leak and done < level and live & then.keys() <= now.keys():
+            factors = [then.get(node, fmpq(0)) / now[node] for node in live & now.keys()]
+            ends = {_terms_needed(x, (level - done) / leak) for x in (min(factors), max(factors))}
+            if len(ends) == 1 and (terms := ends.pop()) is not None:
+                return steps + terms
+    return None
+
+
+def _terms_needed(ratio: fmpq, target: fmpq) -> int | None:
+    """Return the least j with 1 + ratio + ... + ratioʲ⁻¹ ≥ target, if intervals can tell."""
+    rest = 1 - target * (1 - ratio)
+    if not (0 < ratio < 1 and rest > 0):
+        return None
+    # A context of our own leaves mpmath's precision alone.
+    intervals = MPIntervalContext()
+    intervals.prec = 3 * (1 / (1 - ratio)).ceil().bit_length() + 100
+    top, bottom = (intervals.log(intervals.mpf(int(x.p)) / int(x.q)) for x in (rest, ratio))
+    terms = top / bottom
+    return int(terms.a) + 1 if int(terms.a) < terms.a and int(terms.a) == int(terms.b) else None
 
 
 def by_squaring(wait: Waiting, level: fmpq, bits: int) -> tuple[int, bool]:

@@ -10,7 +10,7 @@ from exactboard.exact.functions import RationalFunction, from_polynomials
 from exactboard.exact.powers import Powers
 from exactboard.exact.scalars import Scalar
 from exactboard.exact.solve import solve_left
-from exactboard.exact.sparse import Matrix, Vector, dense, dot, is_acyclic
+from exactboard.exact.sparse import Matrix, Vector, backward_order, dense, dot
 
 
 def generating_function(powers: Powers, weights: Vector, variable: sympy.Symbol) -> Scalar:
@@ -33,7 +33,7 @@ def numeric_series(powers: Powers, weights: Vector) -> tuple[fmpq_poly, fmpq_pol
 
 def _determinant(matrix: Matrix) -> fmpq_poly:
     """Return det(I − zP)."""
-    if not is_acyclic(matrix):
+    if backward_order(matrix) is None:
         return fmpq_poly(dense(matrix).charpoly().coeffs()[::-1])
     loops: list[Any] = [row[node] for node, row in matrix.items() if node in row]
     return math.prod((fmpq_poly([1, -loop]) for loop in loops), start=fmpq_poly([1]))

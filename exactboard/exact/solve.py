@@ -4,6 +4,8 @@ Q holds the moves among nodes that play is sure to leave, so I − Q has an inve
 """
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from flint import fmpq_mat
@@ -12,34 +14,56 @@ from exactboard.exact.elimination import solve_by_elimination
 from exactboard.exact.scalars import ONE
 from exactboard.exact.sparse import (
     Matrix,
+    UnfitError,
     Vector,
+    backward_order,
     dense,
     entries,
-    is_acyclic,
     is_numeric,
     transposed,
 )
+from exactboard.exact.substitution import is_shallow, solve_by_substitution
 
-# Up to this size a dense solve takes milliseconds, whatever the shape.
-_SMALL = 150
+# Up to this size a dense solve is quicker than loading scipy.
+_SMALL = 200
 # Past this size a dense matrix takes too much memory.
-_LARGE = 5000
+_LARGE = 3000
+# Rows that reach no further than this, on average, stay sparse under elimination.
+_NARROW = 8
 
 
 def solve(matrix: Matrix, side: Vector) -> Vector:
     """Return (I − Q)⁻¹ b: from each node, the expected sum of b until play leaves."""
-    return _solve_all(matrix, [side])[0]
+    return _solve(matrix, side, left=False)
 
 
 def solve_left(matrix: Matrix, start: Vector) -> Vector:
     """Return a (I − Q)⁻¹: the expected visits to each node, from the distribution a."""
-    return solve(transposed(matrix), start)
+    return _solve(matrix, start, left=True)
 
 
 def inverse_rows(matrix: Matrix, nodes: Sequence[int]) -> Matrix:
     """Return these nodes' rows of (I − Q)⁻¹."""
-    rows = _solve_all(transposed(matrix), [{node: ONE} for node in nodes])
+    rows = solve_directly(transposed(matrix), [{node: ONE} for node in nodes])
     return dict(zip(nodes, rows, strict=True))
+
+
+def suits_lifting(matrix: Matrix, side: Vector) -> bool:
+    """Say whether lifting is worth a try: it is for large systems of numbers with long answers."""
+    if len(matrix) <= _SMALL or not is_numeric(entries(matrix)) or not is_numeric(side.values()):
+        return False
+    order = backward_order(matrix)
+    return order is None or not is_shallow(matrix, order)
+
+
+def solve_directly(matrix: Matrix, sides: Sequence[Vector]) -> list[Vector]:
+    """Solve for each right side by exact arithmetic alone, which suits any system."""
+    if backward_order(matrix) is not None:
+        return solve_by_substitution(matrix, sides)
+    numeric = is_numeric(entries(matrix)) and all(is_numeric(side.values()) for side in sides)
+    if numeric and len(matrix) <= _LARGE and not _is_narrow(matrix):
+        return solve_dense(matrix, sides)
+    return solve_by_elimination(matrix, sides)
 
 
 def solve_dense(matrix: Matrix, sides: Sequence[Mapping[int, Any]]) -> list[Vector]:
@@ -54,15 +78,21 @@ def solve_dense(matrix: Matrix, sides: Sequence[Mapping[int, Any]]) -> list[Vect
     return [dict(zip(matrix, column, strict=True)) for column in columns]
 
 
-def _solve_all(matrix: Matrix, sides: Sequence[Vector]) -> list[Vector]:
-    solver = solve_dense if _suits_dense(matrix, sides) else solve_by_elimination
-    return solver(matrix, sides)
+def _solve(matrix: Matrix, side: Vector, *, left: bool) -> Vector:
+    directly = partial(_solve_one, matrix, side, left)
+    if suits_lifting(matrix, side):
+        from exactboard.exact.lifted import Lifted  # It loads scipy, which small work needn't.
+
+        with suppress(UnfitError):
+            return Lifted(matrix, side, directly, left=left)
+    return directly()
 
 
-def _suits_dense(matrix: Matrix, sides: Sequence[Vector]) -> bool:
-    if not 0 < len(matrix) <= _LARGE:
-        return False
-    if not is_numeric(entries(matrix)) or not all(is_numeric(side.values()) for side in sides):
-        return False
+def _solve_one(matrix: Matrix, side: Vector, left: bool) -> Vector:
+    return solve_directly(transposed(matrix) if left else matrix, [side])[0]
+
+
+def _is_narrow(matrix: Matrix) -> bool:
+    reach = sum(max((abs(node - j) for j in row), default=0) for node, row in matrix.items())
     thin = sum(map(len, matrix.values())) <= 2 * len(matrix)
-    return len(matrix) <= _SMALL or not (thin or is_acyclic(matrix))
+    return thin or (len(matrix) > _SMALL and reach <= _NARROW * len(matrix))

@@ -1,18 +1,66 @@
 """Sparse vectors and square matrices of scalars, indexed by node."""
 
+from abc import abstractmethod
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from graphlib import CycleError, TopologicalSorter
+from itertools import chain
 from typing import Any, TypeAlias, TypeVar
 
 import sympy
 from flint import fmpq, fmpq_mat
 from sympy.polys.matrices import DomainMatrix
 
-from exactboard.exact.scalars import Scalar, expression, total
+from exactboard.exact.scalars import ONE, Scalar, expression, total
 
 Vector: TypeAlias = Mapping[int, Scalar]
 Matrix: TypeAlias = Mapping[int, Vector]
 Key = TypeVar("Key")
+
+
+class UnfitError(Exception):
+    """A fast solver can't prove its result for this system, and another must take over."""
+
+
+class LazyVector(Mapping[int, Scalar]):
+    """A vector whose entries cost work, and where a weighted sum costs no more than one."""
+
+    @abstractmethod
+    def weighted(self, weights: Vector) -> Scalar:
+        """Return the sum of the entries times these weights."""
+
+    def __getitem__(self, node: int) -> Scalar:
+        if node not in self:
+            raise KeyError(node)
+        return self.weighted({node: ONE})
+
+    @abstractmethod
+    def __contains__(self, node: object) -> bool: ...
+
+
+class Joined(LazyVector):
+    """Two vectors on different nodes as one, times a factor."""
+
+    def __init__(self, first: Vector, second: Vector, factor: Scalar = ONE) -> None:
+        self.parts, self.factor = (first, second), factor
+        self._known: dict[int, Scalar] = {}
+
+    def weighted(self, weights: Vector) -> Scalar:
+        """Return the sum of the entries times these weights."""
+        return self.factor * total(dot(weights, part) for part in self.parts)
+
+    def __getitem__(self, node: int) -> Scalar:
+        if node not in self._known:
+            self._known[node] = super().__getitem__(node)
+        return self._known[node]
+
+    def __contains__(self, node: object) -> bool:
+        return node in self.parts[0] or node in self.parts[1]
+
+    def __iter__(self) -> Iterator[int]:
+        return chain(*self.parts)
+
+    def __len__(self) -> int:
+        return sum(map(len, self.parts))
 
 
 def gathered(pairs: Iterable[tuple[Key, Scalar]]) -> dict[Key, Scalar]:
@@ -24,7 +72,9 @@ def gathered(pairs: Iterable[tuple[Key, Scalar]]) -> dict[Key, Scalar]:
 
 
 def dot(first: Vector, second: Vector) -> Scalar:
-    """Return the inner product."""
+    """Return the inner product. A vector that may be lazy goes second."""
+    if isinstance(second, LazyVector):
+        return second.weighted(first)
     return total(value * second[node] for node, value in first.items() if node in second)
 
 
@@ -40,7 +90,11 @@ def times(vector: Vector, matrix: Matrix) -> dict[int, Scalar]:
 def restricted(matrix: Matrix, nodes: Collection[int]) -> Matrix:
     """Return the rows and columns of these nodes."""
     kept = set(nodes)
-    return {i: {j: value for j, value in matrix[i].items() if j in kept} for i in sorted(kept)}
+    rows = ((node, matrix[node]) for node in sorted(kept))
+    return {
+        node: row if kept.issuperset(row) else {j: x for j, x in row.items() if j in kept}
+        for node, row in rows
+    }
 
 
 def transposed(matrix: Matrix) -> Matrix:
@@ -53,23 +107,27 @@ def transposed(matrix: Matrix) -> Matrix:
 
 
 def entries(matrix: Matrix) -> Iterator[Scalar]:
-    """Yield every stored entry."""
-    for row in matrix.values():
-        yield from row.values()
+    """Return every stored entry."""
+    return chain.from_iterable(row.values() for row in matrix.values())
 
 
 def is_numeric(values: Iterable[Scalar]) -> bool:
     """Say whether no value has a symbol."""
-    return all(isinstance(value, fmpq) for value in values)
+    return set(map(type, values)) <= {fmpq}
 
 
-def is_acyclic(matrix: Matrix) -> bool:
-    """Say whether the only cycles are loops on one node."""
-    try:
-        TopologicalSorter({i: row.keys() - {i} for i, row in matrix.items()}).prepare()
-    except CycleError:
-        return False
-    return True
+def backward_order(matrix: Matrix) -> list[int] | None:
+    """Return the nodes, each after all that it leads to; None if two lie on one cycle."""
+    waiting = Counter(chain.from_iterable(matrix.values()))
+    waiting.subtract(node for node, row in matrix.items() if node in row)
+    order = [node for node in matrix if not waiting[node]]
+    # The list grows as the loop runs.
+    for node in order:
+        for target in matrix[node]:
+            waiting[target] -= 1
+            if not waiting[target]:
+                order.append(target)
+    return order[::-1] if len(order) == len(matrix) else None
 
 
 def dense(matrix: Mapping[int, Mapping[int, Any]]) -> fmpq_mat:

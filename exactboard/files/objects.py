@@ -3,8 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-import networkx as nx
-
 from exactboard.errors import ExactboardError, quoted
 from exactboard.files.grid import Grid, listed_grid
 from exactboard.files.shapes import interpret
@@ -14,7 +12,7 @@ _WEIGHTS = ("probability", "weight", "p", "prob")
 
 def read_object(value: Any, *, board: bool) -> Grid | dict[str, Any]:
     """Return a Python object as a grid, or as the rules of a track."""
-    if isinstance(value, nx.Graph):
+    if hasattr(value, "is_directed"):
         return _from_graph(value)
     if isinstance(value, Mapping):
         edges = [(source, *pair) for source, row in value.items() for pair in row.items()]

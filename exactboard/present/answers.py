@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
-import networkx as nx
 import sympy
 
 from exactboard.analysis.analysis import Analysis
@@ -19,7 +18,7 @@ def opened(answer: Any) -> Any:
     """Return an answer as plain dicts and lists, down to its numbers, states and flags."""
     if isinstance(answer, Analysis):
         raise ExactboardError("That is a view. Add a question to it, such as .length.mean")
-    if isinstance(answer, nx.MultiDiGraph):
+    if hasattr(answer, "edges"):
         return [opened({"from": a, "to": b, **data}) for a, b, data in answer.edges(data=True)]
     if isinstance(answer, Record):
         return opened(fields_of(answer))

@@ -1,5 +1,6 @@
 """What a report holds, apart from how it is shown."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -31,6 +32,14 @@ class Rows:
 
     rows: Sequence[Sequence[Cell]]
     headings: Sequence[str] = ()
+
+    @property
+    def numeric(self) -> list[bool]:
+        """For each column, whether it holds numbers alone, which line up on the right."""
+        return [
+            bool(self.headings) and all(re.fullmatch(r"[-<>\d.,%e/…]*", str(x)) for x in column)
+            for column in zip(*self.rows, strict=True)
+        ]
 
 
 Block: TypeAlias = str | Rows

@@ -41,8 +41,7 @@ def _block(block: Block) -> RenderableType:
     if not isinstance(block, Rows):
         return _text(block)
     table = Table(box=None, pad_edge=False, show_header=bool(block.headings), header_style="dim")
-    for index, column in enumerate(zip(*block.rows, strict=True)):
-        numbers = block.headings and all(re.fullmatch(r"[-<>\d.,%e/…]*", str(x)) for x in column)
+    for index, numbers in enumerate(block.numeric):
         table.add_column(
             _text(block.headings[index] if block.headings else ""),
             justify="right" if numbers else "left",

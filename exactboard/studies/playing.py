@@ -21,11 +21,14 @@ class Urn:
     def __init__(self, chances: Mapping[Any, Any]) -> None:
         self.outcomes = list(chances)
         self.size = math.lcm(*(int(chance.q) for chance in chances.values()))
+        self.bits = (self.size - 1).bit_length()
         self.ends = list(accumulate(int(chance * self.size) for chance in chances.values()))
 
     def draw(self, source: random.Random) -> Any:
         """Return one outcome."""
-        return self.outcomes[bisect_right(self.ends, source.randrange(self.size))]
+        while (ticket := source.getrandbits(self.bits)) >= self.size:
+            pass
+        return self.outcomes[bisect_right(self.ends, ticket)]
 
 
 class Player:

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
+from pathlib import Path
 from typing import Any
 
 import sympy
@@ -46,6 +47,7 @@ class Sweep(Sequence[Row]):
     questions: list[str]
     rows: list[Row]
     complete: bool = True
+    _files: tuple[Path, ...] = ()
 
     def __getitem__(self, index: Any) -> Any:
         return self.rows[index]
@@ -126,7 +128,9 @@ def sweep(model: Any, *questions: Any, vary: Any, executor: Any = None) -> Sweep
         warnings.warn(message, ExactboardWarning, stacklevel=2)
     filled = [_filled(rows[place], found[place]) for place in sorted(found)]
     _require_some_answer(filled, asked)
-    return Sweep(list(rows[0].varied), asked, filled, complete=len(found) == len(rows))
+    return Sweep(
+        list(rows[0].varied), asked, filled, len(found) == len(rows), analysis._source.files
+    )
 
 
 def require_column(name: str, columns: Sequence[str]) -> None:

@@ -3,15 +3,17 @@
 from fractions import Fraction
 from itertools import accumulate, islice
 
+import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import exactboard as eb
 from exactboard.exact.mode import contenders, exact_mode
-from exactboard.exact.quantile import by_bisection, by_squaring, scan
+from exactboard.exact.quantile import by_bisection, by_geometric_tail, by_squaring, scan
 from exactboard.exact.reading import scalar
 from tests.reference import length_chances
 from tests.strategies import absorbing_matrices
+from tests.support import heads_running
 
 
 def waiting_and_chances(matrix, count=60):
@@ -50,3 +52,16 @@ def test_both_methods_find_the_mode(matrix):
     expected = chances.index(max(chances))
     assert exact_mode(wait) == expected
     assert expected in (contenders(wait) or [expected])
+
+
+@pytest.mark.parametrize("heads", [9, 20, 45])
+def test_two_methods_agree_on_a_far_median(heads):
+    wait, half = eb.analyze(heads_running(heads)).length._wait, scalar("1/2")
+    assert by_squaring(wait, half, 192) == (by_geometric_tail(wait, half), True)
+
+
+def test_a_far_median_of_a_periodic_chain():
+    # It can finish only on even steps, so its median is twice that of the plain wait.
+    rare = Fraction(1, 10**18)
+    plain = eb.analyze([[1 - rare, rare], [0, 1]]).length.median
+    assert eb.analyze([[0, 1, 0], [1 - rare, 0, rare], [0, 0, 1]]).length.median == 2 * plain

@@ -6,13 +6,13 @@ from hypothesis import strategies as st
 from exactboard.exact.elimination import solve_by_elimination
 from exactboard.exact.reading import scalar
 from exactboard.exact.scalars import expression
-from exactboard.exact.solve import solve_dense
+from exactboard.exact.solve import solve_dense, solve_directly
 from tests.strategies import matrices
 
 hard_weights = st.sampled_from([1, 2, 5, 10**30, 10**40 + 7])
 
 
-@pytest.mark.parametrize("solver", [solve_dense, solve_by_elimination])
+@pytest.mark.parametrize("solver", [solve_dense, solve_by_elimination, solve_directly])
 @given(matrix=matrices(8, hard_weights), leak=st.sampled_from([2, 10**30]))
 def test_every_solver_agrees_with_the_inverse(solver, matrix, leak):
     leaky = sympy.Matrix(matrix) * (1 - sympy.Rational(1, leak))

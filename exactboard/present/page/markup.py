@@ -1,14 +1,15 @@
 """Sections as HTML."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cache
+from operator import attrgetter
 
 import jinja2
 
 from exactboard.errors import printable
 from exactboard.notation.numbers import text
-from exactboard.present.document import Cell, Figure, Rows, Section
+from exactboard.present.document import Cell, Figure, Section
 
 
 def fragment(title: str, sections: Iterable[Section]) -> str:
@@ -30,7 +31,7 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"plain": _plain, "whole": _whole, "numeric": _numeric}
+    environment.filters |= {"plain": _plain, "whole": _whole, "numeric": attrgetter("numeric")}
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return environment
 
@@ -45,11 +46,3 @@ def _whole(cell: Cell) -> str:
         return ""
     whole = text(cell.exact)
     return "" if re.split(" [≈=] ", cell.shown)[0] == whole else whole
-
-
-def _numeric(table: Rows) -> Sequence[bool]:
-    """Say of each column whether it holds numbers alone, which line up on the right."""
-    return [
-        bool(table.headings) and all(re.fullmatch(r"[-<>\d.,%e/…]*", str(x)) for x in column)
-        for column in zip(*table.rows, strict=True)
-    ]

@@ -52,14 +52,14 @@ def plot(
     form = None if path is None else by_suffix(path, FORMATS)
     given = {"shade": shade, "after": after, "groups": groups or None, "top": top}
     options = {name: value for name, value in given.items() if value is not None}
-    analyses: Mapping[str, Analysis] = {}
     if isinstance(model, Sweep):
         drawn = _draw_sweep(model, kind, ax, options)
+        sources = model._files
     else:
         kind = _checked(kind, options)
         analyses = rule_sets(model)
         drawn = _draw(analyses, kind, ax, options)
-    sources = tuple(file for each in analyses.values() for file in each._source.files)
+        sources = tuple(file for each in analyses.values() for file in each._source.files)
     figure = drawn.figure.figure  # The axes may be in a subfigure.
     if path is not None and form is not None:
         from exactboard.present.pictures.canvas import encoded

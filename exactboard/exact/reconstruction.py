@@ -1,0 +1,62 @@
+"""A fraction from its leading binary digits."""
+
+from collections.abc import Sequence
+
+from flint import fmpq, fmpz
+
+# Lehmer's trick: so many leading bits decide Euclid's next several hundred quotients.
+_LEADING = 2000
+
+
+def from_digits(digits: Sequence[int], bits: int) -> int:
+    """Return the number with these digits in base 2ᵏ. A digit may be negative or too large.
+
+    >>> from_digits([1, -1, 5], bits=2)
+    17
+    """
+    # Joining neighbours, level by level, takes nearly linear time.
+    while len(digits) > 1:
+        padded = [0] * (len(digits) % 2) + list(digits)
+        digits = [(high << bits) + low for high, low in zip(padded[::2], padded[1::2], strict=True)]
+        bits *= 2
+    return digits[0]
+
+
+def nearest_fraction(top: int, shift: int, height: int, hint: int = 1) -> fmpq:
+    """Return the fraction of denominator at most `height` within 1/(2·height²) of top/2^shift.
+
+    The caller knows that there is one. There can't be two, and it is the last convergent of so
+    small a denominator (Legendre). `hint` is a denominator that is worth trying first.
+
+    >>> nearest_fraction(round(2**20 * 22 / 7), 20, height=100)
+    22/7
+    """
+    unit, near = fmpz(1) << shift, fmpz(top)
+    scaled = near * hint
+    guess = (scaled + (unit >> 1)) >> shift
+    if hint <= height and abs(scaled - guess * unit) * 2 * fmpz(height) ** 2 < unit * hint:
+        return fmpq(guess, hint)
+    a, b, before, bottom = unit, near % unit, fmpz(0), fmpz(1)
+    while b:
+        p, q, r, s = (
+            _leap(a, b) if bottom.bit_length() + _LEADING < height.bit_length() else (1, 0, 0, 1)
+        )
+        if q == 0:
+            p, q, r, s = 0, 1, 1, -int(a // b)
+        following = abs(r) * before + abs(s) * bottom
+        if following > height:
+            break
+        a, b = p * a + q * b, r * a + s * b
+        before, bottom = abs(p) * before + abs(q) * bottom, following
+    return fmpq((near * bottom + (unit >> 1)) >> shift, bottom)
+
+
+def _leap(a: fmpz, b: fmpz) -> tuple[int, int, int, int]:
+    """Return the matrix of as many of Euclid's steps as the leading bits prove."""
+    drop = max(a.bit_length() - _LEADING, 0)
+    x, y = int(a >> drop), int(b >> drop)
+    p, q, r, s = 1, 0, 0, 1
+    while y + r > 0 and y + s > 0 and (times := (x + p) // (y + r)) == (x + q) // (y + s):
+        p, q, r, s = r, s, p - times * r, q - times * s
+        x, y = y, x - times * y
+    return p, q, r, s
