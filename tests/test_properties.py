@@ -151,6 +151,11 @@ def test_given_divides_by_the_chance_of_its_condition(matrix):
     assume(chain.ends > 0)
     for n, chance in enumerate(reference.length_chances(matrix, 0, [last], 5)):
         assert chain.given().length.exactly(n) == R(chance) / chain.ends
+    # The conditioned matrix is a second way to the same length.
+    given = chain.given()
+    plain = eb.analyze(given.matrix, start=0).length
+    for name in "mean", "variance", "median", "mode", "longest", "generating_function":
+        assert getattr(given.length, name) == getattr(plain, name)
 
 
 @given(matrices(), st.randoms())

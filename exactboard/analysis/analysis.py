@@ -12,6 +12,7 @@ import sympy
 
 from exactboard.analysis import outcomes, passage, position, rewards, sequences, structure
 from exactboard.analysis.dice import dice_totals
+from exactboard.analysis.ended_length import EndedLength
 from exactboard.analysis.formulas import symbols_of
 from exactboard.analysis.length import Length
 from exactboard.analysis.questions import Interpreter, parsed
@@ -205,9 +206,11 @@ class Analysis(Record):
         return outcomes.reaches(self._chain, squares)
 
     @cached_property
-    def length(self) -> WalkLength:
+    def length(self) -> WalkLength | EndedLength:
         """The distribution of the game's length."""
-        return WalkLength(self._chain.walk)
+        if conditions := self._view.conditions:
+            return EndedLength(WalkLength(outcomes.until(self._free, conditions)))
+        return WalkLength(self._free.walk)
 
     def time_to(self, *squares: Any) -> Length:
         """Return the steps until one first ends on one of these squares; 0 if play starts there."""

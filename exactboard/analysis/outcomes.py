@@ -7,6 +7,7 @@ import sympy
 
 from exactboard.chain.chain import Chain
 from exactboard.chain.flow import Flow, finishing_chance, finishing_chances
+from exactboard.chain.walk import Walk
 from exactboard.errors import ExactboardError, listed, quoted
 from exactboard.exact.scalars import expression
 from exactboard.notation.table import Table
@@ -73,15 +74,19 @@ def winning(chain: Chain, purpose: str) -> frozenset[int]:
     return chain.walk.finished
 
 
-def given(chain: Chain, conditions: Sequence[Sequence[object]]) -> Chain:
-    """Return the chain on condition that play ends, and on a square from each list that has any."""
+def until(chain: Chain, conditions: Sequence[Sequence[object]]) -> Walk:
+    """Return the walk that finishes only on a square from each condition that names any."""
     walk, keys = chain.walk, conditions[-1]
     wanted = walk.finished.intersection(*(endings(chain, x, "given") for x in conditions if x))
-    chances = finishing_chances(walk.stopped_at(wanted), walk.rows.keys())
-    if chances.keys().isdisjoint(walk.rows if walk.initial is None else walk.initial):
+    if wanted.isdisjoint(walk.rows if walk.initial is None else walk.reachable):
         where = f" on {listed(keys)}" if keys else ""
         raise ExactboardError(
             f"given: Play never ends{where} from this start, so nothing can be given that. "
             "Choose another ending or start."
         )
-    return chain.leaned(chances)
+    return walk.stopped_at(wanted)
+
+
+def given(chain: Chain, conditions: Sequence[Sequence[object]]) -> Chain:
+    """Return the chain on condition that play ends, and as the conditions say."""
+    return chain.leaned(dict(finishing_chances(until(chain, conditions), chain.walk.rows.keys())))

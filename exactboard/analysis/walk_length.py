@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator
 from functools import cached_property
-from itertools import islice
 
 import sympy
 
@@ -87,12 +86,9 @@ class WalkLength(Length):
     def _cumulative_series(self, variable: sympy.Symbol) -> Scalar:
         return generating_function(self._wait.powers, {self._wait.done: ONE}, variable)
 
-    def _enclosures(self, steps: Sequence[int]) -> list[tuple[sympy.Expr, sympy.Expr]]:
-        """Return quick, proved bounds on `at_most` at some rising step counts."""
-        wanted = set(steps)
-        found = islice(enumerate(self._wait.bounds()), max(steps) + 1)
-        bounds = {n: pair for n, pair in found if n in wanted}
-        return [tuple(map(sympy.Rational, bounds.get(n, (0, 1)))) for n in steps]
+    def _bounds(self) -> Iterator[tuple[float, float]]:
+        """Yield quick, proved bounds on `at_most` for 0, 1, 2, ... steps."""
+        return self._wait.bounds()
 
 
 def waiting(walk: Walk, live: frozenset[int]) -> Waiting:

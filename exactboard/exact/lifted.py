@@ -47,13 +47,10 @@ class Lifted(LazyVector):
     def weighted(self, weights: Vector) -> Scalar:
         """Return the sum of the entries times these weights."""
         weights = {node: weight for node, weight in weights.items() if node in self}
-        if not all(isinstance(weight, fmpq) for weight in weights.values()):
-            return total(weight * self[node] for node, weight in weights.items())
         try:
             factors, over = self._lifter.whole(weights, scaled=self._lifter.left)
         except UnfitError:
-            if all(weight == 1 for weight in weights.values()):
-                return total(map(self._fallback.__getitem__, weights))
+            # A single entry always fits.
             return total(weight * self[node] for node, weight in weights.items())
         try:
             return self._sum(factors) / (over * self._under) if weights else ZERO
@@ -91,17 +88,22 @@ def _relifted(matrix: Matrix, side: Vector, left: bool, otherwise: Callable[[], 
 
 
 def lifted_moments(
-    matrix: Matrix, start: Vector, counted: Set[int], weights: Sequence[Sequence[int]]
+    matrix: Matrix,
+    start: Vector,
+    counted: Set[int],
+    weights: Sequence[Sequence[int]],
+    exits: Vector | None = None,
 ) -> list[Scalar]:
     """Return start·mₖ for each row of weights, lifting all the systems together."""
     lifter = Lifter(matrix, left=False)
     factors, over = lifter.whole(start, scaled=False)
     sides = lifter.scales * np.array([node in counted for node in matrix])
-    streams, bits = moment_digits(lifter, sides, weights)
-    heights = [lifter.height**k for k in range(1, len(weights) + 1)]
+    first, under = (None, 1) if exits is None else lifter.whole(exits, scaled=True)
+    streams, bits = moment_digits(lifter, sides, weights, first)
+    heights = [lifter.height ** (k + (exits is not None)) for k in range(1, len(weights) + 1)]
     rounds = _rounds(heights[-1], bits)
     digits = tracked(islice(zip(*streams, strict=True), rounds), "Solving", rounds)
-    return [value * (ONE / over) for value in _values(digits, factors, bits, heights, 1)]
+    return [value * (ONE / (over * under)) for value in _values(digits, factors, bits, heights, 1)]
 
 
 def _rounds(height: int, bits: int) -> int:

@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.sparse.linalg import splu
 
-from exactboard.exact.sparse import UnfitError, Vector
+from exactboard.exact.sparse import UnfitError, Vector, is_numeric
 
 Whole = NDArray[np.int64]
 # A digit of each entry, and a bound on all that follows, in units of that digit.
@@ -75,6 +75,8 @@ class Lifter:
     def whole(self, vector: Vector, *, scaled: bool) -> tuple[Whole, int]:
         """Return a vector of rationals as whole numbers over one denominator."""
         values: Any = {self.place[node]: x for node, x in vector.items() if node in self.place}
+        if not is_numeric(values.values()):
+            raise UnfitError
         if scaled:
             values = {index: x * int(self.scales[index]) for index, x in values.items()}
         bottom = 1
@@ -131,15 +133,19 @@ def constant(side: Whole) -> Iterator[Digit]:
 
 
 def moment_digits(
-    lifter: Lifter, counted: Whole, weights: Sequence[Sequence[int]]
+    lifter: Lifter, counted: Whole, weights: Sequence[Sequence[int]], exits: Whole | None
 ) -> tuple[list[Iterator[Digit]], int]:
-    """Return the digits of m₁, m₂, ..., where A mₖ = counted · Σ weights[k][j] mⱼ and m₀ is 1.
+    """Return the digits of m₁, m₂, ..., where A mₖ = counted · Σ weights[k][j] mⱼ.
 
-    Each is fed by the earlier ones as their digits come, so that none is ever stored.
+    m₀ solves A m₀ = exits, or else is 1. Each is fed by the earlier ones as their digits come,
+    so that none is ever stored.
     """
     widest = _largest(counted) * sum(map(abs, weights[-1]))
     bits = lifter.bits(widest)
-    feeds = [list(tee(constant(np.ones_like(counted)), len(weights)))]
+    first = constant(np.ones_like(counted))
+    if exits is not None:
+        first = _carried(lifter.digits(constant(exits), bits), bits)
+    feeds = [list(tee(first, len(weights)))]
     streams: list[Iterator[Digit]] = []
     for row in weights:
         side = _combined([feed.pop() for feed in feeds], row, counted)

@@ -11,26 +11,33 @@ from exactboard.limits import Limits
 
 
 def moments(
-    matrix: Matrix, start: Vector, counted: Set[int], order: int, limits: Limits
+    matrix: Matrix,
+    start: Vector,
+    counted: Set[int],
+    order: int,
+    limits: Limits,
+    exits: Vector | None = None,
 ) -> list[Scalar]:
     """Return E[Tᵏ] for k up to the order, where T counts visits to the counted nodes.
 
     From a counted node T − 1 visits remain, and the binomial theorem on (T − 1)ᵏ gives
     (I − Q) mₖ = Σ (−1)ᵏ⁻ʲ⁺¹ C(k, j) mⱼ, over j < k. From any other node the right side is 0.
+    If `exits` has each node's chance of finishing at once, only play that finishes counts: m₀ is
+    then the chance of finishing, and not 1.
     """
     if order > 4 and order**2 * (len(matrix) + 10) > limits.digits:
         raise limits.refusal("digits", "So high a moment takes too many digits to work out")
     weights = [
         [-((-1) ** (k - j)) * math.comb(k, j) for j in range(k)] for k in range(1, order + 1)
     ]
-    if order > 1 and suits_lifting(matrix, start):
+    if (order > 1 or exits) and suits_lifting(matrix, start):
         from exactboard.exact.lifted import lifted_moments
 
         with suppress(UnfitError):
-            return [ONE, *lifted_moments(matrix, start, counted, weights)]
+            return [ONE, *lifted_moments(matrix, start, counted, weights, exits)]
     nodes = matrix.keys() & counted
-    ones = dict.fromkeys(nodes, ONE)
-    vectors: list[Vector] = [ones, solve(matrix, ones)]
+    first = dict.fromkeys(nodes, ONE) if exits is None else solve(matrix, exits)
+    vectors = [first, solve(matrix, {node: first[node] for node in nodes})]
     for row in weights[1:]:
         side = {i: total(w * m[i] for w, m in zip(row, vectors, strict=True)) for i in nodes}
         vectors.append(solve(matrix, side))

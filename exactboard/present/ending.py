@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
 import sympy
 
 from exactboard.analysis.analysis import Analysis
 from exactboard.analysis.formulas import symbols_of
 from exactboard.analysis.length import Length
-from exactboard.analysis.walk_length import WalkLength
 from exactboard.chain.dice import face_of
 from exactboard.errors import ExactboardError
 from exactboard.exact.distribution import Distribution
@@ -32,6 +32,7 @@ _PERCENTILES = (10, 25, 50, 75, 90, 99)
 _MOST_FACES = 12
 # Past this many steps times states, a whole fraction behind a percentage isn't worth its cost.
 _CHEAP = 100_000
+_FAR = 10**6
 
 
 def ending_sections(analysis: Analysis) -> Iterator[Section]:
@@ -42,8 +43,7 @@ def ending_sections(analysis: Analysis) -> Iterator[Section]:
         ended, which = (analysis, "") if analysis.ends == 1 else (analysis.given(), ", if it ends")
         yield section(f"Length in {step}s{which}", length_facts, ended.length)
         if numeric:
-            lengths = analysis.length, ended.length
-            yield section("Chance of having finished", _finishing, *lengths, step)
+            yield section("Chance of having finished", _finishing, analysis, ended.length, step)
     if numeric and analysis.ends != 0 and _has_race(analysis):
         yield section("Each seat's chance of winning", _seats, analysis)
     if numeric:
@@ -94,14 +94,17 @@ def length_facts(length: Length) -> Iterator[Block]:
     yield Rows(rows)
 
 
-def _finishing(length: WalkLength, ended: Length, step: str) -> Iterator[Block]:
+def _finishing(analysis: Analysis, ended: Length, step: str) -> Iterator[Block]:
+    length, size = analysis.length, len(analysis._free.edges)
     first, last = int(ended.shortest), int(ended.quantile(sympy.Rational(99, 100)))
     strides = (unit * 10**power for power in range(len(text(last))) for unit in (1, 2, 5, 10))
     stride = next(stride for stride in strides if last - first <= 8 * stride)
     steps = sorted({first, *range(first - first % stride + stride, last + stride, stride)})[:9]
     cells: list[Cell] = []
-    for n, (lower, upper) in zip(steps, length._enclosures(steps), strict=True):
-        cheap = n * len(length._live) <= _CHEAP or percent(lower, 1) != percent(upper, 1)
+    bounds = list(islice(length._bounds(), steps[-1] + 1)) if steps[-1] <= _FAR else []
+    for n in steps:
+        lower, upper = map(sympy.Rational, bounds[n] if n < len(bounds) else (0, 1))
+        cheap = n * size <= _CHEAP or percent(lower, 1) != percent(upper, 1)
         cells.append(share(length.at_most(n), 1) if cheap else percent(lower, 1))
     yield Rows([("chance", *cells)], (f"by {step}", *(f"{n:,}" for n in steps)))
 

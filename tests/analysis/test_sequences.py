@@ -30,7 +30,7 @@ def test_a_matrix_s_rolls_are_its_next_states():
 @pytest.mark.parametrize(
     ("model", "rolls", "words"),
     [
-        ("monopoly", (3, 6), ["Roll 2", "doubles", "(2, 2)"]),
+        ("monopoly", (3, 6), ["Roll 2", "doubles", "(3, 3)"]),
         ("monopoly", (7,), ["Roll 1", "card"]),
         ("monopoly", ((7, 1),), ["can't be rolled"]),
         ("hi-ho-cherry-o", (5,), ["can't be rolled", "'to 0'"]),

@@ -55,8 +55,9 @@ def test_moments_lifted_together_agree_with_plain_ones(matrix, order, uncounted)
     rows, start = leaky(matrix, 3), {0: ONE}
     counted = rows.keys() - uncounted
     weights = [[1], [-1, 2], [1, -3, 3]][:order]
-    expected = moments(rows, start, counted, order, eb.Limits())[1:]
-    assert lifted_moments(rows, start, counted, weights) == expected
+    for exits in None, {0: ONE / 7}:
+        expected = moments(rows, start, counted, order, eb.Limits(), exits)[1:]
+        assert lifted_moments(rows, start, counted, weights, exits) == expected
 
 
 @given(

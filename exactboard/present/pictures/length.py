@@ -12,6 +12,7 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 from exactboard.analysis.analysis import Analysis
+from exactboard.analysis.ended_length import EndedLength
 from exactboard.analysis.walk_length import WalkLength
 from exactboard.errors import ExactboardError, located
 from exactboard.notation.numbers import decimal, percent
@@ -96,9 +97,9 @@ def _panels(ax: Axes | None, step: str) -> tuple[Axes, Axes]:
     return upper, lower
 
 
-def _curves(length: WalkLength, last: int) -> tuple[NDArray[np.float64], ...]:
+def _curves(length: WalkLength | EndedLength, last: int) -> tuple[NDArray[np.float64], ...]:
     """Return step counts from −1, the chance within each, and the chance a step between them."""
-    bounds = np.array([(0, 0), *islice(length._wait.bounds(), last + 1)])
+    bounds = np.array([(0, 0), *islice(length._bounds(), last + 1)])
     # An even stride evens out a game that can end only on every other step.
     stride = 1 if last < _MOST_BARS else 2 * (last // _MOST_BARS)
     edges, within = np.arange(-1.0, len(bounds) - 1)[::stride], bounds.mean(axis=1)[::stride]
