@@ -26,6 +26,9 @@ from exactboard.errors import ExactboardError, ExactboardWarning, located
 from exactboard.files.load import load
 from exactboard.files.source import Source
 from exactboard.limits import Limits, as_limits
+from exactboard.notation.html import html_table
+from exactboard.notation.matrix import NamedMatrix
+from exactboard.notation.numbers import text
 from exactboard.notation.record import Record
 from exactboard.notation.table import Table
 
@@ -94,6 +97,10 @@ class Analysis(Record):
         steps = "by roll" if view.by_roll else "by turn"
         return f"<Analysis of {model.game.name!r}, {steps}{', given' * bool(view.conditions)}>"
 
+    def _repr_html_(self) -> str:
+        small = len(self._chain.order) <= 200
+        return html_table([repr(self)[1:-1]], []) + (self.matrix._repr_html_() if small else "")
+
     def __reduce__(self) -> tuple[Any, ...]:
         return _restored, (self._source, self._compiler.limits, self._view)
 
@@ -142,7 +149,7 @@ class Analysis(Record):
     @property
     def matrix(self) -> sympy.Matrix:
         """The transition matrix: rows are from, columns are to."""
-        return self._matrix.copy()
+        return NamedMatrix.of(self._matrix, [*map(text, self.states)])
 
     @property
     def transient(self) -> list[Any]:
@@ -157,7 +164,7 @@ class Analysis(Record):
     @property
     def fundamental(self) -> sympy.Matrix:
         """The matrix (I − Q)⁻¹, in the order of `transient`."""
-        return self._fundamental.copy()
+        return NamedMatrix.of(self._fundamental, [*map(text, self.transient)])
 
     @property
     def classes(self) -> list[structure.CommunicatingClass]:

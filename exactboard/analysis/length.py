@@ -30,6 +30,7 @@ class Length(Record, ABC):
     (6, 30, 4, 5/36)
     """
 
+    _kind = "Length"
     _shown = ("mean", "variance", "shortest", "longest")
 
     @cached_property

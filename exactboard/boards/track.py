@@ -95,7 +95,7 @@ class Track(RuleSet):
         return state == self.squares
 
     def _move(self, state: int | TrackState, face: Face) -> Hashable:
-        square, earned, missing = state if isinstance(state, TrackState) else (state, 0, 0)
+        square, earned, missing = (state, 0, 0) if isinstance(state, int) else state
         if missing:
             return _state(square, missing=missing - 1)
         again = face in self.roll_again

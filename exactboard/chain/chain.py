@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import itemgetter
 
 from exactboard.chain import nx
 from exactboard.chain.explore import Edge
@@ -15,6 +16,8 @@ from exactboard.chain.walk import Walk
 from exactboard.exact.scalars import ONE, expression
 from exactboard.exact.sparse import Matrix, Vector, dot, gathered
 from exactboard.notation.layout import Layout, Places
+
+_target_and_chance = itemgetter(0, 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,7 +128,7 @@ class Chain:
 def rows_of(edges: Mapping[int, Sequence[Edge]]) -> Matrix:
     """Return the transition matrix of some edges. A node with none stays where it is."""
     return {
-        node: gathered((edge.target, edge.chance) for edge in leaving) or {node: ONE}
+        node: gathered(map(_target_and_chance, leaving)) or {node: ONE}
         for node, leaving in edges.items()
     }
 

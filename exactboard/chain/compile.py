@@ -51,7 +51,7 @@ class Compiler:
         sources = model.states or tuple(start or ())
         play = self._play(sources)
         behind, edges, rests, endless = _clocked(play, len(sources), by_roll)
-        squares = [model.game.square_of(state) for state in play.states]
+        squares = [*map(model.game.square_of, play.states)] if model.game.square else play.states
         number = {state: node for node, state in enumerate(sources)}
         walk = Walk(
             rows=rows_of(edges),

@@ -1,7 +1,7 @@
 """Playing a game in every possible way, to find its states and the edges between them."""
 
 import sys
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,6 +15,8 @@ from exactboard.progress import tracked
 # The limit on states also bounds what they take up, at these rates.
 _EDGES_PER_STATE = 16
 _BYTES_PER_STATE = 1000
+# This makes a named tuple in half the time that its own constructor takes.
+_new = tuple.__new__
 
 
 class Edge(NamedTuple):
@@ -62,6 +64,8 @@ class _Explorer:
         self.finished: list[bool] = []
         self.valued: set[str] = set()
         self.bytes = 0
+        self.dice: Distribution | None = None
+        self.rolls: dict[Hashable, Scalar] = {}
 
     def run(self, sources: Iterable[Hashable]) -> Play:
         for state in sources:
@@ -71,7 +75,7 @@ class _Explorer:
         for state, finished in tracked(
             zip(self.states, self.finished, strict=True), "Finding states"
         ):
-            edges.append([] if finished else list(self.edges_from(state)))
+            edges.append([] if finished else self.edges_from(state))
             count += len(edges[-1])
             if count > _EDGES_PER_STATE * self.limits.states:
                 raise self.limits.refusal("states", f"The game has over {count - 1:,} moves")
@@ -91,14 +95,20 @@ class _Explorer:
             self.finished.append(self.game.is_finished(state))
         return number
 
-    def edges_from(self, state: Hashable) -> Iterator[Edge]:
-        for roll, chance in self.possible(self.game.dice_at(state), state):
-            result = self.game.result_of(state, roll)
+    def edges_from(self, state: Hashable) -> list[Edge]:
+        if (dice := self.game.dice_at(state)) is not self.dice:
+            self.dice, self.rolls = dice, self.possible(dice, state)
+        edges, numbers = [], self.numbers
+        results = self.game.results_of(state, self.rolls)
+        for (roll, chance), result in zip(self.rolls.items(), results, strict=True):
             if type(result) is Distribution:
-                for move, share in self.possible(result, state):
-                    yield self.edge(roll, chance * share, move)
+                shares = self.possible(result, state).items()
+                edges += [self.edge(roll, chance * share, move) for move, share in shares]
+            elif result in numbers:
+                edges.append(_new(Edge, (numbers[result], chance, roll, (), True)))
             else:
-                yield self.edge(roll, chance, result)
+                edges.append(self.edge(roll, chance, result))
+        return edges
 
     def edge(self, roll: Hashable, chance: Scalar, move: Hashable) -> Edge:
         if not isinstance(move, Move):
@@ -106,10 +116,10 @@ class _Explorer:
         target = self.number(move.state)
         return Edge(target, chance, roll, move.events, not move.again or self.finished[target])
 
-    def possible(self, table: Distribution, state: Hashable) -> list[tuple[Hashable, Scalar]]:
+    def possible(self, table: Distribution, state: Hashable) -> dict[Hashable, Scalar]:
         chances = chances_of(table)
         if self.values:
             self.valued.update(symbols_in(chances.values()))
             with located(f"With these values, in state {quoted(state)}"):
                 chances = chances_with(table, self.values)
-        return [(outcome, chance) for outcome, chance in chances.items() if chance]
+        return {outcome: chance for outcome, chance in chances.items() if chance}

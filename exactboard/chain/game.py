@@ -1,6 +1,6 @@
 """A game as a function from a state and a roll to the next state."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable
 from dataclasses import dataclass
 from enum import Enum
 from typing import Any
@@ -91,6 +91,15 @@ class Game:
         """Return what `move` gives: a state, a `Move`, or a `Distribution` of either."""
         return _called("move", self.move, _require_result, state, roll)
 
+    def results_of(self, state: Hashable, rolls: Collection[Hashable]) -> list[Any]:
+        """Return `result_of` for each roll. Exploring spends its time here, so it goes in bulk."""
+        move = self.move
+        try:
+            results = [move(state, roll) for roll in rolls]
+            return [each if type(each) is int else _require_result(each) for each in results]
+        except Exception:
+            return [self.result_of(state, roll) for roll in rolls]
+
 
 def require_state(state: object) -> object:
     """Return the state, if it can be one."""
@@ -107,8 +116,6 @@ def require_state(state: object) -> object:
 
 
 def _require_result(result: object) -> object:
-    if type(result) is int:
-        return result
     for each in result if type(result) is Distribution else (result,):
         state = require_state(each.state if isinstance(each, Move) else each)
         if type(state) is Distribution or type(state) is Move:

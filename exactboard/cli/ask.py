@@ -30,8 +30,9 @@ Questions count turns, from the start:
   always(2).finishes     that pattern repeated; also turns, probability, path, cycle
   shortest_wins.count    the fastest wins; also probability, and shortest_wins[0]
   race(2).wins[1]        each seat's chance; also race([0, 26]), .rounds.mean, .moves.mean
-  states, matrix, graph, transient, absorbing, fundamental, classes, period,
-  is_absorbing, is_irreducible, is_reversible, notes
+  states, matrix[0, 1]   the chain; also graph, transient, absorbing, fundamental[0, 0]
+  classes[0].period      its classes; also period, is_absorbing, is_irreducible, is_reversible
+  notes                  what was mended in reading the model
 
 \b
 Views go before a question:

@@ -1,5 +1,6 @@
 """The command `exactboard`."""
 
+import gc
 import signal
 import sys
 import warnings
@@ -89,4 +90,8 @@ def main() -> None:
     # Python's own handler would wait for flint to return, which can take minutes.
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
-    sys.exit(run(sys.argv[1:]))
+    # Imports and chains make many lasting objects, and collecting, at exit too, only rescans them.
+    gc.set_threshold(100_000)
+    status = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)

@@ -95,6 +95,9 @@ class Enclosure:
                     return f"{'-' * (lower < 0)}{text[:-places]}.{text[-places:]}…"
         return f"between {rational(lower)} and {rational(upper)}"
 
+    def _repr_latex_(self) -> str:
+        return rf"$\text{{{self}}}$"
+
     def __float__(self) -> float:
         return float((self.lower + self.upper) / 2)
 

@@ -61,9 +61,10 @@ class Lifter:
         powers = zip(*np.unique(whole.diagonal(), return_counts=True), strict=True)
         self.height: int = math.prod(int(entry) ** int(count) for entry, count in powers)
         try:
-            # An M-matrix needs no pivoting, so the order can serve sparsity alone.
+            # An M-matrix needs no pivoting, so the order can serve sparsity alone. SuperLU
+            # solves sooner with the transpose of what it factored.
             self._factors = splu(
-                self._matrix.astype(float).tocsc(),
+                self._matrix.astype(float).T,
                 permc_spec="MMD_AT_PLUS_A",
                 diag_pivot_thresh=0,
                 options={"SymmetricMode": True},
@@ -112,7 +113,7 @@ class Lifter:
             yield digit, self._inverse * (largest + unknown)
 
     def _guess(self, residual: Whole) -> Whole:
-        guess = self._factors.solve(residual.astype(float))
+        guess = self._factors.solve(residual.astype(float), "T")
         # Not-a-number fails this comparison too.
         if not max(guess.max(), -guess.min()) < _ROOM // self._norm - 1024:
             raise UnfitError

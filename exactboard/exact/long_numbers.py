@@ -49,6 +49,11 @@ class _Long:
     def _latex(self, printer: object) -> str:
         return fraction_latex(self)
 
+    def _repr_latex_(self: sympy.Rational) -> str:
+        # A notebook would spend minutes typesetting thousands of digits.
+        sizes = "/".join(f"{len(part):,}" for part in fraction_text(abs(self)).split("/"))
+        return rf"$\approx {sympy.latex(self.evalf(15))} \text{{ ({sizes} digits)}}$"
+
     def _pretty(self, printer: object) -> prettyForm:
         return prettyForm(fraction_text(self))
 

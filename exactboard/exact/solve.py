@@ -68,12 +68,12 @@ def solve_directly(matrix: Matrix, sides: Sequence[Vector]) -> list[Vector]:
 
 def solve_dense(matrix: Matrix, sides: Sequence[Mapping[int, Any]]) -> list[Vector]:
     """Solve with flint's dense rational matrices."""
-    system, right = -dense(matrix), fmpq_mat(len(matrix), len(sides))
+    system, right = dense(matrix), fmpq_mat(len(matrix), len(sides))
     for row, node in enumerate(matrix):
-        system[row, row] += 1
+        system[row, row] -= 1
         for column, side in enumerate(sides):
             if node in side:
-                right[row, column] = side[node]
+                right[row, column] = -side[node]
     columns = system.solve(right).transpose().tolist()
     return [dict(zip(matrix, column, strict=True)) for column in columns]
 

@@ -118,8 +118,9 @@ def is_numeric(values: Iterable[Scalar]) -> bool:
 
 def backward_order(matrix: Matrix) -> list[int] | None:
     """Return the nodes, each after all that it leads to; None if two lie on one cycle."""
-    waiting = Counter(chain.from_iterable(matrix.values()))
-    waiting.subtract(node for node, row in matrix.items() if node in row)
+    waiting = dict.fromkeys(matrix, 0) | Counter(chain.from_iterable(matrix.values()))
+    for node, row in matrix.items():
+        waiting[node] -= node in row
     order = [node for node in matrix if not waiting[node]]
     # The list grows as the loop runs.
     for node in order:

@@ -1,8 +1,10 @@
 """Results that have named parts."""
 
+from collections.abc import Mapping
 from typing import Any, ClassVar
 
-from exactboard.notation.numbers import shortened
+from exactboard.notation.html import html_table
+from exactboard.notation.numbers import shortened, with_decimal
 
 _MOST_ITEMS = 12
 
@@ -12,6 +14,10 @@ class Record:
 
     _shown: ClassVar[tuple[str, ...]] = ()
 
+    @property
+    def _kind(self) -> str:
+        return type(self).__name__
+
     def __setattr__(self, name: str, value: object) -> None:
         if not name.startswith("_"):
             raise AttributeError(f"{type(self).__name__} never changes, so {name} can't be set.")
@@ -19,7 +25,11 @@ class Record:
 
     def __repr__(self) -> str:
         parts = ", ".join(f"{name}={_brief(value)}" for name, value in fields_of(self).items())
-        return f"{type(self).__name__}({parts})"
+        return f"{self._kind}({parts})"
+
+    def _repr_html_(self) -> str:
+        rows = [[name, _brief(value)] for name, value in fields_of(self).items()]
+        return html_table([self._kind, ""], rows)
 
 
 def fields_of(record: Record) -> dict[str, Any]:
@@ -30,4 +40,6 @@ def fields_of(record: Record) -> dict[str, Any]:
 def _brief(value: object) -> str:
     if isinstance(value, list) and len(value) > _MOST_ITEMS:
         return f"{shortened(value[:_MOST_ITEMS])[:-1]}, … {len(value) - _MOST_ITEMS:,} more]"
-    return shortened(value)
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{key}: {_brief(each)}" for key, each in value.items()) + "}"
+    return with_decimal(shortened(value), value, 6)

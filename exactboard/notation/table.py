@@ -12,8 +12,9 @@ import sympy
 from exactboard.errors import ExactboardError, UnknownKeyError, quoted
 from exactboard.exact.scalars import ONE, expression, require_no_symbols
 from exactboard.exact.sparse import Vector, dot
+from exactboard.notation.html import html_table
 from exactboard.notation.layout import Places
-from exactboard.notation.numbers import shortened, with_decimal
+from exactboard.notation.numbers import decimal, shortened, with_decimal
 
 _MOST_ROWS = 50
 
@@ -60,6 +61,24 @@ class Table(Mapping[Hashable, sympy.Expr]):
         if len(self) > _MOST_ROWS:
             lines.append(f"… {len(self) - _MOST_ROWS:,} more")
         return "\n".join(lines) or "(an empty table)"
+
+    def _repr_html_(self) -> str:
+        label, shown = self._places.layout.label, islice(self.items(), _MOST_ROWS)
+        rows = [[label(key), shortened(x), decimal(x, 6) or ""] for key, x in shown]
+        return html_table([self._places.layout.noun, "exact", "decimal"], rows, len(self))
+
+    def to_floats(self) -> dict[Any, float]:
+        """Return the entries as floats, for plotting and the like."""
+        require_no_symbols({s.name for x in self.values() for s in x.free_symbols}, "A float")
+        return {key: float(value) for key, value in self.items()}
+
+    def to_pandas(self, *, exact: bool = False) -> Any:
+        """Return a pandas series of floats, or of the exact values."""
+        import pandas
+
+        values = dict(self) if exact else self.to_floats()
+        index = pandas.Index(list(values), name=self._places.layout.noun, tupleize_cols=False)
+        return pandas.Series(list(values.values()), index, dtype=object if exact else float)
 
     @property
     def by_group(self) -> Table:

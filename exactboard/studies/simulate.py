@@ -19,12 +19,14 @@ from exactboard.chain.game import Pause
 from exactboard.errors import ExactboardError
 from exactboard.exact.scalars import require_no_symbols
 from exactboard.notation.columns import in_columns
+from exactboard.notation.html import html_table
 from exactboard.notation.numbers import decimal, text
 from exactboard.progress import tracked
 from exactboard.studies.playing import Player
 from exactboard.studies.sampling import spread_of
 
 _MOST_KEYS = 50
+_HEADINGS = "question", "seen", "exact", "standard error", "gap in errors"
 # A question, the sum that was seen, and the number of trials that it is over.
 Tally = tuple[str, int, int]
 
@@ -56,10 +58,17 @@ class Simulation(Sequence[Observation]):
         return len(self.observations)
 
     def __repr__(self) -> str:
+        table = in_columns([_HEADINGS, *self._cells()])
+        return f"{self.trials:,} {self.unit}, from seed {self.seed}\n\n{table}"
+
+    def _repr_html_(self) -> str:
+        return html_table(_HEADINGS, self._cells())
+
+    def _cells(self) -> list[list[str]]:
         def shown(value: Any, digits: int) -> str:
             return "-" if value is None else str(decimal(value, digits))
 
-        rows = [
+        return [
             [
                 x.question,
                 shown(x.seen, 6),
@@ -69,10 +78,6 @@ class Simulation(Sequence[Observation]):
             ]
             for x in self
         ]
-        table = in_columns(
-            [["question", "seen", "exact", "standard error", "gap in errors"], *rows]
-        )
-        return f"{self.trials:,} {self.unit}, from seed {self.seed}\n\n{table}"
 
 
 def simulate(model: Any, trials: int = 10_000, seed: int | None = None) -> Simulation:

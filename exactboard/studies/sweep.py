@@ -19,6 +19,7 @@ from exactboard.errors import ExactboardError, ExactboardWarning, quoted, sugges
 from exactboard.exact.enclosure import Enclosure
 from exactboard.files.settings import spelled
 from exactboard.notation.columns import in_columns
+from exactboard.notation.html import html_table
 from exactboard.notation.numbers import decimal, shortened
 from exactboard.studies.ranges import Axis, axes_of
 from exactboard.studies.running import Job, results
@@ -80,7 +81,14 @@ class Sweep(Sequence[Row]):
         records = [{**row.varied, **row.answers, "refusal": row.refusal} for row in self.rows]
         return pandas.DataFrame(records, columns=[*self.varied, *self.questions, "refusal"])
 
+    def _repr_html_(self) -> str:
+        headings, *rows = self._cells(10)
+        return html_table(headings, rows)
+
     def _text(self, digits: int) -> str:
+        return in_columns(self._cells(digits))
+
+    def _cells(self, digits: int) -> list[list[str]]:
         def shown(answer: Any) -> str:
             is_number = isinstance(answer, sympy.Expr | Enclosure)
             return (decimal(answer, digits) if is_number else None) or shortened(answer)
@@ -92,7 +100,7 @@ class Sweep(Sequence[Row]):
             lines.append(
                 [*map(spelled, row.varied.values()), *answers * bool(row.answers), *refusal]
             )
-        return in_columns(lines)
+        return lines
 
 
 def sweep(model: Any, *questions: Any, vary: Any, executor: Any = None) -> Sweep:

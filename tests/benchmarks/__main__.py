@@ -10,7 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import exactboard as eb
@@ -24,6 +24,7 @@ LOADED = 'extends = "chutes-and-ladders"\n[dice]\n6 = "p"\n' + "".join(
 )
 BOARDS = {"1,000 far": (1000, 1000), "3,000 near": (3000, 60), "10,000 near": (10_000, 60)}
 BOARDS |= {"10,000 far": (10_000, 10_000), "100,000 near": (100_000, 60)}
+GAME, IMPORTS = "chutes-and-ladders", "import sympy, networkx"
 FOLDER = tempfile.TemporaryDirectory()
 
 
@@ -93,89 +94,63 @@ def ours(job, name):
 
 
 def storm(job, name):
-    return timed("storm", job, drn(name), drn("chutes-and-ladders" if job == "mean" else name))
+    return timed("storm", job, drn(name), drn(name if job == "shares" else GAME))
 
 
 def command(*arguments):
-    times = []
-    for _ in range(9):
-        began = time.perf_counter()
-        subprocess.run(arguments, check=True, capture_output=True)
-        times.append(time.perf_counter() - began)
-    return {"seconds": min(times)}
+    """Time a whole command and the bare imports by turns, so that both meet the same load."""
+    lines = (
+        [Path(sys.executable).with_name("exactboard"), *arguments],
+        [sys.executable, "-c", IMPORTS],
+    )
+    times = [], []
+    for _ in range(15):
+        for line, own in zip(lines, times, strict=True):
+            began = time.perf_counter()
+            subprocess.run(line, check=True, capture_output=True)
+            own.append(time.perf_counter() - began)
+    return [{"seconds": min(each)} for each in times]
 
 
-def comparisons():
-    """Yield each row's name, what it is set against, whether answers must agree, and its work."""
-    game, small = "chutes-and-ladders", "hi-ho-cherry-o"
-    yield (
-        "mean, Chutes and Ladders",
-        "Storm",
-        True,
-        lambda: (ours("mean", game), storm("mean", game)),
-    )
-    yield (
-        "mean, Chutes and Ladders",
-        "icepool",
-        True,
-        lambda: (ours("mean", game), timed("icepool", "mean", rules(game), rules(game))),
-    )
-    for name in list(BOARDS)[:3]:
-        yield f"mean, {name}", "Storm", True, lambda x=name: (ours("mean", x), storm("mean", x))
-    yield (
+def versus_storm(job, name, theirs=None):
+    return ours(job, name), storm(job, theirs or name)
+
+
+def versus_icepool():
+    return ours("mean", GAME), timed("icepool", "mean", rules(GAME), rules(GAME))
+
+
+def versus_mean(name):
+    return ours("variance", name), ours("mean", name)
+
+
+def race():
+    programs = two_players(GAME), two_players("hi-ho-cherry-o")
+    return ours("race", GAME), timed("storm", "race", *programs)
+
+
+def acyclic():
+    return [timed("ours", "acyclic", size, "1000") for size in ("100000", "10000")]
+
+
+# Each row: its name, what it is set against, whether the answers must agree, and its work.
+ROWS = [
+    *((f"mean, {x}", "Storm", True, partial(versus_storm, "mean", x)) for x in [GAME, *BOARDS][:4]),
+    (f"mean, {GAME}", "icepool", True, versus_icepool),
+    (
         "mean, 10,000 far",
-        "Storm on 1,000 far",
+        "Storm, 1,000 far",
         False,
-        lambda: (ours("mean", "10,000 far"), storm("mean", "1,000 far")),
-    )
-    for name in [game, *BOARDS]:
-        label = "Chutes and Ladders" if name == game else name
-        yield (
-            f"variance, {label}",
-            "our mean",
-            False,
-            lambda x=name: (ours("variance", x), ours("mean", x)),
-        )
-    yield (
-        "Monopoly, every share",
-        "Storm, one share",
-        True,
-        lambda: (ours("shares", "monopoly"), storm("shares", "monopoly")),
-    )
-    yield (
-        "loaded die, mean in p",
-        "Storm",
-        True,
-        lambda: (ours("symbol", "loaded"), timed("storm", "symbol", drn("loaded"), drn(game))),
-    )
-    yield (
-        "two players, exact",
-        "Storm",
-        True,
-        lambda: (ours("race", game), timed("storm", "race", two_players(game), two_players(small))),
-    )
-    yield (
-        "acyclic game, 100,000 states",
-        "10,000 states",
-        False,
-        lambda: [timed("ours", "acyclic", size, "1000") for size in ("100000", "10000")],
-    )
-    program, imports = (
-        Path(sys.executable).with_name("exactboard"),
-        (sys.executable, "-c", "import sympy, networkx"),
-    )
-    yield (
-        "command ask",
-        "importing sympy, networkx",
-        False,
-        lambda: (command(program, "ask", game, "length.mean"), command(*imports)),
-    )
-    yield (
-        "command --help",
-        "importing sympy, networkx",
-        False,
-        lambda: (command(program, "--help"), command(*imports)),
-    )
+        partial(versus_storm, "mean", "10,000 far", "1,000 far"),
+    ),
+    *((f"variance, {x}", "our mean", False, partial(versus_mean, x)) for x in [GAME, *BOARDS]),
+    ("monopoly, every share", "Storm, one", True, partial(versus_storm, "shares", "monopoly")),
+    ("loaded die, mean in p", "Storm", True, partial(versus_storm, "symbol", "loaded")),
+    ("two players, exact", "Storm", True, race),
+    ("acyclic game, 100,000 states", "10,000 states", False, acyclic),
+    ("command ask", IMPORTS, False, partial(command, "ask", GAME, "length.mean")),
+    ("command --help", IMPORTS, False, partial(command, "--help")),
+]
 
 
 def cell(found):
@@ -193,7 +168,7 @@ def main(words):
         "| work | exactboard | against | that takes | its time over ours | answers |\n|"
         + "---|" * 6
     )
-    for name, rival, compared, work in comparisons():
+    for name, rival, compared, work in ROWS:
         if words and not any(word in name for word in words):
             continue
         mine, theirs = work()

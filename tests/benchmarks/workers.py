@@ -62,8 +62,8 @@ def main(side, job, file, warm):
     work = {"ours": ours, "storm": storm, "icepool": icepool}[side]
     work(job, warm)
     peaks, times = [_peak()], []
-    # Quick work is repeated, and the best time counts.
-    while len(times) < 25 and sum(times) < 2:
+    # Work is repeated while that is cheap, and the best time counts.
+    while len(times) < 200 and sum(times) < (15 if len(times) < 3 else 3):
         began = time.perf_counter()
         answer = work(job, file)
         times.append(time.perf_counter() - began)

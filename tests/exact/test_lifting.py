@@ -87,8 +87,8 @@ def test_bad_guesses_cost_time_and_never_a_digit(noise):
     factors = lifted._lifter._factors
 
     class Noisy:
-        def solve(self, side):
-            return factors.solve(side) * (1 + noise * np.array([1, -1, 0.5]))
+        def solve(self, *given):
+            return factors.solve(*given) * (1 + noise * np.array([1, -1, 0.5]))
 
     lifted._lifter._factors = Noisy()
     assert dict(lifted) == {0: 2, 1: 1, 2: 1}

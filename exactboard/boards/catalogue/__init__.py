@@ -1,14 +1,16 @@
 """Well-known games, kept as rules files."""
 
+from functools import cache
 from importlib.resources import files
 
 from exactboard.errors import ExactboardError, quoted, suggestion
 
 
-def game_names() -> list[str]:
+@cache
+def game_names() -> tuple[str, ...]:
     """Return the names of the catalogue's games."""
     found = (file.name for file in files(__name__).iterdir())
-    return sorted(name.removesuffix(".toml") for name in found if name.endswith(".toml"))
+    return tuple(sorted(name.removesuffix(".toml") for name in found if name.endswith(".toml")))
 
 
 def rules_text(name: str) -> str:

@@ -10,6 +10,7 @@ import sympy
 from exactboard.errors import printable
 from exactboard.exact.enclosure import Enclosure
 from exactboard.files.settings import as_flags
+from exactboard.notation.html import html_table
 from exactboard.notation.numbers import decimal, percent, shortened, text
 from exactboard.studies.claims.explaining import Explanation
 from exactboard.studies.claims.judging import Finding
@@ -47,6 +48,9 @@ class Verdict:
     def __repr__(self) -> str:
         heading = f"{self.verdict or 'error':10} {printable(self.question)}"
         return "\n".join([heading, *(" " * 11 + printable(line) for line in self._details())])
+
+    def _repr_html_(self) -> str:
+        return Verdicts("", [self])._repr_html_()
 
     def _details(self) -> Iterator[str]:
         if self._finding is None:
@@ -87,6 +91,10 @@ class Verdicts(Sequence[Verdict]):
 
     def __len__(self) -> int:
         return len(self.claims)
+
+    def _repr_html_(self) -> str:
+        rows = [[x.verdict or "error", x.question, ". ".join(x._details())] for x in self]
+        return html_table(["verdict", "question", self.source], rows)
 
     def __repr__(self) -> str:
         counts = Counter(each.verdict or "error" for each in self)

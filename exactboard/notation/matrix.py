@@ -1,0 +1,39 @@
+"""A sympy matrix that knows its states' names."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import sympy
+
+from exactboard.notation.html import html_table
+from exactboard.notation.numbers import shortened
+
+_MOST_STATES = 16
+
+
+class NamedMatrix(sympy.Matrix):  # type: ignore[misc]
+    """An ordinary matrix, which a notebook shows with names. What is computed from it has none."""
+
+    _names: Sequence[str] = ()
+
+    @classmethod
+    def of(cls, matrix: sympy.Matrix, names: Sequence[str]) -> NamedMatrix:
+        """Return a copy of a square matrix, with a name for each row and column."""
+        named = cls(matrix.copy())
+        named._names = names
+        return named
+
+    def _repr_html_(self) -> str | None:
+        if not self._is_named():
+            return None
+        shown = range(min(self.rows, _MOST_STATES))
+        rest = ["…"] * (self.rows > _MOST_STATES)
+        rows = [[self._names[i], *(shortened(self[i, j]) for j in shown), *rest] for i in shown]
+        return html_table(["", *self._names[:_MOST_STATES], *rest], rows, self.rows)
+
+    def _repr_latex_(self) -> str | None:
+        return None if self._is_named() else super()._repr_latex_()
+
+    def _is_named(self) -> bool:
+        return bool(self._names) and self.shape == (len(self._names),) * 2
