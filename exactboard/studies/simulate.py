@@ -133,7 +133,8 @@ def _games(analysis: Analysis, player: Player, trials: int) -> Iterator[Tally]:
     if len(analysis.outcomes) > 1:
         yield from ((f"outcomes[{key}]", endings[x], trials) for x, key in _keys(analysis.outcomes))
     if analysis.ends == 1:
-        names = [name for name in sorted(chain.events) if not name.startswith("jump ")]
+        possible = {name for edges in chain.edges.values() for x in edges for name in x.events}
+        names = [name for name in sorted(possible) if not name.startswith("jump ")]
         yield from ((f"total({key})", events[x], trials) for x, key in _keys(names))
 
 

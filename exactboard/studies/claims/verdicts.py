@@ -58,7 +58,7 @@ class Verdict:
             return
         simulated = f" from {self.trials:,} trials" if self.trials else ""
         yield f"printed {self.printed}{simulated}; true {_true(self._finding, self.printed)}"
-        if gap := _gap(self._finding, self.trials):
+        if gap := _gap(self._finding, self.trials, "%" in self.printed):
             yield gap
         if self.verdict != "wrong":
             return
@@ -70,7 +70,7 @@ class Verdict:
                 else "there are no other rules to try"
             )
             return
-        yield f"of {tried} (with so many, a few digits may match by chance), it holds with:"
+        yield f"of {tried}, it holds with these (maybe by chance):"
         for each in self.explained_by[:_MOST_SHOWN]:
             yield f"  {as_flags(each.rules)}    # {each.verdict}"
         if more := self.explained_by[_MOST_SHOWN:]:
@@ -127,14 +127,15 @@ def _true(finding: Finding, printed: str) -> str:
     return shown if exact == shown else f"{shown} ({exact})"
 
 
-def _gap(finding: Finding, trials: int | None) -> str:
+def _gap(finding: Finding, trials: int | None, per_cent: bool) -> str:
     value, figure, spread = finding.value, finding.figure, finding.spread
     if finding.verdict == "exact" or figure is None or figure.relation:
         return ""
     if not (value.is_finite and figure.value.is_finite):
         return "one is infinite, and the other isn't"
     gap = figure.meant - value
-    words = f"{decimal(abs(gap), 2)} too {'high' if gap > 0 else 'low'}"
+    size = f"{decimal(100 * abs(gap), 2)} points" if per_cent else decimal(abs(gap), 2)
+    words = f"{size} too {'high' if gap > 0 else 'low'}"
     if value != 0 and (ratio := abs(figure.meant / value)) != 0 and not 1 < 2 * ratio < 4:
         words += f", by a factor of {decimal(max(ratio, 1 / ratio), 3)}"
     if not (trials and spread):
