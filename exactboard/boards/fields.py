@@ -17,6 +17,8 @@ def plain(value: Any) -> Any:
     >>> plain("47"), plain("Go")
     (47, 'Go')
     """
+    if type(value) is int:
+        return value
     if isinstance(value, str):
         return int(value) if WHOLE.fullmatch(value) else value
     if isinstance(value, float | Decimal) and re.fullmatch(r"-?[0-9]{1,15}\.0*", str(value)):

@@ -15,11 +15,11 @@ class RuleSet:
 
     def __new__(cls, *_: object, **rules: object) -> Self:
         # Python's own TypeError wouldn't offer the nearest rule.
-        require_known(rules, cls.rule_names(), f"A {cls.__name__.lower()}")
+        require_known(rules, cls._rule_names(), f"A {cls.__name__.lower()}")
         return super().__new__(cls)
 
     @classmethod
-    def rule_names(cls) -> list[str]:
+    def _rule_names(cls) -> list[str]:
         """Return the names of the rules."""
         return list(inspect.get_annotations(cls))
 
@@ -29,7 +29,7 @@ class RuleSet:
             object.__setattr__(self, name, check(getattr(self, name), *bounds))
 
     def _check_common(self) -> None:
-        self._check("variants", _variants, self.rule_names())
+        self._check("variants", _variants, self._rule_names())
         values = symbol_values(self.values)  # type: ignore[attr-defined]
         object.__setattr__(self, "values", FrozenMap(values))
 

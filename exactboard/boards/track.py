@@ -88,6 +88,15 @@ class Track(RuleSet):
     def _routes(self) -> dict[int, tuple[int, tuple[str, ...]]]:
         return routes(self.jumps, chained=self.chain_jumps)
 
+    @cached_property
+    def _plain_faces(self) -> frozenset[Hashable]:
+        forward = (face for face in self._dice if isinstance(face, int) and face > 0)
+        return frozenset(forward).difference(self.roll_again)
+
+    @cached_property
+    def _busy(self) -> frozenset[int]:
+        return frozenset([*self.jumps, *self.miss])
+
     def _dice_at(self, state: Hashable) -> Distribution:
         return NO_DICE if isinstance(state, TrackState) and state.missing else self._dice
 
@@ -95,6 +104,11 @@ class Track(RuleSet):
         return state == self.squares
 
     def _move(self, state: int | TrackState, face: Face) -> Hashable:
+        if type(state) is int and face in self._plain_faces:
+            # Most rolls meet no rule at all, and exploring spends its time on them.
+            ahead: int = state + face  # type: ignore[operator]
+            if ahead < self.squares and state != self.start and ahead not in self._busy:
+                return ahead
         square, earned, missing = (state, 0, 0) if isinstance(state, int) else state
         if missing:
             return _state(square, missing=missing - 1)

@@ -75,8 +75,8 @@ class Game:
 
     def dice_at(self, state: Hashable) -> Distribution:
         """Return the dice that are rolled in this state."""
-        if isinstance(self.dice, Distribution):
-            return self.dice
+        if not callable(self.dice):
+            return self.dice  # type: ignore[no-any-return]
         return _called("dice", self.dice, as_dice, state)  # type: ignore[no-any-return]
 
     def is_finished(self, state: Hashable) -> bool:

@@ -52,10 +52,8 @@ class Enclosure:
     def narrow(self, digits: int | None = None) -> Enclosure:
         """Return the same number with bounds that agree to so many digits; by default, twice."""
         digits = 2 * self._places if digits is None else digits
-        if type(digits) is not int or not 0 < digits <= _MOST_DIGITS:
-            raise ExactboardError(
-                f"narrow needs 1 to {_MOST_DIGITS:,} digits, not {quoted(digits)}."
-            )
+        if type(digits) is not int or digits < 1:
+            raise ExactboardError(f"narrow needs a number of digits, not {quoted(digits)}.")
         for lower, upper in self._closing(max(digits + 2, self._places)):
             if (upper - lower) * 10**digits <= min(abs(lower), abs(upper)):
                 break

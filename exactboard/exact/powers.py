@@ -58,10 +58,10 @@ class Powers:
         """Say whether an entry of a·Pⁿ is expected to have few enough digits."""
         # With symbols, the number of terms grows with n as well as their size.
         size = steps if self.numeric else steps**2
-        return not self._growth or size <= self.limits.digits / self._growth
+        return not self.growth or size <= self.limits.digits / self.growth
 
     @cached_property
-    def _growth(self) -> float:
+    def growth(self) -> float:
         """About how many digits a step adds."""
         if not self.numeric:
             return 1

@@ -15,6 +15,13 @@ from exactboard.exact.sparse import Matrix, Vector, backward_order, dense, dot
 
 def generating_function(powers: Powers, weights: Vector, variable: sympy.Symbol) -> Scalar:
     """Return the sum over n of a·Pⁿ·w zⁿ, as a rational function of the variable z."""
+    size = len(powers.matrix)
+    # A determinant's work grows faster than its digits do.
+    work = size**2 * (
+        powers.growth if backward_order(powers.matrix) else max(powers.growth, size / 30)
+    )
+    if work > powers.limits.digits:
+        raise powers.limits.refusal("digits", f"A formula over {size:,} states is too long to hold")
     if powers.numeric:
         return from_polynomials(variable, *numeric_series(powers, weights))
     z = RationalFunction.of(variable)

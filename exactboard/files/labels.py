@@ -52,7 +52,12 @@ def _names_first(rows: Rows) -> Rows:
 
 def _are_labels(top: list[Any], sides: list[Any], inner: Rows) -> bool:
     corner, *heads = top
-    if is_number(corner) or any(map(is_blank, [*heads, *sides])):
+    # A corner that begins like a number is an entry, even one that can't be read.
+    if (
+        is_number(corner)
+        or re.match(r"[-+(.]*\d", str(corner))
+        or any(map(is_blank, [*heads, *sides]))
+    ):
         return False
     shared = {folded(name) for name in heads} & {folded(name) for name in sides}
     if is_blank(corner):

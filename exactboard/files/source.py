@@ -24,8 +24,8 @@ from exactboard.files.matrix import MATRIX_RULES, matrix_model
 from exactboard.limits import Limits
 
 _RULES = {
-    "track": Track.rule_names(),
-    "loop": Loop.rule_names(),
+    "track": Track._rule_names(),
+    "loop": Loop._rule_names(),
     "game": ("start", "dice", "values", "name"),
     "matrix": MATRIX_RULES,
 }

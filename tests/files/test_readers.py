@@ -237,6 +237,7 @@ def test_forms_that_are_easy_to_misread(text, states, first_row):
         ("1/4*[[1,3],[2,2]]", "outside its brackets"),
         ("[1-p(1) p(1); p(2) 1-p(2)]", "index"),
         ("[0.(3) 0.(6); 0 1]", "repeating"),
+        ("[1/0 0; 0 1]", "Row 0, column 0"),
         ("[None 1/2; 0 1]", "None"),
         ("[n/a 1/2; 0 1]", "n/a"),
     ],
