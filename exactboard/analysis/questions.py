@@ -79,6 +79,7 @@ class Interpreter:
             view = spine.pop()
         marks = {"call": "()", "index": "[]"}
         shape = "".join(marks.get(x.kind, f".{x.text}") for x in reversed(spine)).lstrip(".")
+        shape = shape.replace(".by_group[]", "[]")
         given = [part for x in spine if x.kind == "call" for part in x.parts[1:]]
         arguments = [_key(self.value(x.parts[0] if x.kind == "keyword" else x)) for x in given]
         key = _key(self.value(node.parts[1])) if node.kind == "index" else None

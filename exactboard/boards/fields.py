@@ -40,7 +40,9 @@ def whole(value: object, least: int, most: int | None = None, noun: str = "whole
 def board_square(value: object, last: int) -> int:
     """Return a square's number, if it is on the board."""
     number = plain(value)
-    if type(number) is int and not 0 <= number <= last:
+    if type(number) is int:
+        if 0 <= number <= last:
+            return number
         raise ExactboardError(f"{quoted(number)} is off the board. Give a square from 0 to {last}.")
     return whole(number, 0, last, "square's number")
 

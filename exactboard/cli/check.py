@@ -30,6 +30,8 @@ def check(
     from exactboard.present.tables import verdict_json
     from exactboard.studies.claims.check import check, check_file
 
+    if unknown := [each for each in arguments if each.startswith("--")]:
+        raise ExactboardError(f"There is no option {unknown[0]}. See exactboard check --help.")
     reports: list[Any] = []
     verdicts, errors = [], []
     if all(each.lower().endswith((".toml", ".json")) for each in arguments):

@@ -32,7 +32,8 @@ app = typer.Typer(
 )
 app.command()(report)
 app.command(epilog=QUESTIONS)(ask)
-app.command()(check)
+# A printed figure may begin with a minus sign.
+app.command(context_settings={"ignore_unknown_options": True})(check)
 app.command()(derive)
 app.command()(sweep)
 app.command()(simulate)

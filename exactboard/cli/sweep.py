@@ -58,7 +58,10 @@ def sweep(
         "csv" if as_csv else "json" if as_json else by_suffix(output, _FORMS) if output else "text"
     )
     if sort is not None:
-        require_column(sort, [*questions, *(each.partition("=")[0].strip() for each in vary)])
+        require_column(
+            sort.removesuffix(" value"),
+            [*questions, *(each.partition("=")[0].strip() for each in vary)],
+        )
     analysis = open_model(model, settings, bounds)
     with _client(scheduler) as client, _interruptible():
         table = sweep(analysis, questions, vary=vary, executor=client)

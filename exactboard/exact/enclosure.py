@@ -13,6 +13,7 @@ from flint import fmpq, fmpz
 from exactboard.errors import ExactboardError, LimitError, quoted
 from exactboard.exact.long_numbers import digits_of, rational
 from exactboard.exact.reading import scalar
+from exactboard.exact.simplest import simplest_between
 
 Bounds = tuple[fmpq, fmpq]
 
@@ -54,12 +55,23 @@ class Enclosure:
         digits = 2 * self._places if digits is None else digits
         if type(digits) is not int or digits < 1:
             raise ExactboardError(f"narrow needs a number of digits, not {quoted(digits)}.")
+        result, close = self._narrowed(digits)
+        if not close:
+            raise ExactboardError(f"No digit is certain: it is {result}. It may be 0.")
+        return result
+
+    def evalf(self, digits: int = 15) -> sympy.Float:
+        """Return a decimal of so many digits, as sympy's numbers do."""
+        return self.narrow(digits + 3).lower.evalf(digits)
+
+    def _narrowed(self, digits: int) -> tuple[Enclosure, bool]:
+        """Return the number drawn as close as so many digits need, and whether that was reached."""
         for lower, upper in self._closing(max(digits + 2, self._places)):
-            if (upper - lower) * 10**digits <= min(abs(lower), abs(upper)):
+            if close := (upper - lower) * 10**digits <= min(abs(lower), abs(upper)):
                 break
         result = Enclosure(self._source, max(self._known))
         result._known = dict(self._known)
-        return result
+        return result, close
 
     def _at(self, places: int) -> Bounds:
         """Return bounds that are about 10 to the minus `places` apart."""
@@ -85,19 +97,26 @@ class Enclosure:
 
     def __repr__(self) -> str:
         lower, upper = next(self._closing(self._places))
-        if lower * upper > 0:
+        if lower * upper > 0 and lower != upper:
             near, far = sorted([abs(lower), abs(upper)])
             for places in reversed(range(1, self._places + 1)):
                 if (figures := (near * 10**places).floor()) == (far * 10**places).floor() != 0:
                     text = digits_of(int(figures)).zfill(places + 1)
                     return f"{'-' * (lower < 0)}{text[:-places]}.{text[-places:]}…"
-        return f"between {rational(lower)} and {rational(upper)}"
+        if lower == upper:
+            return str(rational(lower))
+        # No digit is shared, as around 6 or 0.
+        places = len(digits_of(int((1 / (upper - lower)).floor()))) - 1
+        if not places:
+            return f"between {lower.floor()} and {upper.ceil()}"
+        return f"{rational(simplest_between(lower, upper))} ± 1e-{places}"
 
     def _repr_latex_(self) -> str:
         return rf"$\text{{{self}}}$"
 
     def __float__(self) -> float:
-        return float((self.lower + self.upper) / 2)
+        close, _ = self._narrowed(17)
+        return float(close.lower) if close.lower * close.upper > 0 else 0.0
 
     def __contains__(self, number: Any) -> bool:
         return bool(self.lower <= rational(_exact(number)) <= self.upper)

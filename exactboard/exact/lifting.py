@@ -54,7 +54,8 @@ class Lifter:
             starts.append(len(values))
             scales.append(scale)
         self.scales = np.array(scales, np.int64)
-        whole = csr_array((np.array(values, np.int64), columns, starts), shape=(size, size))
+        places = np.array(columns, np.intc), np.array(starts, np.intc)
+        whole = csr_array((np.array(values, np.int64), *places), shape=(size, size))
         whole.sum_duplicates()
         self._matrix = whole.T.tocsr() if left else whole
         self._norm = int(abs(self._matrix).sum(axis=1).max())

@@ -93,6 +93,7 @@ def _solve_one(matrix: Matrix, side: Vector, left: bool) -> Vector:
 
 
 def _is_narrow(matrix: Matrix) -> bool:
-    reach = sum(max((abs(node - j) for j in row), default=0) for node, row in matrix.items())
-    thin = sum(map(len, matrix.values())) <= 2 * len(matrix)
-    return thin or (len(matrix) > _SMALL and reach <= _NARROW * len(matrix))
+    if sum(map(len, matrix.values())) <= 2 * len(matrix):
+        return True
+    reaches = (max((abs(node - j) for j in row), default=0) for node, row in matrix.items())
+    return len(matrix) > _SMALL and sum(reaches) <= _NARROW * len(matrix)

@@ -73,12 +73,13 @@ class _Reader:
         raise ExactboardError(f"There is no file or catalogue game {quoted(model)}. {advice}")
 
     def file(self, path: Path, place: str) -> Source:
-        if path.resolve() in self.extending or len(self.extending) > _MOST_EXTENDS:
+        real = path.resolve()
+        if real in self.extending or len(self.extending) > _MOST_EXTENDS:
             raise ExactboardError("These files extend each other. Take one 'extends' out.")
-        reader = replace(self, folder=path.parent, extending=(*self.extending, path.resolve()))
+        reader = replace(self, folder=path.parent, extending=(*self.extending, real))
         source = reader.value(self.contents(path))
         rules = {"name": path.stem, **source.rules}
-        return replace(source, rules=rules, place=place, files=(*source.files, path.resolve()))
+        return replace(source, rules=rules, place=place, files=(*source.files, real))
 
     def contents(self, path: Path) -> Any:
         data, suffix = read_bytes(path, self.limits), path.suffix.lower()

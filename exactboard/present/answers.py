@@ -44,7 +44,9 @@ def as_json(question: str, answer: Any, digits: int) -> dict[str, Any]:
         return decimal(value, digits) if isinstance(value, sympy.Expr | Enclosure) else text(value)
 
     def bound(side: str, value: Any) -> str:
-        return text(getattr(value.narrow(digits), side) if isinstance(value, Enclosure) else value)
+        return text(
+            getattr(value._narrowed(digits)[0], side) if isinstance(value, Enclosure) else value
+        )
 
     found = {
         "question": question,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from exactboard.boards.fields import plain
+from exactboard.boards.fields import plain, several
 from exactboard.errors import ExactboardError, located, quoted
 from exactboard.exact.reading import scalar
 from exactboard.exact.scalars import Ratio, expression
@@ -30,8 +30,16 @@ def axes_of(vary: Any, limits: Limits) -> list[Axis]:
     [{'jumps.1': 100}, {'jumps.2': 100}]
     """
     axes = []
-    given = vary.items() if isinstance(vary, Mapping) else [vary] if isinstance(vary, str) else vary
-    for each in given or ():
+    given = (
+        list(vary.items())
+        if isinstance(vary, Mapping)
+        else [vary]
+        if isinstance(vary, str)
+        else vary
+    )
+    for each in several(given or ()):
+        if not isinstance(each, str) and not (isinstance(each, tuple) and len(each) == 2):
+            raise ExactboardError(f"vary: {quoted(each)} names no rule. Give {{'start': [0, 1]}}.")
         with located(f"--vary {quoted(each if isinstance(each, str) else each[0])}"):
             key, values = halves(each) if isinstance(each, str) else each
             axes.append(_axis(str(key), _values(values, limits), limits))
@@ -75,7 +83,7 @@ def _item(text: str) -> Iterable[Any]:
     if len(ends) == 1:
         return [literal(text)]
     first, (last, _, step) = ends[0].strip(), ends[-1].strip().partition(":")
-    for pattern in r"()([-+\d./]+)()", r"(.*?)(\d+)(\D*)", r"(\D*)(\d+)(.*)":
+    for pattern in r"()([-+\d./]+%?)()", r"(.*?)(\d+)(\D*)", r"(\D*)(\d+)(.*)":
         a, b = re.fullmatch(pattern, first), re.fullmatch(pattern, last)
         if len(ends) == 2 and a and b and (a[1], a[3]) == (b[1], b[3]):
             numbers = _counted(scalar(a[2]), scalar(b[2]), step)

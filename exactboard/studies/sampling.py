@@ -1,7 +1,9 @@
 """How far a simulation of a question may stray: its exact variance for one trial."""
 
+import operator
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import sympy
@@ -20,6 +22,8 @@ _CHANCE = re.compile(
     r"|ends|outcomes\[\]|reaches\(\)|after\(\)\[\]|dice\[\]"
 )
 _PER_STEP = ("long_run[]", "stationary[]", "rate()", "rolls_per_turn")
+_HOLDS = {"exactly()": operator.eq, "at_most()": operator.le, "at_least()": operator.ge}
+_OF_LENGTH = tuple(_HOLDS)
 _PER_GAME = ("visits[]", "total()")
 
 # A question as a sum of multiples of plain questions, with a constant left aside.
@@ -62,7 +66,7 @@ def spread_of(analysis: Analysis, question: str) -> Spread:
     """
     interpreter = analysis._interpreter
     with parsed(question) as tree:
-        terms = _linear(tree, interpreter)
+        terms = [term for term in _linear(tree, interpreter) or () if term[0]]
         if not terms:
             return Spread()
         (scale, node), *others = terms
@@ -71,6 +75,13 @@ def spread_of(analysis: Analysis, question: str) -> Spread:
         if not others and _CHANCE.fullmatch(shape):
             chance = interpreter.value(node)
             return Spread(scale**2 * chance * (1 - chance), chance, scale)
+        owners = {each.parts[0].parts[:1] for _, each in terms if each.kind == "call"}
+        if len(owners) == 1 and all(each.shape.endswith(_OF_LENGTH) for _, each in parts):
+            return _of_one_length(interpreter.value(node.parts[0].parts[0]), parts)
+        if not others and shape.endswith(".moment()"):
+            length, order = interpreter.value(node.parts[0].parts[0]), parts[0][1].arguments[-1]
+            variance = length.moment(2 * order) - length.moment(order) ** 2
+            return Spread(scale**2 * variance if length.mean.is_finite else None)
         if not others and shape.endswith(".mean"):
             return Spread(scale**2 * interpreter.value(node.parts[0]).variance)
         if tree == node and shape.endswith(".median"):
@@ -79,6 +90,25 @@ def spread_of(analysis: Analysis, question: str) -> Spread:
             length = interpreter.value(node.parts[0].parts[0])
             return Spread(length=length, level=sympy.S(parts[0][1].arguments[-1]))
         return _along_play(parts)
+
+
+def _of_one_length(length: Any, parts: list[tuple[sympy.Rational, Parts]]) -> Spread:
+    """Return the spread of a sum of one length's chances, which is a step function of it."""
+    terms = [(x, _HOLDS[each.shape.rpartition(".")[2]], each.arguments[-1]) for x, each in parts]
+    if not all(type(n) is int for _, _, n in terms):
+        return Spread()
+    cuts = sorted({n + side for _, _, n in terms for side in (-1, 0)})
+    within = [0, *map(length.at_most, cuts), 1]
+    chances: dict[Any, Any] = {}
+    for steps, (before, after) in zip([*cuts, cuts[-1] + 1], pairwise(within), strict=True):
+        value = sum(weight for weight, holds, n in terms if holds(steps, n))
+        chances[value] = chances.get(value, 0) + after - before
+    variance = (
+        sum(x * x * p for x, p in chances.items()) - sum(x * p for x, p in chances.items()) ** 2
+    )
+    if len(chances) != 2:
+        return Spread(sympy.S(variance))
+    return Spread(variance, chances[max(chances)], max(chances) - min(chances))
 
 
 def _along_play(parts: list[tuple[sympy.Rational, Parts]]) -> Spread:

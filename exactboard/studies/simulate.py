@@ -59,6 +59,10 @@ class Simulation(Sequence[Observation]):
 
     def __repr__(self) -> str:
         table = in_columns([_HEADINGS, *self._cells()])
+        if any(each.standard_error is None for each in self):
+            table += (
+                "\n\nOne run settles in one closed class, so it needn't show the shares over all."
+            )
         return f"{self.trials:,} {self.unit}, from seed {self.seed}\n\n{table}"
 
     def _repr_html_(self) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -17,6 +18,9 @@ from exactboard.analysis.analysis import Analysis, as_analysis
 from exactboard.analysis.questions import parsed
 from exactboard.errors import ExactboardError, ExactboardWarning, quoted, suggestion
 from exactboard.exact.enclosure import Enclosure
+from exactboard.exact.reading import scalar
+from exactboard.exact.scalars import expression
+from exactboard.files.looks import is_number
 from exactboard.files.settings import spelled
 from exactboard.notation.columns import in_columns
 from exactboard.notation.html import html_table
@@ -176,12 +180,25 @@ def _filled(row: Row, result: Any) -> Row:
 
 
 def _require_some_answer(rows: Sequence[Row], questions: Sequence[str]) -> None:
-    """Refuse a question that every row refuses alike: the fault is the question's."""
+    """Refuse a sweep whose rows are all refused alike: the fault is in no combination."""
     first, *others = {row.refusal for row in rows} or {None}
-    if first and not others and first.startswith(tuple(f"In {quoted(x)}" for x in questions)):
+    if (
+        first
+        and not others
+        and (rows[1:] or first.startswith(tuple(f"In {quoted(x)}" for x in questions)))
+    ):
         raise ExactboardError(first)
 
 
 def _rank(value: Any) -> Any:
-    # Bounds stand for an enclosure, since two equal ones could never be told apart.
-    return value.lower if isinstance(value, Enclosure) else value
+    """Return what a value sorts by: a number if it spells one, and d9 before d10."""
+    if isinstance(value, Enclosure):
+        # Two equal enclosures could never be compared.
+        return 0, value._narrowed(17)[0].lower
+    if not isinstance(value, str):
+        return 0, value
+    if is_number(value):
+        return 0, expression(scalar(value))
+    return 1, [
+        int(part) if k % 2 else part for k, part in enumerate(re.split("([0-9]{1,30})", value))
+    ]

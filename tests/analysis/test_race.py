@@ -136,6 +136,27 @@ def test_arithmetic_on_an_enclosure_never_gives_a_float():
         _ = (1 / (x - x)).lower
 
 
+def test_a_small_enclosure_converts_with_all_its_digits():
+    game = eb.Track(squares=25, dice=[0, 1])
+    exact, loose = (
+        eb.analyze(game, limits={"race": digits}).race([0, 24]).wins[1] ** 3
+        for digits in (10**6, 1)
+    )
+    assert exact < R(1, 10**30)
+    assert abs(float(loose) / exact - 1) < 1e-15
+    assert abs(loose.evalf(20) / exact - 1) < 1e-19
+
+
+def test_an_enclosure_on_a_round_number():
+    six = eb.analyze("[5/6 1/6; 0 1]", limits={"race": 1})
+    assert str(six.race(2).moves.mean).startswith("6 ± 1e-")
+    verdicts = [eb.check(six, "race(2).moves.mean", x).verdict for x in ("6.0", "5.9", "5")]
+    assert verdicts == ["rounded", "wrong", "wrong"]
+    assert eb.check(six, "race([0, 1]).wins[1]", "0").verdict == "exact"
+    with refused("may be 0"):
+        (six.race(2).moves.mean - 6).narrow(5)
+
+
 def test_an_enclosure_on_the_command_line(command):
     arguments = "ask", "[1/2 1/2; 0 1]", "1 - race(2).wins[1]", "--limit", "race=1", "--digits", 40
     assert command(*arguments).out == "≈ 0." + "3" * 40 + "\n"

@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 from functools import cache, partial
+from operator import itemgetter
 from pathlib import Path
 
 import exactboard as eb
@@ -113,7 +114,13 @@ def command(*arguments):
 
 
 def versus_storm(job, name, theirs=None):
-    return ours(job, name), storm(job, theirs or name)
+    rounds = [(ours(job, name), storm(job, theirs or name))]
+    # A whole process can meet a slow spell, so quick rivals take several turns each.
+    while len(rounds) < 4 and rounds[0][1] and rounds[0][1]["seconds"] < 0.1:
+        timed.cache_clear()
+        rounds.append((ours(job, name), storm(job, theirs or name)))
+    sides = zip(*rounds, strict=True)
+    return [min(side, key=itemgetter("seconds")) if side[1:] else side[0] for side in sides]
 
 
 def versus_icepool():

@@ -40,7 +40,7 @@ def storm(job, file):
         )
     else:
         program = stormpy.parse_prism_program(file)
-        properties = stormpy.parse_properties_for_prism_program(formula, program)
+        properties = stormpy.parse_properties(formula, program)
         model, asked = stormpy.build_model[numbers](program, properties), properties[0]
     result = stormpy.model_checking(model, asked, only_initial_states=True)[model.initial_states[0]]
     return getattr(result, "value", result)

@@ -87,6 +87,7 @@ def test_the_flags_of_an_explanation_can_be_pasted(command):
         ("oo", "∞", "exact"),
         ("oo", "12", "wrong"),
         ("0", "1 in 5", "wrong"),
+        ("states", "0,1", "exact"),
         ("is_absorbing", "False", "wrong"),
         ("length.mean", "p/p^2", "exact"),
     ],
@@ -107,6 +108,10 @@ def test_a_printed_figure(value, printed, verdict):
         ("length.exactly(1)", "0.000", 37, "wrong"),
         ("1 - length.exactly(1)", "1.000", 37, "wrong"),
         ("length.exactly(1)", "0.16", 10**9, "wrong"),
+        ("length.moment(1)", "6.30", 3000, "sampling"),
+        ("length.at_most(1) - length.at_most(0)", "0.000", 36, "sampling"),
+        ("length.at_least(1) - length.at_least(2)", "0.000", 37, "wrong"),
+        ("0 * length.exactly(1)", "0.3", 100, "wrong"),
         ("length.median", "5", 100, "sampling"),
         ("length.median", "5", 10**6, "wrong"),
     ],
@@ -141,6 +146,18 @@ def test_one_bad_claim_hides_no_other_and_the_best_rules_are_named(command, tmp_
     assert ran.status == 2
     assert "3 of them, with:\n  --set overshoot=win" in ran.out
     assert all(words in ran.err for words in ("claim 1", "'length'", "missing.toml"))
+
+
+def test_a_decimal_comma_is_not_taken_for_thousands():
+    with refused("no figure"):
+        eb.check("[7/8 1/8; 0 1]", "length.exactly(1)", "0,125")
+
+
+def test_a_group_has_one_error_however_it_is_asked_for(command):
+    questions = "long_run.by_group['orange']", "long_run['orange']"
+    said = [command("check", "monopoly", x, "0.09", "--trials", 999).out for x in questions]
+    assert said[0].splitlines()[1:] == said[1].splitlines()[1:]
+    assert command("check", "monopoly", "0 - dice[7]", "-0.167").status == 0
 
 
 def test_a_file_with_no_claims():

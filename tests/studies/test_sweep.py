@@ -58,6 +58,7 @@ def test_a_symbol_as_csv(command):
         ("-1..4:2", [-1, 1, 3]),
         ("1d6..3d6", ["1d6", "2d6", "3d6"]),
         ("2d4..2d5", ["2d4", "2d5"]),
+        ("10%..30%:10%", [R(1, 10), R(1, 5), R(3, 10)]),
         ("[],[5,6]", [[], [5, 6]]),
         ("0..1:1/2", [0, R(1, 2), 1]),
     ],
@@ -71,6 +72,8 @@ def test_values(text, values):
     [
         ("length.mean", "overshot=win", "'overshoot'"),
         ("lenght.mean", "start=0,1", "'length'"),
+        ("length.mean", "values.q=1,2", "no symbol 'q'"),
+        ("length.mean", 5, "names no rule"),
         ("length.mean", "start=a..b", "no range"),
         ("length.mean", "start=0.1..0.5", "step"),
         ("length.mean", "start=0..1000000000000", "--limit rows"),
@@ -80,6 +83,13 @@ def test_values(text, values):
 def test_a_bad_sweep(question, vary, word):
     with refused(word):
         eb.sweep("hi-ho-cherry-o", question, vary=vary)
+
+
+def test_rules_sort_as_numbers():
+    table = eb.sweep("[1-p p; 0 1]", "length.mean", vary="values.p=1/2,0.05,1/10,1")
+    assert means(table.sorted("values.p")) == [20, 10, 2, 1]
+    table = eb.sweep(wait_for_one(), "length.mean", vary="dice=d11..d8")
+    assert means(table.sorted("dice")) == [8, 9, 10, 11]
 
 
 def test_an_interrupted_sweep_keeps_its_rows():

@@ -1,6 +1,7 @@
 """The verdict on one printed figure."""
 
 import operator
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -49,9 +50,11 @@ def judge(analysis: Analysis, claim: Claim, *, always_spread: bool = True) -> Fi
     """
     value = analysis.ask(claim.question)
     value = sympy.Integer(value) if type(value) is int else value
+    if isinstance(value, Enclosure) and value.lower == value.upper:
+        value = value.lower
     if isinstance(value, str | list | tuple):
-        same = "".join(text(value).split()) == "".join(claim.printed.split())
-        return Finding(value, "exact" if same else "wrong")
+        ours, theirs = (re.sub(r"[\s'\"()\[\]]", "", x) for x in (text(value), claim.printed))
+        return Finding(value, "exact" if ours == theirs else "wrong")
     with located("printed"):
         figure = read_printed(claim.printed)
     if isinstance(value, bool) and isinstance(figure.value, bool):
@@ -98,6 +101,10 @@ def _without_sampling(value: Any, figure: Printed, *, simulated: bool) -> str:
     if isinstance(true, Enclosure) and not figure.unit:
         # A fraction can be shown wrong by bounds, but never right; comparing refuses it then.
         _ = true < shown
+    if isinstance(true, Enclosure):
+        # One that can't be told from the end of the span is taken to be on it.
+        true = true._narrowed(figure.digits + 20)[0]
+        true = max(true.lower, true.upper, key=abs)
     cut = abs(shown) <= abs(true) < abs(shown) + figure.unit and shown * true >= 0
     return "truncated" if cut and not simulated else "wrong"
 

@@ -16,6 +16,7 @@ _RELATIONS = {"≤": "<=", "≥": ">=", "less than": "<", "under": "<", "more th
 _NAMED = {"true": True, "yes": True, "false": False, "no": False}
 _NAMED |= dict.fromkeys(["oo", "inf", "infinite", "infinity", "∞"], sympy.oo)
 _SUPERSCRIPTS = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹−", "-0123456789-")
+_GROUPED = r"(?<![\d.,])[1-9]\d{0,2}(?:,\d{3})+\b"
 _DECIMAL = re.compile(
     r"(?P<sign>[-+]?)(?=\.?[0-9])(?P<whole>[1-9][0-9]{0,2}(?:[, _][0-9]{3})+|[0-9]*)"
     r"(?:\.(?P<places>[0-9]*))?(?:\s*(?:e|[x×*·]\s*10\s*(?:\^|\*\*))(?P<power>[-+]?[0-9]{1,5}))?"
@@ -74,7 +75,12 @@ def _number(words: str) -> tuple[Any, Any, Any, int]:
     match = _DECIMAL.fullmatch(raised.translate(_SUPERSCRIPTS))
     if not match:
         try:
-            return expression(scalar(re.sub(r"(?<=\d),(?=\d{3}\b)", "", words))), 0, 0, 0
+            return (
+                expression(scalar(re.sub(_GROUPED, lambda x: x[0].replace(",", ""), words))),
+                0,
+                0,
+                0,
+            )
         except ExactboardError:
             raise ExactboardError(
                 f"{quoted(words)} is no figure. Write it like 39.2, 0.16%, 73/46656, 1 in 640, "

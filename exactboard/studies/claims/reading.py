@@ -3,14 +3,18 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
+
+import sympy
 
 from exactboard.analysis.arguments import whole_number
 from exactboard.errors import ExactboardError, located, quoted, suggestion
 from exactboard.files.disk import decoded, read_bytes
 from exactboard.files.structured import read_json, read_toml
 from exactboard.limits import Limits
+from exactboard.notation.numbers import text
 from exactboard.studies.claims.judging import Claim
 
 _SHARED = ("model", "rules", "source")
@@ -37,8 +41,8 @@ class ClaimsFile:
 
 def read_claims(path: Path, limits: Limits) -> ClaimsFile:
     """Read a claims file, as far as its claims are independent of one another."""
-    text = decoded(read_bytes(path, limits))
-    head = read_json(text) if path.suffix.lower() == ".json" else read_toml(text)
+    read = read_json if path.suffix.lower() == ".json" else read_toml
+    head = read(decoded(read_bytes(path, limits)))
     entries = head.get("claim") if isinstance(head, dict) else None
     if not entries or not isinstance(entries, list):
         raise ExactboardError("It has no claims. Give each under [[claim]], with ask and printed.")
@@ -55,6 +59,7 @@ def claim_of(entry: Any) -> Claim:
         if key not in entry:
             raise ExactboardError(f"It has no {key!r}. Add it.")
     printed, trials = entry["printed"], entry.get("trials")
+    printed = text(printed) if isinstance(printed, sympy.Expr | Fraction) else printed
     if not isinstance(printed, str | int | float | Decimal):
         raise ExactboardError(f"printed: {quoted(printed)} is no figure. Give it as text.")
     if trials is not None:

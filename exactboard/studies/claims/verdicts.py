@@ -133,6 +133,11 @@ def _gap(finding: Finding, trials: int | None, per_cent: bool) -> str:
         return ""
     if not (value.is_finite and figure.value.is_finite):
         return "one is infinite, and the other isn't"
+    if isinstance(value, Enclosure):
+        close, _ = value._narrowed(figure.digits + 6)
+        if figure.meant in close:
+            return ""
+        value = close.lower
     gap = figure.meant - value
     size = f"{decimal(100 * abs(gap), 2)} points" if per_cent else decimal(abs(gap), 2)
     words = f"{size} too {'high' if gap > 0 else 'low'}"
