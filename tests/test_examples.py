@@ -10,7 +10,7 @@ import exactboard as eb
 from tests.support import ROOT
 
 EXAMPLES = ROOT / "examples"
-# Conway's odds for Penney's game; the rest are worked out by hand.
+# Well-known odds, or ones that a line of arithmetic gives.
 EXPECTED = {
     "craps.py": ["244/495", "557/165"],
     "penney.py": ["THH beats HHH with chance 7/8", "HHT beats HTT with chance 2/3"],

@@ -62,11 +62,14 @@ def analyzed(
 ) -> Analysis:
     """Do what `analyze` does, with the rules in a table."""
     if isinstance(model, Analysis):
-        return model._changed(rules, as_limits(limits or model._compiler.limits))
-    bounds = as_limits(limits)
-    analysis = analysis_of(load(model, rules, bounds), bounds)
+        analysis = model._changed(rules, as_limits(limits or model._compiler.limits))
+        told = model._compiler.model.notes
+    else:
+        bounds = as_limits(limits)
+        analysis, told = analysis_of(load(model, rules, bounds), bounds), ()
     for note in analysis._compiler.model.notes:
-        warnings.warn(note, ExactboardWarning, stacklevel=3)
+        if note not in told:
+            warnings.warn(note, ExactboardWarning, stacklevel=3)
     return analysis
 
 

@@ -10,13 +10,15 @@ from flint import fmpq
 
 from exactboard.exact.lifting import Digit, Lifter, Whole, constant, moment_digits
 from exactboard.exact.reconstruction import from_digits, nearest_fraction
-from exactboard.exact.scalars import ONE, ZERO, Scalar, total
+from exactboard.exact.scalars import ONE, Scalar, total
 from exactboard.exact.sparse import LazyVector, Matrix, UnfitError, Vector
 from exactboard.progress import tracked
 
 # Digits are kept for further questions while they take less memory than this.
 _MOST_BYTES = 200_000_000
 _HALF = 31
+# The safe number of bits for a round is for the worst case, so this many more are tried first.
+_BOLDNESS = 5
 
 
 class Lifted(LazyVector):
@@ -28,7 +30,7 @@ class Lifted(LazyVector):
         self._given, self._otherwise = (matrix, side, left), otherwise
         self._lifter = Lifter(matrix, left=left)
         self._side, self._under = self._lifter.whole(side, scaled=not left)
-        self._bits = self._lifter.bits()
+        self._paces = [self._lifter.bits() + _BOLDNESS, self._lifter.bits()]
         self._kept: list[Digit] = []
         self._asked, self._denominator = 0, 1
 
@@ -52,20 +54,20 @@ class Lifted(LazyVector):
         except UnfitError:
             # A single entry always fits.
             return total(weight * self[node] for node, weight in weights.items())
-        try:
-            return self._sum(factors) / (over * self._under) if weights else ZERO
-        except UnfitError:
-            return total(weight * self._fallback[node] for node, weight in weights.items())
+        while weights and self._paces:
+            try:
+                return self._sum(factors, self._paces[0]) / (over * self._under)
+            except UnfitError:
+                self._paces, self._kept = self._paces[1:], []
+        return total(weight * self._fallback[node] for node, weight in weights.items())
 
     @cached_property
     def _fallback(self) -> Vector:
         return self._otherwise()
 
-    def _sum(self, factors: Whole) -> fmpq:
-        rounds = _rounds(self._lifter.height, self._bits)
-        digits: Iterable[Digit] = self._kept or self._lifter.digits(
-            constant(self._side), self._bits
-        )
+    def _sum(self, factors: Whole, bits: int) -> fmpq:
+        rounds = _rounds(self._lifter.height, bits)
+        digits: Iterable[Digit] = self._kept or self._lifter.digits(constant(self._side), bits)
         if not self._kept:
             digits = tracked(islice(digits, rounds), "Solving", rounds)
             # One question needs no digit twice. A second is a sign of many.
@@ -75,7 +77,7 @@ class Lifted(LazyVector):
         (value,) = _values(
             ([each] for each in digits),
             factors,
-            self._bits,
+            bits,
             [self._lifter.height],
             self._denominator,
         )

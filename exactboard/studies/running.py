@@ -2,7 +2,6 @@
 
 import signal
 import time
-import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import as_completed
 from contextlib import ExitStack
@@ -10,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from exactboard.analysis.analysis import Analysis
-from exactboard.errors import ExactboardError, ExactboardWarning, quoted
+from exactboard.errors import ExactboardError, quoted
 from exactboard.limits import Limits
 from exactboard.progress import listening, tracked
 
@@ -30,8 +29,7 @@ class Job:
     limits: Limits | None = None
 
     def __call__(self, rules: Rules) -> Any:
-        with warnings.catch_warnings(), listening(None):
-            warnings.simplefilter("ignore", ExactboardWarning)
+        with listening(None):
             try:
                 return self.task(self.analysis._changed(rules, self.limits))
             except ExactboardError as error:

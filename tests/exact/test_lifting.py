@@ -124,10 +124,11 @@ def test_a_large_ring_is_uniform():
     assert set(eb.analyze(eb.Loop(squares=300, dice="d6")).long_run.values()) == {R(1, 300)}
 
 
-def test_two_hundred_heads_running():
+def test_hundreds_of_heads_running():
     length, n = eb.analyze(heads_running(250)).length, 250
     assert length.mean == 2 ** (n + 1) - 2
-    assert length.variance == 4 ** (n + 1) - (2 * n + 1) * 2 ** (n + 1) - 2  # Feller, XIII.7
+    # The known variance of the wait for a run of n heads.
+    assert length.variance == 4 ** (n + 1) - (2 * n + 1) * 2 ** (n + 1) - 2
 
 
 def test_gambler_s_ruin_against_a_drift():

@@ -115,7 +115,7 @@ def test_a_cell_that_holds_no_number(tmp_path, cell, word):
 
 STORM_TRA = "dtmc\n0 0 1\n1 0 0.5\n1 2 0.5\n2 2 1\n"
 STORM_LAB = "#DECLARATION\ninit end\n#END\n0 end\n1 init\n2 end\n"
-DRN = """// By hand
+DRN = """// A comment
 @type: DTMC
 @parameters
 p
