@@ -1,6 +1,7 @@
 """Exact values from lifted digits. Only the sum that is asked for is ever put together."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
+from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 from typing import Any
@@ -17,8 +18,6 @@ from exactboard.progress import tracked
 # Digits are kept for further questions while they take less memory than this.
 _MOST_BYTES = 200_000_000
 _HALF = 31
-# The safe number of bits for a round is for the worst case, so this many more are tried first.
-_BOLDNESS = 5
 
 
 class Lifted(LazyVector):
@@ -30,7 +29,7 @@ class Lifted(LazyVector):
         self._given, self._otherwise = (matrix, side, left), otherwise
         self._lifter = Lifter(matrix, left=left)
         self._side, self._under = self._lifter.whole(side, scaled=not left)
-        self._paces = [self._lifter.bits() + _BOLDNESS, self._lifter.bits()]
+        self._paces = self._lifter.paces()
         self._kept: list[Digit] = []
         self._asked, self._denominator = 0, 1
 
@@ -101,11 +100,16 @@ def lifted_moments(
     factors, over = lifter.whole(start, scaled=False)
     sides = lifter.scales * np.array([node in counted for node in matrix])
     first, under = (None, 1) if exits is None else lifter.whole(exits, scaled=True)
-    streams, bits = moment_digits(lifter, sides, weights, first)
     heights = [lifter.height ** (k + (exits is not None)) for k in range(1, len(weights) + 1)]
-    rounds = _rounds(heights[-1], bits)
-    digits = tracked(islice(zip(*streams, strict=True), rounds), "Solving", rounds)
-    return [value * (ONE / (over * under)) for value in _values(digits, factors, bits, heights, 1)]
+    for bits in lifter.paces(int(sides.max()) * sum(map(abs, weights[-1]))):
+        streams, rounds = (
+            moment_digits(lifter, sides, weights, first, bits),
+            _rounds(heights[-1], bits),
+        )
+        digits = tracked(islice(zip(*streams, strict=True), rounds), "Solving", rounds)
+        with suppress(UnfitError):
+            return [x * (ONE / (over * under)) for x in _values(digits, factors, bits, heights, 1)]
+    raise UnfitError
 
 
 def _rounds(height: int, bits: int) -> int:

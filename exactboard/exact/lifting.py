@@ -28,7 +28,7 @@ Digit = tuple[Whole, int]
 
 _ROOM = 1 << 62
 _LARGEST_ENTRY = 1 << 30
-_FEWEST_BITS = 6
+_FEWEST_BITS, _BOLDNESS = 6, 5
 
 
 class Lifter:
@@ -92,13 +92,16 @@ class Lifter:
         result[list(values)] = tops
         return result, bottom
 
-    def bits(self, feed: int = 0) -> int:
-        """Return how many bits a round can gain, if the right side adds up to `feed` times 2ᵏ."""
+    def paces(self, feed: int = 0) -> list[int]:
+        """Return the bits for a round to try, if the right side adds up to `feed` times 2ᵏ.
+
+        The last is safe in the worst case, which is rare, so a bolder one comes first.
+        """
         guess = self._inverse * (2 * self._norm + feed)
         bits = min(52, 61 - self._norm.bit_length()) - guess.bit_length()
         if bits < _FEWEST_BITS:
             raise UnfitError
-        return bits
+        return [bits + _BOLDNESS, bits]
 
     def digits(self, side: Iterator[Digit], bits: int) -> Iterator[Digit]:
         """Yield the solution's digits in base 2ᵏ, whole part first, given the right side's."""
@@ -135,15 +138,13 @@ def constant(side: Whole) -> Iterator[Digit]:
 
 
 def moment_digits(
-    lifter: Lifter, counted: Whole, weights: Sequence[Sequence[int]], exits: Whole | None
-) -> tuple[list[Iterator[Digit]], int]:
+    lifter: Lifter, counted: Whole, weights: Sequence[Sequence[int]], exits: Whole | None, bits: int
+) -> list[Iterator[Digit]]:
     """Return the digits of m₁, m₂, ..., where A mₖ = counted · Σ weights[k][j] mⱼ.
 
     m₀ solves A m₀ = exits, or else is 1. Each is fed by the earlier ones as their digits come,
     so that none is ever stored.
     """
-    widest = _largest(counted) * sum(map(abs, weights[-1]))
-    bits = lifter.bits(widest)
     first = constant(np.ones_like(counted))
     if exits is not None:
         first = _carried(lifter.digits(constant(exits), bits), bits)
@@ -154,7 +155,7 @@ def moment_digits(
         own, *copies = tee(_carried(lifter.digits(side, bits), bits), len(weights) - len(streams))
         streams.append(own)
         feeds.append(copies)
-    return streams, bits
+    return streams
 
 
 def _combined(

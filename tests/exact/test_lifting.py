@@ -97,7 +97,7 @@ def test_bad_guesses_cost_time_and_never_a_digit(noise):
 def test_a_matrix_that_floating_point_takes_for_singular_is_unfit():
     rows = {i: {0: ONE / 2, **({i + 1: ONE / 2} if i < 79 else {})} for i in range(80)}
     with pytest.raises(UnfitError):
-        Lifter(rows, left=False).bits()
+        Lifter(rows, left=False).paces()
 
 
 @pytest.mark.parametrize("bits", [1, 30, 2500, 9000])
