@@ -36,7 +36,8 @@ class Walk:
         """The distribution that play starts from."""
         if self.initial is None:
             raise ExactboardError(
-                "This depends on where play starts, and the first state is absorbing. "
+                "This depends on where play starts, and the model doesn't say: its first state is "
+                "absorbing, or its rows and columns begin with different states. "
                 "Name a state with --set start=STATE or start=..., or use starting_at(STATE)."
             )
         return self.initial

@@ -16,7 +16,7 @@ class Grid:
     """The cells of a matrix as (from, to, cell), where cells for one pair add up.
 
     `rules` are those that the file itself gives. `directed` says that the file's form leaves no
-    doubt which end is from.
+    doubt which end is from. `firsts` are the states that could be called the first.
     """
 
     states: Sequence[Hashable]
@@ -26,6 +26,7 @@ class Grid:
     rules: Mapping[str, Any] = field(default_factory=dict)
     groups: Mapping[str, Sequence[Hashable]] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    firsts: tuple[Hashable, ...] = ()
 
 
 def is_blank(cell: object) -> bool:
@@ -106,10 +107,8 @@ def named_grid(sides: Sequence[Any], heads: Sequence[Any], rows: Sequence[Sequen
         cells += [(source, target, cell) for target, cell in zip(targets, row, strict=False)]
     entered = set(targets)
     states = [source for source in sources if source not in entered] + targets
-    notes: tuple[str, ...] = ()
-    if states[0] != sources[0] and targets[0] in sources:
-        notes = (f"The rows and columns differ in order. The first state is {quoted(states[0])}.",)
-    return Grid(states, cells, notes=notes)
+    # Where rows and columns differ in order, either's first may be meant as the start.
+    return Grid(states, cells, firsts=tuple(dict.fromkeys([sources[0], states[0]])))
 
 
 def listed_grid(edges: Sequence[tuple[Any, Any, Any]], sources: Iterable[Any] = ()) -> Grid:

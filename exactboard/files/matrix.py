@@ -48,7 +48,7 @@ def matrix_model(grid: Grid, rules: Mapping[str, Any]) -> Model:
     return Model(
         kind="matrix",
         game=Game(states[0], dice.__getitem__, _to_roll, finished.__contains__, name=name),
-        start=rules.get("start", _own_start(grid, rows, rename, states[0])),
+        start=rules.get("start", _own_start(grid, rows, rename, states[0], "states" in rules)),
         layout=layout,
         states=states,
         values=values,
@@ -124,11 +124,13 @@ def _run_together(rows: Rows) -> list[str]:
 
 
 def _own_start(
-    grid: Grid, rows: Rows, rename: Mapping[Hashable, Hashable], first: Hashable
+    grid: Grid, rows: Rows, rename: Mapping[Hashable, Hashable], first: Hashable, reordered: bool
 ) -> object:
     """Return the start that the file gives, or else the first state unless it is absorbing."""
     if "start" not in grid.rules:
-        return None if rows[first] == {first: 1} and len(rows) > 1 else first
+        firsts = [rename[x] for x in grid.firsts] if grid.firsts[1:] and not reordered else [first]
+        moving = [state for state in firsts if rows[state] != {state: 1} or len(rows) == 1]
+        return moving[0] if len(moving) == 1 else None
     start = grid.rules["start"]
     return start and {rename[state]: chance for state, chance in start.items()}
 

@@ -259,3 +259,12 @@ def test_our_own_latex_reads_back(tmp_path):
     chain = eb.analyze("[1-p p; 1/(1+q) q/(1+q)]", states=["dry", "wet"])
     eb.export(chain, tmp_path / "a.tex")
     assert eb.analyze(tmp_path / "a.tex").stationary == chain.stationary
+
+
+def test_rows_and_columns_that_begin_with_different_states():
+    assert eb.analyze(",end,a\na,1/2,1/2\nend,1,0").length.mean == 2
+    assert eb.analyze(",a,end\nend,0,1\na,1/2,1/2").length.mean == 2
+    either = eb.analyze(",b,a\na,1,0\nb,1/2,1/2")
+    assert either.stationary["a"] == R(1, 3)
+    with refused("begin with different states", "--set start"):
+        either.after(1)
