@@ -11,9 +11,10 @@ from exactboard.errors import ExactboardError, listed, located, quoted
 from exactboard.exact.distribution import Distribution
 from exactboard.exact.reading import require_symbols, symbol_values
 from exactboard.exact.scalars import ONE, Scalar, substituted, symbols_in
+from exactboard.files.constraints import Rows
 from exactboard.files.entries import Entry, has_decimal_comma, read_entry
 from exactboard.files.grid import Grid, folded, require_distinct, state_names
-from exactboard.files.mends import Rows, Written, mended
+from exactboard.files.mends import Written, mended
 from exactboard.notation.layout import Layout
 
 MATRIX_RULES = ("start", "finished", "states", "values", "normalize", "orientation", "name")

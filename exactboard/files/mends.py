@@ -8,11 +8,10 @@ from exactboard.errors import ExactboardError, listed, quoted
 from exactboard.exact.scalars import ONE, Ratio, Scalar, brief, is_negative, symbols_in, total
 from exactboard.exact.simplest import simplest_between
 from exactboard.exact.sparse import gathered
-from exactboard.files.constraints import constrained
+from exactboard.files.constraints import Rows, constrained
 from exactboard.files.entries import Entry
 
 Written = Mapping[Hashable, Sequence[tuple[Hashable, Entry]]]
-Rows = dict[Hashable, dict[Hashable, Scalar]]
 Mended = tuple[Rows, list[str]]
 
 # Past this many places a decimal shows floating point's own error.

@@ -59,6 +59,15 @@ def spelled(value: Any) -> str:
     return f'"{words}"' if isinstance(value, str) and re.search(r"[,=:\[\]{}]", words) else words
 
 
+def plain_rules(value: Any) -> Any:
+    """Return rules in types that JSON can write. A square stays an int, even as a key."""
+    if isinstance(value, Mapping):
+        return {key if type(key) is int else str(key): plain_rules(x) for key, x in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain_rules(each) for each in value]
+    return value if isinstance(value, int | str | None) else text(value)
+
+
 def as_flags(rules: Mapping[str, Any]) -> str:
     """Return rules as `--set` flags that a shell takes as they are.
 

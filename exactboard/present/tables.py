@@ -1,11 +1,10 @@
 """Sweeps, verdicts and simulations as JSON and CSV."""
 
 import json
-from collections.abc import Mapping
 from typing import Any
 
 from exactboard.boards.overrides import nested
-from exactboard.files.settings import spelled
+from exactboard.files.settings import plain_rules, spelled
 from exactboard.files.writers.spreadsheet import csv_text
 from exactboard.notation.numbers import decimal, text
 from exactboard.present.answers import as_json
@@ -14,20 +13,11 @@ from exactboard.studies.simulate import Simulation
 from exactboard.studies.sweep import Row, Sweep
 
 
-def rules_json(value: Any) -> Any:
-    """Return rules in JSON's types, as a rules file would hold them."""
-    if isinstance(value, Mapping):
-        return {str(key): rules_json(each) for key, each in value.items()}
-    if isinstance(value, list | tuple):
-        return [rules_json(each) for each in value]
-    return value if isinstance(value, int | str | None) else text(value)
-
-
 def sweep_json(table: Sweep, digits: int) -> list[dict[str, Any]]:
     """Return an object for each row."""
     return [
         {
-            "rules": rules_json(nested(row.rules)),
+            "rules": plain_rules(nested(row.rules)),
             "answers": [as_json(question, x, digits) for question, x in row.answers.items()],
             "refusal": row.refusal,
         }
@@ -63,7 +53,7 @@ def verdict_json(verdict: Verdict, digits: int) -> dict[str, Any]:
         "trials": verdict.trials,
         "verdict": verdict.verdict,
         "explained_by": [
-            {"rules": rules_json(each.rules), "verdict": each.verdict}
+            {"rules": plain_rules(each.rules), "verdict": each.verdict}
             for each in verdict.explained_by
         ],
         "tried": verdict.tried,

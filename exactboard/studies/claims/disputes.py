@@ -9,7 +9,7 @@ from exactboard.boards.loop import Loop
 from exactboard.boards.overrides import merged, overridden
 from exactboard.boards.track import Track
 from exactboard.errors import ExactboardError
-from exactboard.files.settings import spelled
+from exactboard.files.settings import plain_rules, spelled
 from exactboard.files.source import Source
 
 Change = dict[str, Any]
@@ -82,7 +82,7 @@ def _usual(source: Source) -> Iterator[tuple[str, Change]]:
 
 def _variants(source: Source) -> Iterator[tuple[str, Change]]:
     for rules in source.board.variants.values() if source.body is None else ():
-        yield "variant", _plain(overridden({}, rules, source.kind))
+        yield "variant", plain_rules(overridden({}, rules, source.kind))
 
 
 def _undoings(source: Source, now: Change) -> Iterator[tuple[str, Change]]:
@@ -98,7 +98,7 @@ def _undoings(source: Source, now: Change) -> Iterator[tuple[str, Change]]:
             continue
         if key in before and key not in ("name", "variants"):
             value = _restoring(key, before[key], now[key])
-            yield key, {key: "any" if key == "enter" and value is None else _plain(value)}
+            yield key, {key: "any" if key == "enter" and value is None else plain_rules(value)}
 
 
 def _restoring(key: str, before: Any, now: Any) -> Any:
@@ -127,12 +127,3 @@ def _is_idle(source: Source, change: Change) -> bool:
 def _is_telling(now: Change, rules: Change) -> bool:
     after = now | rules
     return all(after.get(need) for key in rules for need in _NEEDS.get(key, ()))
-
-
-def _plain(value: Any) -> Any:
-    """Return rules as JSON's own types."""
-    if isinstance(value, Mapping):
-        return {key: _plain(each) for key, each in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(each) for each in value]
-    return value if isinstance(value, int | str | None) else spelled(value)
