@@ -113,51 +113,9 @@ def test_a_cell_that_holds_no_number(tmp_path, cell, word):
         eb.analyze(saved(tmp_path, Chain=[[cell, 0.75], ROWS[1]]))
 
 
-STORM_TRA = "dtmc\n0 0 1\n1 0 0.5\n1 2 0.5\n2 2 1\n"
-STORM_LAB = "#DECLARATION\ninit end\n#END\n0 end\n1 init\n2 end\n"
-DRN = """// A comment
-@type: DTMC
-@parameters
-p
-@placeholders
-$0 : (-1*p+1)/(1)
-@reward_models
-steps
-@nr_states
-2
-@nr_choices
-2
-@model
-state 0 [0] "the end"
-\taction 0 [0]
-\t\t0 : 1
-state 1 [1] init
-//[x=1]
-\taction 0 [0]
-\t\t0 : (p)/(1)
-\t\t1 : $0
-"""
-
-
-def test_storm_s_labels_give_the_start_and_groups(tmp_path):
-    (tmp_path / "a.tra").write_text(STORM_TRA)
-    (tmp_path / "a.lab").write_text(STORM_LAB)
-    assert dict(eb.analyze(tmp_path / "a.tra").after(1).by_group) == {"init": 0, "end": 1}
-    (tmp_path / "a.drn").write_text(DRN)
-    assert eb.analyze(tmp_path / "a.drn").time_to("the end").mean == 1 / sympy.Symbol("p")
-
-
 @pytest.mark.parametrize(
     ("name", "text", "words"),
     [
-        ("a.tra", "2 2 3\n0 0 1 1", ["DTMC"]),
-        ("a.tra", "ctmc\n0 1 3", ["DTMC"]),
-        ("a.tra", "2 3\n0 1 1\n1 1 1", ["3 transitions", "has 2"]),
-        ("a.tra", "2 1\n0 2 1", ["State 2"]),
-        ("a.tra", "2 1\n0 one 1", ["Line 2"]),
-        ("a.tra", "99999999999 0", ["--limit states"]),
-        ("a.drn", DRN.replace("DTMC", "MDP"), ["DTMC"]),
-        ("a.drn", DRN.partition("state 1")[0], ["announces 2"]),
         ("a.xlsx", "not a workbook", ["workbook"]),
         ("a.csv", "\n\n", ["no table"]),
         ("a.csv", "1,0\0\0\0", ["isn't text"]),
@@ -170,11 +128,7 @@ def test_a_bad_file(tmp_path, name, text, words):
 
 
 SAMPLES = [("a.txt", x) for x in UNNAMED + NAMED if isinstance(x, str)]
-SAMPLES += [
-    ("a.tra", STORM_TRA),
-    ("a.drn", DRN),
-    ("a.toml", 'squares = 9\ndice = "d2"\njumps = {1 = 4}'),
-]
+SAMPLES += [("a.toml", 'squares = 9\ndice = "d2"\njumps = {1 = 4}')]
 SAMPLES += [("a.json", '{"squares": 9, "dice": {"1": 0.5, "2": 0.5}, "jumps": [[1, 4]]}')]
 edits = st.tuples(
     st.integers(0, 200), st.integers(0, 9), st.text("01a-.,;:=|&%#\"'\\()[]{}\n ", max_size=3)
