@@ -1,9 +1,19 @@
 """How much work a question may take before it is refused."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Mapping
+from contextvars import ContextVar
+from dataclasses import dataclass, fields, replace
+from functools import lru_cache, wraps
+from typing import Self, TypeVar
 
 from exactboard.errors import ExactboardError, LimitError, quoted, suggestion
+
+Result = TypeVar("Result")
+
+# The limit on states also bounds what they take up, at these rates.
+MOVES_PER_STATE, BYTES_PER_STATE = 16, 1000
+
+_UNITS = {"race": "digits", "power": "digits"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,6 +30,17 @@ class Limits:
     | `race` | the estimated digits of an exact race; past it, answers are enclosures |
     | `rows` | the rows of a sweep |
     | `rolls` | the expected rolls of a simulation |
+    | `terms` | the length of an expression, as it is written and once it is expanded |
+    | `power` | the digits of a power in an expression |
+    | `dice`, `sides` | the dice of one roll, and their sides in all |
+
+    Give them to `analyze`. A `Track`, `Loop`, `Game` or `Distribution` is checked as it is made,
+    so make a large one in a block, where these limits are the defaults:
+
+    >>> from exactboard import Track
+    >>> with Limits(dice=300):
+    ...     Track(squares=2000, dice="300d6").dice
+    '300d6'
     """
 
     states: int = 250_000
@@ -30,6 +51,10 @@ class Limits:
     race: int = 50_000
     rows: int = 100_000
     rolls: int = 100_000_000
+    terms: int = 10_000
+    power: int = 1_000_000
+    dice: int = 200
+    sides: int = 100_000
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
@@ -39,12 +64,37 @@ class Limits:
                     "Give a whole number, 1 or more."
                 )
 
+    def __enter__(self) -> Self:
+        _entered.set((*_entered.get(), self))
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        _entered.set(_entered.get()[:-1])
+
     def refusal(self, name: str, cause: str) -> LimitError:
         """Return the error for passing the limit called `name`."""
-        return LimitError(
-            f"{cause}. The limit is {getattr(self, name):,} {name}; to raise it, "
-            f"use --limit {name}=N or limits={{'{name}': N}}."
-        )
+        mend = f"use --limit {name}=N or limits={{'{name}': N}}"
+        if self is _UNASKED:
+            mend = f"do this in a block `with eb.Limits({name}=N):`"
+        size = f"{getattr(self, name):,} {_UNITS.get(name, name)}"
+        return LimitError(f"{cause}. The limit is {size}; to raise it, {mend}.")
+
+
+# Text is read in too many places, some of them before any analysis, to hand each its limits.
+_entered: ContextVar[tuple[Limits, ...]] = ContextVar("limits", default=())
+_UNASKED = Limits()
+
+
+def in_force() -> Limits:
+    """Return the limits of the innermost `with` block, or else the defaults."""
+    entered = _entered.get()
+    return entered[-1] if entered else _UNASKED
+
+
+def remembered(read: Callable[..., Result]) -> Callable[..., Result]:
+    """Cache a reader's latest results, apart for each set of limits that let them pass."""
+    cached = lru_cache(maxsize=4096)(lambda _, *given: read(*given))
+    return wraps(read)(lambda *given: cached(in_force(), *given))
 
 
 def as_limits(limits: Limits | Mapping[str, int] | None) -> Limits:
@@ -59,4 +109,4 @@ def as_limits(limits: Limits | Mapping[str, int] | None) -> Limits:
     for name in limits or {}:
         if name not in names:
             raise ExactboardError(f"There is no limit {quoted(name)}. {suggestion(name, names)}")
-    return Limits(**(limits or {}))
+    return replace(in_force(), **(limits or {}))

@@ -113,7 +113,7 @@ class Analysis(Record):
         >>> analyze("chutes-and-ladders").ask("1 - length.at_most(6)")
         1
         """
-        with parsed(question) as tree:
+        with self._compiler.limits, parsed(question) as tree:
             return self._interpreter.value(tree)
 
     @property
@@ -130,7 +130,7 @@ class Analysis(Record):
 
     def starting_at(self, where: Any) -> Analysis:
         """Return the view from another square, or from a mapping of squares to probabilities."""
-        with located("starting_at"):
+        with self._compiler.limits, located("starting_at"):
             return self._with(start=self._compiler.start_at(where))
 
     def given(self, *outcomes: Any) -> Analysis:

@@ -1,6 +1,5 @@
 """The arithmetic that a question may do with answers."""
 
-import operator
 from collections.abc import Callable, Mapping
 from functools import reduce
 from typing import Any
@@ -12,11 +11,10 @@ from exactboard.errors import ExactboardError, LimitError, quoted
 from exactboard.exact.enclosure import Enclosure
 from exactboard.exact.functions import RationalFunction
 from exactboard.exact.long_numbers import square_root
-from exactboard.exact.reading import combined, scalar
+from exactboard.exact.reading import OPERATORS, combined, scalar
 from exactboard.exact.scalars import ZERO, Scalar, expression
 from exactboard.notation.numbers import shortened
 
-_OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 # Sympy works out roots and their powers by factoring, which only small exponents can afford.
 _MOST_EXPONENT = 100
 _MOST_DERIVATIVES = 20
@@ -32,11 +30,11 @@ def calculate(left: Any, mark: str, right: Any) -> Any:
     if isinstance(left, Enclosure) or isinstance(right, Enclosure):
         if mark == "^" and isinstance(right, Enclosure):
             raise ExactboardError("An enclosure can't be an exponent. Use its lower or upper.")
-        return left**right if mark == "^" else _OPERATORS[mark](left, right)
+        return left**right if mark == "^" else OPERATORS[mark](left, right)
     first, second = _rational(left), _rational(right)
     if first is not None and second is not None and (mark != "^" or right.is_Integer):
         return expression(combined(first, mark, second))
-    result = _power(left, right) if mark == "^" else _OPERATORS[mark](left, right)
+    result = _power(left, right) if mark == "^" else OPERATORS[mark](left, right)
     if result.has(sympy.nan, sympy.zoo):
         raise ExactboardError(
             f"{shortened(left)} {mark} {shortened(right)} has no value. Ask for its parts alone."

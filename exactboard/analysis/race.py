@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, partial
+from itertools import islice
 from typing import Any
 
 from exactboard.analysis.arguments import whole_number
@@ -59,11 +60,9 @@ def _chance(sums: Sums, chosen: frozenset[int]) -> Any:
 
 def seats(players: Any, compiler: Compiler, start: Start | None) -> tuple[Start | None, ...]:
     """Return each player's start, from their number or a list of squares."""
-    given = (
-        list(players)
-        if isinstance(players, Iterable) and not isinstance(players, str | Mapping)
-        else None
-    )
+    given = None
+    if isinstance(players, Iterable) and not isinstance(players, str | Mapping):
+        given = list(islice(players, compiler.limits.players + 1))
     count = whole_number(players if given is None else len(given), "race, for its players,", 1)
     if count > compiler.limits.players:
         raise compiler.limits.refusal("players", "The race has too many players")

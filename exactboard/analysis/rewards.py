@@ -113,7 +113,7 @@ def _worth(chain: Chain, what: object) -> dict[int, Scalar]:
         )
     pairs = []
     for key, value in what.items():
-        with located(f"The reward for {quoted(key)}"):
+        with chain.walk.limits, located(f"The reward for {quoted(key)}"):
             reward = substituted(scalar(value), chain.model.values)
         pairs += [(node, reward) for node in chain.places.select(key)]
     return gathered(pairs)

@@ -122,7 +122,8 @@ class _Token:
 
     def _ways(self, roll: object) -> dict[Hashable, Scalar]:
         model = self.chain.model
-        dice = model.game.dice_at(self.chain.states[self.node])
+        with self.chain.walk.limits:
+            dice = model.game.dice_at(self.chain.states[self.node])
         ways = {way: substituted(x, model.values) for way, x in ways_to_roll(dice, roll).items()}
         if not any(ways.values()):
             faces = dict.fromkeys(face_of(dice, edge.roll) for edge in self.chain.edges[self.node])

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from exactboard.boards.fields import board_square, plain, several, table
-from exactboard.chain.dice import FairDice, as_dice
+from exactboard.chain.dice import FairDice, as_dice, require_listable
 from exactboard.errors import ExactboardError, listed, located, quoted
 from exactboard.exact.distribution import Distribution, chances_of, checked_chances
 from exactboard.exact.frozen import FrozenMap
@@ -42,14 +42,16 @@ def dice_rule(given: Any) -> Any:
         chances = table(given, "{1 = '1/2', 2 = '1/2'}")
         faces = table([(face(key), chance) for key, chance in chances.items()], "")
         return FrozenMap(faces)
-    return tuple(map(face, given)) if isinstance(given, list | tuple | range) else given
+    if isinstance(given, list | tuple | range):
+        require_listable(given)
+        return tuple(map(face, given))
+    return given
 
 
 def rolled(rule: Any, values: Mapping[str, Scalar], last: int) -> Distribution:
     """Return the dice of a board, with values for their symbols."""
     with located("dice"):
-        dice = Distribution(checked_chances(rule, values)) if isinstance(rule, Mapping) else rule
-        dice = as_dice(rule if isinstance(rule, FairDice) else dice)
+        dice = as_dice(checked_chances(rule, values) if isinstance(rule, FrozenMap) else rule)
         for each in dice:
             if isinstance(each, str):
                 board_square(destination(each), last)

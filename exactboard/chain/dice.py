@@ -5,17 +5,15 @@ from __future__ import annotations
 import math
 import re
 from collections import Counter
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-from exactboard.errors import ExactboardError, LimitError, quoted
+from exactboard.errors import ExactboardError, quoted
 from exactboard.exact.distribution import Distribution, chances_of
 from exactboard.exact.scalars import ONE, Scalar
 from exactboard.exact.sums import sum_of_dice
-
-MOST_DICE = 200
-MOST_TOTALS = 100_000
+from exactboard.limits import MOVES_PER_STATE, in_force
 
 _TERM = r"(?:([0-9]{0,30})d([0-9]{1,30})|([0-9]{1,30}))"
 _NOTATION = re.compile(rf"[-+]?{_TERM}(?: *[-+] *{_TERM})*")
@@ -94,6 +92,7 @@ def as_dice(given: object) -> Distribution:
     if isinstance(given, Mapping):
         return Distribution(given)
     if isinstance(given, list | tuple | range) and given:
+        require_listable(given)
         try:
             counts = Counter(given)
         except TypeError:
@@ -105,7 +104,6 @@ def as_dice(given: object) -> Distribution:
     )
 
 
-@lru_cache(maxsize=64)
 def _from_notation(notation: str) -> FairDice:
     written = notation.strip().lower()
     if not _NOTATION.fullmatch(written) or "d" not in written:
@@ -113,7 +111,7 @@ def _from_notation(notation: str) -> FairDice:
             f"{quoted(notation)} is not dice notation. Write it like 'd6', '2d6' or 'd4+d8-1'."
         )
     pool: list[int] = []
-    bonus = 0
+    bonus, limits = 0, in_force()
     for mark, count, sides, constant in re.findall(rf"([-+]?) *{_TERM}", written):
         sign = -1 if mark == "-" else 1
         if constant:
@@ -122,11 +120,21 @@ def _from_notation(notation: str) -> FairDice:
             raise ExactboardError(
                 f"{quoted(notation)} rolls nothing. Give 1 or more dice, of 1 or more sides."
             )
+        elif len(pool) + int(count or 1) > limits.dice:
+            raise limits.refusal("dice", f"{quoted(notation)} is too many dice")
         else:
-            pool += [sign * int(sides)] * min(int(count or 1), MOST_DICE + 1)
-    if len(pool) > MOST_DICE or sum(map(abs, pool)) > MOST_TOTALS:
-        raise LimitError(
-            f"{quoted(notation)} is too many dice. Use {MOST_DICE} at most, "
-            f"with {MOST_TOTALS:,} sides in all."
-        )
-    return FairDice(written, tuple(pool), bonus)
+            pool += [sign * int(sides)] * int(count or 1)
+    if sum(map(abs, pool)) > limits.sides:
+        raise limits.refusal("sides", f"{quoted(notation)} has too many sides in all")
+    return _fair_dice(written, tuple(pool), bonus)
+
+
+# A game's function may name the same dice in every state.
+_fair_dice = lru_cache(maxsize=64)(FairDice)
+
+
+def require_listable(faces: Sequence[object]) -> None:
+    """Refuse a range of more faces than a game may have moves, before it is listed."""
+    limits = in_force()
+    if isinstance(faces, range) and faces[MOVES_PER_STATE * limits.states :]:
+        raise limits.refusal("states", f"{quoted(faces)} has more faces than a game may have moves")

@@ -7,14 +7,11 @@ from typing import NamedTuple
 
 from exactboard.chain.game import Game, Move
 from exactboard.errors import located, quoted
-from exactboard.exact.distribution import Distribution, chances_of, checked_chances
+from exactboard.exact.distribution import Distribution, chances_of, checked_chances, is_distribution
 from exactboard.exact.scalars import Scalar, symbols_in
-from exactboard.limits import Limits
+from exactboard.limits import BYTES_PER_STATE, MOVES_PER_STATE, Limits
 from exactboard.progress import tracked
 
-# The limit on states also bounds what they take up, at these rates.
-_EDGES_PER_STATE = 16
-_BYTES_PER_STATE = 1000
 # This makes a named tuple in half the time that its own constructor takes.
 _new = tuple.__new__
 
@@ -45,7 +42,8 @@ def explore(
     game: Game, sources: Iterable[Hashable], values: Mapping[str, Scalar], limits: Limits
 ) -> Play:
     """Return all that can be reached from the source states, which keep the first numbers."""
-    return _Explorer(game, values, limits).run(sources)
+    with limits:
+        return _Explorer(game, values, limits).run(sources)
 
 
 def chances_with(
@@ -77,7 +75,7 @@ class _Explorer:
         ):
             edges.append([] if finished else self.edges_from(state))
             count += len(edges[-1])
-            if count > _EDGES_PER_STATE * self.limits.states:
+            if count > MOVES_PER_STATE * self.limits.states:
                 raise self.limits.refusal("states", f"The game has over {count - 1:,} moves")
         return Play(self.states, edges, frozenset(self.valued))
 
@@ -85,7 +83,7 @@ class _Explorer:
         number = self.numbers.setdefault(state, len(self.states))
         if number == len(self.states):
             self.bytes += sys.getsizeof(state)
-            if max(number, self.bytes // _BYTES_PER_STATE) >= self.limits.states:
+            if max(number, self.bytes // BYTES_PER_STATE) >= self.limits.states:
                 raise self.limits.refusal(
                     "states",
                     f"The game keeps making new states, such as {quoted(state)}. Check that "
@@ -101,7 +99,7 @@ class _Explorer:
         edges, numbers = [], self.numbers
         results = self.game.results_of(state, self.rolls)
         for (roll, chance), result in zip(self.rolls.items(), results, strict=True):
-            if type(result) is Distribution:
+            if is_distribution(result):
                 shares = self.possible(result, state).items()
                 edges += [self.edge(roll, chance * share, move) for move, share in shares]
             elif result in numbers:

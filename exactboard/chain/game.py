@@ -7,7 +7,7 @@ from typing import Any
 
 from exactboard.chain.dice import as_dice
 from exactboard.errors import ExactboardError, located, quoted
-from exactboard.exact.distribution import Distribution
+from exactboard.exact.distribution import Distribution, is_distribution
 
 
 class Pause(Enum):
@@ -116,9 +116,9 @@ def require_state(state: object) -> object:
 
 
 def _require_result(result: object) -> object:
-    for each in result if type(result) is Distribution else (result,):
+    for each in result if is_distribution(result) else (result,):
         state = require_state(each.state if isinstance(each, Move) else each)
-        if type(state) is Distribution or type(state) is Move:
+        if is_distribution(state) or isinstance(state, Move):
             raise ExactboardError(
                 "A Distribution or a Move stands where a state should. Return one Distribution, "
                 "of states or of Moves."

@@ -57,7 +57,8 @@ def model_of(model: str, limits: Limits) -> Any:
             raise limits.refusal("bytes", "Standard input is too long")
         return Piped(data)
     match = re.fullmatch(r"(.+\.py):(\w+)", model)
-    return from_python_file(match[1], match[2]) if match else model
+    with limits:
+        return from_python_file(match[1], match[2]) if match else model
 
 
 def rules_of(settings: list[str] | None) -> dict[str, Any]:

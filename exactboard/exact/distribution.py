@@ -1,7 +1,7 @@
 """Outcomes with exact chances."""
 
 from collections.abc import Hashable, Iterator, Mapping
-from typing import Any
+from typing import Any, TypeGuard
 
 import sympy
 
@@ -37,6 +37,11 @@ class Distribution(Mapping[Hashable, sympy.Expr]):
     def __repr__(self) -> str:
         items = ", ".join(f"{outcome!r}: '{chance}'" for outcome, chance in self._chances.items())
         return f"Distribution({{{items}}})"
+
+
+def is_distribution(value: object) -> TypeGuard[Distribution]:
+    """Do what `isinstance` does, which is slow for a mapping, as exploring asks of every move."""
+    return Distribution in type(value).__mro__
 
 
 def chances_of(distribution: Distribution) -> Mapping[Hashable, Scalar]:

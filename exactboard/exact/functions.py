@@ -40,10 +40,10 @@ class RationalFunction:
         return cls((symbol,), _ring(1).gen(0), _ring(1).constant(1))
 
     @property
-    def free_symbols(self) -> list[sympy.Symbol]:
-        """The symbols that the value depends on."""
-        degrees = zip(self.symbols, self.top.degrees(), self.bottom.degrees(), strict=True)
-        return [symbol for symbol, above, below in degrees if above > 0 or below > 0]
+    def degrees(self) -> dict[sympy.Symbol, int]:
+        """The highest power of each symbol that the value depends on."""
+        highest = map(max, self.top.degrees(), self.bottom.degrees())
+        return {symbol: int(x) for symbol, x in zip(self.symbols, highest, strict=True) if x}
 
     def __add__(self, other: Operand) -> fmpq | RationalFunction:
         symbols, (a, b), (c, d) = _together(self, other)
@@ -84,7 +84,7 @@ class RationalFunction:
         return isinstance(other, RationalFunction) and not self - other
 
     def __hash__(self) -> int:
-        return hash(frozenset(symbol.name for symbol in self.free_symbols))
+        return hash(frozenset(symbol.name for symbol in self.degrees))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickled, (self.symbols, self.top.to_dict(), self.bottom.to_dict())

@@ -1,45 +1,28 @@
 """Whatever a user gives as a probability, read as an exact scalar."""
 
-import math
 import numbers
 import operator
 import re
 import unicodedata
 from collections.abc import Mapping
 from decimal import Decimal
-from functools import lru_cache, reduce
+from functools import reduce
 
 import sympy
 from flint import fmpq, fmpz
 from sympy.core.alphabets import greeks
 
-from exactboard.errors import ExactboardError, LimitError, located, quoted, suggestion
+from exactboard.errors import ExactboardError, located, quoted, suggestion
 from exactboard.exact.functions import RationalFunction
 from exactboard.exact.scalars import Scalar, is_negative, substituted, symbols_in, total
+from exactboard.exact.sizes import require_digits, require_operands, require_power, require_result
 from exactboard.exact.syntax import Node, parse_formula
+from exactboard.limits import remembered
 
-MOST_POWER_DIGITS = 1_000_000
-MOST_TERMS = 10_000
+OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 
-_FUNCTIONS = frozenset(["sqrt", "exp", "log", "ln", "sin", "cos", "tan", "abs", "min", "max"])
-_NOT_NUMBERS = frozenset(
-    [
-        "nan",
-        "NaN",
-        "NA",
-        "inf",
-        "Inf",
-        "oo",
-        "None",
-        "null",
-        "NULL",
-        "TRUE",
-        "FALSE",
-        "True",
-        "False",
-    ]
-)
-_OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
+_FUNCTIONS = {"sqrt", "exp", "log", "ln", "sin", "cos", "tan", "abs", "min", "max"}
+_NOT_NUMBERS = re.compile("nan|NaN|NA|inf|Inf|oo|None|null|NULL|TRUE|FALSE|True|False")
 _NOT_RATIONAL = "Give a fraction, or a formula of symbols with + - * / and whole powers."
 
 
@@ -66,25 +49,17 @@ def decimal_value(text: str) -> fmpq:
     """Return the exact value of an unsigned decimal such as `0.25` or `1e-3`."""
     digits, _, exponent = text.lower().partition("e")
     whole, _, places = digits.partition(".")
-    if len(exponent) > 12 or abs(int(exponent or 0)) > MOST_POWER_DIGITS:
-        raise _power_too_large()
-    return fmpq(fmpz(whole + places)) * fmpq(10) ** (int(exponent or 0) - len(places))
+    shift = int(fmpz(exponent.removeprefix("+") or "0"))
+    require_digits(abs(shift))
+    return fmpq(fmpz(whole + places)) * fmpq(10) ** (shift - len(places))
 
 
 def power(base: Scalar, exponent: int) -> Scalar:
     """Return a whole power, unless it would be too large to hold."""
-    if isinstance(base, RationalFunction):
-        terms = max(len(base.top), len(base.bottom))
-        degree = abs(exponent) * int(max(base.top.total_degree(), base.bottom.total_degree()))
-        if degree > MOST_TERMS or math.comb(abs(exponent) + terms - 1, terms - 1) > MOST_TERMS:
-            raise LimitError(f"This power has over {MOST_TERMS:,} terms. Use a smaller one.")
-        bits = max(each.bit_length() for each in base.top.coeffs() + base.bottom.coeffs())
-    elif base in (0, 1, -1):
-        return fmpq(int(base) ** abs(exponent)) ** (-1 if exponent < 0 else 1)
-    else:
-        bits = base.height_bits()
-    if (bits - 1) * abs(exponent) * 3 > 10 * MOST_POWER_DIGITS:
-        raise _power_too_large()
+    if exponent and base in (0, 1, -1):
+        # Flint takes no exponent past a machine word.
+        exponent = 2 - exponent % 2
+    require_power(base, exponent)
     return base**exponent
 
 
@@ -118,11 +93,7 @@ def require_symbols(values: Mapping[str, Scalar], known: Mapping[str, object]) -
             )
 
 
-def _power_too_large() -> LimitError:
-    return LimitError(f"This power has over {MOST_POWER_DIGITS:,} digits. Use a smaller one.")
-
-
-@lru_cache(maxsize=4096)
+@remembered
 def _from_text(text: str) -> Scalar:
     with located(quoted(text)):
         if text.strip().lower() == "n/a":
@@ -156,7 +127,7 @@ def _from_tree(tree: Node) -> Scalar:
     if tree.kind == "number":
         return decimal_value(tree.text)
     if tree.kind == "name":
-        if tree.text.lower() in _FUNCTIONS or tree.text in _NOT_NUMBERS:
+        if tree.text.lower() in _FUNCTIONS or _NOT_NUMBERS.fullmatch(tree.text):
             raise ExactboardError(f"{tree.text} has no exact rational value. {_NOT_RATIONAL}")
         return RationalFunction.of(sympy.Symbol(tree.text))
     value, *operands = map(_from_tree, tree.parts)
@@ -177,9 +148,9 @@ def combined(left: Scalar, mark: str, right: Scalar) -> Scalar:
         if not isinstance(right, fmpq) or right.q != 1:
             raise ExactboardError(f"The power {right} is not whole. {_NOT_RATIONAL}")
         return power(left, int(right.p))
-    value: Scalar = _OPERATORS[mark](left, right)
-    if isinstance(value, RationalFunction) and len(value.top) + len(value.bottom) > MOST_TERMS:
-        raise LimitError(f"The formula has over {MOST_TERMS:,} terms. Simplify it.")
+    require_operands(left, right)
+    value: Scalar = OPERATORS[mark](left, right)
+    require_result(value)
     return value
 
 

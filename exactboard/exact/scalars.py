@@ -9,6 +9,7 @@ from flint import fmpq
 from exactboard.errors import ExactboardError
 from exactboard.exact.functions import RationalFunction
 from exactboard.exact.long_numbers import rational
+from exactboard.exact.sizes import require_power
 
 Ratio: TypeAlias = fmpq
 Scalar: TypeAlias = fmpq | RationalFunction
@@ -32,7 +33,7 @@ def symbols_in(values: Iterable[Scalar]) -> dict[str, sympy.Symbol]:
     found: dict[str, sympy.Symbol] = {}
     for value in values:
         if isinstance(value, RationalFunction):
-            for symbol in value.free_symbols:
+            for symbol in value.degrees:
                 if symbol.name not in found or symbol != sympy.Symbol(symbol.name):
                     found[symbol.name] = symbol
     return dict(sorted(found.items()))
@@ -57,6 +58,9 @@ def substituted(value: Scalar, values: Mapping[str, Scalar]) -> Scalar:
     """Return the value with symbols replaced by name."""
     if not values or not isinstance(value, RationalFunction):
         return value
+    for symbol, degree in value.degrees.items():
+        if degree > 1 and symbol.name in values:
+            require_power(values[symbol.name], degree)
     try:
         return value.substitute(values)
     except ZeroDivisionError:

@@ -11,8 +11,9 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple, NoReturn
 
 from exactboard.errors import ExactboardError, LimitError, quoted
+from exactboard.limits import in_force
 
-MOST_TOKENS = 10_000
+# Each level takes several of Python's own stack frames, so this can't be raised.
 MOST_NESTING = 50
 
 _TOKEN = re.compile(
@@ -64,9 +65,10 @@ def parse_question(text: str) -> Node:
 
 
 def _tokens(text: str) -> Iterator[_Token]:
+    limits = in_force()
     for count, match in enumerate(_TOKEN.finditer(text.rstrip())):
-        if count == MOST_TOKENS:
-            raise LimitError(f"The expression has over {MOST_TOKENS:,} parts. Shorten it.")
+        if count == limits.terms:
+            raise limits.refusal("terms", "The expression is too long")
         kind = str(match.lastgroup)
         word = _SPELLINGS.get(match[kind], match[kind])
         yield _Token(word if kind == "mark" else kind, word, match.start(kind) + 1)

@@ -3,7 +3,6 @@
 import numbers
 import re
 from decimal import Decimal
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import sympy
@@ -12,6 +11,7 @@ from exactboard.errors import ExactboardError, quoted
 from exactboard.exact.reading import scalar
 from exactboard.exact.scalars import ZERO, Scalar
 from exactboard.files.grid import is_blank
+from exactboard.limits import remembered
 
 _DECIMAL = re.compile(r"\+?([0-9]*)(?:\.([0-9]*))?(?:[eE]([-+]?[0-9]{1,9}))?\s*(%?)")
 _WITH_COMMA = re.compile(r"[-+]?[0-9]+,[0-9]+(?:[eE][-+]?[0-9]+)?\s*%?")
@@ -50,7 +50,7 @@ def read_entry(cell: Any, *, decimal_comma: bool = True) -> Entry:
     return Entry(scalar(cell))
 
 
-@lru_cache(maxsize=4096)
+@remembered
 def _from_text(text: str, decimal_comma: bool) -> Entry:
     if _WITH_COMMA.fullmatch(text):
         if not decimal_comma:

@@ -39,7 +39,8 @@ class Piped:
 def load(model: Any, rules: Mapping[str, Any], limits: Limits, folder: Path = Path()) -> Source:
     """Return a model with rules laid over its own. A file's name counts from `folder`."""
     reader = _Reader(limits, folder, board="squares" in rules, sheet=rules.get("sheet"))
-    source = reader.read(model)
+    with limits:
+        source = reader.read(model)
     source = replace(source, own=source.rules)
     from_workbook = any(path.suffix.lower() in (".xlsx", ".xlsm") for path in source.files)
     return source.changed({k: x for k, x in rules.items() if k != "sheet" or not from_workbook})

@@ -68,7 +68,7 @@ class Source:
 
     def compiler(self, limits: Limits) -> Compiler:
         """Check the model, and return what makes its chains."""
-        with self._located():
+        with limits, self._located():
             model = self._model(limits)
             if self.rules.get("goal") is not None:
                 model = replace(model, goal=several(self.rules["goal"]))

@@ -59,7 +59,7 @@ class Player:
 
     def _result(self, state: Hashable, roll: Hashable) -> Move | Urn:
         result = self.game.result_of(state, roll)
-        if type(result) is Distribution:
+        if isinstance(result, Distribution):
             chances = chances_with(result, self.values).items()
             result = Urn(gathered((_as_move(each), chance) for each, chance in chances))
         kept = self._results[state, roll] = result if isinstance(result, Urn) else _as_move(result)

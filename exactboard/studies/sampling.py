@@ -65,7 +65,7 @@ def spread_of(analysis: Analysis, question: str) -> Spread:
     1/2
     """
     interpreter = analysis._interpreter
-    with parsed(question) as tree:
+    with analysis._compiler.limits, parsed(question) as tree:
         terms = [term for term in _linear(tree, interpreter) or () if term[0]]
         if not terms:
             return Spread()

@@ -101,7 +101,8 @@ def simulate(model: Any, trials: int = 10_000, seed: int | None = None) -> Simul
     player = Player(chain.model, {chain.states[i]: x for i, x in chain.walk.start.items()}, seed)
     ends = not chain.walk.finished.isdisjoint(chain.walk.reachable)
     tallies = (_games if ends else _rolls)(analysis, player, trials)
-    observations = [_observed(analysis, *tally) for tally in tallies if tally[2]]
+    with analysis._compiler.limits:
+        observations = [_observed(analysis, *tally) for tally in tallies if tally[2]]
     return Simulation(trials, "games" if ends else "rolls", seed, observations)
 
 

@@ -122,11 +122,11 @@ def sweep(model: Any, *questions: Any, vary: Any, executor: Any = None) -> Sweep
     asked = [x for each in questions for x in (each if isinstance(each, list | tuple) else [each])]
     if not asked:
         raise ExactboardError("A sweep needs a question, such as 'length.mean'.")
-    for question in asked:
-        with parsed(question):
-            pass
-    limits = analysis._compiler.limits
-    axes = axes_of(vary, limits)
+    with analysis._compiler.limits as limits:
+        for question in asked:
+            with parsed(question):
+                pass
+        axes = axes_of(vary, limits)
     if math.prod(len(axis.choices) for axis in axes) > limits.rows:
         raise limits.refusal("rows", "The sweep is too large")
     rows = list(_combinations(axes))

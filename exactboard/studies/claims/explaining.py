@@ -37,7 +37,8 @@ class Search:
 
 def search(analysis: Analysis, claims: Mapping[int, Claim], wrong: Sequence[int]) -> Search:
     """Try other rules on the claims that are wrong, and on the rest where those help."""
-    sets = changes_to_try(analysis._source) if wrong else []
+    with analysis._compiler.limits:
+        sets = changes_to_try(analysis._source) if wrong else []
     verdicts = _swept(analysis, {place: claims[place] for place in wrong}, sets)
     explanations: dict[int, list[Explanation]] = {}
     for place in wrong:

@@ -55,7 +55,7 @@ def judge(analysis: Analysis, claim: Claim, *, always_spread: bool = True) -> Fi
     if isinstance(value, str | list | tuple):
         ours, theirs = (re.sub(r"[\s'\"()\[\]]", "", x) for x in (text(value), claim.printed))
         return Finding(value, "exact" if ours == theirs else "wrong")
-    with located("printed"):
+    with analysis._compiler.limits, located("printed"):
         figure = read_printed(claim.printed)
     if isinstance(value, bool) and isinstance(figure.value, bool):
         return Finding(value, "exact" if value == figure.value else "wrong")

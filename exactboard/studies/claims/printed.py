@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy
 
-from exactboard.errors import ExactboardError, quoted
+from exactboard.errors import ExactboardError, LimitError, quoted
 from exactboard.exact.reading import scalar
 from exactboard.exact.scalars import expression
 
@@ -81,6 +81,8 @@ def _number(words: str) -> tuple[Any, Any, Any, int]:
                 0,
                 0,
             )
+        except LimitError:
+            raise
         except ExactboardError:
             raise ExactboardError(
                 f"{quoted(words)} is no figure. Write it like 39.2, 0.16%, 73/46656, 1 in 640, "
