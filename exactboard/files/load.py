@@ -13,7 +13,8 @@ from exactboard.boards.loop import Loop
 from exactboard.boards.track import Track
 from exactboard.chain.game import Game
 from exactboard.errors import ExactboardError, located, quoted, suggestion
-from exactboard.files.checkers import read_drn, read_tra
+from exactboard.files.checkers.drn import is_drn, read_drn
+from exactboard.files.checkers.tra import is_tra, read_tra
 from exactboard.files.delimited import read_delimited
 from exactboard.files.disk import decoded, read_bytes, tidied
 from exactboard.files.grid import Grid
@@ -40,7 +41,7 @@ def load(model: Any, rules: Mapping[str, Any], limits: Limits, folder: Path = Pa
     """Return a model with rules laid over its own. A file's name counts from `folder`."""
     reader = _Reader(limits, folder, board="squares" in rules, sheet=rules.get("sheet"))
     with limits:
-        source = reader.read(model)
+        source = reader.under(rules).read(model)
     source = replace(source, own=source.rules)
     from_workbook = any(path.suffix.lower() in (".xlsx", ".xlsm") for path in source.files)
     return source.changed({k: x for k, x in rules.items() if k != "sheet" or not from_workbook})
@@ -52,7 +53,12 @@ class _Reader:
     folder: Path
     board: bool = False
     sheet: object = None
+    normalize: bool = False
     extending: tuple[Path, ...] = ()
+
+    def under(self, rules: Mapping[str, Any]) -> "_Reader":
+        """Return the reader of a model that these rules will be laid over."""
+        return replace(self, normalize=self.normalize or bool(rules.get("normalize")))
 
     def read(self, model: Any) -> Source:
         if isinstance(model, Piped):
@@ -91,10 +97,10 @@ class _Reader:
                 "A Python file is run only as FILE.py:NAME on the command line. Name its model."
             )
         text = decoded(data)
-        if suffix == ".tra":
-            lab = path.with_suffix(".lab")
+        if suffix in (".tra", ".pexp"):
+            lab = path.with_suffix(".LAB" if path.suffix.isupper() else ".lab")
             labels = decoded(read_bytes(lab, self.limits)) if lab.exists() else None
-            return read_tra(text, labels, self.limits)
+            return read_tra(text, labels, self.limits, normalize=self.normalize)
         if suffix == ".drn":
             return read_drn(text, self.limits)
         return {".toml": read_toml, ".json": read_json}.get(suffix, self.typed)(text)
@@ -104,8 +110,10 @@ class _Reader:
 
     def typed(self, text: str) -> Any:
         """Return what is in text whose format has no name."""
-        if re.search(r"^@model\s*$", text, re.M):
+        if is_drn(text):
             return read_drn(text, self.limits)
+        if is_tra(text):
+            return read_tra(text, None, self.limits)
         if re.search(r"^(kind|extends) *= *[\"']|^\[(jumps|ladders|snakes|chutes)\]", text, re.M):
             return read_toml(text)
         if is_latex(text):
@@ -126,9 +134,9 @@ class _Reader:
     def rules(self, rules: dict[str, Any]) -> Source:
         if "extends" in rules:
             with located("extends"):
-                base = self.read(words(rules.pop("extends")))
+                base = self.under(rules).read(words(rules.pop("extends")))
         elif "matrix" in rules:
-            base = self.read(rules.pop("matrix"))
+            base = self.under(rules).read(rules.pop("matrix"))
         else:
             with located("kind"):
                 base = Source(choice(rules.get("kind", "track"), ("track", "loop")))

@@ -5,8 +5,8 @@ import re
 from itertools import chain as joined
 
 from exactboard.errors import ExactboardError
-from exactboard.exact.scalars import symbols_in
-from exactboard.files.checkers import FINISHED, OUR_REMARK
+from exactboard.exact.scalars import Scalar, symbols_in
+from exactboard.files.checkers.drn import FINISHED, OUR_REMARK
 from exactboard.files.writers.listing import Listing, written
 
 
@@ -18,7 +18,7 @@ def write_drn(chain: Listing) -> str:
             f"Storm can't read the symbol {odd[0]!r}. Rename it in plain letters."
         )
     ours = {"states": chain.names, "start": [written(chance) for chance in chain.start.values()]}
-    size = len(chain.rows)
+    size, spelling = len(chain.rows), _as_formula if symbols else written
     lines = [
         OUR_REMARK + json.dumps(ours).replace("@", r"\u0040"),
         "@type: DTMC",
@@ -33,5 +33,14 @@ def write_drn(chain: Listing) -> str:
         # Storm needs some initial state.
         labels = ["init"] * (state in (chain.start or [0])) + [FINISHED] * done
         lines += [" ".join([f"state {state} [{int(not done)}]", *labels]), "\taction 0 [0]"]
-        lines += [f"\t\t{target} : {written(chance)}" for target, chance in row.items()]
+        lines += [f"\t\t{target} : {spelling(chance)}" for target, chance in row.items()]
     return "\n".join(lines) + "\n"
+
+
+def _as_formula(chance: Scalar) -> str:
+    """Return a chance in the grammar that Storm uses once a chain has symbols.
+
+    There `-p^2` means `(-p)^2`, and a whole number without a point must fit in 64 bits.
+    """
+    signed = re.sub(r"(?<![^(])-(?=[A-Za-z(])", "-1*", written(chance))
+    return re.sub(r"\b[0-9]{19,}\b", r"\g<0>.0", signed)
