@@ -3,7 +3,7 @@
 import signal
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import as_completed
+from concurrent.futures import CancelledError, Future, as_completed
 from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any
@@ -85,19 +85,33 @@ def _shared(job: Job, waiting: list[tuple[int, Rules]], executor: Any) -> Iterat
             cleanup.callback(executor.shutdown, kill_workers=True)
         elif hasattr(executor, "get_executor"):
             executor = executor.get_executor(pure=False)
-        batches = {}
-        for first in range(0, len(waiting), size):
-            batch = waiting[first : first + size]
-            batches[executor.submit(_run_batch, packed, cloudpickle.dumps(batch))] = batch
+        batches: dict[Future[bytes], list[tuple[int, Rules]]] = {}
         if not isinstance(executor, loky.ProcessPoolExecutor):
             cleanup.callback(lambda: [future.cancel() for future in batches])
+        for first in range(0, len(waiting), size):
+            batch = waiting[first : first + size]
+            batches[_submitted(executor, packed, cloudpickle.dumps(batch))] = batch
         for future in as_completed(batches):
             try:
                 found = cloudpickle.loads(future.result())
             except Exception as error:  # Each executor has its own errors for a worker that died.
-                cause = f"Its worker failed ({type(error).__name__}). Run this row by itself."
-                found = [(place, ExactboardError(cause)) for place, _ in batches[future]]
+                found = [(place, _failure(error)) for place, _ in batches[future]]
             yield from found
+
+
+def _submitted(executor: Any, packed: bytes, batch: bytes) -> Any:
+    try:
+        return executor.submit(_run_batch, packed, batch)
+    except Exception as error:  # Each executor has its own error for being closed.
+        raise ExactboardError(
+            f"The executor takes no work ({str(error).rstrip('.')}). Give one that is running."
+        ) from None
+
+
+def _failure(error: Exception) -> ExactboardError:
+    if isinstance(error, CancelledError):
+        return ExactboardError("The executor or its cluster has stopped. Start it, and try again.")
+    return ExactboardError(f"Its worker failed ({type(error).__name__}). Run this row by itself.")
 
 
 def _packed(job: Job) -> bytes:
