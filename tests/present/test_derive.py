@@ -173,6 +173,64 @@ def test_a_large_chain_shows_the_method_and_no_matrix(model, question):
     assert len(text.splitlines()) < 90
 
 
+def prose(model, question, **rules):
+    return " ".join(eb.derive(eb.analyze(model, **rules), question).split())
+
+
+LOADED = eb.Track(squares=14, dice={1: "p", 2: "1-p"}, jumps={7: 1, 12: 2})
+# Only the last state of the ring has a way out.
+LEAKY_RING = {i: {i + 1: 1} for i in range(13)} | {13: {0: "1/2", 14: "1/2"}, 14: {14: 1}}
+
+
+@pytest.mark.parametrize(
+    ("model", "question", "said", "unsaid"),
+    [
+        (DRUNKARD, "starting_at(0).outcomes", "never leaves it", "row of the start"),
+        (DRUNKARD, "starting_at({0: 1/2, 1: 1/2}).outcomes[0]", "Weigh each", "row of the start"),
+        (DRUNKARD, "starting_at(1).outcomes[2]", "only in 0 and 4", "none"),
+        (TWO_CLASSES, "outcomes", "never ends", "none"),
+        ("[0 1/2 1/2 0; 0 1 0 0; 0 0 0 1; 0 0 1 0]", "outcomes", "closed class at j", "absorbed"),
+        ("[0 1 0; 0 1 0; 0 0 1]", "time_to(2).mean", "One way there", "other ways"),
+        (OZ, "after(2*n)['N']", "in place of n", "none"),
+        (OZ, "after(z)['N']", "u(z)[N] = 1/5 - (-1/4)^z/5", "u(n)"),
+        (OZ, "after(0)", "answer[R] = 1", "last step"),
+        (OZ, f"sequence({['R'] * 41})", "first 40 of its 41 moves", "last move"),
+        (LEAKY_RING, "classes", "r[13] = 1/2", "r[0]"),
+        (eb.Track(squares=20), "classes", "is 21; the first 12 follow", "none"),
+        (eb.Track(squares=20, dice=[1, 2]), "visits[2]", "v[2] = 3/4", "v[0]"),
+        (eb.Track(squares=20, dice=[1, 2]), "after(2)[9]", "u(2)[9] = 0", "none"),
+        ("chutes-and-ladders", "visits[1]", "no state of the chain", "canonical"),
+        ("chutes-and-ladders", "time_to(1).mean", "No step ends on the target", "none"),
+        ("monopoly", "after(1)[10]", "sum for the states 10 and 10 (in jail)", "none"),
+        (LOADED, "length.mean", "holds exactly, but is too long", "* ((a formula"),
+    ],
+)
+def test_the_words_fit_the_case(model, question, said, unsaid):
+    words = prose(model, question)
+    assert said in words
+    assert unsaid not in words
+
+
+@pytest.mark.parametrize(
+    ("model", "question", "is_cut"),
+    [
+        ("hi-ho-cherry-o", "after(n)[10]", True),
+        (OZ, "after(2000)", True),
+        (eb.Track(squares=20), "visits", True),
+        (eb.Track(squares=20), "fundamental", True),
+        (DRUNKARD, "fundamental", False),
+        (OZ, "after(n)", False),
+    ],
+)
+def test_an_answer_that_is_cut_says_how_to_get_it_whole(model, question, is_cut):
+    assert ("put the same question to exactboard ask" in prose(model, question)) == is_cut
+
+
+def test_a_formula_in_two_counts_of_steps_is_refused():
+    with refused("after(n + z)"):
+        eb.derive(OZ, "after(n + z)")
+
+
 def test_a_question_with_no_working():
     with refused("no worked solution", "length.mean"):
         eb.derive(OZ, "length.median")
@@ -190,6 +248,10 @@ def test_names_stay_text():
     assert "<b>" not in markdown
     assert r"50\%\_\&\textbackslash{}input" in latex
     assert r"\input" not in latex
+
+
+def test_a_name_keeps_its_spaces():
+    assert "( a ) -> b" in prose([[0, 1], [1, 0]], "classes", states=["( a )", "b"])
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")

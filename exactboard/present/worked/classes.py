@@ -1,70 +1,94 @@
 """The working for communicating classes and their periods."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import count
 
 import networkx as nx
 
 from exactboard.analysis.structure import CommunicatingClass
 from exactboard.chain.walk import digraph
-from exactboard.exact.sparse import restricted
-from exactboard.present.worked.absorption import closure
-from exactboard.present.worked.board import MOST_STATES, Board
-from exactboard.present.worked.pieces import Equation, Name, Step, Variable, joined
+from exactboard.exact.sparse import Matrix, restricted
+from exactboard.present.worked.blackboard import MOST_STATES, Blackboard
+from exactboard.present.worked.pieces import Check, Equation, Step, Variable, arrows
 
 
-def classes(board: Board, found: list[CommunicatingClass]) -> Iterator[Step]:
+def classes(board: Blackboard, found: Sequence[CommunicatingClass]) -> Iterator[Step]:
     """Yield the working for each class, or for a large chain's first few."""
+    shown = found[:MOST_STATES]
+    some = f"; the first {len(shown)} follow" if len(shown) < len(found) else ""
     yield board.transitions()
     yield Step(
         "Two states communicate if each leads to the other by steps that have a chance. A class "
         "is closed if no step leaves it. Its period $d$ is the greatest common divisor of the "
-        f"times at which a state can return. The number of classes here is {len(found):,}."
+        f"times at which a state can return. The number of classes here is {len(found):,}{some}."
     )
-    shown = found[:MOST_STATES]
+    sums: list[Equation] = []
     for each in shown:
-        yield _one_class(board, each)
-    sums = [closure(board, board.chain.ordered(each._nodes), "").equations for each in shown]
-    yield Step(
+        members = board.chain.ordered(each._nodes)
+        way_out = _way_out(board.chain.walk.steps, members)
+        yield _one_class(board, members, way_out, each.period)
+        # Where one row stands for a class that isn't closed, it must be a row that shows so.
+        rows = way_out[:1] if way_out and not board.small else board.shown(members)
+        sums += [board.row_sum(node, each._nodes) for node in rows]
+    yield Check(
         "Check by substitution: add up each row within its own class. The sum $r$ is 1 in every "
         "row just if the class is closed.",
-        [line for lines in sums for line in lines],
+        sums,
     )
 
 
-def _one_class(board: Board, found: CommunicatingClass) -> Step:
-    steps, members = board.chain.walk.steps, board.chain.ordered(found._nodes)
-    graph, first = digraph(restricted(steps, members)), members[0]
-    names, lines = [board.names(members)], list[Equation]()
-    sentence = "The state {} is a class by itself."
-    if members[1:]:
-        sentence = "The states {} form a class" + (
-            ", as the round trip shows." if board.small else "."
-        )
-    if members[1:] and board.small:
-        tour = [first]
-        for stop in [*members[1:], first]:
-            if stop == first or stop not in tour:
-                tour += nx.shortest_path(graph, tour[-1], stop)[1:]
-        lines.append(joined("->", ([Name(board.name(node))] for node in tour)))
-    if found.closed:
-        sentence += " It is closed."
+def _one_class(
+    board: Blackboard, members: Sequence[int], way_out: tuple[int, int] | None, period: int | None
+) -> Step:
+    inside, first = restricted(board.chain.walk.steps, members), board.name(members[0])
+    names = [board.names(members)]
+    lines: list[Equation] = []
+    if len(members) == 1:
+        sentence = "The state {} is a class by itself."
+    elif board.small:
+        sentence = "The states {} form a class, as the round trip shows."
+        lines.append(arrows(map(board.name, _round_trip(inside, members))))
     else:
-        node, target = next((i, j) for i in members for j in steps[i] if j not in found._nodes)
+        sentence = "The states {} form a class."
+    if way_out:
         sentence += " It is not closed, as {} leads to {}."
-        names += [board.name(node), board.name(target)]
-    if found.period is None:
+        names += map(board.name, way_out)
+    else:
+        sentence += " It is closed."
+    if period is None:
         return Step(f"{sentence} Play never returns to it, so it has no period.", lines, names)
-    times, here = list[int](), {first}
-    for time in count(1):
-        here = {target for node in here for target in graph[node]}
-        if first in here and math.gcd(*times, time) != math.gcd(*times):
-            times.append(time)
-        if math.gcd(*times) == found.period:
-            break
+    times = _return_times(inside, members[0], period)
     listed = ", ".join(map(str, times))
-    lines.append([Variable("d", board.name(first)), "=", f"gcd({listed})", "=", str(found.period)])
-    others = "" if found.period == 1 else f", and only at multiples of {found.period}"
-    sentence += f" Play can return to {{}} at time{'s' * bool(times[1:])} {listed}{others}."
-    return Step(sentence, lines, [*names, board.name(first)])
+    when = f"time {listed}" if len(times) == 1 else f"times {listed}"
+    only = "" if period == 1 else f", and only at multiples of {period}"
+    lines.append([Variable("d", first), "=", f"gcd({listed})", "=", str(period)])
+    return Step(f"{sentence} Play can return to {{}} at {when}{only}.", lines, [*names, first])
+
+
+def _way_out(steps: Matrix, members: Sequence[int]) -> tuple[int, int] | None:
+    """Return a step that leaves a class, if there is one."""
+    inside = set(members)
+    return next(((i, j) for i in members for j in steps[i] if j not in inside), None)
+
+
+def _round_trip(steps: Matrix, members: Sequence[int]) -> list[int]:
+    """Return a path from a class's first state, through all the others, and back."""
+    graph, trip = digraph(steps), [members[0]]
+    for stop in members:
+        if stop not in trip:
+            trip += nx.shortest_path(graph, trip[-1], stop)[1:]
+    return trip + nx.shortest_path(graph, trip[-1], trip[0])[1:]
+
+
+def _return_times(steps: Matrix, node: int, period: int) -> list[int]:
+    """Return enough of the times at which play can return to a state to show its period."""
+    times: list[int] = []
+    here = {node}
+    for time in count(1):
+        here = {target for source in here for target in steps[source]}
+        if node in here and math.gcd(*times, time) != math.gcd(*times):
+            times.append(time)
+        if math.gcd(*times) == period:
+            break
+    return times

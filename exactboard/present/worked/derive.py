@@ -4,26 +4,26 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
-import sympy
-
 from exactboard.analysis.analysis import as_analysis
 from exactboard.analysis.formulas import is_formula
 from exactboard.analysis.outcomes import targets
 from exactboard.analysis.questions import Parts, parsed
 from exactboard.boards.fields import choice
 from exactboard.errors import ExactboardError, located
-from exactboard.notation.numbers import decimal, is_whole_decimal, text
-from exactboard.notation.table import Table
-from exactboard.present.worked import absorption, evolution, shares
-from exactboard.present.worked.board import MOST_STATES, Board
+from exactboard.present.worked import absorption, shares
+from exactboard.present.worked.blackboard import Blackboard
 from exactboard.present.worked.classes import classes
+from exactboard.present.worked.conclusion import conclusion
 from exactboard.present.worked.eigenvalues import in_closed_form
-from exactboard.present.worked.pieces import Equation, Piece, Step, Value, Variable
+from exactboard.present.worked.evolution import after
+from exactboard.present.worked.length import length, time_to
+from exactboard.present.worked.pieces import Check, Equation, Step, cut_short
 from exactboard.present.worked.plain import as_text
+from exactboard.present.worked.sequence import sequence
 from exactboard.present.worked.typeset import as_latex, as_markdown
 
 _FORMATS = {"text": as_text, "markdown": as_markdown, "latex": as_latex}
-_TABLES = ("outcomes", "visits", "stationary", "long_run", "after()")
+_ENTRIES = ("outcomes[]", "visits[]", "stationary[]", "long_run[]", "after()[]")
 _TOPICS = (
     "length.mean, length.variance, outcomes, visits, fundamental, time_to(...).mean, stationary, "
     "long_run, after(n), classes and sequence(...)"
@@ -51,12 +51,9 @@ def derive(model: Any, question: str, format: str = "text") -> Working:
     with located("format"):
         write = _FORMATS[choice(format, _FORMATS)]
     analysis = as_analysis(model)
-    with parsed(question) as tree:
+    with analysis._compiler.limits, parsed(question) as tree:
         answer, parts = analysis._interpreter.value(tree), analysis._interpreter.parts(tree)
-        steps = [*_view(parts), *_steps(parts)]
-        # The answer comes last but for the check.
-        place = len(steps) - steps[-1].sentence.startswith("Check")
-        steps[place:place] = _answer(answer)
+        steps = [*_preface(parts), *_solution(parts, answer)]
     steps = [replace(step, equations=[*map(_hedged, step.equations)]) for step in steps]
     title = f"{analysis._compiler.model.game.name}: {question.strip()}"
     working = Working(write(title, steps))
@@ -64,37 +61,43 @@ def derive(model: Any, question: str, format: str = "text") -> Working:
     return working
 
 
-def _steps(parts: Parts) -> Iterable[Step]:
-    chain = parts.view._chain
-    board, topic = Board(chain), parts.shape.removesuffix("[]")
-    keyed = topic != parts.shape
-    wanted = chain.places.select(parts.key) if keyed and topic in _TABLES else chain.walk.rests
-    if topic == "outcomes" and not keyed:
-        wanted = frozenset(chain.ordered(chain.walk.finished)[:1])
-    if topic == "after()" and is_formula(parts.arguments[0]):
-        return in_closed_form(board, parts.arguments[0], chain.ordered(wanted))
+def _solution(parts: Parts, answer: object) -> list[Step]:
+    """Return the method, then the answer, then the check."""
+    chain, is_entry = parts.view._chain, parts.shape in _ENTRIES
+    board = Blackboard(chain, chain.ordered(chain.places.select(parts.key)) if is_entry else ())
+    method = _method(parts, board)
+    if is_entry and not board.asked:
+        method = [Step("No step begins or ends there, so it is no state of the chain.")]
+    # The methods are lazy, so an answer that is refused is refused before any of their work.
+    stated = conclusion(board, answer)
+    *steps, last = method
+    return [*steps, *stated, last] if isinstance(last, Check) else [*steps, last, *stated]
+
+
+def _method(parts: Parts, board: Blackboard) -> Iterable[Step]:
+    topic, arguments = parts.shape.removesuffix("[]"), parts.arguments
+    if topic == "after()" and is_formula(arguments[0]):
+        return in_closed_form(board, arguments[0])
     if topic.startswith("sequence()"):
-        return evolution.sequence(parts.view, parts.arguments)
-    workings = {
-        "length.mean": lambda: absorption.length(board, variance=False),
-        "length.variance": lambda: absorption.length(board, variance=True),
-        "time_to().mean": lambda: absorption.time_to(
-            board, targets(chain, parts.arguments, "time_to")
-        ),
+        return sequence(parts.view, arguments)
+    methods = {
+        "length.mean": lambda: length(board, variance=False),
+        "length.variance": lambda: length(board, variance=True),
+        "time_to().mean": lambda: time_to(board, targets(board.chain, arguments, "time_to")),
         "fundamental": lambda: absorption.fundamental(board),
-        "outcomes": lambda: absorption.outcomes(board, wanted),
+        "outcomes": lambda: absorption.outcomes(board),
         "visits": lambda: absorption.visits(board),
         "stationary": lambda: shares.stationary(board),
         "long_run": lambda: shares.long_run(board),
-        "after()": lambda: evolution.after(board, int(parts.arguments[0]), chain.ordered(wanted)),
+        "after()": lambda: after(board, int(arguments[0])),
         "classes": lambda: classes(board, parts.view.classes),
     }
-    if topic not in workings:
+    if topic not in methods:
         raise ExactboardError(f"There is no worked solution for this. Choose from {_TOPICS}.")
-    return workings[topic]()
+    return methods[topic]()
 
 
-def _view(parts: Parts) -> Iterator[Step]:
+def _preface(parts: Parts) -> Iterator[Step]:
     for note in parts.view.notes:
         yield Step("A note on the model. {}", names=[note])
     if parts.view._view.by_roll:
@@ -107,39 +110,8 @@ def _view(parts: Parts) -> Iterator[Step]:
         )
 
 
-def _answer(answer: Any) -> list[Step]:
-    """Return the step that states a number, or a table's entries."""
-    if isinstance(answer, Table):
-        label = answer._places.layout.label
-        entries = [(label(key), value) for key, value in answer.items() if value != 0]
-        lines = [_stated(Variable("answer", name), value) for name, value in entries[:MOST_STATES]]
-        more = len(entries) - len(lines)
-        rest = (
-            f"; {more:,} more are left out"
-            if more
-            else "; the rest is 0" * (len(lines) < len(answer))
-        )
-        sentence = f"So the answer is as follows{rest}." if lines else "So every entry is 0."
-    elif isinstance(answer, sympy.Expr):
-        lines, sentence = [_stated("answer", answer)], "So the answer is as follows."
-    else:
-        return []
-    if any(isinstance(piece, Value) and piece.stand_in for line in lines for piece in line):
-        sentence += " It is too long to print whole here; the command ask does that."
-    return [Step(sentence, lines)]
-
-
-def _stated(name: Piece, value: sympy.Expr) -> Equation:
-    rounded = decimal(value, 6)
-    if rounded is None or rounded == text(value) or Value(value).stand_in:
-        return [name, "=", Value(value)]
-    return [name, "=", Value(value), "=" if is_whole_decimal(value, 6) else "≈", rounded]
-
-
 def _hedged(equation: Equation) -> Equation:
     """Say "about" where a decimal stands for a long fraction."""
-    values = [piece for piece in equation if isinstance(piece, Value)]
-    values += [Value(x) for piece in equation for row in getattr(piece, "rows", ()) for x in row]
-    if not any(value.stand_in and value.value.is_number for value in values):
+    if not any(each.value.is_number for each in cut_short(equation)):
         return equation
     return ["≈" if piece == "=" else piece for piece in equation]

@@ -9,9 +9,10 @@ from exactboard.analysis.formulas import symbols_of
 from exactboard.analysis.position import formula
 from exactboard.exact.scalars import ZERO
 from exactboard.exact.sparse import sympy_matrix
-from exactboard.present.worked.board import Board
+from exactboard.present.worked.blackboard import Blackboard
 from exactboard.present.worked.evolution import first_rows
 from exactboard.present.worked.pieces import (
+    Check,
     Equation,
     Step,
     Value,
@@ -26,40 +27,40 @@ from exactboard.present.worked.pieces import (
 _MOST_FITTED = 5
 
 
-def in_closed_form(board: Board, n: sympy.Expr, wanted: Sequence[int]) -> Iterator[Step]:
-    """Yield the working for a symbolic number of steps, at the wanted states."""
-    (symbol,) = n.free_symbols
+def in_closed_form(board: Blackboard, steps: sympy.Expr) -> Iterator[Step]:
+    """Yield the working for a number of steps that is a symbol, or a formula in one."""
+    (n,) = steps.free_symbols
     walk, size = board.chain.walk, len(board.chain.order)
-    nodes = wanted[: None if board.small else 1]
+    nodes = board.shown(board.asked or board.chain.order)
     yield board.transitions()
     yield first_rows(board, range(size))
-    lines, roots = _eigenvalues(board, symbol) if board.small else ([], [])
-    rest = size - sum(times for _, times in roots)
+    lines, roots = _eigenvalues(board, n) if board.small else ([], [])
+    unsolved = size - sum(times for _, times in roots)
+    sentence = "The eigenvalues of $P$ are the roots of its characteristic polynomial."
+    if roots and unsolved:
+        sentence += f" {unsolved} of them are left as roots, and the formula sums over those."
+    yield Step(sentence, lines)
     yield Step(
-        "The eigenvalues of $P$ are the roots of its characteristic polynomial."
-        + f" {rest} of them are left as roots, and the formula sums over those."
-        * bool(rest and roots),
-        lines,
+        f"After ${n}$ steps, each entry is a sum of the eigenvalues' ${n}$th powers, with constant "
+        f"weights. A repeated eigenvalue also comes multiplied by ${n}$, by ${n}^2$ and so on, and "
+        "an eigenvalue 0 changes only the first few terms."
     )
+    if not unsolved and size <= _MOST_FITTED:
+        yield from _fitted(board, nodes[0], n, roots)
+    forms = {node: formula(walk, n, frozenset([node])) for node in nodes}
     yield Step(
-        "Each entry is a sum of the eigenvalues' $n$th powers, with constant weights. A repeated "
-        "eigenvalue also comes multiplied by $n$, by $n^2$ and so on, and an eigenvalue 0 changes "
-        "only the first few terms."
+        f"With its weights fitted to the vectors before step {size}, each entry is as follows.",
+        [[Variable("u", board.name(i), n.name), "=", Value(form)] for i, form in forms.items()],
     )
-    if nodes and sum(times for _, times in roots) == size <= _MOST_FITTED:
-        yield from _fitted(board, nodes[0], symbol, roots)
-    forms = {node: formula(walk, symbol, frozenset([node])) for node in nodes}
-    yield Step(
-        f"With its weights fitted to the first {size} vectors, each entry is as follows.",
-        [[Variable("u", board.name(i), "n"), "=", Value(form)] for i, form in forms.items()],
-    )
+    if steps != n:
+        yield Step(f"Put the number of steps that is asked for in place of ${n}$.")
     later = walk.powers.at(size)
-    yield Step(
+    yield Check(
         f"Check by substitution at step {size}, which wasn't used, against one more product.",
         [
             equal(
                 [Variable("u", board.name(node), str(size))],
-                [Value(_at(form, symbol, size))],
+                [Value(_at(form, n, size))],
                 [number(later.get(node, ZERO))],
             )
             for node, form in forms.items()
@@ -68,7 +69,7 @@ def in_closed_form(board: Board, n: sympy.Expr, wanted: Sequence[int]) -> Iterat
 
 
 def _eigenvalues(
-    board: Board, n: sympy.Symbol
+    board: Blackboard, n: sympy.Symbol
 ) -> tuple[list[Equation], list[tuple[sympy.Expr, int]]]:
     """Return the characteristic polynomial and its simpler roots, with their multiplicities."""
     chain = board.chain
@@ -90,7 +91,7 @@ def _eigenvalues(
 
 
 def _fitted(
-    board: Board, node: int, n: sympy.Symbol, roots: list[tuple[sympy.Expr, int]]
+    board: Blackboard, node: int, n: sympy.Symbol, roots: list[tuple[sympy.Expr, int]]
 ) -> Iterator[Step]:
     terms = [
         n**j * root**n if root != 0 else sympy.KroneckerDelta(n, j)
@@ -107,9 +108,9 @@ def _fitted(
     system = sympy.Matrix([[sympy.expand(term.subs(n, k)) for term in terms] for k in steps])
     known = [number(board.chain.walk.powers.at(k).get(node, ZERO)) for k in steps]
     yield Step(
-        "For {}, say, put the first values of $n$ into that form.",
+        f"For the state {{}}, say, put the first values of ${n}$ into that form.",
         [
-            equal([Variable("u", name, "n")], combination(terms)),
+            equal([Variable("u", name, n.name)], combination(terms)),
             *(equal(combination(list(system[k, :])), [known[k]]) for k in steps),
         ],
         [name],

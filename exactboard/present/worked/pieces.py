@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import sympy
 
@@ -43,6 +43,10 @@ class Array(NamedTuple):
     sides: Sequence[str] = ()
     heads: Sequence[str] = ()
 
+    def unnamed(self) -> "Array":
+        """Return the entries alone, as they stand in a product."""
+        return Array(self.rows)
+
 
 class Name(NamedTuple):
     """A state's name, which is the user's text."""
@@ -62,6 +66,10 @@ class Step:
     sentence: str
     equations: Sequence[Equation] = ()
     names: Sequence[str] = ()
+
+
+class Check(Step):
+    """The last step, which comes after the answer."""
 
 
 def number(value: Scalar, *, factor: bool = False, longest: int = LONGEST) -> Value:
@@ -90,9 +98,22 @@ def multiplied(values: Iterable[Scalar]) -> list[Piece]:
     return joined("*", ([number(value, factor=True)] for value in values))
 
 
+def arrows(names: Iterable[str]) -> list[Piece]:
+    """Return a path through some states."""
+    return joined("->", ([Name(name)] for name in names))
+
+
 def joined(mark: str, parts: Iterable[Sequence[Piece]]) -> list[Piece]:
     """Return the parts with a mark between them, or 0 if there are none."""
-    pieces: list[Any] = []
+    pieces: list[Piece] = []
     for part in parts:
         pieces += [mark, *part]
     return pieces[1:] or ["0"]
+
+
+def cut_short(equation: Equation) -> list[Value]:
+    """Return the values in an equation, and in its matrices, that are too long to show."""
+    values = [piece for piece in equation if isinstance(piece, Value)]
+    arrays = [piece for piece in equation if isinstance(piece, Array)]
+    values += [Value(entry) for array in arrays for row in array.rows for entry in row]
+    return [value for value in values if value.stand_in]

@@ -3,6 +3,8 @@
 import re
 import textwrap
 from collections.abc import Sequence
+from itertools import pairwise
+from typing import TypeAlias
 
 from rich.cells import cell_len
 
@@ -10,7 +12,10 @@ from exactboard.errors import printable
 from exactboard.notation.numbers import text
 from exactboard.present.worked.pieces import Array, Equation, Name, Piece, Step, Value, Variable
 
+Word: TypeAlias = str | Variable | Value | Name
+
 _WIDTH = 80
+# Stands for a space where a line mustn't break. No printable name holds it.
 _TIE = "\0"
 
 
@@ -18,10 +23,10 @@ def as_text(title: str, steps: Sequence[Step]) -> str:
     """Return the steps, numbered, with each equation set apart."""
     blocks = [printable(title)]
     for count, step in enumerate(steps, 1):
-        # No line breaks inside a formula.
         sentence = re.sub(r"\$(.*?)\$", lambda found: found[1].replace(" ", _TIE), step.sentence)
-        sentence = f"{count}. {sentence.format(*map(printable, step.names))}"
-        blocks.append(textwrap.fill(sentence, _WIDTH, subsequent_indent="   ").replace(_TIE, " "))
+        sentence, mark = sentence.format(*map(printable, step.names)), f"{count}. "
+        filled = textwrap.fill(mark + sentence, _WIDTH, subsequent_indent=" " * len(mark))
+        blocks.append(filled.replace(_TIE, " "))
         equations = [textwrap.indent(_equation(each), " " * 5) for each in step.equations]
         tall = any("\n" in each for each in equations)
         blocks += equations if tall or not equations else ["\n".join(equations)]
@@ -30,10 +35,9 @@ def as_text(title: str, steps: Sequence[Step]) -> str:
 
 def _equation(equation: Equation) -> str:
     """Set the pieces side by side, on the middle row of the tallest."""
-    if not any(isinstance(piece, Array) for piece in equation):
-        return (
-            " ".join(_box(piece)[0][0] for piece in equation).replace("( ", "(").replace(" )", ")")
-        )
+    words = [piece for piece in equation if not isinstance(piece, Array)]
+    if len(words) == len(equation):
+        return _line(words)
     boxes = [_box(piece) for piece in equation]
     above = max(middle for _, middle in boxes)
     height = max(above - middle + len(lines) for lines, middle in boxes)
@@ -43,6 +47,14 @@ def _equation(equation: Equation) -> str:
         width = max(map(cell_len, lines))
         columns.append([line + " " * (width - cell_len(line)) for line in padded[:height]])
     return "\n".join(" ".join(row).rstrip() for row in zip(*columns, strict=True))
+
+
+def _line(pieces: Sequence[Word]) -> str:
+    line = _word(pieces[0])
+    for before, piece in pairwise(pieces):
+        gap = "" if before == "(" or piece == ")" else " "
+        line += gap + _word(piece)
+    return line
 
 
 def _box(piece: Piece) -> tuple[list[str], int]:
@@ -65,7 +77,7 @@ def _right(words: str, width: int) -> str:
     return " " * (width - cell_len(words)) + words
 
 
-def _word(piece: str | Variable | Value | Name) -> str:
+def _word(piece: Word) -> str:
     if isinstance(piece, Variable):
         step = "" if piece.step is None else f"({piece.step})"
         return piece.letter + step + ("" if piece.state is None else f"[{printable(piece.state)}]")

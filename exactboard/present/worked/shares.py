@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from exactboard.exact.scalars import Scalar, total
 from exactboard.exact.sparse import Vector, restricted, transposed
-from exactboard.present.worked.absorption import Canonical
-from exactboard.present.worked.board import Board, System
+from exactboard.present.worked.blackboard import Blackboard
+from exactboard.present.worked.canonical import Canonical
 from exactboard.present.worked.pieces import (
+    Check,
     Equation,
     Step,
     Variable,
@@ -16,9 +17,10 @@ from exactboard.present.worked.pieces import (
     multiplied,
     number,
 )
+from exactboard.present.worked.system import System
 
 
-def stationary(board: Board) -> Iterator[Step]:
+def stationary(board: Blackboard) -> Iterator[Step]:
     """Yield the working for the one stationary distribution."""
     walk = board.chain.walk
     (closed,) = walk.closed_classes
@@ -31,56 +33,72 @@ def stationary(board: Board) -> Iterator[Step]:
     yield _check(board, board.chain.flow.shares(closed))
 
 
-def long_run(board: Board) -> Iterator[Step]:
+def long_run(board: Blackboard) -> Iterator[Step]:
     """Yield the working for the long-run shares from the start."""
-    chain = board.chain
-    flow, destinations = chain.flow, chain.flow.destinations
-    if not destinations[1:]:
-        yield board.transitions()
-        yield Step(
-            "From the start, play is sure to end up in one closed class: {}. The long-run shares "
-            "are its stationary distribution, whatever its period, and 0 elsewhere.",
-            names=[board.names(chain.ordered(destinations[0]))],
-        )
-        yield from _class_shares(board, destinations[0], "w")
-        yield _check(board, flow.shares(destinations[0]))
+    flow = board.chain.flow
+    if len(flow.destinations) > 1:
+        yield from _weighed(board)
         return
-    form = Canonical(board)
-    yield from form.opening() if form.transient else [board.transitions()]
+    (closed,) = flow.destinations
+    yield board.transitions()
+    yield Step(
+        "From the start, play is sure to end up in one closed class: {}. The long-run shares "
+        "are its stationary distribution, whatever its period, and 0 elsewhere.",
+        names=[board.names(board.chain.ordered(closed))],
+    )
+    yield from _class_shares(board, closed, "w")
+    yield _check(board, flow.shares(closed))
+
+
+def _weighed(board: Blackboard) -> Iterator[Step]:
+    """Yield the working where play may end up in any of several closed classes."""
+    chain, form = board.chain, Canonical(board)
+    if form.transient:
+        yield from form.opening()
+    else:
+        yield board.transitions()
+    shown = set(board.shown(chain.ordered(frozenset().union(*chain.flow.destinations))))
     shares: dict[int, Scalar] = {}
     lines: list[Equation] = []
-    for count, closed in enumerate(destinations):
-        members, weight = chain.ordered(closed), flow.chance_of_entering(closed)
-        own = flow.shares(closed)
+    for closed in chain.flow.destinations:
+        members, weight = chain.ordered(closed), chain.flow.chance_of_entering(closed)
+        own = chain.flow.shares(closed)
         shares |= {node: weight * own[node] for node in members}
-        if board.small or not count:
-            yield from _entering(form, members, weight)
-            yield from _class_shares(board, closed, "y") if members[1:] else ()
-            for node in members if board.small else members[:1]:
-                name, product = Variable("w", board.name(node)), multiplied([weight, own[node]])
-                lines.append(equal([name], product, [number(shares[node])]))
+        if shown.isdisjoint(members):
+            continue
+        yield _entering(form, members, weight)
+        if len(members) > 1:
+            yield from _class_shares(board, closed, "y")
+        for node in board.shown(members):
+            name, product = Variable("w", board.name(node)), multiplied([weight, own[node]])
+            lines.append(equal([name], product, [number(shares[node])]))
     others = "" if board.small else " The other classes go the same way."
     yield Step(f"Weigh each class's own shares by the chance of ending up in it.{others}", lines)
     yield _check(board, shares)
 
 
-def _entering(form: Canonical, members: list[int], weight: Scalar) -> Iterator[Step]:
-    system = form.entering(members, "b")
-    yield Step(
+def _entering(form: Canonical, members: list[int], weight: Scalar) -> Step:
+    names, start = [form.board.names(members)], form.board.chain.walk.start
+    chance: Equation = ["chance", "=", number(weight)]
+    if start.keys().isdisjoint(form.transient):
+        return Step(
+            "Take the closed class of {}. Play is there if it starts there.", [chance], names
+        )
+    return Step(
         "Take the closed class of {}. The sum of its columns of $B = N R$ is the chance $b$ of "
         "ending up there, from each transient state; the start gives the class's chance.",
-        [*system.solution(), ["chance", "=", number(weight)]],
-        [form.board.names(members)],
+        [*form.entering(members).solution(), chance],
+        names,
     )
 
 
-def _balance(board: Board, letter: str, shares: Vector) -> System:
+def _balance(board: Blackboard, letter: str, shares: Vector) -> System:
     order = board.chain.ordered(frozenset(shares))
     columns = transposed(restricted(board.chain.walk.steps, order))
     return System(board, letter, {node: columns[node] for node in order}, {}, shares)
 
 
-def _class_shares(board: Board, closed: frozenset[int], letter: str) -> Iterator[Step]:
+def _class_shares(board: Blackboard, closed: frozenset[int], letter: str) -> Iterator[Step]:
     shares = board.chain.flow.shares(closed)
     balance = _balance(board, letter, shares)
     first, *rest = balance.rows
@@ -97,7 +115,7 @@ def _class_shares(board: Board, closed: frozenset[int], letter: str) -> Iterator
     system = System(board, "x", rows, constants, ratios)
     yield Step(
         "These fix only the proportions, and any one follows from the others. So drop the first, "
-        "and let $x$ be in proportion to the shares, with 1 for {}.",
+        "and let $x$ be in proportion to the shares, with 1 for the state {}.",
         [[system.variable(first), "=", "1"], *system.equations()],
         [board.name(first)],
     )
@@ -116,7 +134,7 @@ def _class_shares(board: Board, closed: frozenset[int], letter: str) -> Iterator
     yield Step("Divide by the sum $X$, so that the shares add up to 1.", [summed, *divided])
 
 
-def _check(board: Board, shares: Vector) -> Step:
+def _check(board: Blackboard, shares: Vector) -> Check:
     balance = _balance(board, "w", shares)
     step = balance.check("$w P = w$")
     if not board.small or len(balance.rows) == 1:

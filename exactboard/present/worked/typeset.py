@@ -67,10 +67,14 @@ def _piece(piece: Piece, named: Callable[[Array], str]) -> str:
         state = "" if piece.state is None else f"_{{{_name(piece.state)}}}"
         return _notation(piece.letter) + step + state
     if isinstance(piece, Value):
-        words = latex(piece.stand_in or piece.value)
-        bracketed = piece.factor and (piece.value.is_Add or words.startswith("-"))
-        return rf"\left({words}\right)" if bracketed else words
+        return _value(piece)
     return _name(piece.words) if isinstance(piece, Name) else _notation(piece)
+
+
+def _value(piece: Value) -> str:
+    words = latex(piece.stand_in or piece.value)
+    bracketed = piece.factor and (piece.value.is_Add or words.startswith("-"))
+    return rf"\left({words}\right)" if bracketed else words
 
 
 def _name(words: str) -> str:
@@ -78,7 +82,7 @@ def _name(words: str) -> str:
 
 
 def _cells(array: Array) -> list[list[str]]:
-    return [[_piece(Value(value), _ruled) for value in row] for row in array.rows]
+    return [[_value(Value(value)) for value in row] for row in array.rows]
 
 
 def _bordered(array: Array) -> str:

@@ -1,0 +1,59 @@
+"""The working for the chance of given rolls."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from exactboard.analysis.analysis import Analysis
+from exactboard.exact.reading import scalar
+from exactboard.exact.scalars import ONE, Scalar
+from exactboard.present.worked.pieces import (
+    Check,
+    Step,
+    Variable,
+    added,
+    arrows,
+    equal,
+    multiplied,
+    number,
+)
+
+_MOST_ROLLS = 40
+
+
+def sequence(view: Analysis, rolls: Sequence[object]) -> Iterator[Step]:
+    """Yield the working for the chance of some rolls."""
+    played, chain = view.sequence(*rolls), view._chain
+    rolls = rolls[0] if len(rolls) == 1 and isinstance(rolls[0], list) else rolls
+    sentence = "Follow the play from the start."
+    if len(rolls) > _MOST_ROLLS:
+        sentence += f" Only the first {_MOST_ROLLS} of its {len(rolls):,} moves are shown."
+    yield Step(sentence, [arrows(map(chain.layout.label, played.path[: _MOST_ROLLS + 1]))])
+    if not rolls:
+        return
+    chances = _running_chances(view, rolls[:_MOST_ROLLS])
+    factors = [later / earlier for earlier, later in pairwise(chances)]
+    impossible = "" if factors[-1] else " One is impossible."
+    yield Step(
+        f"Each move has its own chance, given all before it.{impossible}",
+        [[Variable("p", str(k)), "=", number(x)] for k, x in enumerate(factors, 1)],
+    )
+    product = multiplied(factors) if len(factors) > 1 and len(rolls) <= _MOST_ROLLS else []
+    yield Step(
+        "By the Markov property, the chance of them all is the product.",
+        [equal(["chance"], product, [number(scalar(played.probability))])],
+    )
+    last, before = len(factors), chances[-2]
+    ways = chain.walk.rows[played._sources[last - 1]].values()
+    yield Check(
+        f"Check by substitution: all the ways that move {last} could go add up to the chance of "
+        "the moves before it.",
+        [[number(before, factor=True), "*", "(", *added(ways), ")", "=", number(before)]],
+    )
+
+
+def _running_chances(view: Analysis, rolls: Sequence[object]) -> list[Scalar]:
+    """Return the chance of no rolls, of the first, of the first two and so on, until one is 0."""
+    chances: list[Scalar] = [ONE]
+    while len(chances) <= len(rolls) and chances[-1]:
+        chances.append(scalar(view.sequence(list(rolls[: len(chances)])).probability))
+    return chances
