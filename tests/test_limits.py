@@ -12,6 +12,8 @@ from tests.support import ROOT, refused
 resource = pytest.importorskip("resource")
 
 ATTEMPTS = """
+import itertools
+
 import exactboard as eb
 
 game = eb.analyze("chutes-and-ladders")
@@ -34,6 +36,13 @@ attempts = [
     lambda: eb.analyze(wide).fundamental,
     lambda: eb.sweep(game, "ends", vary={"start": "0..1000", "squares": "100..1000"}),
     lambda: eb.simulate(game, 10**12),
+    lambda: eb.analyze(game, dice=range(10**12)),
+    lambda: game.race(itertools.repeat(0)),
+    lambda: game.ask("*".join(["9^999999"] * 500)),
+    lambda: game.ask("+".join(f"1/{n}^400000" for n in range(101, 200))),
+    lambda: eb.sweep(game, "ends", vary={"squares": "100..10000000000000"}),
+    lambda: eb.analyze(eb.Track(squares=200000, dice="d10000")).ends,
+    lambda: eb.analyze(eb.Track(squares=30000)).after(100000),
 ]
 for attempt in attempts:
     try:
@@ -68,3 +77,41 @@ def test_a_limit_can_be_moved(tmp_path):
         eb.analyze(tmp_path / "a.csv", limits={"bytes": 5})
     with refused("limits.states"):
         eb.Limits(states=0)
+
+
+@pytest.mark.parametrize(
+    ("name", "enough", "question", "rules", "answer"),
+    [
+        ("terms", 20_001, "1" + "+1" * 10_000, {}, 10_001),
+        ("power", 2_000_000, "2^4000000 / 2^3999999", {}, 2),
+        ("dice", 201, "length.mean", {"dice": "201d2"}, 1),
+        ("sides", 100_001, "length.shortest", {"dice": "d100001"}, 1),
+    ],
+    ids=lambda value: str(value)[:12],
+)
+def test_one_argument_raises_a_limit_on_what_is_read(name, enough, question, rules, answer):
+    board = eb.Track(squares=1, overshoot="win")
+    with refused(f"--limit {name}=N"):
+        eb.analyze(board, **rules).ask(question)
+    assert eb.analyze(board, limits={name: enough}, **rules).ask(question) == answer
+
+
+def test_a_block_sets_the_limits_of_what_is_made_in_it():
+    with eb.Limits(dice=2):
+        with refused("limit is 2 dice"):
+            eb.Track(squares=9, dice="3d6")
+        with eb.Limits(dice=3):
+            assert eb.Track(squares=9, dice="3d6").dice == "3d6"
+        game = eb.analyze("hi-ho-cherry-o", limits={"players": 7})
+    with refused("limit is 2 dice"):
+        eb.analyze(game, dice="3d6")
+    with refused("with eb.Limits(dice=N)"):
+        eb.Track(squares=9, dice="201d6")
+
+
+def test_a_median_of_a_quintillion_turns_is_found_for_one_player_and_for_two():
+    # The least n with (1 - p)^n <= 1/2 is log 2 / p, less (log 2) / 2, rounded up.
+    game = eb.analyze("[1-p p; 0 1]", values={"p": "1/10^18"})
+    assert game.length.median == 693_147_180_559_945_310
+    assert game.race(2).rounds.median == 346_573_590_279_972_655
+    assert game.race(2).moves.median == 693_147_180_559_945_310

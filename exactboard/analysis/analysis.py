@@ -274,11 +274,11 @@ class Analysis(Record):
 
     def sequence(self, *rolls: Any) -> sequences.Played:
         """Play these rolls. Each is a total, or the dice in order, as `(2, 2)` is."""
-        return sequences.sequence(self._free, rolls, self._chain.leaning)
+        return sequences.sequence(self._free, rolls, self._chain.walk.leaning)
 
     def always(self, *rolls: Any) -> sequences.Repeated:
         """Play this pattern of rolls over and over."""
-        return sequences.always(self._free, rolls, self._chain.leaning)
+        return sequences.always(self._free, rolls, self._chain.walk.leaning)
 
     @cached_property
     def shortest_wins(self) -> ShortestWins:

@@ -12,7 +12,8 @@ from exactboard.exact.enclosure import Enclosure
 from exactboard.exact.functions import RationalFunction
 from exactboard.exact.long_numbers import square_root
 from exactboard.exact.reading import OPERATORS, combined, scalar
-from exactboard.exact.scalars import ZERO, Scalar, expression
+from exactboard.exact.scalars import Scalar, expression
+from exactboard.exact.sizes import require_result
 from exactboard.notation.numbers import shortened
 
 # Sympy works out roots and their powers by factoring, which only small exponents can afford.
@@ -60,9 +61,11 @@ def _power(base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
 def _number(value: Any) -> sympy.Expr:
     if type(value) is int:
         return expression(value)
-    if isinstance(value, sympy.Expr | Enclosure) and not isinstance(value, sympy.MatrixBase):
+    if isinstance(value, sympy.MatrixBase):
+        raise ExactboardError("A matrix is not a number. For a row of its nth power, ask after(n).")
+    if isinstance(value, sympy.Expr | Enclosure):
         return value
-    what = quoted(value) if isinstance(value, str | bool) else "A matrix, table or other result"
+    what = quoted(value) if isinstance(value, str | bool) else "A table or other result"
     raise ExactboardError(f"{what} is not a number. Arithmetic needs one, such as length.mean.")
 
 
@@ -96,13 +99,16 @@ def _diff(value: Any, symbol: Any, times: Any = 1) -> sympy.Expr:
     value = _number(value)
     if value.is_infinite:
         raise ExactboardError("oo has no derivative. For the games that end, ask given().")
-    function = ZERO if isinstance(value, Enclosure) else _rational(value)
+    if isinstance(value, Enclosure):
+        return sympy.Integer(0) if order else value
+    function = _rational(value)
     if function is None:
         return sympy.diff(value, symbol, order)
     for _ in range(order):
-        function = (
-            function.derivative(symbol.name) if isinstance(function, RationalFunction) else ZERO
-        )
+        if not isinstance(function, RationalFunction):
+            return sympy.Integer(0)
+        require_result(function)
+        function = function.derivative(symbol.name)
     return expression(function)
 
 

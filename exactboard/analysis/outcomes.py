@@ -89,4 +89,4 @@ def until(chain: Chain, conditions: Sequence[Sequence[object]]) -> Walk:
 
 def given(chain: Chain, conditions: Sequence[Sequence[object]]) -> Chain:
     """Return the chain on condition that play ends, and as the conditions say."""
-    return chain.leaned(dict(finishing_chances(until(chain, conditions), chain.walk.rows.keys())))
+    return chain.leaned(dict(finishing_chances(until(chain, conditions))))

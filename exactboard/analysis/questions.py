@@ -97,7 +97,7 @@ class Interpreter:
             return self.call(*node.parts)
         if node.kind in ("number", "string"):
             return node.text if node.kind == "string" else expression(decimal_value(node.text))
-        return _combined(node, [self.value(part) for part in node.parts])
+        return _combined(node, map(self.value, node.parts))
 
     def owner(self, node: Node) -> Any:
         """Return what stands before a dot or a bracket, where a name can't be a symbol."""
@@ -142,14 +142,15 @@ def _usage(name: str, function: Callable[..., Any]) -> str:
     return f"{name}({', '.join(x.name + '...' * (x.kind is x.VAR_POSITIONAL) for x in parameters)})"
 
 
-def _combined(node: Node, parts: list[Any]) -> Any:
+def _combined(node: Node, values: Iterator[Any]) -> Any:
     if node.kind == "operations":
-        result = parts[0]
-        for mark, operand in zip(node.text, parts[1:], strict=True):
+        result = next(values)
+        for mark, operand in zip(node.text, values, strict=True):
             result = calculate(result, mark, operand)
         return result
     if node.kind in ("negative", "percent"):
-        return calculate(parts[0], "/", -1 if node.kind == "negative" else 100)
+        return calculate(next(values), "/", -1 if node.kind == "negative" else 100)
+    parts = list(values)
     if node.kind != "mapping":
         return parts if node.kind == "list" else tuple(parts)
     try:

@@ -15,9 +15,10 @@ from exactboard.analysis.walk_length import WalkLength
 from exactboard.errors import LimitError
 from exactboard.exact.enclosure import Enclosure
 from exactboard.exact.functions import RationalFunction
-from exactboard.exact.race_bounds import FLOAT_PLACES, BoundedRace, Pair
+from exactboard.exact.race_bounds import FLOAT_PLACES, MANY_ROUNDS, BoundedRace, Pair
 from exactboard.exact.race_exact import ExactRace
 from exactboard.exact.scalars import ONE, ZERO, Ratio, Scalar, require_no_symbols
+from exactboard.exact.squaring import affordable_bits, by_squaring
 
 # Past this many states, even one player's generating function takes long.
 _MOST_STATES = 160
@@ -133,18 +134,25 @@ class RaceLength(Length):
         seats = reversed(list(enumerate(self._players)))
         return 1 - math.prod((1 - x._at_most(rounds + (i < moved)) for i, x in seats), start=ONE)
 
-    def _undecided(self) -> Iterator[Pair]:
+    def _undecided(self, level: Ratio | None = None) -> Iterator[Pair]:
         """Yield bounds on the chance that the race is longer than 0, 1, 2, ... steps."""
-        rounds = self._sums.bounded.rounds(_BITS, quick=True)
+        rounds = self._sums.bounded.rounds(_BITS, quick=True, level=level)
         yield next(rounds)[-1]
         for alive in rounds:
             yield from alive[-self._stride :]
 
     def _quantile(self, level: Ratio) -> int:
-        left = (1 - level) * 2**_BITS
-        steps, upper = next((n, b) for n, (a, b) in enumerate(self._undecided()) if a <= left)
-        if upper <= left:
-            return steps
+        left, waits = (1 - level) * 2**_BITS, self._sums.bounded.players
+        for steps, (lower, upper) in enumerate(self._undecided(level)):
+            if upper <= left:
+                return steps
+            if lower <= left:
+                break
+            if steps == MANY_ROUNDS:
+                for bits in affordable_bits(waits):
+                    guess, proved = by_squaring(waits, level, bits, in_turn=self._stride > 1)
+                    if proved:
+                        return guess
         chance: Any = self._at_most
         return next(n for n in count(steps) if chance(n) >= level)
 

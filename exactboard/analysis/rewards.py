@@ -32,7 +32,7 @@ def visits(chain: Chain) -> Table:
 
 def _visits(flow: Flow, nodes: frozenset[int]) -> sympy.Expr:
     walk = flow.walk
-    counted = nodes & walk.rests & walk.reachable - walk.finished
+    counted = (nodes & walk.rests & walk.reachable) - walk.finished
     if not counted <= walk.transient:
         return sympy.oo
     return sum_over(flow.visits, counted)
@@ -41,7 +41,7 @@ def _visits(flow: Flow, nodes: frozenset[int]) -> sympy.Expr:
 def total(chain: Chain, what: object) -> sympy.Expr:
     """Return the expected sum over a game of an event, or of rewards by square."""
     flow, rewards = chain.flow, rewards_of(chain, what)
-    lasting = [closed for closed in flow.destinations if not closed.isdisjoint(rewards)]
+    lasting = flow.destinations_among(rewards)
     if not lasting:
         return expression(dot(rewards, flow.visits))
     if isinstance(what, str):

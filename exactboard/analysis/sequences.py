@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable, Sequence
 from itertools import cycle
 from typing import ClassVar
@@ -10,9 +11,9 @@ import sympy
 
 from exactboard.chain.chain import Chain
 from exactboard.chain.dice import face_of, ways_to_roll
+from exactboard.chain.walk import Leaning
 from exactboard.errors import ExactboardError, listed, located, quoted
 from exactboard.exact.scalars import ONE, ZERO, Scalar, expression, substituted, total
-from exactboard.exact.sparse import Vector
 from exactboard.notation.record import Record
 
 
@@ -81,12 +82,12 @@ class _Token:
     def path(self) -> list[Hashable]:
         return [self.chain.squares[node] for node in self.nodes]
 
-    def chance(self, leaning: Vector | None) -> Scalar:
+    def chance(self, leaning: Leaning | None) -> Scalar:
         """Return the chance of the rolls so far, on the condition that `leaning` stands for."""
-        chance = ONE
-        for each in self.chances:
-            chance *= each
-        return chance * leaning.get(self.node, ZERO) / leaning[self.nodes[0]] if leaning else chance
+        chance = math.prod(self.chances, start=ONE)
+        if leaning is None:
+            return chance
+        return chance * leaning.chances.get(self.node, ZERO) / leaning.chances[self.nodes[0]]
 
     def roll(self, roll: object) -> None:
         self.chances.append(
@@ -144,7 +145,7 @@ class _Token:
         raise ExactboardError(f"That total may be doubles or not. Give the dice, as in {doubles}.")
 
 
-def sequence(chain: Chain, rolls: Sequence[object], leaning: Vector | None) -> Played:
+def sequence(chain: Chain, rolls: Sequence[object], leaning: Leaning | None) -> Played:
     """Play the rolls in order."""
     token = _Token(chain)
     for roll in _spread(rolls):
@@ -152,7 +153,7 @@ def sequence(chain: Chain, rolls: Sequence[object], leaning: Vector | None) -> P
     return Played(token, token.chance(leaning))
 
 
-def always(chain: Chain, rolls: Sequence[object], leaning: Vector | None) -> Repeated:
+def always(chain: Chain, rolls: Sequence[object], leaning: Leaning | None) -> Repeated:
     """Play the pattern until the game finishes or comes round again."""
     if not (pattern := _spread(rolls)):
         raise ExactboardError("always needs a pattern. Give one roll or more.")

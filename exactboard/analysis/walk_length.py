@@ -17,7 +17,7 @@ from exactboard.exact.moments import moments
 from exactboard.exact.quantile import quantile
 from exactboard.exact.scalars import ONE, Ratio, Scalar, symbols_in
 from exactboard.exact.series import generating_function
-from exactboard.exact.sparse import Vector, entries, gathered, restricted
+from exactboard.exact.sparse import Vector, dot, entries, gathered, restricted
 from exactboard.exact.waiting import Waiting
 
 
@@ -31,7 +31,7 @@ class WalkLength(Length):
     @cached_property
     def _live(self) -> frozenset[int]:
         """The nodes where play is under way and can still finish."""
-        return self._walk.reachable & self._walk.finishing - self._walk.finished
+        return (self._walk.reachable & self._walk.finishing) - self._walk.finished
 
     @cached_property
     def _wait(self) -> Waiting:
@@ -69,6 +69,8 @@ class WalkLength(Length):
         return sympy.Integer(max(steps.values(), default=0))
 
     def _raw(self, order: int) -> list[Scalar]:
+        if order == 1 and self._walk.leaning:
+            return [ONE, dot(dict.fromkeys(self._walk.rests, ONE), self._walk.visits(self._live))]
         if order >= len(self._known):
             rows = restricted(self._walk.rows, self._live)
             self._known = moments(rows, self._start, self._walk.rests, order, self._limits)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from exactboard.boards.fields import plain, require_known, several, table, whole
@@ -27,6 +28,10 @@ class Ring:
     layout: Layout
     has_jail: bool
 
+    @cached_property
+    def _names(self) -> frozenset[str]:
+        return frozenset(self.layout.names.values())
+
     def square(self, key: object) -> int:
         """Return the number of the square with this number or name."""
         key = plain(key)
@@ -44,8 +49,8 @@ class Ring:
 
     def end_of(self, move: object, square: int) -> int:
         """Return where a move from this square ends."""
-        size, named = len(self.layout.squares), move in self.layout.names.values()
-        if not isinstance(plain(move), str) or (named and move != GO_TO_JAIL):
+        size = len(self.layout.squares)
+        if not isinstance(plain(move), str) or (move in self._names and move != GO_TO_JAIL):
             return self.square(move)
         verb, _, rest = " ".join(str(move).split()).partition(" ")
         if f"{verb} {rest}".lower() == GO_TO_JAIL:
@@ -125,7 +130,9 @@ def resting_chances(
         for square in deck["squares"]:
             ends = [ring.end_of(move, square) for move in deck["moves"]]
             ends = [end + size if chained and end in busy - {square} else end for end in ends]
-            draws = [(end, card) for end in ends] + [(square, card * blanks)] * bool(blanks)
+            draws = [(end, card) for end in ends]
+            if blanks:
+                draws.append((square, card * blanks))
             rows[size + square] = gathered(draws)
     sources = sources_of(rows)
     if circle := rows.keys() - reached(sources, sources.keys() - rows.keys()):

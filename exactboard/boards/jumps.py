@@ -6,6 +6,7 @@ from typing import Any
 from exactboard.boards.fields import board_square, plain, table
 from exactboard.errors import ExactboardError, located, quoted
 from exactboard.exact.frozen import FrozenMap
+from exactboard.limits import in_force
 
 _DIRECTIONS = {"jumps": 0, "ladders": 1, "snakes": -1, "chutes": -1}
 JUMP_RULES = tuple(_DIRECTIONS)
@@ -50,7 +51,7 @@ def checked_jumps(given: Mapping[Any, Any], last: int) -> FrozenMap[int, int]:
 
 def routes(jumps: Mapping[int, int], *, chained: bool) -> dict[int, tuple[int, tuple[str, ...]]]:
     """Return where landing on each jump leads, and the events on the way."""
-    found = {}
+    found, followed, limits = {}, 0, in_force()
     for foot in jumps:
         square, taken = foot, dict[int, int]()
         while square in jumps and (chained or not taken):
@@ -62,6 +63,8 @@ def routes(jumps: Mapping[int, int], *, chained: bool) -> dict[int, tuple[int, t
                 )
             taken[square] = jumps[square]
             square = taken[square]
+        if (followed := followed + len(taken)) > 2 * limits.states:
+            raise limits.refusal("states", "chain_jumps: The chains of jumps are too long in all")
         found[foot] = square, tuple(event for pair in taken.items() for event in events(*pair))
     return found
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from exactboard.boards.cards import PRISON, Ring, checked_decks, checked_loop_jumps, resting_chances
 from exactboard.boards.faces import destination, dice_rule, rolled
-from exactboard.boards.fields import flag, plain, several, table, whole, words
+from exactboard.boards.fields import flag, plain, table, whole, words
 from exactboard.boards.ruleset import RuleSet
 from exactboard.boards.states import LoopState, square_of
 from exactboard.chain.dice import FairDice, face_of
@@ -166,8 +166,8 @@ def _squares(given: object) -> int | tuple[str, ...]:
         return whole(given, 1, noun="list of names, or a number of squares")
     if not given:
         raise ExactboardError("The list is empty. Give the squares' names in order.")
-    for square, name in enumerate(several(given)):
-        if plain(name) in range(len(given)) and plain(name) != square:
+    for square, name in enumerate(given):
+        if type(number := plain(name)) is int and number in range(len(given)) and number != square:
             raise ExactboardError(
                 f"The name {quoted(name)} is another square's number. Give a name with a letter."
             )

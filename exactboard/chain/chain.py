@@ -12,7 +12,7 @@ from exactboard.chain.explore import Edge
 from exactboard.chain.flow import Flow
 from exactboard.chain.game import Pause
 from exactboard.chain.model import Model
-from exactboard.chain.walk import Walk
+from exactboard.chain.walk import Leaning, Walk
 from exactboard.exact.scalars import ONE, expression
 from exactboard.exact.sparse import Matrix, Vector, dot, gathered
 from exactboard.notation.layout import Layout, Places
@@ -25,7 +25,6 @@ class Chain:
     """All that a question is asked of. A state has two nodes if steps both rest on it and pass it.
 
     `endless` has the nodes where a turn can never end, so that each roll counts as one.
-    `leaning` has, for a chain on a condition, each node's chance of meeting it.
     """
 
     model: Model
@@ -36,7 +35,6 @@ class Chain:
     walk: Walk
     events: frozenset[str]
     endless: frozenset[int]
-    leaning: Vector | None = None
 
     @cached_property
     def flow(self) -> Flow:
@@ -102,8 +100,9 @@ class Chain:
             whole = dot(old.initial, chances)
             start = {i: x * chances[i] / whole for i, x in old.initial.items() if i in chances}
         kept = frozenset(edges)
-        walk = Walk(rows_of(edges), old.rests & kept, old.finished & kept, start, old.limits)
-        return replace(self, edges=edges, walk=walk, endless=frozenset(), leaning=chances)
+        rests, finished = old.rests & kept, old.finished & kept
+        walk = Walk(rows_of(edges), rests, finished, start, old.limits, Leaning(old, chances))
+        return replace(self, edges=edges, walk=walk, endless=frozenset())
 
     def multigraph(self) -> nx.MultiDiGraph[Hashable]:
         """Return the graph that users see: a node for each state, an edge for each way to roll."""

@@ -35,7 +35,8 @@ class FairDice(Distribution):
                 throw = (face,) * len(pool)
                 chances[throw] = self.chance_of_a_throw
                 chances[self.total(throw)] -= self.chance_of_a_throw
-        super().__init__({roll: chance for roll, chance in chances.items() if chance})
+        # They sum to 1 as they are made, and checking would take longer than making them.
+        self._chances = {roll: chance for roll, chance in chances.items() if chance}
 
     def __repr__(self) -> str:
         return repr(self.notation)

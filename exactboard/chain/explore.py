@@ -61,7 +61,7 @@ class _Explorer:
         self.states: list[Hashable] = []
         self.finished: list[bool] = []
         self.valued: set[str] = set()
-        self.bytes = 0
+        self.bytes = self.unfinished = 0
         self.dice: Distribution | None = None
         self.rolls: dict[Hashable, Scalar] = {}
 
@@ -75,8 +75,10 @@ class _Explorer:
         ):
             edges.append([] if finished else self.edges_from(state))
             count += len(edges[-1])
-            if count > MOVES_PER_STATE * self.limits.states:
-                raise self.limits.refusal("states", f"The game has over {count - 1:,} moves")
+            # With the same dice everywhere, the states that wait tell of moves to come.
+            promised = 0 if callable(self.game.dice) else self.unfinished * len(self.rolls)
+            if max(count, promised) > (most := MOVES_PER_STATE * self.limits.states):
+                raise self.limits.refusal("states", f"The game has over {most:,} moves")
         return Play(self.states, edges, frozenset(self.valued))
 
     def number(self, state: Hashable) -> int:
@@ -91,6 +93,7 @@ class _Explorer:
                 )
             self.states.append(state)
             self.finished.append(self.game.is_finished(state))
+            self.unfinished += not self.finished[-1]
         return number
 
     def edges_from(self, state: Hashable) -> list[Edge]:

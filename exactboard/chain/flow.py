@@ -1,29 +1,36 @@
 """Where a walk's probability goes: the linear systems that all questions share."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from functools import cached_property
 
 from exactboard.chain.walk import Walk
+from exactboard.exact.lazy import Joined
 from exactboard.exact.scalars import ONE, ZERO, Scalar, total
 from exactboard.exact.solve import solve, solve_left
-from exactboard.exact.sparse import Joined, Vector, dot, restricted
+from exactboard.exact.sparse import Vector, dot, restricted
 
 
-def finishing_chances(walk: Walk, nodes: Collection[int]) -> Vector:
-    """Return the chance of finishing from each of the nodes that has one. No move may leave them.
-
-    The graph tells where that chance is 0 or 1, so only the rest is solved for.
-    """
-    hopeful = walk.finishing.intersection(nodes)
-    unsure = hopeful & walk.leading_to(set(nodes) - hopeful)
-    sure = dict.fromkeys(hopeful - unsure, ONE)
-    side = {node: dot(walk.rows[node], sure) for node in unsure}
-    return Joined(sure, solve(restricted(walk.rows, unsure), side))
+def finishing_chances(walk: Walk) -> Vector:
+    """Return the chance of finishing from each node that has one."""
+    sure, exits = _sure_and_exits(walk, walk.rows.keys())
+    return Joined(sure, solve(restricted(walk.rows, exits), exits))
 
 
 def finishing_chance(walk: Walk) -> Scalar:
     """Return the chance that play ever finishes."""
-    return dot(walk.start, finishing_chances(walk, walk.reachable))
+    sure, exits = _sure_and_exits(walk, walk.reachable)
+    return dot(walk.start, sure) + dot(exits, walk.visits(exits))
+
+
+def _sure_and_exits(walk: Walk, nodes: Collection[int]) -> tuple[Vector, Vector]:
+    """Return 1 on the nodes that are sure to finish, and each unsure one's chance of moving there.
+
+    The graph tells where the chance of finishing is 0 or 1, so only the rest is solved for.
+    """
+    hopeful = walk.finishing.intersection(nodes)
+    unsure = hopeful & walk.leading_to(set(nodes) - hopeful)
+    sure = dict.fromkeys(hopeful - unsure, ONE)
+    return sure, {node: dot(walk.rows[node], sure) for node in unsure}
 
 
 class Flow:
@@ -42,8 +49,15 @@ class Flow:
     @cached_property
     def visits(self) -> Vector:
         """The expected visits to each transient node that play can reach."""
-        walk = self.walk
-        return solve_left(restricted(walk.rows, walk.transient & walk.reachable), walk.start)
+        return self.walk.visits(self.walk.transient & self.walk.reachable)
+
+    @cached_property
+    def _destination_of(self) -> dict[int, frozenset[int]]:
+        return {node: closed for closed in self.destinations for node in closed}
+
+    def destinations_among(self, nodes: Iterable[int]) -> set[frozenset[int]]:
+        """Return the destinations that hold any of these nodes."""
+        return {self._destination_of[node] for node in nodes if node in self._destination_of}
 
     def chance_of_entering(self, closed: frozenset[int]) -> Scalar:
         """Return the chance that play ends up in a union of closed classes."""
@@ -82,6 +96,5 @@ class Flow:
         """Return the long-run reward for each step, given the reward for a visit to each node."""
         return total(
             self.chance_of_entering(closed) * dot(rewards, self.shares(closed))
-            for closed in self.destinations
-            if not closed.isdisjoint(rewards)
+            for closed in self.destinations_among(rewards)
         )

@@ -4,17 +4,27 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
+from typing import NamedTuple
 
 from exactboard.chain import nx
 from exactboard.errors import ExactboardError
 from exactboard.exact.elimination import censored
+from exactboard.exact.lazy import Scaled
 from exactboard.exact.powers import Powers
 from exactboard.exact.scalars import ONE
-from exactboard.exact.sparse import Matrix, Vector, restricted
+from exactboard.exact.solve import solve_left
+from exactboard.exact.sparse import Matrix, Vector, dot, restricted
 from exactboard.limits import Limits
+
+
+class Leaning(NamedTuple):
+    """A condition on a plain walk, as each node's chance of meeting it (Doob's h)."""
+
+    plain: Walk
+    chances: Vector
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +32,7 @@ class Walk:
     """Moves among nodes. A step runs from one of the `rests` to the next, through any others.
 
     So turns and rolls are one mechanism: the nodes passed in mid-turn are just not rests.
-    A finished node is a rest that leads only to itself.
+    A finished node is a rest that leads only to itself. A walk on a condition has its `leaning`.
     """
 
     rows: Matrix
@@ -30,6 +40,7 @@ class Walk:
     finished: frozenset[int]
     initial: Vector | None
     limits: Limits
+    leaning: Leaning | None = None
 
     @property
     def start(self) -> Vector:
@@ -100,7 +111,15 @@ class Walk:
         """Return the walk that finishes as soon as a step ends on a target, and only then."""
         stops = self.rests.intersection(targets)
         rows = {**self.rows, **{node: {node: ONE} for node in stops}}
-        return Walk(rows, self.rests, stops, self.initial, self.limits)
+        return replace(self, rows=rows, finished=stops)
+
+    def visits(self, nodes: Collection[int]) -> Vector:
+        """Return the expected visits to some transient nodes, until play first leaves them."""
+        if self.leaning is None:
+            return solve_left(restricted(self.rows, nodes), self.start)
+        # A condition makes the rows long fractions, which only the slow solvers take.
+        plain, chances = self.leaning
+        return Scaled(plain.visits(nodes), chances, 1 / dot(plain.start, chances))
 
 
 def digraph(rows: Matrix) -> nx.DiGraph[int]:

@@ -1,13 +1,15 @@
 """`exactboard ask`."""
 
 import json
+import math
 from typing import Annotated
 
 import typer
 
-from exactboard.cli.options import Bounds, Digits, Json, Model, Settings, open_model
+from exactboard.cli.options import Bounds, ByRoll, Digits, Json, Model, Settings, open_model
 from exactboard.cli.output import emit
 from exactboard.errors import ExactboardError, located, printable, quoted
+from exactboard.limits import Limits
 
 # A line that holds only \b keeps the next paragraph's lines as they are.
 QUESTIONS = """\b
@@ -30,7 +32,7 @@ Questions count turns, from the start:
   always(2).finishes     that pattern repeated; also turns, probability, path, cycle
   shortest_wins.count    the fastest wins; also probability, and shortest_wins[0]
   race(2).wins[1]        each seat's chance; also race([0, 26]), .rounds.mean, .moves.mean
-  states, matrix[0, 1]   the chain; also graph, transient, absorbing, fundamental[0, 0]
+  states, matrix[0, 1]   the chain, by place from 0; also graph, transient, absorbing, fundamental
   classes[0].period      its classes; also period, is_absorbing, is_irreducible, is_reversible
   notes                  what was mended in reading the model
 
@@ -51,6 +53,7 @@ def ask(
     digits: Digits = 15,
     as_json: Json = False,
     as_latex: Annotated[bool, typer.Option("--latex", help="Print LaTeX.")] = False,
+    by_roll: ByRoll = False,
     bounds: Bounds = None,
 ) -> None:
     """Answer questions exactly, with decimals beside the fractions."""
@@ -60,10 +63,12 @@ def ask(
     if as_json and as_latex:
         raise ExactboardError("--json and --latex are two forms for one answer. Choose one.")
     analysis = open_model(model, settings, bounds)
+    analysis = analysis.by_roll if by_roll else analysis
     objects, lines = [], []
     for question in questions:
         answer = analysis.ask(question)
         with located(f"In {quoted(question)}"):
+            _require_printable(answer, analysis._compiler.limits)
             if as_json:
                 objects.append(answers.as_json(question, answer, digits))
             elif as_latex:
@@ -72,6 +77,12 @@ def ask(
                 shown = answers.as_lines(answer, digits)
                 lines += _named(printable(question), shown) if questions[1:] else shown
     emit(json.dumps(objects, indent=2) if as_json else "\n".join(lines))
+
+
+def _require_printable(answer: object, limits: Limits) -> None:
+    """Refuse a matrix whose zeros alone, at 3 bytes each, are more than a file may hold."""
+    if 3 * math.prod(getattr(answer, "shape", ())) > limits.bytes:
+        raise limits.refusal("bytes", "The matrix is too large to print; export it as .drn")
 
 
 def _named(question: str, lines: list[str]) -> list[str]:

@@ -13,8 +13,8 @@ from exactboard.exact.long_numbers import rational
 Symbols: TypeAlias = tuple[sympy.Symbol, ...]
 Operand: TypeAlias = "int | fmpq | RationalFunction"
 
-# A function of more terms than this is no easier to read in factors.
-_SHORT_TERMS = 80
+# A function of more terms is no easier to read in factors, and a higher degree is slow to factor.
+_SHORT_TERMS, _LOW_DEGREE = 80, 500
 
 
 class RationalFunction:
@@ -44,6 +44,11 @@ class RationalFunction:
         """The highest power of each symbol that the value depends on."""
         highest = map(max, self.top.degrees(), self.bottom.degrees())
         return {symbol: int(x) for symbol, x in zip(self.symbols, highest, strict=True) if x}
+
+    @property
+    def terms(self) -> int:
+        """How many terms there are, above and below."""
+        return len(self.top) + len(self.bottom)
 
     def __add__(self, other: Operand) -> fmpq | RationalFunction:
         symbols, (a, b), (c, d) = _together(self, other)
@@ -108,7 +113,7 @@ class RationalFunction:
 
     def expression(self) -> sympy.Expr:
         """Return this as sympy's expression, in factors if it is short."""
-        short = len(self.top) + len(self.bottom) <= _SHORT_TERMS
+        short = self.terms <= _SHORT_TERMS and max(self.degrees.values()) <= _LOW_DEGREE
         scale, parts = fmpq(1), []
         for polynomial, side in (self.top, 1), (self.bottom, -1):
             content, factors = polynomial.factor() if short else (fmpz(1), [(polynomial, 1)])

@@ -12,7 +12,8 @@ from flint import fmpq
 from exactboard.exact.lifting import Digit, Lifter, Whole, constant, moment_digits
 from exactboard.exact.reconstruction import from_digits, nearest_fraction
 from exactboard.exact.scalars import ONE, Scalar, total
-from exactboard.exact.sparse import LazyVector, Matrix, UnfitError, Vector
+from exactboard.exact.short import short_solution
+from exactboard.exact.sparse import LazyVector, Matrix, UnfitError, Vector, is_narrow
 from exactboard.progress import tracked
 
 # Digits are kept for further questions while they take less memory than this.
@@ -44,6 +45,14 @@ class Lifted(LazyVector):
 
     def __contains__(self, node: object) -> bool:
         return node in self._lifter.place
+
+    def if_short(self) -> Vector | None:
+        """Return all the entries, if they are short fractions."""
+        found = short_solution(self._lifter, self._side)
+        if found is None:
+            return None
+        scales = self._lifter.scales.tolist() if self._lifter.left else [1] * len(self)
+        return {i: x * scale / self._under for i, x, scale in zip(self, found, scales, strict=True)}
 
     def weighted(self, weights: Vector) -> Scalar:
         """Return the sum of the entries times these weights."""
@@ -99,6 +108,8 @@ def lifted_moments(
     lifter = Lifter(matrix, left=False)
     factors, over = lifter.whole(start, scaled=False)
     sides = lifter.scales * np.array([node in counted for node in matrix])
+    if is_narrow(matrix) and short_solution(lifter, sides):
+        raise UnfitError  # One system at a time then takes only linear time.
     first, under = (None, 1) if exits is None else lifter.whole(exits, scaled=True)
     heights = [lifter.height ** (k + (exits is not None)) for k in range(1, len(weights) + 1)]
     for bits in lifter.paces(int(sides.max()) * sum(map(abs, weights[-1]))):

@@ -116,6 +116,14 @@ class Lifter:
             largest = _largest(residual)
             yield digit, self._inverse * (largest + unknown)
 
+    def solves(self, tops: Sequence[int], bottom: int, side: Whole) -> bool:
+        """Say whether these numerators over one denominator are the solution, in Python's ints."""
+        matrix = self._matrix
+        products = matrix.data.astype(object) * np.array(tops, object)[matrix.indices]
+        # No row is empty, as each has its diagonal.
+        sums = np.add.reduceat(products, matrix.indptr[:-1])
+        return bool((sums == side.astype(object) * bottom).all())
+
     def _guess(self, residual: Whole) -> Whole:
         guess = self._factors.solve(residual.astype(float), "T")
         # Not-a-number fails this comparison too.

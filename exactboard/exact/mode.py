@@ -1,7 +1,6 @@
 """The likeliest length of a wait.
 
-Let wⱼ hold each node's chance of waiting just j steps. Each later w is an average of its entries
-and 0, so the search can stop once no entry of wⱼ beats the best chance so far.
+The search can stop once no node's chance of waiting just j steps beats the best chance so far.
 """
 
 from itertools import islice
@@ -10,22 +9,30 @@ from typing import Any
 from exactboard.exact.floats import FloatPowers, as_float
 from exactboard.exact.powers import Powers
 from exactboard.exact.scalars import ZERO
-from exactboard.exact.sparse import Matrix, Vector, dot, restricted, transposed
+from exactboard.exact.sparse import dot
 from exactboard.exact.waiting import Waiting
+
+# Exact steps can see that no chance rises, which shows early or not at all.
+_LAST_TRY = 1000
 
 
 def mode(wait: Waiting) -> int:
     """Return the least of the likeliest lengths, for a wait that can end."""
     rivals = contenders(wait)
     if rivals is None:
-        return exact_mode(wait)
+        return exact_mode(wait, wait.limits.steps)
+    if not rivals:
+        return exact_mode(wait, min(wait.limits.steps, _LAST_TRY))
     chance: Any = wait.exactly
     return max(rivals, key=chance) if rivals[1:] else rivals[0]
 
 
 def contenders(wait: Waiting) -> list[int] | None:
-    """Return the lengths that floating point can't rule out, or None if it can't say."""
-    backward, first = _backward(wait)
+    """Return the lengths that floating point can't rule out.
+
+    It is None where a tie hides them, and empty if the limit on steps comes first.
+    """
+    backward, first = wait.backward
     floats = FloatPowers(backward)
     start = floats.vector(wait.start)
     bounds = [floats.bounds(as_float(wait.start.get(wait.done, ZERO)), 0)]
@@ -39,17 +46,17 @@ def contenders(wait: Waiting) -> list[int] | None:
         # A lasting tie with the bound is beyond floating point.
         ties += lower <= max(best, 0)
         if ties > 10:
-            break
-    return None
+            return None
+    return []
 
 
-def exact_mode(wait: Waiting) -> int:
-    """Return the mode from exact chances alone."""
-    powers = Powers(*_backward(wait), wait.limits)
+def exact_mode(wait: Waiting, horizon: int) -> int:
+    """Return the mode from exact chances alone, if so many steps prove it."""
+    powers = Powers(*wait.backward, wait.limits)
     best: Any = wait.start.get(wait.done, ZERO)
     found = 0
     before: Any = {}
-    for steps in range(1, wait.limits.steps):
+    for steps in range(1, horizon):
         chances: Any = powers.at(steps - 1)
         # Once no node's chance has risen, none ever will.
         if all(chance <= before.get(node, 0) for node, chance in chances.items()):
@@ -60,10 +67,3 @@ def exact_mode(wait: Waiting) -> int:
             return found
         before = chances
     raise wait.limits.refusal("steps", "The mode is too far off")
-
-
-def _backward(wait: Waiting) -> tuple[Matrix, Vector]:
-    """Return the matrix that takes wⱼ to the next w, and w₁."""
-    live = wait.matrix.keys() - {wait.done, wait.stuck}
-    first = {node: wait.matrix[node][wait.done] for node in live if wait.done in wait.matrix[node]}
-    return transposed(restricted(wait.matrix, live)), first

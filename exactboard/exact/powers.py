@@ -23,6 +23,8 @@ from exactboard.progress import tracked
 
 # Leaping costs a characteristic polynomial, which this many steps for each node repay.
 _LEAP_FROM = 30
+# A vector may hold this many entries of as many digits as an answer may have.
+_LONGEST_ENTRIES = 500
 
 
 class Powers:
@@ -55,9 +57,10 @@ class Powers:
         return {node: scale * vector[node] for node in wanted}
 
     def within_limits(self, steps: int) -> bool:
-        """Say whether an entry of a·Pⁿ is expected to have few enough digits."""
+        """Say whether a·Pⁿ is expected to have few enough digits, in each entry and in all."""
         # With symbols, the number of terms grows with n as well as their size.
         size = steps if self.numeric else steps**2
+        size = max(size, size * len(self.matrix) // _LONGEST_ENTRIES)
         return not self.growth or size <= self.limits.digits / self.growth
 
     @cached_property

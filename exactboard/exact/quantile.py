@@ -7,33 +7,35 @@ from bisect import bisect_left
 from itertools import islice
 from typing import Any
 
-from flint import fmpq, fmpz_mat
+from flint import fmpq
 from mpmath.ctx_iv import MPIntervalContext
 
 from exactboard.exact.floats import as_float
-from exactboard.exact.sparse import Vector
+from exactboard.exact.squaring import affordable_bits, by_squaring
 from exactboard.exact.waiting import Waiting
 
-# Bounds on the work of squaring (states³ · bits²) and of exact steps (steps · edges).
-_MOST_SQUARING, _MOST_STEPPING = 15 * 10**10, 3 * 10**6
+# A bound on the work of exact steps, as steps times edges.
+_MOST_STEPPING = 3 * 10**6
 
 
 def quantile(wait: Waiting, level: fmpq) -> int:
     """Return the least n with `at_most(n)` ≥ level, for a level that is reached."""
-    size = len(wait.matrix)
-    budget = min(2000 + size**2, wait.limits.steps)
+    budget = min(2000 + len(wait.matrix) ** 2, wait.limits.steps)
     least, proved = scan(wait, level, budget)
     if proved:
         return least
-    if least == budget and (found := by_geometric_tail(wait, level)) is not None:
+    far = least == budget
+    if far and (found := by_geometric_tail(wait, level)) is not None:
         return found
-    for bits in (x for x in (192, 512, 2048, 8192) if size**3 * x**2 <= _MOST_SQUARING):
-        guess, proved = by_squaring(wait, level, bits)
+    for bits in affordable_bits([wait]):
+        guess, proved = by_squaring([wait], level, bits)
         if proved:
             return guess
         if guess and wait.powers.within_limits(100 * guess):
             break
-    least, proved = scan(wait, level, None) if least == budget else (least, False)
+    if far:
+        hopeless = wait.most_within_limit < as_float(level)
+        least, proved = (wait.limits.steps, False) if hopeless else scan(wait, level, None)
     if least >= wait.limits.steps:
         raise wait.limits.refusal("steps", "This quantile is too far off")
     return least if proved else by_bisection(wait, level, least)
@@ -54,7 +56,7 @@ def by_geometric_tail(wait: Waiting, level: fmpq) -> int | None:
 
     If a step multiplies every node's mass by a factor between two bounds, so does every later one.
     """
-    live, edges = wait.matrix.keys() - {wait.done, wait.stuck}, sum(map(len, wait.matrix.values()))
+    live, edges = wait.live, sum(map(len, wait.matrix.values()))
     for steps in (64 << k for k in range(7) if edges * 64 << k <= _MOST_STEPPING):
         now: Any = wait.powers.at(steps)
         then: Any = wait.powers.at(steps + 1)
@@ -79,35 +81,6 @@ def _terms_needed(ratio: fmpq, target: fmpq) -> int | None:
     top, bottom = (intervals.log(intervals.mpf(int(x.p)) / int(x.q)) for x in (rest, ratio))
     terms = top / bottom
     return int(terms.a) + 1 if int(terms.a) < terms.a and int(terms.a) == int(terms.b) else None
-
-
-def by_squaring(wait: Waiting, level: fmpq, bits: int) -> tuple[int, bool]:
-    """Search by doubling in fixed point. Return a guess (0 for none), and whether it is proved.
-
-    Every rounding is downward, so each node's mass is a lower bound, and the mass on the other
-    nodes gives an upper bound.
-    """
-    unit, nodes = 1 << bits, list(wait.matrix)
-    done, target = nodes.index(wait.done), level * unit
-
-    def fixed(vectors: list[Vector]) -> fmpz_mat:
-        rows: list[Any] = [[vector.get(node, fmpq(0)) for node in nodes] for vector in vectors]
-        return fmpz_mat([[(value * unit).floor() for value in row] for row in rows])
-
-    def product(first: fmpz_mat, second: fmpz_mat) -> fmpz_mat:
-        return fmpz_mat([[value >> bits for value in row] for row in (first * second).tolist()])
-
-    vector, squares = fixed([wait.start]), [fixed(list(wait.matrix.values()))]
-    while product(vector, squares[-1])[0, done] < target:
-        if len(squares) > bits // 2:
-            return 0, False
-        squares.append(product(squares[-1], squares[-1]))
-    steps = 0
-    for exponent, square in reversed(list(enumerate(squares))):
-        if (later := product(vector, square))[0, done] < target:
-            vector, steps = later, steps + (1 << exponent)
-    upper = unit - sum(vector.entries()) + vector[0, done]
-    return steps + 1, upper < target <= product(vector, squares[0])[0, done]
 
 
 def by_bisection(wait: Waiting, level: fmpq, least: int) -> int:

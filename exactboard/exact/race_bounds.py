@@ -9,9 +9,9 @@ from typing import Any
 from flint import fmpq
 
 from exactboard.exact.enclosure import Bounds, outward
-from exactboard.exact.floats import FloatPowers
+from exactboard.exact.floats import FloatPowers, as_float
 from exactboard.exact.scalars import ONE
-from exactboard.exact.sparse import restricted, transposed
+from exactboard.exact.sparse import transposed
 from exactboard.exact.waiting import Waiting
 from exactboard.progress import tracked
 
@@ -20,6 +20,8 @@ Pair = tuple[int, int]
 
 # Floating point is enough for this many places.
 FLOAT_PLACES = 8
+# A race that outlasts so many rounds is worth a look ahead.
+MANY_ROUNDS = 5000
 
 
 class BoundedRace:
@@ -35,8 +37,12 @@ class BoundedRace:
             self._sums[power, places] = self._summed(power, places)
         return self._sums[power, places][seat]
 
-    def rounds(self, bits: int, *, quick: bool) -> Iterator[list[Pair]]:
-        """Yield for rounds 0, 1, ... the chance of no winner yet: at first, and after each turn."""
+    def rounds(self, bits: int, *, quick: bool, level: Any = None) -> Iterator[list[Pair]]:
+        """Yield for rounds 0, 1, ... the chance of no winner yet: at first, and after each turn.
+
+        They are needed until the race is won with chance `level`, by default half its whole chance.
+        """
+        needed = as_float((1 - self.nobody) / 2 if level is None else level)
         streams = {each: _survival(each, bits, quick) for each in dict.fromkeys(self.players)}
         whole = 1 << bits, 1 << bits
 
@@ -44,7 +50,9 @@ class BoundedRace:
             return first[0] * second[0] >> bits, -(-first[1] * second[1] >> bits)
 
         before = [whole] * len(self.players)
-        for _ in tracked(range(self.limits.steps), "Adding up the rounds"):
+        for done in tracked(range(self.limits.steps), "Adding up the rounds"):
+            if done > MANY_ROUNDS and sum(x.most_within_limit for x in self.players) < needed:
+                break
             latest = {player: next(stream) for player, stream in streams.items()}
             now = [latest[player] for player in self.players]
             moved = accumulate(now, product, initial=whole)
@@ -74,12 +82,13 @@ class BoundedRace:
     def _spell(self) -> int:
         """A number of rounds in which somebody wins at least half the time, from anywhere."""
         sure = next(each for each in self.players if each.is_sure)
-        live = sure.matrix.keys() - {sure.done, sure.stuck}
-        floats = FloatPowers(transposed(restricted(sure.matrix, live)))
-        staying = islice(floats.onward(dict.fromkeys(live, ONE)), self.limits.steps)
+        floats = FloatPowers(sure.backward[0])
+        staying = islice(floats.onward(dict.fromkeys(sure.live, ONE)), self.limits.steps)
         for steps, chances in enumerate(staying):
             if floats.bounds(float(chances.max(initial=0)), steps)[1] <= 0.5:
                 return steps + 1
+            if steps == MANY_ROUNDS and sure.most_within_limit < 0.5:
+                break
         raise self.limits.refusal("steps", "The race goes on too long to add up")
 
 

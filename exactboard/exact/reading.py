@@ -130,7 +130,9 @@ def _from_tree(tree: Node) -> Scalar:
         if tree.text.lower() in _FUNCTIONS or _NOT_NUMBERS.fullmatch(tree.text):
             raise ExactboardError(f"{tree.text} has no exact rational value. {_NOT_RATIONAL}")
         return RationalFunction.of(sympy.Symbol(tree.text))
-    value, *operands = map(_from_tree, tree.parts)
+    # Operands are read one at a time, so that a result that grows too long stops the rest.
+    operands = map(_from_tree, tree.parts)
+    value = next(operands)
     if tree.kind == "negative":
         return -value
     if tree.kind == "percent":

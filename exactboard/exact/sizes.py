@@ -9,8 +9,8 @@ from exactboard.limits import in_force
 
 # What is only worked with on the way may be this many times the limits.
 _LEEWAY = 100
-# A sum or a product may have the digits of a few powers.
-_POWERS = 4
+# A sum or a product may have the digits of this many powers.
+_POWERS = 2
 # From this degree, cancelling matters: (pⁿ − 1)/(p − 1) has n terms.
 _STEEP = 20
 
@@ -46,7 +46,7 @@ def require_operands(left: fmpq | RationalFunction, right: fmpq | RationalFuncti
     if isinstance(left, RationalFunction) and isinstance(right, RationalFunction):
         first, second = _degrees(left), _degrees(right)
         degrees = [first.get(name, 0) + second.get(name, 0) for name in first | second]
-        multiplied = min(_terms(left) * _terms(right), math.prod(each + 1 for each in degrees))
+        multiplied = min(left.terms * right.terms, math.prod(each + 1 for each in degrees))
         cancelled = math.prod(each for each in degrees if each >= _STEEP)
         require_terms(max(multiplied, cancelled), "The formula", _LEEWAY)
 
@@ -54,12 +54,8 @@ def require_operands(left: fmpq | RationalFunction, right: fmpq | RationalFuncti
 def require_result(value: fmpq | RationalFunction) -> None:
     """Refuse a result that is too large to work on with."""
     if isinstance(value, RationalFunction):
-        require_terms(_terms(value), "The formula")
+        require_terms(value.terms, "The formula")
     require_digits(_digits(value), "The result", _POWERS)
-
-
-def _terms(value: RationalFunction) -> int:
-    return len(value.top) + len(value.bottom)
 
 
 def _degrees(value: RationalFunction) -> dict[str, int]:

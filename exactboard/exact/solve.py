@@ -19,6 +19,7 @@ from exactboard.exact.sparse import (
     backward_order,
     dense,
     entries,
+    is_narrow,
     is_numeric,
     transposed,
 )
@@ -28,8 +29,6 @@ from exactboard.exact.substitution import is_shallow, solve_by_substitution
 _SMALL = 200
 # Past this size a dense matrix takes too much memory.
 _LARGE = 3000
-# Rows that reach no further than this, on average, stay sparse under elimination.
-_NARROW = 8
 
 
 def solve(matrix: Matrix, side: Vector) -> Vector:
@@ -61,7 +60,7 @@ def solve_directly(matrix: Matrix, sides: Sequence[Vector]) -> list[Vector]:
     if backward_order(matrix) is not None:
         return solve_by_substitution(matrix, sides)
     numeric = is_numeric(entries(matrix)) and all(is_numeric(side.values()) for side in sides)
-    if numeric and len(matrix) <= _LARGE and not _is_narrow(matrix):
+    if numeric and len(matrix) <= _LARGE and not _suits_elimination(matrix):
         return solve_dense(matrix, sides)
     return solve_by_elimination(matrix, sides)
 
@@ -84,7 +83,8 @@ def _solve(matrix: Matrix, side: Vector, *, left: bool) -> Vector:
         from exactboard.exact.lifted import Lifted  # It loads scipy, which small work needn't.
 
         with suppress(UnfitError):
-            return Lifted(matrix, side, directly, left=left)
+            lifted = Lifted(matrix, side, directly, left=left)
+            return lifted.if_short() or lifted
     return directly()
 
 
@@ -92,8 +92,6 @@ def _solve_one(matrix: Matrix, side: Vector, left: bool) -> Vector:
     return solve_directly(transposed(matrix) if left else matrix, [side])[0]
 
 
-def _is_narrow(matrix: Matrix) -> bool:
-    if sum(map(len, matrix.values())) <= 2 * len(matrix):
-        return True
-    reaches = (max((abs(node - j) for j in row), default=0) for node, row in matrix.items())
-    return len(matrix) > _SMALL and sum(reaches) <= _NARROW * len(matrix)
+def _suits_elimination(matrix: Matrix) -> bool:
+    thin = sum(map(len, matrix.values())) <= 2 * len(matrix)
+    return thin or (len(matrix) > _SMALL and is_narrow(matrix))

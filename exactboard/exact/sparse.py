@@ -16,6 +16,8 @@ Vector: TypeAlias = Mapping[int, Scalar]
 Matrix: TypeAlias = Mapping[int, Vector]
 Key = TypeVar("Key")
 
+_NARROW = 8
+
 
 class UnfitError(Exception):
     """A fast solver can't prove its result for this system, and another must take over."""
@@ -37,32 +39,6 @@ class LazyVector(Mapping[int, Scalar]):
     def __contains__(self, node: object) -> bool: ...
 
 
-class Joined(LazyVector):
-    """Two vectors on different nodes as one, times a factor."""
-
-    def __init__(self, first: Vector, second: Vector, factor: Scalar = ONE) -> None:
-        self.parts, self.factor = (first, second), factor
-        self._known: dict[int, Scalar] = {}
-
-    def weighted(self, weights: Vector) -> Scalar:
-        """Return the sum of the entries times these weights."""
-        return self.factor * total(dot(weights, part) for part in self.parts)
-
-    def __getitem__(self, node: int) -> Scalar:
-        if node not in self._known:
-            self._known[node] = super().__getitem__(node)
-        return self._known[node]
-
-    def __contains__(self, node: object) -> bool:
-        return node in self.parts[0] or node in self.parts[1]
-
-    def __iter__(self) -> Iterator[int]:
-        return chain(*self.parts)
-
-    def __len__(self) -> int:
-        return sum(map(len, self.parts))
-
-
 def gathered(pairs: Iterable[tuple[Key, Scalar]]) -> dict[Key, Scalar]:
     """Return the sum of the values for each key."""
     sums: dict[Key, Scalar] = {}
@@ -72,9 +48,11 @@ def gathered(pairs: Iterable[tuple[Key, Scalar]]) -> dict[Key, Scalar]:
 
 
 def dot(first: Vector, second: Vector) -> Scalar:
-    """Return the inner product. A vector that may be lazy goes second."""
+    """Return the inner product. Of two lazy vectors, the first is worked out in full."""
     if isinstance(second, LazyVector):
         return second.weighted(first)
+    if len(second) < len(first):
+        first, second = second, first
     return total(value * second[node] for node, value in first.items() if node in second)
 
 
@@ -114,6 +92,12 @@ def entries(matrix: Matrix) -> Iterator[Scalar]:
 def is_numeric(values: Iterable[Scalar]) -> bool:
     """Say whether no value has a symbol."""
     return set(map(type, values)) <= {fmpq}
+
+
+def is_narrow(matrix: Matrix) -> bool:
+    """Say whether the rows reach only near their own nodes, so that elimination stays sparse."""
+    reaches = (max((abs(node - j) for j in row), default=0) for node, row in matrix.items())
+    return sum(reaches) <= _NARROW * len(matrix)
 
 
 def backward_order(matrix: Matrix) -> list[int] | None:

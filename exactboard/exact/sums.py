@@ -1,6 +1,7 @@
 """The distribution of a sum of fair dice."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 
 from flint import fmpq, fmpz_poly
@@ -12,7 +13,8 @@ def sum_of_dice(pool: Sequence[int], bonus: int) -> dict[int, fmpq]:
     >>> sum_of_dice([2, 2], bonus=0)
     {2: 1/4, 3: 1/2, 4: 1/4}
     """
-    ways = math.prod((fmpz_poly([1] * abs(sides)) for sides in pool), start=fmpz_poly([1]))
+    alike = Counter(map(abs, pool)).items()
+    ways = math.prod((fmpz_poly([1] * sides) ** n for sides, n in alike), start=fmpz_poly([1]))
     least = bonus + sum(min(1, sides) for sides in pool)
     throws = abs(math.prod(pool))
     return {least + extra: fmpq(count, throws) for extra, count in enumerate(ways.coeffs())}

@@ -7,8 +7,11 @@ from itertools import islice
 from exactboard.exact.floats import FloatPowers
 from exactboard.exact.powers import Powers
 from exactboard.exact.scalars import ZERO, Scalar
-from exactboard.exact.sparse import Matrix, Vector
+from exactboard.exact.sparse import Matrix, Vector, restricted, transposed
 from exactboard.limits import Limits
+
+# After this many steps, the nodes that are close to the end have had their say.
+_SETTLING = 2000
 
 
 class Waiting:
@@ -27,6 +30,11 @@ class Waiting:
         return Powers(self.matrix, self.start, self.limits)
 
     @property
+    def live(self) -> set[int]:
+        """The nodes where the wait goes on and can still end."""
+        return self.matrix.keys() - {self.done, self.stuck}
+
+    @property
     def is_sure(self) -> bool:
         """Whether the wait is sure to end."""
         rows = (row for node, row in self.matrix.items() if node != self.stuck)
@@ -43,6 +51,27 @@ class Waiting:
         """Return the chance that the wait is just so many steps."""
         before = self.at_most(steps - 1)
         return self.at_most(steps) - before
+
+    @cached_property
+    def backward(self) -> tuple[Matrix, Vector]:
+        """The matrix that takes wⱼ to the next w, and w₁.
+
+        Here wⱼ holds each node's chance of waiting just j steps. Each later w is an average of its
+        entries and 0, so its largest entry never rises.
+        """
+        live, rows = self.live, self.matrix
+        first = {node: rows[node][self.done] for node in live if self.done in rows[node]}
+        return transposed(restricted(rows, live)), first
+
+    @cached_property
+    def most_within_limit(self) -> float:
+        """A quick, proved bound on `at_most` at the limit on steps, which can spare a search."""
+        matrix, first = self.backward
+        floats = FloatPowers(matrix)
+        chances = next(islice(floats.onward(first), _SETTLING, None))
+        _, later = floats.bounds(float(chances.max(initial=0)), _SETTLING)
+        *_, (_, early) = islice(self.bounds(), _SETTLING + 1)
+        return 2 * (early + later * min(self.limits.steps, 10**300))
 
     def bounds(self) -> Iterator[tuple[float, float]]:
         """Yield proved bounds on `at_most(n)` for n = 0, 1, 2 and so on, up to the step limit."""

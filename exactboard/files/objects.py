@@ -17,7 +17,27 @@ def read_object(value: Any, *, board: bool) -> Grid | dict[str, Any]:
     if isinstance(value, Mapping):
         edges = [(source, *pair) for source, row in value.items() for pair in row.items()]
         return listed_grid(edges, sources=value)
+    if _is_square_array(value):
+        return _from_array(value)
     return interpret(_cells(value), board=board)
+
+
+def _is_square_array(value: Any) -> bool:
+    """Say whether this is numpy's or scipy's square of numbers, too large to be a list of edges."""
+    numeric = getattr(getattr(value, "dtype", None), "kind", "O") in "iuf"
+    return numeric and len(value.shape) == 2 and value.shape[0] == value.shape[1] > 3
+
+
+def _from_array(array: Any) -> Grid:
+    """Return the grid of the cells that aren't 0, which in a large chain are few."""
+    if hasattr(array, "tocoo"):
+        stored = array.tocoo()
+        rows, columns, cells = stored.row, stored.col, stored.data
+    else:
+        rows, columns = array.nonzero()
+        cells = array.__array__()[rows, columns]
+    edges = list(zip(rows.tolist(), columns.tolist(), cells, strict=True))
+    return Grid(range(array.shape[0]), edges, named=False)
 
 
 def _cells(value: Any) -> list[list[Any]]:

@@ -20,7 +20,8 @@ class NamedMatrix(sympy.Matrix):  # type: ignore[misc]
     @classmethod
     def of(cls, matrix: sympy.Matrix, names: Sequence[str]) -> NamedMatrix:
         """Return a copy of a square matrix, with a name for each row and column."""
-        named = cls(matrix.copy())
+        # The constructor would list each 0.
+        named: NamedMatrix = cls.from_dok(*matrix.shape, matrix.todok())
         named._names = names
         return named
 

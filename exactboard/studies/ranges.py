@@ -1,5 +1,6 @@
 """What a sweep varies: lists and ranges of values, and ranges of keys."""
 
+import math
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from exactboard.exact.reading import scalar
 from exactboard.exact.scalars import Ratio, expression
 from exactboard.files.literals import literal, split
 from exactboard.files.settings import halves
-from exactboard.limits import Limits
+from exactboard.limits import in_force
 
 
 @dataclass(frozen=True)
@@ -23,55 +24,49 @@ class Axis:
     choices: list[tuple[tuple[Any, ...], dict[str, Any]]]
 
 
-def axes_of(vary: Any, limits: Limits) -> list[Axis]:
+def axes_of(vary: Any) -> list[Axis]:
     """Return the axes of a mapping from rules to values, or of texts `KEY=VALUES`.
 
-    >>> [rules for _, rules in axes_of("jumps.{1..2}=100", Limits())[0].choices]
+    >>> [rules for _, rules in axes_of("jumps.{1..2}=100")[0].choices]
     [{'jumps.1': 100}, {'jumps.2': 100}]
     """
     axes = []
-    given = (
-        list(vary.items())
-        if isinstance(vary, Mapping)
-        else [vary]
-        if isinstance(vary, str)
-        else vary
-    )
-    for each in several(given or ()):
+    for each in vary.items() if isinstance(vary, Mapping) else several(vary or ()):
         if not isinstance(each, str) and not (isinstance(each, tuple) and len(each) == 2):
             raise ExactboardError(f"vary: {quoted(each)} names no rule. Give {{'start': [0, 1]}}.")
         with located(f"--vary {quoted(each if isinstance(each, str) else each[0])}"):
             key, values = halves(each) if isinstance(each, str) else each
-            axes.append(_axis(str(key), _values(values, limits), limits))
+            axes.append(_axis(str(key), _values(values)))
     names = [name for axis in axes for name in axis.names]
     if not axes or len(set(names)) < len(names):
         raise ExactboardError("A sweep needs each rule to vary once, as in --vary dice=d2..d20.")
+    _require_rows(math.prod(len(axis.choices) for axis in axes))
     return axes
 
 
-def _axis(key: str, values: list[Any], limits: Limits) -> Axis:
+def _axis(key: str, values: list[Any]) -> Axis:
     match = re.fullmatch(r"(.*)\{(.*)\}(.*)", key)
     if not match:
         return Axis((key,), [((value,), {key: value}) for value in values])
-    places = _values(match[2], limits)
-    if len(places) * len(values) > limits.rows:
-        raise limits.refusal("rows", "The sweep is too large")
+    places = _values(match[2])
+    _require_rows(len(places) * len(values))
+    # With one value, the key alone tells the rows apart.
+    width = min(len(values), 2)
     choices = [
-        ((place, value)[: 1 + len(values[1:2])], {f"{match[1]}{place}{match[3]}": value})
+        ((place, value)[:width], {f"{match[1]}{place}{match[3]}": value})
         for place in places
         for value in values
     ]
-    return Axis((key, f"{key} value")[: 1 + len(values[1:2])], choices)
+    return Axis((key, f"{key} value")[:width], choices)
 
 
-def _values(given: Any, limits: Limits) -> list[Any]:
+def _values(given: Any) -> list[Any]:
     if isinstance(given, str):
         given = (x for item in split(given, ",") if item.strip() for x in _item(item.strip()))
     elif isinstance(given, Mapping) or not isinstance(given, Iterable):
         given = [given]
-    values = list(islice(given, limits.rows + 1))
-    if len(values) > limits.rows:
-        raise limits.refusal("rows", "The sweep is too large")
+    values = list(islice(given, in_force().rows + 1))
+    _require_rows(len(values))
     if not values:
         raise ExactboardError("There are no values. Give a list or a range, as in 1..6.")
     return values
@@ -98,6 +93,11 @@ def _counted(first: Any, last: Any, step: str) -> Iterable[Any]:
     if not isinstance(stride, Ratio) or stride == 0:
         raise ExactboardError(f"{quoted(step)} can't be a step. Give a number that isn't 0.")
     stride = abs(stride) if first <= last else -abs(stride)
-    return (
-        expression(first + k * stride) for k in range(int(((last - first) / stride).floor()) + 1)
-    )
+    count = int(((last - first) / stride).floor()) + 1
+    _require_rows(count)
+    return (expression(first + k * stride) for k in range(count))
+
+
+def _require_rows(count: int) -> None:
+    if count > (limits := in_force()).rows:
+        raise limits.refusal("rows", "The sweep is too large")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import re
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
@@ -122,13 +121,11 @@ def sweep(model: Any, *questions: Any, vary: Any, executor: Any = None) -> Sweep
     asked = [x for each in questions for x in (each if isinstance(each, list | tuple) else [each])]
     if not asked:
         raise ExactboardError("A sweep needs a question, such as 'length.mean'.")
-    with analysis._compiler.limits as limits:
+    with analysis._compiler.limits:
         for question in asked:
             with parsed(question):
                 pass
-        axes = axes_of(vary, limits)
-    if math.prod(len(axis.choices) for axis in axes) > limits.rows:
-        raise limits.refusal("rows", "The sweep is too large")
+        axes = axes_of(vary)
     rows = list(_combinations(axes))
     analysis._source.require_rules(rows[0].rules)
     found: dict[int, Any] = {}

@@ -53,7 +53,7 @@ def test_a_question_as_text(question, expected):
         ("sqrt(2)^(10^9)", ["exponent"]),
         ("1e999999999", ["digits"]),
         ("(" * 500 + "1" + ")" * 500, ["nested"]),
-        ("1" + "+1" * 10_000, ["parts"]),
+        ("1" + "+1" * 10_000, ["too long", "--limit terms"]),
     ],
 )
 def test_a_bad_question(question, words):

@@ -57,7 +57,28 @@ def test_moments_lifted_together_agree_with_plain_ones(matrix, order, uncounted)
     weights = [[1], [-1, 2], [1, -3, 3]][:order]
     for exits in None, {0: ONE / 7}:
         expected = moments(rows, start, counted, order, eb.Limits(), exits)[1:]
-        assert lifted_moments(rows, start, counted, weights, exits) == expected
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr("exactboard.exact.lifted.is_narrow", lambda _: False)
+            assert lifted_moments(rows, start, counted, weights, exits) == expected
+
+
+@given(matrices(5, st.integers(1, 2)), st.booleans())
+def test_a_short_solution_is_found_from_a_few_digits(matrix, left):
+    rows = leaky(matrix, 2)
+    side = {i: scalar(Fraction(i - 2, 3)) for i in rows}
+    (expected,) = chooser.solve_dense(transposed(rows) if left else rows, [side])
+    assert Lifted(rows, side, unexpected, left=left).if_short() == expected
+
+
+def test_a_solution_that_only_begins_like_a_short_one_is_not_taken_for_it():
+    # Each node takes 1/2 and half of the next one, so the first is 1 to within 2^-300.
+    rows = {i: {i + 1: ONE / 2} for i in range(300)} | {300: {}}
+    side = dict.fromkeys(range(300), ONE / 2)
+    assert Lifted(rows, side | {300: ONE}, unexpected, left=False).if_short()[0] == 1
+    assert Lifted(rows, side, unexpected, left=False).if_short() is None
+    lifter = Lifter({0: {}, 1: {0: ONE / 2}}, left=False)
+    assert lifter.solves([2, 2], 2, np.array([1, 1]))
+    assert not lifter.solves([2**300, 2**300 + 1], 2**300, np.array([1, 1]))
 
 
 @given(

@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 
 import exactboard as eb
 from exactboard.exact.mode import contenders, exact_mode
-from exactboard.exact.quantile import by_bisection, by_geometric_tail, by_squaring, scan
+from exactboard.exact.quantile import by_bisection, by_geometric_tail, scan
 from exactboard.exact.reading import scalar
+from exactboard.exact.squaring import by_squaring
 from tests.reference import length_chances
 from tests.strategies import absorbing_matrices
 from tests.support import heads_running
@@ -39,7 +40,7 @@ def test_a_method_that_claims_a_proof_is_right(matrix, step, short_by):
     expected = next(n for n, reached in enumerate(sums) if reached >= level)
     least, proved = scan(wait, scalar(level), 100)
     assert least == expected if proved else least <= expected
-    guess, proved = by_squaring(wait, scalar(level), 192)
+    guess, proved = by_squaring([wait], scalar(level), 192)
     assert guess == expected or not proved
     assert proved or level == sums[step]
     assert by_bisection(wait, scalar(level), 0) == expected
@@ -50,14 +51,14 @@ def test_both_methods_find_the_mode(matrix):
     wait, chances = waiting_and_chances(matrix)
     assume(any(chances))
     expected = chances.index(max(chances))
-    assert exact_mode(wait) == expected
+    assert exact_mode(wait, 100) == expected
     assert expected in (contenders(wait) or [expected])
 
 
 @pytest.mark.parametrize("heads", [9, 20, 45])
 def test_two_methods_agree_on_a_far_median(heads):
     wait, half = eb.analyze(heads_running(heads)).length._wait, scalar("1/2")
-    assert by_squaring(wait, half, 192) == (by_geometric_tail(wait, half), True)
+    assert by_squaring([wait], half, 192) == (by_geometric_tail(wait, half), True)
 
 
 def test_a_far_median_of_a_periodic_chain():
