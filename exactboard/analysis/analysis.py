@@ -19,6 +19,7 @@ from exactboard.analysis.questions import Interpreter, parsed
 from exactboard.analysis.race import Race, race, seats
 from exactboard.analysis.shortest import ShortestWins
 from exactboard.analysis.walk_length import WalkLength
+from exactboard.boards.overrides import idle_changes
 from exactboard.chain import nx
 from exactboard.chain.chain import Chain
 from exactboard.chain.compile import Compiler, Start
@@ -67,7 +68,7 @@ def analyzed(
     else:
         bounds = as_limits(limits)
         analysis, told = analysis_of(load(model, rules, bounds), bounds), ()
-    for note in analysis._compiler.model.notes:
+    for note in *analysis._compiler.model.notes, *idle_changes(analysis._source.rules, rules):
         if note not in told:
             warnings.warn(note, ExactboardWarning, stacklevel=3)
     return analysis
@@ -98,7 +99,7 @@ class Analysis(Record):
     def __repr__(self) -> str:
         model, view = self._compiler.model, self._view
         steps = "by roll" if view.by_roll else "by turn"
-        return f"<Analysis of {model.game.name!r}, {steps}{', given' * bool(view.conditions)}>"
+        return f"<Analysis of {model.game.name!r}, {steps}{', given' if view.conditions else ''}>"
 
     def _repr_html_(self) -> str:
         small = len(self._chain.order) <= 200
@@ -119,7 +120,7 @@ class Analysis(Record):
     @property
     def notes(self) -> list[str]:
         """What was mended or assumed in reading the model."""
-        return [*self._compiler.model.notes, *[_ENDLESS] * bool(self._free.endless)]
+        return [*self._compiler.model.notes, *([_ENDLESS] if self._free.endless else [])]
 
     # Views
 

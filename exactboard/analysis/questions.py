@@ -1,6 +1,7 @@
 """Questions as text. They reach the public attributes of results, and nothing else."""
 
 import inspect
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple
@@ -15,11 +16,22 @@ from exactboard.exact.enclosure import Enclosure
 from exactboard.exact.reading import decimal_value
 from exactboard.exact.scalars import expression
 from exactboard.exact.syntax import Node, parse_question
+from exactboard.notation.matrix import NamedMatrix
 from exactboard.notation.record import Record
 from exactboard.notation.table import Table
 
 _CONSTANTS = {"true": True, "false": False, "True": True, "False": False, "oo": sympy.oo}
-
+# What textbooks and other tools call our questions.
+_SYNONYMS = {
+    "hitting.?time|passage": "time_to(square).mean",
+    "hitting|absorption.?prob": "reaches(square) or outcomes",
+    "absorption|duration|^turns$": "length.mean",
+    "recurrence": "starting_at(square).return_time.mean",
+    "recurrent|communicating": "classes, where the closed ones are recurrent",
+    "steady|equilibrium|invariant|limiting|^pi$": "stationary or long_run",
+    "ergodic|regular|periodic": "is_irreducible and period",
+    "^[kmt]$": "after(n), say: n is the symbol for a number of steps",
+}
 
 VIEWS = ("by_roll", "starting_at", "given")
 
@@ -120,12 +132,16 @@ class Interpreter:
             return others[name]
         quotes = "See `exactboard ask --help` for the questions; a square's name goes in quotes."
         advice = suggestion(name, [*questions, *FUNCTIONS, *self.symbols()], quotes)
+        if ours := [ours for theirs, ours in _SYNONYMS.items() if re.search(theirs, name, re.I)]:
+            advice = f"Ask for {ours[0]}."
         raise ExactboardError(f"There is no question or symbol {quoted(name)}. {advice}")
 
     def call(self, head: Node, *given: Node) -> Any:
         function = self.name(head.text, bare=False) if head.kind == "name" else self.reference(head)
         if not inspect.isroutine(function):
             mend = "Use [ ] to look something up" if isinstance(function, Table) else "Drop them"
+            if head.text == "return_time" and given:
+                mend = "Write starting_at(square).return_time"
             raise ExactboardError(f"{head.text or 'That'} takes no round brackets. {mend}.")
         plain = [_key(self.value(node)) for node in given if node.kind != "keyword"]
         named = {x.text: _key(self.value(x.parts[0])) for x in given if x.kind == "keyword"}
@@ -180,10 +196,11 @@ def _attribute(owner: object, name: str) -> Any:
 def _item(owner: Any, key: Any) -> Any:
     if isinstance(owner, Table):
         return owner[key]
-    if isinstance(owner, sympy.MatrixBase):
+    if isinstance(owner, NamedMatrix):
         if type(key) is not tuple or len(key) != 2:
             raise ExactboardError("A matrix needs a row and a column. Write [0, 1], say.")
-        return owner[_place(key[0], owner.rows), _place(key[1], owner.cols)]
+        row, column = (owner._place_of(x) if isinstance(x, str) else x for x in key)
+        return owner[_place(row, owner.rows), _place(column, owner.cols)]
     if isinstance(owner, list | tuple):
         return owner[_place(key, len(owner))]
     if isinstance(owner, Record) and isinstance(owner, Iterable):

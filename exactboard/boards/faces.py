@@ -62,6 +62,8 @@ def rolled(rule: Any, values: Mapping[str, Scalar], last: int) -> Distribution:
 
 def some_faces(given: object, dice: Distribution) -> tuple[Face, ...]:
     """Return a list of faces, all of which the dice have."""
+    if isinstance(given, str) and given.lower() == "none":
+        return ()
     faces = tuple(dict.fromkeys(map(face, several(given))))
     for each in faces:
         if each not in chances_of(dice):

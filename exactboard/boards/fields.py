@@ -10,6 +10,13 @@ from typing import Any
 from exactboard.errors import ExactboardError, listed, quoted, suggestion
 from exactboard.notation.layout import WHOLE
 
+# What people put over a file's rules, which need none.
+HEADINGS = ("board", "game", "rules", "track")
+_ELSEWHERE = {
+    "players": "For two players, ask race(2).wins.",
+    **dict.fromkeys(HEADINGS, "Rules stand at the top of a file, under no [heading]."),
+}
+
 
 def plain(value: Any) -> Any:
     """Return a whole number as an `int`, however it is held, and anything else as it is.
@@ -96,4 +103,5 @@ def require_known(keys: Iterable[object], known: Collection[str], owner: str) ->
         if key not in known:
             is_letter = "values" in known and len(str(key)) == 1
             advice = f"For a symbol, set values.{key}." if is_letter else suggestion(key, known)
+            advice = _ELSEWHERE.get(str(key), advice) if "dice" in known else advice
             raise ExactboardError(f"{owner} has no rule {quoted(key)}. {advice}")

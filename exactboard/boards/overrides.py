@@ -1,6 +1,6 @@
 """Rules laid over other rules, as `extends`, keywords and `--set` do."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from typing import Any
 
 from exactboard.boards.fields import table
@@ -37,6 +37,22 @@ def overridden(rules: Mapping[str, Any], changes: Mapping[str, Any], kind: str) 
             value = merged(result.get(key, {}), value)
         result[key] = value
     return result
+
+
+def idle_changes(rules: Mapping[str, Any], changes: Mapping[str, Any]) -> list[str]:
+    """Return a note for each empty table that looks as if it cleared one of the rules."""
+    undo = {"jumps": "send a jump to its own square", "miss": "give a square 0"}
+    notes = []
+    for key, value in changes.items():
+        rule = "jumps" if key in JUMP_RULES else key
+        if rule in undo and isinstance(value, Sized) and not len(value) and rules.get(rule):
+            square = next(iter(rules[rule]))
+            example = f"{rule}.{square}={square if rule == 'jumps' else 0}"
+            notes.append(
+                f"An empty table of {key} changes nothing, as tables merge. "
+                f"To take one away, {undo[rule]}, as in --set {example}."
+            )
+    return notes
 
 
 def nested(rules: Mapping[str, Any]) -> dict[str, Any]:

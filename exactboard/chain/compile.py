@@ -4,7 +4,7 @@ from collections.abc import Hashable, Mapping
 from functools import cached_property
 
 from exactboard.chain.chain import Chain, in_order, rows_of
-from exactboard.chain.explore import Edge, Play, explore
+from exactboard.chain.explore import Edge, Play, explore, require_repeatable
 from exactboard.chain.game import Pause, require_state
 from exactboard.chain.model import Model
 from exactboard.chain.walk import Walk, reached, sources_of
@@ -39,6 +39,8 @@ class Compiler:
 
     def start_at(self, where: object) -> Start:
         """Return the start that a square, or a table of squares and chances, stands for."""
+        if isinstance(where, list):
+            where = self._from_list(where)
         if not isinstance(where, Mapping):
             return {self._state_at(where): ONE}
         chances = checked_chances(where, self.model.values)
@@ -79,12 +81,27 @@ class Compiler:
         last = self._last
         if last is None or last[0] != sources:
             last = sources, explore(self.model.game, sources, self.model.values, self.limits)
+            if self.model.kind == "game":
+                with self.limits:
+                    require_repeatable(self.model.game, last[1])
         self._last = last
         return last[1]
 
     def _found_layout(self, plays: list[Play]) -> Layout:
         states = dict.fromkeys(state for play in plays for state in play.states)
         return Layout(in_order([self.model.game.square_of(state) for state in states]))
+
+    def _from_list(self, items: list[object]) -> object:
+        """Read a list as a matrix's starting vector, or as a tuple, which files can't spell."""
+        states = self.model.states
+        if not states or tuple(items) in states:
+            return tuple(items)
+        if len(items) != len(states):
+            raise ExactboardError(
+                f"There are {len(items)} chances for {len(states)} states. "
+                "Give one for each, or a table of states and chances."
+            )
+        return dict(zip(states, items, strict=True))
 
     def _state_at(self, key: Hashable) -> Hashable:
         """Return the state that a turn on this square begins in."""

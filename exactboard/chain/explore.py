@@ -3,10 +3,11 @@
 import sys
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 from exactboard.chain.game import Game, Move
-from exactboard.errors import located, quoted
+from exactboard.errors import ExactboardError, located, quoted
 from exactboard.exact.distribution import Distribution, chances_of, checked_chances, is_distribution
 from exactboard.exact.scalars import Scalar, symbols_in
 from exactboard.limits import BYTES_PER_STATE, MOVES_PER_STATE, Limits
@@ -14,6 +15,7 @@ from exactboard.progress import tracked
 
 # This makes a named tuple in half the time that its own constructor takes.
 _new = tuple.__new__
+_TRIED_AGAIN = 200
 
 
 class Edge(NamedTuple):
@@ -44,6 +46,17 @@ def explore(
     """Return all that can be reached from the source states, which keep the first numbers."""
     with limits:
         return _Explorer(game, values, limits).run(sources)
+
+
+def require_repeatable(game: Game, play: Play) -> None:
+    """Refuse a `move` that rolls dice of its own, as far as trying some moves again can tell."""
+    moves = ((play.states[i], edge.roll) for i, edges in enumerate(play.edges) for edge in edges)
+    for state, roll in islice(moves, _TRIED_AGAIN):
+        if game.result_of(state, roll) != game.result_of(state, roll):
+            raise ExactboardError(
+                f"move({quoted(state)}, {quoted(roll)}) gives different results when it is called "
+                "again. Leave chance to the dice, or return a Distribution."
+            )
 
 
 def chances_with(

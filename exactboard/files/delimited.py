@@ -11,6 +11,8 @@ from exactboard.files.literals import QUOTED, split
 RISKY = "=+-@\t\r'#"
 
 _DELIMITERS = "|\t;,"
+# How sympy draws a matrix's brackets, and a product.
+_PRETTY = str.maketrans("⎡⎢⎣⎤⎥⎦⋅", "      *")
 _MARKDOWN_RULE = re.compile(r"[-|:+= ]*[-=]{2}[-|:+= ]*|(?:\|\s*:?-:?\s*)+\|?")
 
 
@@ -20,6 +22,7 @@ def read_delimited(text: str) -> list[list[str]]:
     >>> read_delimited("0,5;0,5\n0;1"), read_delimited("1/2 1/2; 0 1")
     ([['0,5', '0,5'], ['0', '1']], [['1/2', '1/2'], ['0', '1']])
     """
+    text = text.translate(_PRETTY) if "⎡" in text else text
     lines = [line for line in text.split("\n") if line.strip() and not _is_remark(line)]
     if len(lines) == 1:
         lines = lines[0].split(";")

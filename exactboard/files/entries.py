@@ -52,6 +52,8 @@ def read_entry(cell: Any, *, decimal_comma: bool = True) -> Entry:
 
 @remembered
 def _from_text(text: str, decimal_comma: bool) -> Entry:
+    if text in ("-", "–", "—"):
+        raise ExactboardError("A dash is no number. Write 0 for a move that can't happen.")
     if _WITH_COMMA.fullmatch(text):
         if not decimal_comma:
             raise ExactboardError(

@@ -8,6 +8,7 @@ from exactboard.errors import ExactboardError, quoted
 from exactboard.files.grid import Grid, folded, is_blank, named_grid
 from exactboard.files.looks import (
     Rows,
+    ends_in_its_sum,
     is_counting,
     is_formula,
     is_number,
@@ -17,6 +18,10 @@ from exactboard.files.looks import (
 )
 
 _SUMS = ("total", "totals", "sum", "rowsum", "rowtotal", "σ")  # noqa: RUF001
+# These may be states' names too, so their cells must tell.
+_MARGINS = (*_SUMS, "all", "grandtotal")
+# A corner that begins like a number or a function is an entry, even one that can't be read.
+_ENTRY = re.compile(r"[-+(.]*(\d|√|\\?(sqrt|exp|log|ln|sin|cos)\s*[({])")
 
 
 def with_names(rows: Rows) -> Grid | None:
@@ -52,12 +57,9 @@ def _names_first(rows: Rows) -> Rows:
 
 def _are_labels(top: list[Any], sides: list[Any], inner: Rows) -> bool:
     corner, *heads = top
-    # A corner that begins like a number is an entry, even one that can't be read.
-    if (
-        is_number(corner)
-        or re.match(r"[-+(.]*\d", str(corner))
-        or any(map(is_blank, [*heads, *sides]))
-    ):
+    if is_number(corner) or _ENTRY.match(str(corner)) or any(map(is_blank, [*heads, *sides])):
+        return False
+    if len(heads) == 1 and re.search(r"[(^*]", str(corner)):
         return False
     shared = {folded(name) for name in heads} & {folded(name) for name in sides}
     if is_blank(corner):
@@ -70,11 +72,7 @@ def _are_labels(top: list[Any], sides: list[Any], inner: Rows) -> bool:
 
 
 def _labelled(sides: list[Any], heads: list[Any], inner: Rows) -> Grid:
-    if folded(heads[-1]) in _SUMS and heads[-1] not in sides and len(heads) > 2:
-        raise ExactboardError(
-            f"The column {quoted(heads[-1])} looks like the rows' sums. Remove it, "
-            "or if it is a state, give it a row."
-        )
+    _require_no_sums(sides, heads, inner)
     if heads[-1] not in sides and _ends_in_remarks(inner, len(sides) + 1):
         grid = _labelled(sides, heads[:-1], [row[:-1] for row in inner])
         note = f"The column {quoted(heads[-1])} has words and no row, so it was left out."
@@ -86,6 +84,22 @@ def _labelled(sides: list[Any], heads: list[Any], inner: Rows) -> Grid:
         elif is_counting(heads):
             heads = sides
     return named_grid(sides, heads, inner)
+
+
+def _require_no_sums(sides: list[Any], heads: list[Any], inner: Rows) -> None:
+    """Refuse the margins of a table of counts, which would pass for a state."""
+    side, head = sides[-1], heads[-1]
+    across = folded(head) in _MARGINS and len(heads) > 2 and all(map(ends_in_its_sum, inner))
+    columns = map(list, zip(*inner, strict=False))
+    down = folded(side) in _MARGINS and len(sides) > 2 and all(map(ends_in_its_sum, columns))
+    if down and (across or side not in heads):
+        also = f", and the column {quoted(head)}" if across else ""
+        raise ExactboardError(f"The row {quoted(side)} holds the columns' sums. Remove it{also}.")
+    if head not in sides and (across or (folded(head) in _SUMS and len(heads) > 2)):
+        raise ExactboardError(
+            f"The column {quoted(head)} looks like the rows' sums. Remove it, "
+            "or if it is a state, give it a row."
+        )
 
 
 def _ends_in_remarks(inner: Rows, width: int) -> bool:

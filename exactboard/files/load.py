@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from exactboard.boards.catalogue import game_names, rules_text
-from exactboard.boards.fields import choice, words
+from exactboard.boards.fields import HEADINGS, choice, words
 from exactboard.boards.loop import Loop
 from exactboard.boards.track import Track
 from exactboard.chain.game import Game
@@ -19,6 +19,7 @@ from exactboard.files.delimited import read_delimited
 from exactboard.files.disk import decoded, read_bytes, tidied
 from exactboard.files.grid import Grid
 from exactboard.files.objects import read_object
+from exactboard.files.r import CALL, is_printed_by_r, read_printed_by_r
 from exactboard.files.source import Source
 from exactboard.files.structured import read_json, read_toml
 from exactboard.files.typed import is_code, read_code
@@ -72,7 +73,7 @@ class _Reader:
         if os.path.exists(path) or not isinstance(model, str):  # noqa: PTH110 (it never raises)
             with located(str(model)):
                 return self.file(path, str(model))
-        if re.search(r"[\n\[{;&]|^\(\(", model):
+        if re.search(rf"[\n\[{{;&]|^\(\(|{CALL}", model):
             return self.text(tidied(model))
         advice = suggestion(
             model, game_names(), "Check the path; `exactboard games` lists the games."
@@ -116,6 +117,8 @@ class _Reader:
             return read_tra(text, None, self.limits)
         if re.search(r"^(kind|extends) *= *[\"']|^\[(jumps|ladders|snakes|chutes)\]", text, re.M):
             return read_toml(text)
+        if is_printed_by_r(text):
+            return read_printed_by_r(text)
         if is_latex(text):
             return read_latex(text)
         return read_code(text) if is_code(text) else read_delimited(text)
@@ -145,4 +148,6 @@ class _Reader:
 
 def _are_rules(table: Mapping[Any, Any]) -> bool:
     """Tell a table of rules from a dict of dicts of probabilities."""
-    return table.keys() <= _RULE_TABLES or not all(isinstance(x, Mapping) for x in table.values())
+    if not all(isinstance(each, Mapping) for each in table.values()):
+        return True
+    return table.keys() <= _RULE_TABLES or any("squares" in table.get(x, ()) for x in HEADINGS)

@@ -54,3 +54,9 @@ def sums_to_one(row: list[Any]) -> bool:
     """Say whether cells are entries that sum to exactly 1."""
     values = [_value(cell) for cell in row]
     return all(value is not None for value in values) and total(values) == 1
+
+
+def ends_in_its_sum(row: list[Any]) -> bool:
+    """Say whether the last of some entries is the sum of the others."""
+    values = [_value(cell) for cell in row]
+    return bool(row) and None not in values and total(values[:-1]) == values[-1]

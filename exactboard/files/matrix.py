@@ -34,7 +34,7 @@ def matrix_model(grid: Grid, rules: Mapping[str, Any]) -> Model:
     written = _read(grid, states, rename, values)
     _require_no_slips(written)
     rows, notes = mended(written, normalize=normalize, orientation=orientation, valued=bool(values))
-    notes += _run_together(rows)
+    notes = _run_together(written) + notes
     if empty := [state for state, row in rows.items() if not row]:
         rows |= {state: {state: ONE} for state in empty}
         notes.append(
@@ -113,9 +113,9 @@ def _require_no_slips(written: Written) -> None:
             )
 
 
-def _run_together(rows: Rows) -> list[str]:
+def _run_together(written: Written) -> list[str]:
     """Note a symbol such as `pq` beside `p`, which may have been meant as a product."""
-    names = symbols_in(value for row in rows.values() for value in row.values())
+    names = symbols_in(entry.value for row in written.values() for _, entry in row)
     return [
         f"{name} is read as one symbol. For a product, write {first}*{name[len(first) :]}."
         for name in names

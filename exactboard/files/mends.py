@@ -45,8 +45,7 @@ def mended(written: Written, *, normalize: bool, orientation: str | None, valued
             raise ExactboardError(
                 f"The {line} of state {quoted(state)} sums to {brief(whole)}, not 1. Correct it, "
                 f"or set normalize=true to divide each {line} by its sum, as counts need."
-                + " If it lists edges, head it with from, to and probability."
-                * edges
+                + (" If it lists edges, head it with from, to and probability." if edges else "")
             )
     return rows, notes
 

@@ -10,13 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from exactboard.boards.fields import plain, require_known, several, words
+from exactboard.boards.jumps import JUMP_RULES
 from exactboard.boards.loop import Loop
 from exactboard.boards.overrides import overridden
 from exactboard.boards.track import Track
 from exactboard.chain.compile import Compiler
 from exactboard.chain.game import Game
 from exactboard.chain.model import Model
-from exactboard.errors import located
+from exactboard.errors import ExactboardError, located
 from exactboard.exact.reading import require_symbols, symbol_values
 from exactboard.exact.scalars import symbols_in
 from exactboard.files.grid import Grid
@@ -53,6 +54,8 @@ class Source:
         """Return the source with other rules laid over its own."""
         changes = {key: x for key, x in changes.items() if key != "kind" or x != self.kind}
         self.require_rules(changes)
+        if self.kind == "track":
+            _require_rules_on_top(changes)
         return replace(self, rules=overridden(self.rules, changes, self.kind))
 
     def require_rules(self, keys: Iterable[str]) -> None:
@@ -94,6 +97,16 @@ class Source:
         if isinstance(size, int) and size > limits.states:
             raise limits.refusal("states", "squares: The board is too large")
         return self.board._model()
+
+
+def _require_rules_on_top(rules: Mapping[str, Any]) -> None:
+    """Refuse a rule that follows a table's heading, where TOML takes it for a square."""
+    for name in *JUMP_RULES, "miss":
+        for key in rules[name] if isinstance(rules.get(name), Mapping) else ():
+            if key in _RULES["track"]:
+                raise ExactboardError(
+                    f"The rule {key} stands in the table [{name}]. Move it above all headings."
+                )
 
 
 def _require_used(compiler: Compiler) -> None:

@@ -8,6 +8,15 @@ from typing import Any
 
 from exactboard.errors import ExactboardError, quoted
 
+# What a line that isn't TOML may look like, and its mend.
+_MENDS = {
+    "[“”‘’]": 'Use straight quotes, as in "2d6"',
+    r"""(^|[{,])\s*["']?\w+["']?\s*(:|->)""": "Put = between a key and its value, as in 3 = 12",
+    r"\{[^}]*$": "Keep a table in { } on one line, or give it a heading such as [snakes]",
+    r"=\s*(True|False)\b": "Write true and false in small letters",
+    "": 'Text and fractions go in quotes, as "2d6" and "1/6" do',
+}
+
 
 def read_toml(text: str) -> dict[str, Any]:
     """Return a TOML document."""
@@ -16,7 +25,7 @@ def read_toml(text: str) -> dict[str, Any]:
     except (ValueError, RecursionError) as error:
         number = re.search(r"line (\d+)", str(error))
         line = text.split("\n")[int(number[1]) - 1] if number else text.rstrip().rpartition("\n")[2]
-        mend = 'Text and fractions go in quotes, as "2d6" and "1/6" do'
+        mend = next(mend for sign, mend in _MENDS.items() if re.search(sign, line))
         if "overwrite" in str(error) or "twice" in str(error):
             mend = "Give each key once"
         raise ExactboardError(f"This isn't TOML: {error}, in {quoted(line)}. {mend}.") from None

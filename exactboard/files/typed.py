@@ -1,4 +1,4 @@
-"""Matrices and boards typed as in Python, MATLAB or Mathematica."""
+"""Matrices and boards typed as in Python, MATLAB, Mathematica or R."""
 
 import re
 from typing import Any
@@ -6,12 +6,14 @@ from typing import Any
 from exactboard.errors import ExactboardError, quoted
 from exactboard.files.delimited import split_at_spaces
 from exactboard.files.literals import QUOTED, enclosed, literal, split
+from exactboard.files.r import CALL, read_call
 
 _ASSIGNMENT = r"([\w.]+)\s*(?:=|<-|:=)\s*"
 _WRAPPER = r"(?:\w+\.)*(?:array|asarray|[mM]atrix|ImmutableMatrix|MatrixForm|sym)\s*(?=[(\[])"
 _FRACTION = r"\b(?:\w+\.)?(?:Rational|Fraction)[(\[]\s*(-?\d+)\s*,\s*(\d+)\s*[)\]]"
 # In MATLAB % begins a comment; straight after a number, with no word to follow, it is per cent.
 _COMMENT = r"\(\*.*?\*\)|(?:\#|%(?= *[^\W\d])|(?<![\d ]) *%)[^\n]*"
+_FACTOR = r"[0-9.]+(?:/[0-9.]+)?|\([0-9.]+/[0-9.]+\)"
 _BOARD_WORDS = ("ladders", "snakes", "chutes", "jumps", "squares")
 
 
@@ -19,6 +21,7 @@ def is_code(text: str) -> bool:
     """Say whether text is typed in brackets, as a programming language would have it."""
     before = rf"(?:{_ASSIGNMENT})?(?:[\d./()]+\s*\*\s*)?(?:{_WRAPPER}\(?\s*)?"
     opening = rf"{before}(?:[\[{{]|\(\s*\(.*\)\s*,?\s*\)$)|squares\s*="
+    opening += rf"|{before}{CALL}"
     return bool(re.match(opening, _bare(text), re.S))
 
 
@@ -53,6 +56,24 @@ def _bare(text: str) -> str:
 
 
 def _matrix(text: str) -> Any:
+    """Return the rows, times any number that stands before or after them."""
+    if match := re.match(rf"({_FACTOR})\s*\.?\*\s*", text):
+        return _scaled(_rows(text[match.end() :]), f"*({match[1]})")
+    if match := re.search(rf"(?<=[\])}}])\s*\.?([*/]\s*(?:{_FACTOR}))$", text):
+        return _scaled(_rows(text[: match.start()]), match[1])
+    return _rows(text)
+
+
+def _scaled(rows: Any, operation: str) -> list[list[str]]:
+    plain = isinstance(rows, list) and all(isinstance(row, list) and "" not in row for row in rows)
+    if not plain:
+        raise ExactboardError("Only a matrix of entries can have a factor. Put it in each entry.")
+    return [[f"({cell}){operation}" for cell in row] for row in rows]
+
+
+def _rows(text: str) -> Any:
+    if re.match(CALL, text):
+        return read_call(text)
     while match := re.match(_WRAPPER, text):
         text = split(_inside(text[match.end() :]), r",\s*dtype\s*=")[0].strip()
     inside = _inside(text).strip()

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import sympy
 
+from exactboard.errors import ExactboardError, quoted, suggestion
 from exactboard.notation.html import html_table
 from exactboard.notation.numbers import shortened
 
@@ -24,6 +25,13 @@ class NamedMatrix(sympy.Matrix):  # type: ignore[misc]
         named: NamedMatrix = cls.from_dok(*matrix.shape, matrix.todok())
         named._names = names
         return named
+
+    def _place_of(self, name: str) -> int:
+        if name not in self._names:
+            raise ExactboardError(
+                f"It has no state {quoted(name)}. {suggestion(name, self._names)}"
+            )
+        return self._names.index(name)
 
     def _repr_html_(self) -> str | None:
         if not self._is_named():

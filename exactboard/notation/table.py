@@ -67,6 +67,12 @@ class Table(Mapping[Hashable, sympy.Expr]):
         rows = [[label(key), shortened(x), decimal(x, 6) or ""] for key, x in shown]
         return html_table([self._places.layout.noun, "exact", "decimal"], rows, len(self))
 
+    def __array__(self, dtype: Any = None, copy: object = None) -> Any:
+        # Without this, numpy and sympy would take the keys.
+        import numpy as np
+
+        return np.array(list(self.values()), dtype=dtype or object)
+
     def to_floats(self) -> dict[Any, float]:
         """Return the entries as floats, for plotting and the like."""
         require_no_symbols({s.name for x in self.values() for s in x.free_symbols}, "A float")

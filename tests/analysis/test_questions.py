@@ -120,3 +120,23 @@ def test_any_question_gets_an_answer_or_a_refusal(question):
     except eb.ExactboardError as error:
         shown = [str(error)]
     assert all(shown)
+
+
+@pytest.mark.parametrize(
+    ("question", "ours"),
+    [
+        ("hitting_time('N')", "time_to(square).mean"),
+        ("steady_state", "stationary"),
+        ("is_ergodic", "is_irreducible and period"),
+        ("after(k)", "n is the symbol"),
+        ("return_time('N')", "starting_at(square).return_time"),
+        ("matrix['R', 'n']", "Did you mean 'N'"),
+    ],
+)
+def test_a_textbook_s_word_leads_to_ours(question, ours):
+    with refused(ours):
+        OZ_CHAIN.ask(question)
+
+
+def test_a_matrix_takes_names_as_well_as_places():
+    assert OZ_CHAIN.ask("matrix['N', 'S']") == OZ_CHAIN.ask("matrix[1, 2]") == R(1, 2)

@@ -1,3 +1,5 @@
+import pytest
+
 import exactboard as eb
 from tests.support import refused
 
@@ -35,3 +37,14 @@ def test_an_analysis_takes_further_rules():
 def test_an_unknown_rule_offers_the_nearest():
     with refused("'jail_trys'", "'jail_tries'"):
         eb.analyze("monopoly", jail_trys=3)
+
+
+def test_an_empty_table_that_clears_nothing_is_noted():
+    with pytest.warns(eb.ExactboardWarning, match="snakes changes nothing.*jumps.1=1"):
+        eb.analyze("chutes-and-ladders", snakes=[])
+    assert eb.analyze(eb.Track(squares=1, dice=[1]), snakes=[]).length.mean == 1
+
+
+def test_none_stands_for_no_faces():
+    board = eb.Track(squares=2, dice=[1], roll_again=[1])
+    assert eb.analyze(board, roll_again="none").length.mean == 2

@@ -2,7 +2,10 @@ from collections import Counter
 from itertools import product
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+import exactboard as eb
 from exactboard.chain.dice import as_dice
 from tests.support import R, refused
 
@@ -25,3 +28,14 @@ def test_notation_agrees_with_counting(notation, sides, total):
 def test_bad_notation(notation):
     with refused(repr(notation)):
         as_dice(notation)
+
+
+@settings(max_examples=1000)
+@given(st.lists(st.sampled_from([*"0126dD+- %x*(),.٣²", "d6", "2d", "9" * 30]), max_size=7))
+def test_any_notation_is_read_or_refused(pieces):
+    try:
+        with eb.Limits(sides=999):
+            totals = eb.analyze(eb.Game(0, "".join(pieces), lambda *_: 0)).dice
+    except eb.ExactboardError:
+        return
+    assert sum(totals.values()) == 1

@@ -1,3 +1,5 @@
+import random
+
 import pytest
 import sympy
 
@@ -84,3 +86,15 @@ def test_the_graph_has_an_edge_for_each_roll():
 def test_a_faulty_move(move, words):
     with refused(*words):
         _ = eb.analyze(eb.Game(0, "d6", move), limits={"states": 500}).ends
+
+
+def test_a_move_that_rolls_its_own_dice_is_refused():
+    source = random.Random(1)
+    game = eb.Game(0, "d6", lambda state, roll: min(state + source.randint(0, roll), 9))
+    with refused("different results", "Distribution"):
+        eb.analyze(game).after(1)
+
+
+def test_a_list_stands_for_a_tuple_as_a_start():
+    game = eb.Game((0, 0), [1], lambda state, _: (state[0] + 1, 0), lambda state: state[0] == 3)
+    assert eb.analyze(game, start=[2, 0]).length.mean == 1

@@ -151,3 +151,29 @@ def test_help_and_version_load_no_mathematics():
     )
     ran = process("-c", code, capture_output=True)
     assert (ran.returncode, ran.stdout.splitlines()[0]) == (0, f"exactboard {eb.__version__}")
+
+
+@pytest.mark.skipif(not hasattr(os, "seteuid"), reason="needs Unix's permissions")
+@pytest.mark.parametrize(("verb", "name"), [("export", "a.csv"), ("report", "a.html")])
+def test_a_read_only_folder_ends_cleanly(command, tmp_path, verb, name):
+    # This loads every module, while they can all be read.
+    assert command(verb, "hi-ho-cherry-o", "-o", tmp_path / name).status == 0
+    before, user = (tmp_path / name).read_bytes(), os.geteuid()
+    tmp_path.chmod(0o555)
+    # Root may write anywhere, so it stands down for a moment.
+    os.seteuid(user or 65534)
+    try:
+        ran = command(verb, "[1/2 1/2; 0 1]", "-o", tmp_path / name)
+    finally:
+        os.seteuid(user)
+        tmp_path.chmod(0o700)
+    assert (ran.status, ran.err.count("\n")) == (2, 1)
+    assert name in ran.err
+    assert [each.read_bytes() for each in tmp_path.iterdir()] == [before]
+
+
+def test_ask_counts_rolls(command):
+    board = ["chutes-and-ladders", "--set", "roll_again=6"]
+    by_flag = command("ask", *board, "--by-roll", "length.mean").out
+    assert by_flag == command("ask", "chutes-and-ladders", "length.mean").out
+    assert by_flag != command("ask", *board, "length.mean").out

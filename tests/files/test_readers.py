@@ -38,6 +38,14 @@ UNNAMED = [
     "1/4 3/4; 1/10 9/10",
     "# From a sheet\nThe weather in one city\n0.25 0.75\n0.1 0.9\n",
     ",0,1\n0,0.25,0.75\n1,0.1,0.9",
+    "1/4*[[1, 3], [2/5, 18/5]]",
+    "P = np.array([[5, 15], [2, 18]]) / 20",
+    "[5 15; 2 18]./20;",
+    "P <- matrix(c(0.25, 0.75,  # first row\n  0.1, 0.9), nrow = 2, byrow = TRUE)",
+    "matrix(c(1/4, 0.1, 3/4, 0.9), 2, 2)",
+    "rbind(c(1/4, 3/4), c(0.1, 0.9))",
+    "cbind(c(1/4, 0.1), c(3/4, 0.9))",
+    sympy.pretty(MATRIX, use_unicode=True),
     "0 0 1/4\n0 1 3/4\n1 0 1/10\n1 1 9/10",
 ]
 NAMED = [
@@ -50,6 +58,11 @@ NAMED = [
     [{"source": a, "target": b, "p": x} for a, b, x in EDGES],
     "{'a': {'a': 1/4, 'b': 3/4}, 'b': {'a': 0.1, 'b': 0.9}}",
     "states = ['a', 'b']\nP = [[0.25, 0.75], [0.1, 0.9]]",
+    'matrix(c(1/4, 3/4, .1, .9), ncol=2, byrow=T, dimnames=list(c("a", "b"), c("a", "b")))',
+    "rbind(a = c(1/4, 3/4), b = c(0.1, 0.9))",
+    "Two \n A  2 - dimensional discrete Markov Chain defined by the following states: \n a, b \n"
+    " The transition matrix  (by rows)  is defined as follows: \n"
+    "     a    b\na 0.25 0.75\nb 0.10 0.90",
     "a,b\n0.25,0.75\n0.1,0.9",
     "a,0.25,0.75\nb,0.1,0.9",
     "     a     b\na  0.25  0.75\nb  0.10  0.90",
@@ -167,6 +180,9 @@ def test_a_damaged_file_is_read_or_refused(tmp_path_factory, sample, changes):
         ),
         ("P =\n\n 0.5000 0.5000\n 0.2000 0.8000", [0, 1], [R(1, 2), R(1, 2)]),
         ("to\\from,A,B,C\nA,0,0,1\nB,1,0,0\nC,0,1,0", ["A", "B", "C"], [0, 1, 0]),
+        ("     [,1] [,2]\n[1,] 0.25 0.75\n[2,] 1.00 0.00", [1, 2], [R(1, 4), R(3, 4)]),
+        ("        a    b\n[1,] 0.25 0.75\n[2,] 1.00 0.00", ["a", "b"], [R(1, 4), R(3, 4)]),
+        (",a,b,all\na,0,.5,.5\nb,.5,0,.5\nall,.5,0,.5", ["a", "b", "all"], [0, R(1, 2), R(1, 2)]),
         ("a,,b\n1/4,a,3/4\n1,b,0", ["a", "b"], [R(1, 4), R(3, 4)]),
         (",a,b,status\na,0,1,checked\nb,1,0,", ["a", "b"], [0, 1]),
         (r"\frac{1}{4}\begin{pmatrix}1&3\\2&2\end{pmatrix}", [0, 1], [R(1, 4), R(3, 4)]),
@@ -188,7 +204,15 @@ def test_forms_that_are_easy_to_misread(text, states, first_row):
         (r"\begin{pmatrix}0&1\\1&0\end{pmatrix}^T", "^T"),
         (r"\begin{pmatrix}1\end{pmatrix} \begin{pmatrix}1\end{pmatrix}", "just the matrix"),
         (r"\begin{pmatrix}0.1\overline{6}&0.8\overline{3}\\0&1\end{pmatrix}", "overline"),
-        ("1/4*[[1,3],[2,2]]", "outside its brackets"),
+        ("[[1,3],[2,2]]^2", "outside its brackets"),
+        ("1/4*[[1,3],[2,2]]/2", "outside its brackets"),
+        ("matrix(c(1, 0, 0, 1), nrow = 1)", "no square"),
+        ("matrix(c(1, 0, 0, 1), 2, byrow = yes)", "TRUE or FALSE"),
+        ("matrix(c(1, 0, 0, 1), 2, dimnames = list(s, s))", "Spell it out"),
+        ("rbind(c(1, 0), c(1))", "differ in length"),
+        (",a,b\na,-,1\nb,1,-", "Write 0"),
+        ("[sqrt(2) 0 1; 0 1 0; 1 0 1]", "Row 0, column 0"),
+        ("[p^99999 0; 0 1]", "Row 0, column 0"),
         ("[1-p(1) p(1); p(2) 1-p(2)]", "index"),
         ("[0.(3) 0.(6); 0 1]", "repeating"),
         ("[1/0 0; 0 1]", "Row 0, column 0"),
@@ -203,6 +227,28 @@ def test_forms_that_are_refused_and_not_guessed_at(text, word):
 
 def test_symbols_run_together_are_noted():
     assert "p*q" in noted("[1-pq pq 0; 0 1-p p; 0 0 1]").notes[0]
+    assert "p*q" in noted("[p^2 2pq q^2; 0 1 0; 0 0 1]").notes[0]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",a,b,Total\na,1,3,4\nb,2,2,4\nTotal,3,5,8",
+        ",a,b,All\na,1,3,4\nb,2,2,4\nAll,3,5,8",
+        ",a,b\na,1,3\nb,2,2\nSum,3,5",
+        ",a,b,All\na,1,3,4\nb,2,2,4",
+    ],
+)
+def test_the_margins_of_counts_are_no_state(text):
+    with refused("sums", "Remove it"):
+        eb.analyze(text, normalize=True)
+
+
+def test_a_matrix_starts_from_a_vector():
+    assert list(eb.analyze(ROWS, start=["1/2", 0.5]).after(1).values()) == [R(7, 40), R(33, 40)]
+    assert eb.analyze(ROWS).ask("starting_at([0, 1]).after(1)[0]") == R(1, 10)
+    with refused("3 chances for 2 states"):
+        eb.analyze(ROWS, start=[1, 0, 0])
 
 
 def test_a_value_may_leave_its_partner_at_zero():

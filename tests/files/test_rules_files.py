@@ -73,3 +73,21 @@ def test_a_bad_file(written, name, text, words):
 )
 def test_a_setting(setting, rules):
     assert read_settings([setting]) == rules
+
+
+@pytest.mark.parametrize(
+    ("text", "mend"),
+    [
+        ("squares = 20\nsnakes = {12: 3}", "Put = between"),
+        ("squares: 20", "Put = between"),
+        ("squares = 20\ndice = “2d6”", "straight quotes"),
+        ("squares = 20\nchain_jumps = True", "small letters"),
+        ("[board]\nsquares = 20\n[snakes]\n12 = 3", "under no [heading]"),
+        ('squares = 20\n[snakes]\n12 = 3\ndice = "d4"', "Move it above"),
+        ("squares = 20\nplayers = 2", "race(2)"),
+    ],
+)
+def test_a_newcomer_s_slip_gets_its_own_mend(tmp_path, text, mend):
+    (tmp_path / "a.toml").write_text(text, encoding="utf-8")
+    with refused("a.toml", mend):
+        eb.analyze(tmp_path / "a.toml")

@@ -1,3 +1,7 @@
+import numpy as np
+import pandas as pd
+import sympy
+
 import exactboard as eb
 from tests.support import R, refused
 
@@ -25,3 +29,10 @@ def test_an_unknown_key_is_an_error_that_mappings_understand():
 
 def test_it_shows_names_fractions_and_decimals():
     assert repr(TABLE).splitlines()[1] == "1 A   2/3 ≈ 0.666667"
+
+
+def test_numpy_sympy_and_pandas_take_a_table_s_values():
+    shares = eb.analyze("[0 1; 1/2 1/2]").stationary
+    assert sympy.Matrix(shares) == sympy.Matrix([R(1, 3), R(2, 3)])
+    assert np.array(shares, dtype=float).tolist() == [1 / 3, 2 / 3]
+    assert pd.Series(shares).to_dict() == {0: R(1, 3), 1: R(2, 3)}
