@@ -167,6 +167,18 @@ def test_a_chance_too_small_for_a_float_is_not_shown_as_none(page):
     assert frames[3] == {"0": "<0.1%", "1": ">99.9%"}
 
 
+def test_the_slider_marks_squares_that_miss_turns_or_draw_cards(page):
+    decks = {"<b>": {"squares": [2], "size": 2, "moves": [0]}}
+    for model, tag, rule in [
+        (eb.Track(squares=4, miss={2: 3}), "miss 3", "where you miss turns"),
+        (eb.Loop(squares=4, dice="d4", decks=decks), "<b>", "where you draw a card"),
+    ]:
+        parsed = Parsed(page(model))
+        assert parsed.within("text")[:5] == ["0", "1", "2", tag, "3"]
+        assert [attrs.get("class") for _, attrs in parsed.tags].count("frame") == 1
+        assert any(rule in words for words in parsed.within("p"))
+
+
 def test_names_stay_text_on_a_board(page):
     parsed = Parsed(page(eb.Loop(squares=NAMES, dice="d4", name="</title><b>$x$")))
     assert parsed.within("title", "h1") == ["</title><b>$x$"] * 2

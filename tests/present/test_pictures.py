@@ -95,6 +95,45 @@ def test_a_loop_prints_its_names_and_shares():
     assert on_squares(plot(loop), loop) == {i: f"{name} 12.50%" for i, name in enumerate(NAMES)}
 
 
+def framed(figure, model):
+    """Return the squares that have a frame inside their edge."""
+    tiles = plan_of(eb.analyze(model)).tiles
+    return [
+        square
+        for shapes in figure.axes[0].collections
+        for box in (path.get_extents() for path in shapes.get_paths())
+        if 0.9 < box.width < 0.99
+        for square, (x, y, width, height) in tiles.items()
+        if x < box.x0 < box.x1 < x + width and y < box.y0 < box.y1 < y + height
+    ]
+
+
+def test_squares_that_miss_turns_are_marked():
+    track = eb.Track(squares=9, start=1, miss={0: 1, 3: 1, 7: 2})  # Nothing leads back to 0.
+    figure = plot(track, shade="none")
+    assert on_squares(figure, track) == {3: "miss 1", 7: "miss 2", 9: "finish"}
+    assert framed(figure, track) == [3, 7]
+    assert "miss turns" in words(figure)
+    assert "miss turns" not in words(plot(SMALL))
+
+
+def test_a_board_too_dense_for_words_still_frames_them():
+    track = eb.Track(squares=300, miss={150: 1})
+    assert framed(plot(track, shade="none"), track) == [150]
+
+
+def test_card_squares_are_marked_with_their_deck():
+    decks = {
+        "luck": {"squares": [2, 5], "size": 4, "moves": [0]},
+        "$\\no$": {"squares": [6], "size": 2, "moves": [1]},
+    }
+    loop = eb.Loop(squares=8, dice="d4", decks=decks)
+    figure = plot(loop, shade="none")
+    assert on_squares(figure, loop) == {2: "luck", 5: "luck", 6: "$\\no$"}
+    assert framed(figure, loop) == [2, 5, 6]
+    assert "draw a card" in words(figure)
+
+
 def test_a_thousand_squares_are_all_numbered():
     figure = plot(eb.Track(squares=1000, start=1, jumps={10: 900, 950: 20}), after=3)
     assert [text.get_text() for text in figure.axes[0].texts] == list(map(str, range(1, 1001)))
@@ -180,6 +219,7 @@ def test_names_are_never_typeset(kind):
     [
         ("chutes-and-ladders", "board"),
         ("monopoly-uk", "board"),
+        (eb.Track(squares=120, miss={0: 1, 5: 2, 108: 12}), "board"),
         ("hi-ho-cherry-o", "length"),
         ("hi-ho-cherry-o", "graph"),
         (DRUNKARD, "graph"),

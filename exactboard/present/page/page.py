@@ -11,6 +11,7 @@ from exactboard.present.page.markup import filled
 from exactboard.present.page.slider import slider_of
 from exactboard.present.pictures import graph
 from exactboard.present.pictures.canvas import encoded
+from exactboard.present.pictures.geometry import has_board
 from exactboard.present.pictures.plot import plot
 from exactboard.present.pictures.shading import require_numbers
 
@@ -45,7 +46,7 @@ def _suitable(
 ) -> Iterator[tuple[str, str, dict[str, Any]]]:
     """Yield the kind, description and options of each picture that is worth drawing."""
     chain = analysis._chain
-    if analysis._source.kind in ("track", "loop"):
+    if has_board(analysis):
         yield "board", "The board", {} if has_numbers else {"shade": "none"}
     elif graph.is_readable(chain):
         yield "graph", "The state diagram", {}

@@ -8,9 +8,9 @@ from exactboard.analysis.analysis import Analysis
 from exactboard.present.ending import step_name
 from exactboard.present.page.frames import Frames, frames_of
 from exactboard.present.pictures import canvas
-from exactboard.present.pictures.geometry import Jump, Plan, plan_of
+from exactboard.present.pictures.geometry import Jump, Plan, has_board, plan_of
 
-_MOST_BARS, _MOST_VALUES, _MOST_TILES = 60, 225, 2501
+_MOST_BARS, _MOST_TILES = 60, 2501
 # A square's side in the drawing. Browsers lay out text badly at sizes below 1.
 _UNIT = 100
 
@@ -28,7 +28,7 @@ class Slider:
 def slider_of(analysis: Analysis) -> Slider | None:
     """Return the slider, unless there are too many squares to watch."""
     layout = analysis._chain.layout
-    plan = plan_of(analysis) if analysis._source.kind in ("track", "loop") else None
+    plan = plan_of(analysis) if has_board(analysis) else None
     squares = list(plan.tiles if plan else layout.squares)
     if len(squares) > (_MOST_TILES if plan else _MOST_BARS):
         return None
@@ -38,7 +38,6 @@ def slider_of(analysis: Analysis) -> Slider | None:
 
 
 def _board(analysis: Analysis, plan: Plan) -> dict[str, Any]:
-    traps = set(analysis.traps) if analysis._source.kind == "track" else set()
     height = plan.height
     return {
         "width": round(plan.width * _UNIT),
@@ -50,14 +49,16 @@ def _board(analysis: Analysis, plan: Plan) -> dict[str, Any]:
                 "y": round((height - tile.y - tile.height) * _UNIT),
                 "width": round(tile.width * _UNIT),
                 "height": round(tile.height * _UNIT),
-                "is_trap": square in traps,
+                "is_trap": square in plan.traps,
+                "tag": _tag(plan, square),
                 **_name(analysis, square),
             }
             for square, tile in plan.tiles.items()
         ],
         "jumps": [(jump.kind, *_paths(jump, height)) for jump in plan.jumps],
-        "has_traps": bool(traps),
-        "is_dense": len(plan.tiles) > _MOST_VALUES,
+        "has_traps": bool(plan.traps),
+        "tag_rule": plan.tag_rule if plan.tags else "",
+        "is_dense": plan.is_dense,
     }
 
 
@@ -65,6 +66,14 @@ def _name(analysis: Analysis, square: Hashable) -> dict[str, Any]:
     name = analysis._chain.layout.names.get(square)
     lines, size = canvas.fitted(canvas.cut(name, 48), 94, 46, 15) if name else ("", 0)
     return {"lines": lines.splitlines(), "size": round(size, 1)}
+
+
+def _tag(plan: Plan, square: Hashable) -> dict[str, Any] | None:
+    if square not in plan.tags:
+        return None
+    words = canvas.cut(plan.tags[square], 12)
+    room = 84 - 16 * len(str(square))
+    return {"words": words, "size": round(min(15, room / max(canvas.breadth(words), 1)), 1)}
 
 
 def _paths(jump: Jump, height: float) -> tuple[str, str]:

@@ -19,8 +19,8 @@ from exactboard.present.pictures.shading import Shading, shading_of
 
 # All of these shades are light enough to read dark text on.
 _SHADES = LinearSegmentedColormap.from_list("shades", ["#ffffff", "#c4e0f3", "#4a9bd5"])
-_LADDER, _CHUTE, _TRAP = "#3d3322", canvas.COLOURS[1], "#fbe9a6"
-_MOST_VALUES, _MOST_NUMBERS = 225, 1600
+_LADDER, _CHUTE, _TRAP, _FRAME = "#3d3322", canvas.COLOURS[1], "#fbe9a6", "#6a1b7a"
+_MOST_NUMBERS = 1600
 
 
 def draw_board(
@@ -28,7 +28,6 @@ def draw_board(
 ) -> Axes:
     """Draw the squares, shaded by an answer, with the jumps over them."""
     plan, shading = plan_of(analysis), shading_of(analysis, shade, after)
-    traps = set(analysis.traps) if analysis._source.kind == "track" else set()
     side = max(plan.width, plan.height)
     inches = min(max(side * (0.95 if analysis._chain.layout.names else 0.7), 4.4), 14) / side
     ax = canvas.axes(ax, plan.width * inches + 1.2, plan.height * inches + 0.8)
@@ -36,23 +35,16 @@ def draw_board(
     unit = canvas.plain_axes(ax, plan.width, plan.height, 0.04)
 
     fills = _fills(ax, plan, shading)
-    fills |= {square: _TRAP for square in traps if shading.shown(square) in ("", "∞")}
-    outlines = [_corners(tile) for tile in plan.tiles.values()]
-    edges: dict[str, Any] = {"edgecolors": "#8793a0", "linewidths": min(unit / 60, 0.8)}
-    ax.add_collection(PolyCollection(outlines, facecolors=list(fills.values()), **edges))
-    if traps:
-        marked = [_corners(plan.tiles[square]) for square in traps]
-        edges["edgecolors"] = INK
-        ax.add_collection(PolyCollection(marked, facecolors="none", hatch="//", **edges))
+    fills |= {square: _TRAP for square in plan.traps if shading.shown(square) in ("", "∞")}
+    _draw_squares(ax, plan, fills, unit)
     for jump in plan.jumps:
         _draw_jump(ax, jump, unit, thickness=max(1, side / 24))
     if len(plan.tiles) <= _MOST_NUMBERS:
-        for square, tile in plan.tiles.items():
-            _write(ax, analysis, square, tile, fills[square], shading, len(plan.tiles))
+        for square, fill in fills.items():
+            _write(ax, analysis, plan, square, fill, shading)
     else:
         _number_rows(ax, plan)
-    keys = _keys({jump.kind for jump in plan.jumps}, traps=bool(traps))
-    canvas.legend(ax, keys, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=3)
+    canvas.legend(ax, _keys(plan), loc="upper center", bbox_to_anchor=(0.5, 0), ncols=3)
     return ax
 
 
@@ -64,7 +56,8 @@ def _fills(ax: Axes, plan: Plan, shading: Shading) -> dict[Hashable, Any]:
     finite = {square: min(float(x), 1e300) for square, x in values.items() if x.is_finite}
     ranked = sorted(x for x in finite.values() if x) or [1.0]
     # One busy square, such as a jail, would otherwise leave all the rest pale.
-    scale = Normalize(0, min(ranked[-1], 1.4 * ranked[len(ranked) * 19 // 20 - (len(ranked) > 20)]))
+    usual = ranked[-1] if len(ranked) <= 20 else ranked[len(ranked) * 19 // 20 - 1]
+    scale = Normalize(0, min(ranked[-1], 1.4 * usual))
     beyond = "max" if scale(ranked[-1]) > 1 else "neither"
     strip = ax.inset_axes((1.03, 0.2, 0.028, 0.6))
     ticks = canvas.in_per_cent() if shading.are_chances else None
@@ -72,6 +65,20 @@ def _fills(ax: Axes, plan: Plan, shading: Shading) -> dict[Hashable, Any]:
     bar.set_label(shading.caption, fontsize=9)
     strip.tick_params(labelsize=8)
     return {square: _SHADES(scale(finite.get(square, 0))) for square in plan.tiles}
+
+
+def _draw_squares(ax: Axes, plan: Plan, fills: dict[Hashable, Any], unit: float) -> None:
+    """Draw each square, with hatching on a trap and a frame inside one that has a tag."""
+
+    def draw(tiles: list[Tile], **style: Any) -> None:
+        if tiles:
+            ax.add_collection(PolyCollection([_corners(tile) for tile in tiles], **style))
+
+    thin = min(unit / 60, 0.8)
+    draw(list(plan.tiles.values()), fc=list(fills.values()), ec="#8793a0", lw=thin)
+    draw([plan.tiles[square] for square in plan.traps], fc="none", ec=INK, lw=thin, hatch="//")
+    framed = [plan.tiles[square].inset(0.02) for square in plan.tags]
+    draw(framed, fc="none", ec=_FRAME, lw=max(unit * 0.035, 1))
 
 
 def _corners(tile: Tile) -> list[tuple[float, float]]:
@@ -94,29 +101,30 @@ def _draw_jump(ax: Axes, jump: Jump, unit: float, thickness: float) -> None:
 
 
 def _write(
-    ax: Axes,
-    analysis: Analysis,
-    square: Hashable,
-    tile: Tile,
-    fill: Any,
-    shading: Shading,
-    count: int,
+    ax: Axes, analysis: Analysis, plan: Plan, square: Hashable, fill: Any, shading: Shading
 ) -> None:
-    """Print a square's number, its name and its value, on patches that hide what runs beneath."""
+    """Print a square's number, name, tag and value, on patches that hide what runs beneath."""
+    tile = plan.tiles[square]
     patch = {"boxstyle": "round,pad=0.1", "facecolor": fill, "linewidth": 0, "alpha": 0.9}
-    if count > _MOST_VALUES:
+    if plan.is_dense:
         Label(ax, tile.centre + (tile.height / 2 - 0.22) * 1j, str(square), 0.28, bbox=patch)
         return
     chain = analysis._chain
     starts_off = analysis._source.kind == "track" and 0 in (analysis._view.start or ())
     name = chain.layout.names.get(square, "")
-    size = 0.13 if name or count < 20 else 0.19
+    size = 0.13 if name or len(plan.tiles) < 20 else 0.19
     top = complex(tile.x + 0.06, tile.y + tile.height - 0.07)
-    number = "0 start" if square == 0 and starts_off else str(square)
+    number = "0 start" if square == 0 and starts_off and 0 not in plan.tags else str(square)
     Label(ax, top, number, size, ha="left", va="top", fontweight="bold", bbox=patch)
     if name:
         lines, fit = canvas.fitted(canvas.cut(name, 48), 0.9, 0.48, 0.135)
         Label(ax, tile.centre, lines, fit, bbox=patch)
+    if square in plan.tags:
+        tag = canvas.cut(plan.tags[square], 12)
+        corner = complex(tile.x + tile.width - 0.07, top.imag)
+        room = tile.width - 0.2 - 1.1 * size * canvas.breadth(number)
+        fit = min(0.85 * size, room / max(canvas.breadth(tag), 1))
+        Label(ax, corner, tag, fit, ha="right", va="top", bbox=patch)
     finishes = not chain.walk.finished.isdisjoint(chain.places.nodes.get(square, ()))
     if value := shading.shown(square) or ("finish" if finishes else ""):
         foot = complex(tile.x + tile.width - 0.06, tile.y + 0.05)
@@ -132,13 +140,16 @@ def _number_rows(ax: Axes, plan: Plan) -> None:
         label.set_in_layout(True)
 
 
-def _keys(kinds: set[str], *, traps: bool) -> list[tuple[Artist, str]]:
+def _keys(plan: Plan) -> list[tuple[Artist, str]]:
+    kinds = {jump.kind for jump in plan.jumps}
     keys: list[tuple[Artist, str]] = []
     if "ladder" in kinds:
         keys.append((Patch(facecolor="white", edgecolor=_LADDER, hatch="|||"), "ladder, up"))
     for kind, words in ("chute", "chute, down"), ("jump", "jump"):
         if kind in kinds:
             keys.append((Line2D([], [], color=_CHUTE, linewidth=3), words))
-    if traps:
+    if plan.tags:
+        keys.append((Patch(facecolor="white", edgecolor=_FRAME, linewidth=2), plan.tag_rule))
+    if plan.traps:
         keys.append((Patch(facecolor=_TRAP, edgecolor=INK, hatch="////"), "trap: can't finish"))
     return keys

@@ -10,9 +10,12 @@ from exactboard.boards.cards import PRISON
 from exactboard.boards.loop import Loop
 from exactboard.boards.track import Track
 from exactboard.errors import ExactboardError
+from exactboard.notation.numbers import shortened
 
 # A longer ring would be nearly all hole, so it winds as a track does.
 _LONGEST_RING = 80
+# With more squares than this, each has room for its number alone.
+_MOST_ROOMY = 225
 
 
 class Tile(NamedTuple):
@@ -22,6 +25,11 @@ class Tile(NamedTuple):
     y: float
     width: float = 1
     height: float = 1
+
+    def inset(self, margin: float) -> "Tile":
+        """Return the rectangle that lies a margin inside this one."""
+        x, y, width, height = self
+        return Tile(x + margin, y + margin, width - 2 * margin, height - 2 * margin)
 
     @property
     def centre(self) -> complex:
@@ -54,10 +62,21 @@ class Jump(NamedTuple):
 
 @dataclass(frozen=True)
 class Plan:
-    """A board laid out, from the origin to its width and height."""
+    """A board laid out, from the origin to its width and height.
+
+    `tags` has a word or two for each square with a rule of its own, and `tag_rule` says that rule.
+    """
 
     tiles: dict[Hashable, Tile]
     jumps: list[Jump]
+    tags: dict[Hashable, str]
+    tag_rule: str
+    traps: frozenset[Hashable] = frozenset()
+
+    @property
+    def is_dense(self) -> bool:
+        """Whether the squares are too small for names, tags and values."""
+        return len(self.tiles) > _MOST_ROOMY
 
     @property
     def width(self) -> float:
@@ -70,16 +89,21 @@ class Plan:
         return max(tile.y + tile.height for tile in self.tiles.values())
 
 
+def has_board(analysis: Analysis) -> bool:
+    """Say whether a model is a track or a loop."""
+    return analysis._source.kind in ("track", "loop")
+
+
 def plan_of(analysis: Analysis) -> Plan:
     """Return the board of a track or a loop."""
     source = analysis._source
-    if source.kind not in ("track", "loop"):
+    if not has_board(analysis):
         raise ExactboardError(
             f"A {source.kind} has no board: only a track or a loop has. "
             "Plot its graph, length or long-run."
         )
     if isinstance(source.board, Track):
-        return _track(source.board, off_board=0 in analysis._free.places.nodes)
+        return _track(source.board, analysis)
     return _loop(source.board)
 
 
@@ -110,12 +134,14 @@ def ring(count: int) -> list[Tile]:
     return tiles
 
 
-def _track(track: Track, *, off_board: bool) -> Plan:
+def _track(track: Track, analysis: Analysis) -> Plan:
     tiles: dict[Hashable, Tile] = {}
-    if off_board := off_board or 0 in (*track.jumps, *track.jumps.values()):
+    floor = 0.0
+    if 0 in analysis._free.places.nodes or 0 in (*track.jumps, *track.jumps.values()):
         tiles[0] = Tile(0, 0, height=0.62)
+        floor = 0.7
     for square, tile in enumerate(winding(track.squares), 1):
-        tiles[square] = tile._replace(y=tile.y + 0.7 * off_board)
+        tiles[square] = tile._replace(y=tile.y + floor)
     jumps = []
     for source, target in track.jumps.items():
         start, end = tiles[source].centre, tiles[target].centre
@@ -123,7 +149,12 @@ def _track(track: Track, *, off_board: bool) -> Plan:
             jumps.append(Jump("ladder", _trimmed(start, end, 0.1)))
         elif target < source:
             jumps.append(Jump("chute", _wavy(*_trimmed(start, end, 0.1))))
-    return Plan(tiles, jumps)
+    tags: dict[Hashable, str] = {
+        square: f"miss {shortened(turns)}"
+        for square, turns in track.miss.items()
+        if square in tiles
+    }
+    return Plan(tiles, jumps, tags, "miss turns", frozenset(analysis.traps))
 
 
 def _loop(loop: Loop) -> Plan:
@@ -139,7 +170,8 @@ def _loop(loop: Loop) -> Plan:
             line = [curve(start, bow, end, step / 60) for step in range(61)]
             clear = [z for z in line if min(_blocks(z - start), _blocks(z - end)) > 0.42]
             jumps.append(Jump("jump", clear if clear[1:] else line))
-    return Plan(tiles, jumps)
+    tags = {square: name for name, deck in loop.decks.items() for square in deck["squares"]}
+    return Plan(tiles, jumps, tags, "draw a card")
 
 
 def curve(start: complex, control: complex, end: complex, t: float) -> complex:
