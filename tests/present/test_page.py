@@ -9,6 +9,7 @@ from decimal import ROUND_HALF_UP, Decimal
 from fractions import Fraction
 from html.parser import HTMLParser
 
+import matplotlib
 import pytest
 
 import exactboard as eb
@@ -201,6 +202,30 @@ def test_a_page_has_the_parts_that_suit_its_model(page, model, pictures, slides,
     assert parsed.pictures == pictures
     assert ("input" in dict(parsed.tags)) == slides
     assert any(reason in words for words in parsed.within("p"))
+
+
+@pytest.mark.parametrize(
+    ("model", "reason", "picture"),
+    [
+        (eb.Track(squares=2501, dice=[2500], overshoot="win"), "2,500 squares", "The board"),
+        (eb.Game(0, [1], lambda x, _: (x + 1) % 61), "60 states", "Long-run shares, ranked"),
+    ],
+)
+def test_a_page_says_why_a_large_model_has_no_slider(page, model, reason, picture):
+    parsed = Parsed(page(model))
+    assert "input" not in dict(parsed.tags)
+    why = parsed.texts[parsed.texts.index(("h2", "No slider")) + 1][1]
+    assert f"More than {reason} are too many" in why
+    assert picture in parsed.pictures
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_a_page_tells_once_of_letters_that_its_pictures_lack(page):
+    with matplotlib.rc_context({"font.family": "DejaVu Sans"}):
+        parsed = Parsed(page(eb.Loop(squares=["東", "南", "西"], dice="d2")))
+    assert len(parsed.pictures) == 2
+    assert sum("lacks '東', '南', '西'," in words for words in parsed.within("p")) == 1
+    assert {"東", "南", "西"} <= set(parsed.within("text"))
 
 
 def test_a_fraction_of_any_length_is_whole():

@@ -214,6 +214,37 @@ def test_names_are_never_typeset(kind):
     assert not any(text.get_parse_math() for text in figure.findobj(Text) if "$" in text.get_text())
 
 
+@pytest.mark.parametrize("kind", ["board", "length", "long-run", "graph"])
+def test_letters_that_the_font_lacks_get_one_note(kind, tmp_path):
+    track = eb.Track(squares=2, dice="d2", name="Ωé 双六")
+    with (
+        matplotlib.rc_context({"font.family": "DejaVu Sans"}),
+        pytest.warns(eb.ExactboardWarning) as caught,
+    ):
+        plot(track, kind, tmp_path / "first.pdf").savefig(tmp_path / "second.png")
+    (note,) = [str(each.message) for each in caught if issubclass(each.category, UserWarning)]
+    assert "lacks '双', '六', so boxes" in note
+
+
+def test_the_command_gives_that_note_on_one_line(command, tmp_path):
+    weather = '{"晴れ": {"雨": 1}, "雨": {"晴れ": 1}}'
+    with matplotlib.rc_context({"font.family": "DejaVu Sans"}):
+        ran = command("plot", weather, "graph", "-o", tmp_path / "weather.svg")
+    (line,) = ran.err.splitlines()
+    assert ran.status == 0
+    assert line.startswith("note: The font for pictures lacks '晴', 'れ', '雨',")
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_a_second_font_that_has_the_letters_ends_the_note():
+    # Both fonts come with matplotlib, and only STIX has this script capital.
+    loop = eb.Loop(squares=["\N{MATHEMATICAL SCRIPT CAPITAL A}", "B", "C"], dice="d2")
+    with matplotlib.rc_context({"font.family": "DejaVu Sans"}), pytest.warns(eb.ExactboardWarning):
+        plot(loop)
+    with matplotlib.rc_context({"font.family": ["DejaVu Sans", "STIXGeneral"]}):
+        plot(loop).draw_without_rendering()
+
+
 @pytest.mark.parametrize(
     ("model", "kind"),
     [

@@ -4,16 +4,19 @@ import base64
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from matplotlib.figure import Figure
+
 from exactboard.analysis.analysis import Analysis
+from exactboard.analysis.formulas import symbols_of
 from exactboard.errors import ExactboardError
 from exactboard.present.document import Section
 from exactboard.present.page.markup import filled
 from exactboard.present.page.slider import slider_of
 from exactboard.present.pictures import graph
 from exactboard.present.pictures.canvas import encoded
+from exactboard.present.pictures.fonts import font_note
 from exactboard.present.pictures.geometry import has_board
-from exactboard.present.pictures.plot import plot
-from exactboard.present.pictures.shading import require_numbers
+from exactboard.present.pictures.plot import draw
 
 
 class Image(NamedTuple):
@@ -25,27 +28,33 @@ class Image(NamedTuple):
 
 def page(analysis: Analysis, title: str, sections: Sequence[Section]) -> str:
     """Return the page. Where a part of it is refused, the reason stands in its place."""
-    slider, images, reasons = None, [], []
     try:
-        require_numbers(analysis, "The slider, like most pictures,")
-        _ = analysis._chain.walk.start
-        slider = slider_of(analysis)
+        slider, no_slider = slider_of(analysis), ""
     except ExactboardError as error:
-        reasons.append(str(error))
-    for kind, description, options in _suitable(analysis, has_numbers=not reasons):
+        slider, no_slider = None, str(error)
+    figures, notes = {}, []
+    for kind, description, options in _suitable(analysis):
         try:
-            images.append(_image(analysis, kind, description, options))
+            figures[description] = draw({"": analysis}, kind, None, options).figure.figure
         except ExactboardError as error:
-            reasons.append(str(error))
-    parts = {"slider": slider, "images": images, "reasons": dict.fromkeys(reasons)}
-    return filled("page.html", title=title, sections=sections, **parts)
+            notes.append(str(error))
+    if note := font_note(figures.values()):
+        notes.append(note)
+    return filled(
+        "page.html",
+        title=title,
+        sections=sections,
+        slider=slider,
+        no_slider=no_slider,
+        images=[Image(_address(figure), words) for words, figure in figures.items()],
+        notes=dict.fromkeys(notes),
+    )
 
 
-def _suitable(
-    analysis: Analysis, *, has_numbers: bool
-) -> Iterator[tuple[str, str, dict[str, Any]]]:
+def _suitable(analysis: Analysis) -> Iterator[tuple[str, str, dict[str, Any]]]:
     """Yield the kind, description and options of each picture that is worth drawing."""
     chain = analysis._chain
+    has_numbers = analysis._view.start is not None and not symbols_of(chain.walk)
     if has_board(analysis):
         yield "board", "The board", {} if has_numbers else {"shade": "none"}
     elif graph.is_readable(chain):
@@ -58,7 +67,5 @@ def _suitable(
             yield "long-run", "Long-run shares of the groups, ranked", {"groups": True}
 
 
-def _image(analysis: Analysis, kind: str, description: str, options: dict[str, Any]) -> Image:
-    figure = plot(analysis, kind, **options)
-    data = base64.b64encode(encoded(figure, "svg")).decode()
-    return Image(f"data:image/svg+xml;base64,{data}", description)
+def _address(figure: Figure) -> str:
+    return f"data:image/svg+xml;base64,{base64.b64encode(encoded(figure, 'svg')).decode()}"

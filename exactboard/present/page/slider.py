@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from exactboard.analysis.analysis import Analysis
+from exactboard.errors import ExactboardError
 from exactboard.present.ending import step_name
 from exactboard.present.page.frames import Frames, frames_of
 from exactboard.present.pictures import canvas
 from exactboard.present.pictures.geometry import Jump, Plan, has_board, plan_of
+from exactboard.present.pictures.shading import require_numbers
 
-_MOST_BARS, _MOST_TILES = 60, 2501
+_MOST_BARS, _MOST_SQUARES = 60, 2500
 # A square's side in the drawing. Browsers lay out text badly at sizes below 1.
 _UNIT = 100
 
@@ -25,16 +27,26 @@ class Slider:
     board: dict[str, Any] | None
 
 
-def slider_of(analysis: Analysis) -> Slider | None:
-    """Return the slider, unless there are too many squares to watch."""
+def slider_of(analysis: Analysis) -> Slider:
+    """Return the slider. It needs numbers, a start, and few enough squares to watch."""
+    require_numbers(analysis, "The slider, like most pictures,")
     layout = analysis._chain.layout
     plan = plan_of(analysis) if has_board(analysis) else None
     squares = list(plan.tiles if plan else layout.squares)
-    if len(squares) > (_MOST_TILES if plan else _MOST_BARS):
-        return None
+    if plan is None and len(squares) > _MOST_BARS:
+        raise _too_many(_MOST_BARS, "states")
+    if len(squares) > _MOST_SQUARES + 1:  # A track may also have a square 0, off the board.
+        raise _too_many(_MOST_SQUARES, "squares")
     board = _board(analysis, plan) if plan else None
     labels = list(map(layout.label, squares))
     return Slider(step_name(analysis), labels, frames_of(analysis, squares), board)
+
+
+def _too_many(most: int, things: str) -> ExactboardError:
+    return ExactboardError(
+        f"More than {most:,} {things} are too many to watch. "
+        "For the chances after N steps, ask for after(N)."
+    )
 
 
 def _board(analysis: Analysis, plan: Plan) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from matplotlib.textpath import text_to_path
 from matplotlib.ticker import FuncFormatter
 
 from exactboard.errors import ExactboardError, printable, quoted
+from exactboard.present.pictures.fonts import no_glyph_warnings
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -28,6 +29,11 @@ _UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}
 
 class Picture(Figure):
     """A figure that shows itself in a notebook, as a bare one does only after pyplot has run."""
+
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        """Save the figure. `plot` has already told of any letters that the font lacks."""
+        with no_glyph_warnings():
+            super().savefig(*arguments, **options)
 
     def _repr_png_(self) -> bytes:
         return encoded(self, "png", dpi=100)
@@ -110,7 +116,8 @@ def breadth(words: str) -> float:
     """Return the width of some lines of text, as a multiple of their size."""
     font = FontProperties(size=100)
     measure = text_to_path.get_text_width_height_descent
-    return max(float(measure(line, font, ismath=False)[0]) for line in words.split("\n")) / 100
+    with no_glyph_warnings():
+        return max(float(measure(line, font, ismath=False)[0]) for line in words.split("\n")) / 100
 
 
 def fitted(words: str, width: float, height: float, size: float) -> tuple[str, float]:
@@ -133,5 +140,6 @@ def pairs(points: Sequence[complex]) -> list[tuple[float, float]]:
 def encoded(figure: Figure, form: str, dpi: int = 150) -> bytes:
     """Return the contents of a picture's file."""
     file = io.BytesIO()
-    figure.savefig(file, format=form, dpi=dpi, bbox_inches="tight", metadata=_UNDATED[form])
+    with no_glyph_warnings():
+        figure.savefig(file, format=form, dpi=dpi, bbox_inches="tight", metadata=_UNDATED[form])
     return file.getvalue()

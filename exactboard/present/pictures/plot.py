@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from exactboard.analysis.analysis import Analysis
-from exactboard.errors import ExactboardError, quoted, suggestion
+from exactboard.errors import ExactboardError, ExactboardWarning, quoted, suggestion
 from exactboard.files.disk import write_whole
 from exactboard.present.export import by_suffix
 from exactboard.present.pictures.rule_sets import rule_sets
@@ -49,6 +50,9 @@ def plot(
     >>> plot("hi-ho-cherry-o", "length").axes[0].get_title()
     'Hi Ho! Cherry-O: length'
     """
+    from exactboard.present.pictures.canvas import encoded
+    from exactboard.present.pictures.fonts import font_note
+
     form = None if path is None else by_suffix(path, FORMATS)
     given = {"shade": shade, "after": after, "groups": groups or None, "top": top}
     options = {name: value for name, value in given.items() if value is not None}
@@ -58,13 +62,13 @@ def plot(
     else:
         kind = _checked(kind, options)
         analyses = rule_sets(model)
-        drawn = _draw(analyses, kind, ax, options)
+        drawn = draw(analyses, kind, ax, options)
         sources = tuple(file for each in analyses.values() for file in each._source.files)
     figure = drawn.figure.figure  # The axes may be in a subfigure.
     if path is not None and form is not None:
-        from exactboard.present.pictures.canvas import encoded
-
         write_whole(Path(path), encoded(figure, form), never=sources)
+    if note := font_note([figure]):
+        warnings.warn(note, ExactboardWarning, stacklevel=2)
     return figure
 
 
@@ -90,9 +94,10 @@ def _draw_sweep(table: Sweep, kind: str, ax: Axes | None, options: Mapping[str, 
     return draw_sweep(table, ax)
 
 
-def _draw(
+def draw(
     analyses: Mapping[str, Analysis], kind: str, ax: Axes | None, options: Mapping[str, Any]
 ) -> Axes:
+    """Draw one kind of picture of some labelled analyses, and return its axes."""
     from exactboard.present.pictures import board, graph, length, long_run
 
     if kind == "length":
