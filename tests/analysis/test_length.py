@@ -4,7 +4,7 @@ import sympy
 from sympy import oo
 
 import exactboard as eb
-from tests.support import R, heads_running, refused
+from tests.support import OZ, R, heads_running, refused
 
 
 def geometric(chance):
@@ -87,3 +87,28 @@ def test_far_terms_are_leapt_to():
 def test_bad_arguments(question, words):
     with refused(*words):
         eb.analyze("chutes-and-ladders").ask(question)
+
+
+def test_the_edges_of_a_length():
+    endless = eb.analyze(OZ).length
+    assert (endless.moment(0), endless.quantile(0)) == (1, 0)
+    with refused("variance is 0"):
+        _ = eb.analyze("[0 1; 0 1]").length.skewness
+    # One ending is a step away, and the other two.
+    assert eb.analyze("[0 1/2 1/2 0; 0 1 0 0; 0 0 0 1; 0 0 0 1]").length.shortest == 1
+
+
+def test_rolls_in_mid_turn_do_not_lengthen_a_game():
+    # A 0 is rolled again, so each turn moves one square.
+    board = eb.analyze(eb.Track(squares=3, dice=[0, 1], roll_again=[0]))
+    assert (board.length.longest, board.by_roll.length.longest) == (3, oo)
+
+
+@pytest.mark.parametrize("chance", [R(1, 3), R(1, 10**250)])
+def test_quick_bounds_hold_a_length_on_a_condition(chance):
+    length = (
+        eb.analyze([[R(1, 2), chance / 2, (1 - chance) / 2], [0, 1, 0], [0, 0, 1]]).given(1).length
+    )
+    for n, (lower, upper) in zip(range(60), length._bounds(), strict=False):
+        assert R(lower) <= 1 - R(1, 2**n) <= R(upper)
+        assert upper - lower < 1e-9 or chance < 1e-200

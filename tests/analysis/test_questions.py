@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import exactboard as eb
+from exactboard.exact.syntax import parse_question
 from exactboard.present.answers import as_json, as_lines
 from tests.support import OZ, R, refused
 
@@ -140,3 +141,51 @@ def test_a_textbook_s_word_leads_to_ours(question, ours):
 
 def test_a_matrix_takes_names_as_well_as_places():
     assert OZ_CHAIN.ask("matrix['N', 'S']") == OZ_CHAIN.ask("matrix[1, 2]") == R(1, 2)
+
+
+@pytest.mark.parametrize(
+    ("question", "words"),
+    [
+        (5, "no question"),
+        ("starting_at({'R': 1/2, 'R': 1/2})", "stands twice"),
+        ("period.top", "Nothing can follow"),
+        ("period(2)", "Drop them"),
+        ("matrix[0, 0, 0]", "a row and a column"),
+        ("reaches()", "needs a state"),
+        ("reaches(['R'], 'N')", "no state ['R']"),
+        ("always()", "needs a pattern"),
+        ("after.top", "needs brackets"),
+        ("starting_at({'R': 1/2, 'N': 1/2}).return_time", "one start"),
+        ("starting_at({'R': 1/2, 'N': 1/2}).sequence('R')", "Chance decides"),
+    ],
+)
+def test_a_question_that_misses_by_a_little(question, words):
+    with refused(words):
+        OZ_CHAIN.ask(question)
+
+
+def test_lists_tuples_and_states_can_be_looked_into():
+    assert OZ_CHAIN.ask("states[-3]") == "R"
+    assert eb.analyze(eb.Track(squares=3, dice="d2")).ask("shortest_wins[1]") == (2, 1)
+    board = eb.analyze(eb.Track(squares=2, dice=[1], miss={1: 1}))
+    missing = next(i for i, state in enumerate(board.states) if isinstance(state, tuple))
+    assert board.ask(f"states[{missing}].square") == 1
+    pairs = eb.analyze(eb.Game((0, 0), [1], lambda x, _: (min(x[0] + 1, 2), 0)))
+    assert type(pairs.ask("starting_at((1, 0)).states[0]")[0]) is int
+
+
+def test_a_symbol_may_have_a_question_s_name_where_the_place_tells():
+    chain = eb.analyze("[1-rate-length rate+length; 0 1]")
+    assert chain.ask("1/length.mean - rate") == sympy.Symbol("length")
+    assert chain.ask("rate({1: 1})") == 0
+    with refused("both a question and a symbol"):
+        chain.ask("length")
+
+
+def test_a_question_is_taken_apart_at_its_views():
+    def parts(question):
+        return OZ_CHAIN._interpreter.parts(parse_question(question))
+
+    view, *rest = parts("starting_at('N').by_roll.after(n=2)['S']")
+    assert (view.after(0)["N"], rest) == (1, ["after()[]", [2], "S"])
+    assert parts("by_roll").shape == parts("(1 + 1)").shape == ""

@@ -162,3 +162,75 @@ def test_an_enclosure_on_the_command_line(command):
     assert command(*arguments).out == "≈ 0." + "3" * 40 + "\n"
     assert '"exact": null' in command(*arguments, "--json").out
     assert '"lower"' in command(*arguments, "--json").out
+
+
+def test_a_race_that_some_may_win_before_it_begins():
+    # The first to stand on 1 wins. Half of all players start there.
+    race = eb.analyze("[0 1; 0 1]", start={0: "1/2", 1: "1/2"}).race(3)
+    assert list(race.wins.values()) == [R(5, 8), R(1, 4), R(1, 8)]
+    assert [race.moves.moment(k) for k in (1, 2, 3)] == [R(1, 8)] * 3
+    assert (race.moves.shortest, race.moves.at_most(-1), race.moves.at_most(0)) == (0, 0, R(7, 8))
+    assert (race.moves.mode, race.moves.quantile(R(7, 8)), race.moves.quantile("0.9")) == (0, 0, 1)
+
+
+def test_a_race_in_which_players_may_get_stuck():
+    # From 0 a player wins in one turn or sticks, from 1 in two or sticks, and from 2 surely in one.
+    rows = {0: {4: "1/3", 3: "2/3"}, 1: {2: "1/2", 3: "1/2"}, 2: {4: 1}, 3: {3: 1}, 4: {4: 1}}
+    chain = eb.analyze(rows, finished=[4])
+    moves = chain.race([0, 1]).moves
+    assert (moves.quantile(R(2, 3)), moves.quantile("0.7"), moves.mode) == (4, sympy.oo, 1)
+    assert chain.race([1, 0]).moves.mode == 2
+    assert chain.race([1, 1, 0]).moves.mode == 3
+    sure = chain.race([0, 2])
+    assert (sure.moves.mean, sure.moves.longest, sure.wins[2]) == (R(5, 3), 2, R(2, 3))
+
+
+def test_of_two_nearly_equal_lengths_the_likelier_is_the_mode():
+    for tilt, mode in (1, 2), (-1, 1):
+        chance = R(1, 2) + R(tilt, 10**100)
+        assert (
+            eb.analyze([[0, chance, 1 - chance], [0, 0, 1], [0, 0, 1]]).race(1).rounds.mode == mode
+        )
+
+
+def test_a_large_board_races_exactly_only_if_it_has_a_last_turn():
+    plain = eb.analyze(eb.Track(squares=170, dice=[1, 200], overshoot="win"))
+    # The first wins with each 200 that comes first, and at the 170th turn.
+    assert plain.race(2).wins[1] == R(2, 3) + R(1, 3 * 4**169)
+    looping = eb.analyze(plain, jumps={169: 0}).race(2)
+    assert R(2, 3) in looping.wins[1]
+    with refused("too long", "--limit race"):
+        _ = looping.rounds.generating_function
+    with refused("A race of this size"):
+        _ = eb.analyze(plain, jumps={169: 0}, dice={1: "p", 200: "1-p"}).race(2).wins[1].lower
+
+
+def test_the_deviation_of_an_enclosed_race():
+    # Moves until the first head have variance 2.
+    stdev = eb.analyze("[1/2 1/2; 0 1]", limits={"race": 1}).race(2).moves.stdev
+    assert stdev.lower**2 <= 2 <= stdev.upper**2 < 2 + R(1, 10**20)
+
+
+def test_what_a_race_needs():
+    coin = eb.analyze("[1/2 1/2; 0 1]", limits={"players": 2})
+    assert coin.race([0, 0]).wins[2] == R(1, 3)
+    # The moments of the wait for a head are twice the ordered Bell numbers.
+    assert coin.race(1).rounds.moment(20) == 2 * 2677687796244384203115
+    two_ends = eb.Game(0, [1], lambda x, _: x + 2, lambda x: x > 1)
+    assert eb.analyze(two_ends, goal=[2, 3]).race([1]).wins[1] == 1
+    for words, ask in [
+        ("too many players", lambda: coin.race([0, 0, 0])),
+        ("whole number", lambda: coin.race({0: 1})),
+        ("order 20", lambda: coin.race(1).rounds.moment(21)),
+        ("no end", lambda: eb.analyze("monopoly").race(2)),
+        ("which of", lambda: eb.analyze(two_ends).race([0, 1])),
+        ("start", lambda: eb.analyze(DRUNKARD, goal=[4]).race(2).wins[1]),
+    ]:
+        with refused(words):
+            ask()
+
+
+def test_a_far_median_of_a_race_counts_rounds_or_moves():
+    # The least n with (1 - p)^n <= 1/2, at p = 1/10^6, is 693,147.
+    race = eb.analyze("[1-p p; 0 1]", values={"p": "1/10^6"}, limits={"digits": 999}).race(2)
+    assert (race.moves.median, race.rounds.median) == (693_147, 346_574)

@@ -82,3 +82,44 @@ def test_several_endings_need_a_goal():
     with refused("goal"):
         _ = eb.analyze(PIG).shortest_wins
     assert list(eb.analyze(PIG, goal=[24]).shortest_wins) == [(6, 6, 6, 6)]
+
+
+def test_a_pattern_goes_on_for_ever_only_where_its_cycle_is_forced():
+    chain = eb.analyze("[0 1/2 1/2 0; 0 0 0 1; 1/2 0 1/2 0; 0 1 0 0]")
+    assert chain.always(1, 3).probability == R(1, 2)
+    assert eb.analyze("[0 1; 1/2 1/2]").always(1, 0).probability == 0
+
+
+def test_dice_may_be_given_as_lists():
+    board = eb.analyze(eb.Track(squares=20, dice="2d6"))
+    assert board.sequence([1, 2], [3, 3]).probability == R(1, 36**2)
+
+
+def test_chance_in_a_move_is_not_called_a_card():
+    game = eb.Game(0, [1], lambda *_: eb.Distribution({0: "1/2", 1: "1/2"}))
+    with refused("It is chance"):
+        eb.analyze(game).sequence(1)
+
+
+def test_shortest_wins_by_place_and_at_their_edges():
+    board = eb.Track(squares=4, dice="d3")
+    wins = eb.analyze(board, limits={"steps": 1}).shortest_wins
+    assert (wins[0], wins[1]) == ((1, 3), (2, 2))
+    with refused("too far down"):
+        wins[2]
+    with refused("only 3"):
+        wins[3]
+    never = eb.analyze(board, dice=[3]).shortest_wins
+    assert (never.count, never.probability) == (0, 0)
+    at_once = eb.analyze("[1]").shortest_wins
+    assert (at_once.count, list(at_once)) == (1, [()])
+
+
+def test_dice_totals_where_the_dice_are_a_function():
+    same = eb.Game(0, lambda _: {1: "1/2", 2: "1/2"}, lambda _, roll: roll)
+    assert (eb.analyze(same).dice[2], eb.analyze(same).dice[7]) == (R(1, 2), 0)
+    with refused("no total 'a'"):
+        eb.analyze(same).dice["a"]
+    for model in eb.Game(0, lambda x: [1, x + 2], lambda _, roll: roll % 2), "[1/2 1/2; 1/2 1/2]":
+        with refused("differ from state to state"):
+            _ = eb.analyze(model).dice

@@ -40,3 +40,15 @@ def test_a_stuck_player_has_not_won():
     game = eb.analyze(eb.Track(squares=3, dice=[2, 3]))
     assert (game.absorbing, game.traps, game.is_absorbing) == ([3], [2], False)
     assert (game.ends, game.visits[2]) == (R(1, 2), sympy.oo)
+
+
+def test_balance_must_hold_for_every_pair():
+    # Staying put is in balance, and going round one way is not.
+    assert not eb.analyze("[1/2 1/2 0; 0 1/2 1/2; 1/2 0 1/2]").is_reversible
+    assert not eb.analyze("[0 1 0; 0 0 1; 1 0 0]").is_reversible
+
+
+def test_the_fundamental_matrix_is_limited_by_its_entries():
+    assert eb.analyze(DRUNKARD, limits={"digits": 9}).fundamental[1, 1] == 2
+    with refused("3 states", "visits"):
+        _ = eb.analyze(DRUNKARD, limits={"digits": 8}).fundamental

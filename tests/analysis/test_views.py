@@ -1,9 +1,12 @@
 import pickle
 
 import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
 
 import exactboard as eb
-from tests.support import DRUNKARD, PIG, R, refused
+from tests.strategies import absorbing_matrices
+from tests.support import DRUNKARD, OZ, PIG, R, refused
 
 
 def test_a_start_that_play_never_reaches():
@@ -66,3 +69,76 @@ def test_models_and_answers_pickle(model):
         assert pickle.loads(pickle.dumps(answer)) == answer
         assert pickle.loads(pickle.dumps(game)).ask(question) == answer
     assert pickle.loads(pickle.dumps(game.length)).at_most(3) == game.length.at_most(3)
+
+
+def test_other_rules_keep_the_view_and_its_limits():
+    board = eb.analyze(eb.Track(squares=9, dice=[1]), limits={"players": 2})
+    moved = board.starting_at(4)
+    assert eb.analyze(moved, squares=12).length.mean == 8
+    assert eb.analyze(moved, start=7).length.mean == 2
+    assert eb.analyze("[0 1 0; 0 0 1; 0 0 1]", states=["a", "b", "c"]).length.mean == 2
+    assert eb.analyze(eb.analyze("[0 1; 0 1]"), states=["a", "b"]).after(0)["a"] == 1
+    with refused("limit is 2 players"):
+        eb.analyze(board, squares=12).race(3)
+    assert eb.analyze(board, limits={"players": 3}).race(3).wins[1] == 1
+
+
+def test_a_view_says_what_it_is():
+    game = eb.analyze(eb.Track(squares=300, name="Long"))
+    assert repr(game) == "<Analysis of 'Long', by turn>"
+    assert repr(game.by_roll.given()) == "<Analysis of 'Long', by roll, given>"
+    assert ">Analysis of &#x27;Long&#x27;, by turn<" in game._repr_html_()
+    assert "1/6" not in game._repr_html_()
+
+
+def test_a_note_points_at_the_caller():
+    with pytest.warns(eb.ExactboardWarning) as caught:
+        eb.analyze("[50 50; 0 100]")
+    assert caught[0].filename == __file__
+
+
+@given(absorbing_matrices(), st.booleans())
+def test_every_answer_on_a_condition_is_that_of_the_conditioned_matrix(matrix, spread):
+    last = len(matrix) - 1
+    start = {0: R(1, 3), 1: R(2, 3)} if spread else {0: 1}
+    chain = eb.analyze(matrix, start=start, finished=[last])
+    assume(chain.ends > 0)
+    hopes = [chain.starting_at(state).ends for state in chain.states]
+    live = [state for state, hope in enumerate(hopes) if hope]
+    leaned = {i: {j: R(matrix[i][j]) * hopes[j] / hopes[i] for j in live} for i in live}
+    shares = {i: x * hopes[i] / chain.ends for i, x in start.items() if i in live}
+    plain = eb.analyze(leaned | {last: {last: 1}}, start=shares, finished=[last])
+    for state in live:
+        for question in (
+            f"visits[{state}]",
+            f"reaches({state})",
+            f"total({{{state}: 3}})",
+            f"after(2)[{state}]",
+            f"time_to({state}, {last}).mean",
+            f"time_to({state}, {last}).variance",
+        ):
+            assert chain.given().ask(question) == plain.ask(question)
+
+
+def test_what_lies_beyond_the_start_s_reach_does_not_count():
+    # 0 goes to the end, 1. Nothing leads to the trap 2, nor to the other end, 3.
+    chain = eb.analyze("[0 1 0 0; 0 1 0 0; 0 0 1 0; 0 0 0 1]", finished=[1, 3])
+    assert (chain.traps, chain.visits[2], chain.length.shortest) == ([], 0, 1)
+    assert chain.starting_at(2).outcomes[2] == 0
+    assert eb.analyze("[1 0; 0 1]").traps == []
+    with refused("never ends on 3 from"):
+        _ = chain.given(3).ends
+    with refused("never ends from"):
+        _ = chain.starting_at(2).given().ends
+    with refused("It never ends"):
+        _ = eb.analyze(OZ).given("R").ends
+
+
+def test_an_ending_that_is_never_stood_on_may_be_among_those_given():
+    board = eb.analyze(eb.Track(squares=3, dice=[1], jumps={1: 2}))
+    assert board.given(1, 3).length.mean == 2
+
+
+def test_a_start_by_chance_may_have_a_symbol():
+    chain = eb.analyze(OZ, start={"R": "q", "N": "1-q"})
+    assert chain.ask("after(0)['R'] - q") == 0
