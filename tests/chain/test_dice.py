@@ -39,3 +39,35 @@ def test_any_notation_is_read_or_refused(pieces):
     except eb.ExactboardError:
         return
     assert sum(totals.values()) == 1
+
+
+def test_dice_in_order_where_one_is_subtracted():
+    game = eb.analyze(eb.Loop(squares=20, dice="d6-d4+d2"))
+    played = game.sequence((6, 4, 1))
+    assert (played.path, played.probability) == ([0, 3], R(1, 48))
+    # Only 1, 1, 1 and 2, 2, 2 are doubles.
+    doubles = {x: p for x, p in as_dice("d6-d4+d2").with_doubles().items() if type(x) is tuple}
+    assert doubles == {(1, 1, 1): R(1, 48), (2, 2, 2): R(1, 48)}
+    for throw in (6, 5, 1), (6, 4):
+        with refused("can't be rolled"):
+            game.sequence(throw)
+
+
+def test_a_face_may_be_a_tuple():
+    game = eb.analyze(eb.Game(0, [(1, 2), (3, 4)], lambda _, roll: roll[1]))
+    assert (game.sequence((1, 2)).path, game.dice[1, 2]) == ([0, 2], R(1, 2))
+
+
+def test_the_limits_on_dice_are_met_exactly():
+    with eb.Limits(dice=3, sides=12, states=2):
+        assert as_dice("2d4+d4")[3] == as_dice("d1+d1-d1")[1] / 64
+        assert as_dice(range(32))[0] == as_dice(list(range(64)))[0] * 2 == R(1, 32)
+        for dice, words in [
+            ("2d2+2d2", "too many dice"),
+            ("3d2+d2", "too many dice"),
+            ("d6-d7", "too many sides"),
+            (range(33), "more faces"),
+            ([], "is not dice"),
+        ]:
+            with refused(words):
+                as_dice(dice)

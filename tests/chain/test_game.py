@@ -1,5 +1,6 @@
 import random
 
+import networkx as nx
 import pytest
 import sympy
 
@@ -98,3 +99,90 @@ def test_a_move_that_rolls_its_own_dice_is_refused():
 def test_a_list_stands_for_a_tuple_as_a_start():
     game = eb.Game((0, 0), [1], lambda state, _: (state[0] + 1, 0), lambda state: state[0] == 3)
     assert eb.analyze(game, start=[2, 0]).length.mean == 1
+
+
+@pytest.mark.parametrize(
+    ("make", "words"),
+    [
+        (lambda: eb.Game([0], "d6", max), "Game: start"),
+        (lambda: eb.Game(0, "d6", None), "move is None"),
+        (lambda: eb.Game(0, "d6", max, finished=6), "finished is 6"),
+        (lambda: eb.Move(0, events=["won", 3]), "can't be events"),
+        (lambda: eb.analyze(eb.Game(0, "d6", lambda *_: eb.Move(eb.Move(0)))).ends, "stands where"),
+        (lambda: eb.analyze(PIG).starting_at({1}), "isn't hashable"),
+        (lambda: eb.analyze("monopoly").starting_at("in jail"), "no square to start"),
+    ],
+)
+def test_a_game_that_is_put_together_wrongly(make, words):
+    with refused(words):
+        make()
+
+
+def test_a_limit_that_is_met_in_a_function_stays_one():
+    with pytest.raises(eb.LimitError, match=r"dice\(0\)"):
+        eb.analyze(eb.Game(0, lambda _: "999d6", max)).after(1)
+
+
+def test_a_square_stands_for_the_one_state_that_a_turn_begins_in():
+    def move(state, roll):
+        place, _ = state
+        return min(place + 1, 3), roll if place == 1 else 0
+
+    game = eb.Game((0, 0), [0, 1], move, lambda x: x[0] == 3, square=lambda x: x[0])
+    chain = eb.analyze(game)
+    assert [chain.starting_at(x).length.mean for x in (0, 1, (2, 1))] == [3, 2, 1]
+    with refused("2 states"):
+        chain.starting_at(2)
+    with refused("No turn begins on 7"):
+        chain.starting_at(7)
+    # Here 1 is a state, and also the square of the states 1 and 2.
+    halves = eb.Game(0, [1], lambda x, _: x + 1, lambda x: x == 4, square=lambda x: (x + 1) // 2)
+    assert eb.analyze(halves).starting_at(1).length.mean == 3
+
+
+def test_a_turn_ends_with_the_game_though_it_earned_another_roll():
+    game = eb.Game(0, [1], lambda x, _: eb.Move(x + 1, again=True), lambda x: x == 3)
+    assert (eb.analyze(game).length.mean, eb.analyze(game).outcomes[3]) == (1, 1)
+
+
+def test_the_graph_is_frozen_and_marks_the_end_and_missed_turns():
+    graph = eb.analyze(eb.Track(squares=2, dice=[1], miss={1: 1})).graph
+    assert nx.is_frozen(graph)
+    assert [state for state, done in graph.nodes(data="finished") if done] == [2]
+    assert sorted(str(roll) for *_, roll in graph.edges(data="roll")) == ["1", "1", "None"]
+
+
+def test_states_that_cannot_be_sorted_keep_the_order_of_play():
+    game = eb.Game((0, "a"), [1], lambda *_: (0, 1))
+    assert eb.analyze(game).states == [(0, "a"), (0, 1)]
+
+
+@pytest.mark.parametrize("as_function", [False, True])
+def test_the_limits_on_states_and_moves_are_met_exactly(as_function):
+    def ring(states, faces):
+        dice = (lambda _: range(faces)) if as_function else range(faces)
+        return eb.analyze(eb.Game(0, dice, lambda _, roll: roll % states), limits={"states": 4})
+
+    assert ring(4, 16).after(1)[3] == R(1, 4)
+    with refused("keeps making new states"):
+        ring(5, 5).after(1)
+    with refused("over 64 moves"):
+        ring(4, 17).after(1)
+
+
+def test_states_that_wait_tell_of_too_many_moves_before_those_are_made():
+    calls = []
+
+    def move(state, roll):
+        calls.append(state)
+        return roll % 4
+
+    with refused("over 64 moves"):
+        eb.analyze(eb.Game(0, range(17), move), limits={"states": 4}).after(1)
+    assert set(calls) == {0}
+    # Finished states have none, and nor need states whose dice are their own.
+    for game in (
+        eb.Game(0, range(64), move, lambda state: state > 0),
+        eb.Game(0, lambda state: range(1 if state else 32), move),
+    ):
+        assert eb.analyze(game, limits={"states": 4}).after(1)[3] == R(1, 4)
