@@ -31,8 +31,8 @@ def opened(answer: Any) -> Any:
 
 def as_json(question: str, answer: Any, digits: int) -> dict[str, Any]:
     """Return the object that `ask --json` prints for a question."""
-
-    answer, enclosed = opened(answer), []
+    answer = opened(answer)
+    enclosed: list[Enclosure] = []
 
     def exact(value: Any) -> str | None:
         if isinstance(value, Enclosure):
@@ -44,17 +44,17 @@ def as_json(question: str, answer: Any, digits: int) -> dict[str, Any]:
         return decimal(value, digits) if isinstance(value, sympy.Expr | Enclosure) else text(value)
 
     def bound(side: str, value: Any) -> str:
-        return text(
-            getattr(value._narrowed(digits)[0], side) if isinstance(value, Enclosure) else value
-        )
+        if isinstance(value, Enclosure):
+            value = getattr(value._narrowed(digits)[0], side)
+        return text(value)
 
     found = {
         "question": question,
         "exact": _shaped(answer, exact),
         "decimal": _shaped(answer, rounded),
     }
-    for side in ("lower", "upper") if enclosed else ():
-        found[side] = _shaped(answer, partial(bound, side))
+    if enclosed:
+        found |= {side: _shaped(answer, partial(bound, side)) for side in ("lower", "upper")}
     return found
 
 
@@ -81,14 +81,15 @@ def as_lines(answer: Any, digits: int) -> list[str]:
     if isinstance(value, dict) and value:
         return _aligned([(label(key), each) for key, each in value.items()], digits)
     if isinstance(value, list) and value:
-        if all(
-            type(each) is tuple and len(each) == 2 and isinstance(each[1], sympy.Expr | Enclosure)
-            for each in value
-        ):
+        if all(map(_is_labelled_number, value)):
             return _aligned([(text(key), each) for key, each in value], digits)
         if all(isinstance(each, dict) for each in value):
             return ["  ".join(f"{key}={_line(x, 0)}" for key, x in each.items()) for each in value]
     return [_line(value, digits)]
+
+
+def _is_labelled_number(item: Any) -> bool:
+    return type(item) is tuple and len(item) == 2 and isinstance(item[1], sympy.Expr | Enclosure)
 
 
 def _aligned(pairs: list[tuple[str, Any]], digits: int) -> list[str]:

@@ -1,7 +1,7 @@
 """What a report holds, apart from how it is shown."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any, TypeAlias
@@ -10,6 +10,8 @@ import sympy
 
 from exactboard.errors import ExactboardError
 from exactboard.notation.numbers import decimal, percent, shortened, text, with_decimal
+
+PERCENTILES = (10, 25, 50, 75, 90, 99)
 
 
 @dataclass(frozen=True)
@@ -99,6 +101,13 @@ def plural(count: Any, noun: str) -> str:
     """
     shown = f"{int(count):,}" if abs(count) < 10**15 else shortened(sympy.S(count))
     return f"{shown} {noun}{'' if count == 1 else 's'}"
+
+
+def left_out(count: int, shown: int, things: str, question: str = "") -> Iterator[Block]:
+    """Yield a sentence on what a table had no room for, if anything."""
+    if count > shown:
+        advice = f": ask for {question}" if question else ""
+        yield f"There are {count - shown:,} more {things}{advice}."
 
 
 def few(items: Iterable[object], most: int = 12) -> str:

@@ -14,6 +14,7 @@ from exactboard.errors import ExactboardError
 from exactboard.exact.distribution import Distribution
 from exactboard.notation.numbers import decimal, percent, shortened, text
 from exactboard.present.document import (
+    PERCENTILES,
     Block,
     Cell,
     Figure,
@@ -23,15 +24,17 @@ from exactboard.present.document import (
     beside,
     exact,
     few,
+    left_out,
     plural,
     section,
     share,
 )
+from exactboard.present.rules import step_name
 
-_PERCENTILES = (10, 25, 50, 75, 90, 99)
-_MOST_FACES = 12
+_MOST_ROWS = 12
 # Past this many steps times states, a whole fraction behind a percentage isn't worth its cost.
 _CHEAP = 100_000
+# Bounds are found step by step, so they are not tried past this many.
 _FAR = 10**6
 
 
@@ -51,12 +54,6 @@ def ending_sections(analysis: Analysis) -> Iterator[Section]:
     yield section("The same roll every time", _constant_rolls, analysis, step)
 
 
-def step_name(analysis: Analysis) -> str:
-    """Return what this view's steps are called."""
-    usual = "step" if analysis._source.kind == "matrix" else "turn"
-    return "roll" if analysis._view.by_roll else usual
-
-
 def _endings(analysis: Analysis) -> Iterator[Block]:
     chain = analysis._chain
     label = chain.layout.label
@@ -65,14 +62,16 @@ def _endings(analysis: Analysis) -> Iterator[Block]:
     else:
         yield "Never." if analysis.ends == 0 else "Not always."
         stuck = frozenset().union(*chain.flow.destinations) - chain.walk.finished
-        rows: list[tuple[Cell, Cell]] = [("chance to finish", exact(analysis.ends))]
-        rows += [("can't finish from", few(map(label, analysis.traps)))]
-        yield Rows([*rows, ("stuck for ever on", few(map(label, chain.squares_of(stuck))))])
+        rows: list[tuple[Cell, Cell]] = [
+            ("chance to finish", exact(analysis.ends)),
+            ("can't finish from", few(map(label, analysis.traps))),
+            ("stuck for ever on", few(map(label, chain.squares_of(stuck)))),
+        ]
+        yield Rows(rows)
     if len(analysis.outcomes) > 1:
         endings = list(analysis.outcomes.items())
-        yield Rows([(f"ends on {label(x)}", exact(chance)) for x, chance in endings[:_MOST_FACES]])
-        if endings[_MOST_FACES:]:
-            yield f"There are {len(endings) - _MOST_FACES:,} more endings: ask for outcomes."
+        yield Rows([(f"ends on {label(x)}", exact(chance)) for x, chance in endings[:_MOST_ROWS]])
+        yield from left_out(len(endings), _MOST_ROWS, "endings", "outcomes")
 
 
 def length_facts(length: Length) -> Iterator[Block]:
@@ -87,7 +86,7 @@ def length_facts(length: Length) -> Iterator[Block]:
         rows.append(("longest", text(length.longest)))
     try:
         rows += [("mode", shortened(length.mode)), ("median", shortened(length.median))]
-        levels = [(level, length.quantile(sympy.Rational(level, 100))) for level in _PERCENTILES]
+        levels = [(level, length.quantile(sympy.Rational(level, 100))) for level in PERCENTILES]
         rows.append(("percentiles", few(f"{level}% by {shortened(n)}" for level, n in levels)))
     except ExactboardError as error:
         rows.append(("the rest", str(error)))
@@ -96,17 +95,25 @@ def length_facts(length: Length) -> Iterator[Block]:
 
 def _finishing(analysis: Analysis, ended: Length, step: str) -> Iterator[Block]:
     length, size = analysis.length, len(analysis._free.edges)
-    first, last = int(ended.shortest), int(ended.quantile(sympy.Rational(99, 100)))
-    strides = (unit * 10**power for power in range(len(text(last))) for unit in (1, 2, 5, 10))
-    stride = next(stride for stride in strides if last - first <= 8 * stride)
-    steps = sorted({first, *range(first - first % stride + stride, last + stride, stride)})[:9]
+    steps = _milestones(int(ended.shortest), int(ended.quantile(sympy.Rational(99, 100))))
     cells: list[Cell] = []
     bounds = list(islice(length._bounds(), steps[-1] + 1)) if steps[-1] <= _FAR else []
     for n in steps:
         lower, upper = map(sympy.Rational, bounds[n] if n < len(bounds) else (0, 1))
-        cheap = n * size <= _CHEAP or percent(lower, 1) != percent(upper, 1)
-        cells.append(share(length.at_most(n), 1) if cheap else percent(lower, 1))
+        bounds_will_do = n * size > _CHEAP and percent(lower, 1) == percent(upper, 1)
+        cells.append(percent(lower, 1) if bounds_will_do else share(length.at_most(n), 1))
     yield Rows([("chance", *cells)], (f"by {step}", *(f"{n:,}" for n in steps)))
+
+
+def _milestones(first: int, last: int) -> list[int]:
+    """Return `first`, then up to eight round numbers on the way to `last`.
+
+    >>> _milestones(7, 130)
+    [7, 20, 40, 60, 80, 100, 120, 140]
+    """
+    strides = (unit * 10**power for power in range(len(text(last))) for unit in (1, 2, 5, 10))
+    stride = next(stride for stride in strides if last - first <= 8 * stride)
+    return [first, *range(first - first % stride + stride, last + stride, stride)[:8]]
 
 
 def _has_race(analysis: Analysis) -> bool:
@@ -128,13 +135,13 @@ def _seats(analysis: Analysis) -> Iterator[Block]:
 def _met_most(analysis: Analysis, step: str) -> Iterator[Block]:
     chain = analysis._chain
     squares = [(chain.layout.label(x), amount(n)) for x, n in analysis.visits.top(5) if n]
-    named = {name: name for name in sorted(chain.events, key=str)}
     if analysis._source.kind == "track":
-        jumps = analysis._source.board.jumps.items()
+        noun, jumps = "jump", analysis._source.board.jumps.items()
         named = {f"jump {a}": f"{'ladder' if b > a else 'chute'} {a}→{b}" for a, b in jumps}
+    else:
+        noun, named = "event", {name: name for name in sorted(chain.events, key=str)}
     totals = sorted(((analysis.total(x), x) for x in named), key=lambda pair: -pair[0])
     events = [(named[name], amount(times)) for times, name in totals[:5] if times]
-    noun = "jump" if analysis._source.kind == "track" else "event"
     yield beside(Rows(squares, ("square", f"{step}s begun there")), Rows(events, (noun, "times")))
 
 
@@ -146,7 +153,7 @@ def _constant_rolls(analysis: Analysis, step: str) -> Iterator[Block]:
     faces = list(dict.fromkeys(face_of(dice, roll) for roll, chance in dice.items() if chance))
     label = analysis._chain.layout.label
     rows = []
-    for face in faces[:_MOST_FACES]:
+    for face in faces[:_MOST_ROWS]:
         try:
             run = analysis.always(face)
         except ExactboardError:
@@ -163,5 +170,4 @@ def _constant_rolls(analysis: Analysis, step: str) -> Iterator[Block]:
             result = f"loops for ever through {few(map(label, run.cycle), most=8)}"
         rows.append((f"all {text(face)}", result))
     yield Rows(rows)
-    if faces[_MOST_FACES:]:
-        yield f"There are {len(faces) - _MOST_FACES:,} more faces: ask for always(FACE)."
+    yield from left_out(len(faces), _MOST_ROWS, "faces", "always(FACE)")

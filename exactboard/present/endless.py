@@ -9,11 +9,21 @@ from exactboard.analysis.formulas import symbols_of
 from exactboard.boards.loop import IN_JAIL
 from exactboard.notation.numbers import shortened, text
 from exactboard.notation.table import Table
-from exactboard.present.document import Block, Cell, Rows, Section, beside, exact, section, share
+from exactboard.present.document import (
+    Block,
+    Cell,
+    Rows,
+    Section,
+    beside,
+    exact,
+    left_out,
+    section,
+    share,
+)
 
 _FIRST, _LAST = 10, 3
 _EARLY_TURNS = (1, 2, 3, 5, 10, 20)
-_MOST_TOTALS = 22
+_TOTALS_A_LINE, _MOST_TOTALS, _MOST_EVENTS = 11, 22, 12
 
 
 def endless_sections(analysis: Analysis) -> Iterator[Section]:
@@ -45,21 +55,22 @@ def _ranked(by_roll: Table, by_turn: Table, label: Callable[[Hashable], str]) ->
 
 def _totals(dice: Table) -> Iterator[Block]:
     totals = list(dice)[:_MOST_TOTALS]
-    for line in (totals[:11], totals[11:]):
-        if line:
-            yield Rows([[shortened(dice[total]) for total in line]], [text(x) for x in line])
-    if len(dice) > _MOST_TOTALS:
-        yield f"There are {len(dice) - _MOST_TOTALS:,} more totals: ask for dice."
+    for first in range(0, len(totals), _TOTALS_A_LINE):
+        line = totals[first : first + _TOTALS_A_LINE]
+        yield Rows([[shortened(dice[total]) for total in line]], [text(x) for x in line])
+    yield from left_out(len(dice), _MOST_TOTALS, "totals", "dice")
 
 
 def _rates(by_roll: Analysis, by_turn: Analysis) -> Iterator[Block]:
     yield Rows([("rolls per turn", exact(by_turn.rolls_per_turn))])
     chain, views = by_turn._chain, (by_roll, by_turn)
-    events = [] if chain.model.kind == "loop" and not chain.model.parts else sorted(chain.events)
+    has_jail = IN_JAIL in chain.model.parts
+    # A loop's events are all about its jail.
+    events = sorted(chain.events)[:_MOST_EVENTS] if has_jail or chain.model.kind != "loop" else []
     rows: list[tuple[Cell, ...]] = [
-        (name, *(exact(view.rate(name), 6, brief=True) for view in views)) for name in events[:12]
+        (name, *(exact(view.rate(name), 6, brief=True) for view in views)) for name in events
     ]
-    if chain.model.parts:
+    if has_jail:
         rows.append(("ends in jail", *(exact(x.long_run[IN_JAIL], 6, brief=True) for x in views)))
     if rows:
         yield Rows(rows, ("", "per roll", "per turn"))

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator
 
 from exactboard.analysis.analysis import Analysis
 from exactboard.analysis.structure import CommunicatingClass
-from exactboard.present.document import Block, Cell, Rows, Section, exact, few, section
+from exactboard.present.document import Block, Cell, Rows, Section, exact, few, left_out, section
 from exactboard.present.ending import length_facts
 
 _MOST_ROWS = 20
@@ -19,24 +19,29 @@ def matrix_sections(analysis: Analysis) -> Iterator[Section]:
         if analysis._view.start is not None and analysis.ends == 1:
             yield section("Steps to finish, from the start", length_facts, analysis.length)
     closed = [each for each in analysis.classes if each.closed]
-    lasting = [each for each in closed if each.states[1:] or not analysis.transient]
+    lasting = [each for each in closed if len(each.states) > 1 or not analysis.transient]
     for each in lasting[:_MOST_COLUMNS]:
-        which = f" of {_name(analysis, each)}" if closed[1:] else ""
+        which = f" of {_name(analysis, each)}" if len(closed) > 1 else ""
         yield section(f"Stationary distribution{which}", _stationary, analysis, each)
 
 
 def _name(analysis: Analysis, members: CommunicatingClass) -> str:
     names = few(map(analysis._chain.layout.label, members.states), most=6)
-    return f"{{{names}}}" if members.states[1:] else names
+    return f"{{{names}}}" if len(members.states) > 1 else names
+
+
+def _kind(members: CommunicatingClass) -> str:
+    if not members.closed:
+        return "transient"
+    return "closed" if len(members.states) > 1 else "absorbing"
 
 
 def _classes(analysis: Analysis) -> Iterator[Block]:
     rows = []
     for each in analysis.classes[:_MOST_ROWS]:
-        kind = "transient" if not each.closed else "closed" if each.states[1:] else "absorbing"
-        rows.append((_name(analysis, each), kind, str(each.period or "no return")))
+        rows.append((_name(analysis, each), _kind(each), str(each.period or "no return")))
     yield Rows(rows, ("class", "kind", "period"))
-    yield from _more(len(analysis.classes), "classes")
+    yield from left_out(len(analysis.classes), _MOST_ROWS, "classes")
     if analysis.is_irreducible:
         periodic = "aperiodic" if analysis.period == 1 else f"has period {analysis.period}"
         reversible = "reversible" if analysis.is_reversible else "not reversible"
@@ -46,7 +51,7 @@ def _classes(analysis: Analysis) -> Iterator[Block]:
 def _absorption(analysis: Analysis) -> Iterator[Block]:
     closed = [each for each in analysis.classes if each.closed]
     everywhere: list[Hashable] = [state for each in closed for state in each.states]
-    shown = closed[:_MOST_COLUMNS] if closed[1:] else []
+    shown = closed[:_MOST_COLUMNS] if len(closed) > 1 else []
     rows: list[tuple[Cell, ...]] = []
     for state in analysis.transient[:_MOST_ROWS]:
         view = analysis.starting_at(state)
@@ -54,9 +59,8 @@ def _absorption(analysis: Analysis) -> Iterator[Block]:
         figures = (exact(value, 6, brief=bool(shown)) for value in values)
         rows.append((analysis._chain.layout.label(state), *figures))
     yield Rows(rows, ("from", "mean steps", *(f"into {_name(analysis, x)}" for x in shown)))
-    yield from _more(len(analysis.transient), "transient states")
-    if closed[_MOST_COLUMNS:]:
-        yield f"There are {len(closed) - _MOST_COLUMNS:,} more closed classes: ask for outcomes."
+    yield from left_out(len(analysis.transient), _MOST_ROWS, "transient states")
+    yield from left_out(len(closed), _MOST_COLUMNS, "closed classes", "outcomes")
 
 
 def _stationary(analysis: Analysis, members: CommunicatingClass) -> Iterator[Block]:
@@ -67,9 +71,4 @@ def _stationary(analysis: Analysis, members: CommunicatingClass) -> Iterator[Blo
         figures = exact(share, 6, brief=True), exact(1 / share, 6, brief=True)
         rows.append((analysis._chain.layout.label(state), *figures))
     yield Rows(rows, ("state", "share", "mean return time"))
-    yield from _more(len(members.states), "states")
-
-
-def _more(count: int, things: str) -> Iterator[Block]:
-    if count > _MOST_ROWS:
-        yield f"There are {count - _MOST_ROWS:,} more {things}."
+    yield from left_out(len(members.states), _MOST_ROWS, "states")

@@ -32,14 +32,22 @@ def rules_in_force(analysis: Analysis) -> Iterator[Block]:
     yield Rows([*lines, *_view(analysis), *(("note", note) for note in analysis.notes)])
 
 
+def step_name(analysis: Analysis) -> str:
+    """Return what this view's steps are called."""
+    if analysis._view.by_roll:
+        return "roll"
+    return "step" if analysis._source.kind == "matrix" else "turn"
+
+
 def _track(track: Track) -> Lines:
     start = f"on {track.start}" if track.start else "off the board"
     yield "board", f"{plural(track.squares, 'square')}; play starts {start}"
     yield "dice", _dice(track._dice)
     yield "overshoot", f"{track.overshoot}: {_OVERSHOOT[track.overshoot]}"
-    for label, direction in ("ladders", 1), ("chutes", -1):
-        if jumps := [f"{a}→{b}" for a, b in track.jumps.items() if (b - a) * direction > 0]:
-            yield label, few(jumps)
+    if ladders := [f"{a}→{b}" for a, b in track.jumps.items() if b > a]:
+        yield "ladders", few(ladders)
+    if chutes := [f"{a}→{b}" for a, b in track.jumps.items() if b < a]:
+        yield "chutes", few(chutes)
     if track.chain_jumps:
         yield "chain_jumps", "a jump that ends on another takes that too"
     if track.enter is not None:
@@ -64,11 +72,8 @@ def _loop(loop: Loop) -> Lines:
     if loop.jumps:
         yield "jumps", few(f"{square}→{move}" for square, move in loop.jumps.items())
     for name, deck in loop.decks.items():
-        where = few(deck["squares"]) or "no square"
-        yield (
-            name,
-            f"{plural(deck['size'], 'card')}, on {where}; moves: {few(deck['moves']) or 'none'}",
-        )
+        where, moves = few(deck["squares"]) or "no square", few(deck["moves"]) or "none"
+        yield name, f"{plural(deck['size'], 'card')}, on {where}; moves: {moves}"
     if loop.decks:
         followed = "is followed by" if loop.chain_cards else "doesn't trigger"
         yield "cards", f"drawn with replacement; a card {followed} a card or jump where it ends"
@@ -97,11 +102,8 @@ def _view(analysis: Analysis) -> Lines:
     if view.start is None:
         yield "start", "not given"
     elif analysis._source.body is not None or view.start != analysis._compiler.usual_start:
-        chances = view.start.items()
-        yield (
-            "start",
-            few(text(x) + (f" ({chance})" if chance != 1 else "") for x, chance in chances),
-        )
+        starts = (text(x) if p == 1 else f"{text(x)} ({p})" for x, p in view.start.items())
+        yield "start", few(starts)
     values: Mapping[str, Any] = analysis._source.rules.get("values", {})
     if values:
         yield "values", few(f"{symbol} = {value}" for symbol, value in values.items())

@@ -30,8 +30,7 @@ def sweep_csv(table: Sweep, digits: int) -> str:
 
     def cells(row: Row, question: str) -> list[str]:
         found = as_json(question, row.answers.get(question), digits)
-        forms = found["decimal"], found["exact"]
-        return [x if isinstance(x, str) else "" if x is None else json.dumps(x) for x in forms]
+        return [_cell(found["decimal"]), _cell(found["exact"])]
 
     headings = [name for x in table.questions for name in (x, f"{x} (exact)")]
     rows = (
@@ -43,6 +42,12 @@ def sweep_csv(table: Sweep, digits: int) -> str:
         for row in table
     )
     return csv_text([[*table.varied, *headings, "refusal"], *rows])
+
+
+def _cell(value: Any) -> str:
+    if value is None:
+        return ""
+    return value if isinstance(value, str) else json.dumps(value)
 
 
 def verdict_json(verdict: Verdict, digits: int) -> dict[str, Any]:
@@ -63,14 +68,16 @@ def verdict_json(verdict: Verdict, digits: int) -> dict[str, Any]:
 
 def simulation_json(simulation: Simulation, digits: int) -> dict[str, Any]:
     """Return the object that `simulate --json` prints."""
+
+    def rounded(value: Any) -> str | None:
+        return None if value is None else decimal(value, digits)
+
     observations = [
         {
             **as_json(each.question, each.exact, digits),
             "seen": text(each.seen),
-            "standard_error": None
-            if each.standard_error is None
-            else decimal(each.standard_error, digits),
-            "gap": None if each.gap is None else decimal(each.gap, digits),
+            "standard_error": rounded(each.standard_error),
+            "gap": rounded(each.gap),
         }
         for each in simulation
     ]

@@ -19,7 +19,7 @@ from exactboard.present.pictures.shading import Shading, shading_of
 
 # All of these shades are light enough to read dark text on.
 _SHADES = LinearSegmentedColormap.from_list("shades", ["#ffffff", "#c4e0f3", "#4a9bd5"])
-_LADDER, _CHUTE, _TRAP, _FRAME = "#3d3322", canvas.COLOURS[1], "#fbe9a6", "#6a1b7a"
+_LADDER, _CHUTE, _TRAP, _FRAME = "#3d3322", canvas.COLOURS[1], canvas.YELLOW, "#6a1b7a"
 _MOST_NUMBERS = 1600
 
 
@@ -44,7 +44,7 @@ def draw_board(
             _write(ax, analysis, plan, square, fill, shading)
     else:
         _number_rows(ax, plan)
-    canvas.legend(ax, _keys(plan), loc="upper center", bbox_to_anchor=(0.5, 0), ncols=3)
+    canvas.legend_below(ax, _keys(plan), columns=3)
     return ax
 
 

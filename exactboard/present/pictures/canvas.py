@@ -20,7 +20,7 @@ from exactboard.present.pictures.fonts import no_glyph_warnings
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 DASHES: tuple[Any, ...] = ("-", "--", "-.", ":")
-INK, FAINT = "#1b1f24", "#d9dde2"
+INK, FAINT, YELLOW = "#1b1f24", "#d9dde2", "#fbe9a6"
 # Without these, a name with dollar signs or a backslash would be typeset.
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 
@@ -99,6 +99,13 @@ def legend(ax: Axes, entries: Sequence[tuple[Artist, str]], **place: Any) -> Non
         box = ax.legend(handles, ["x"] * len(entries), frameon=False, fontsize=9, **place)
         for label, (_, words) in zip(box.get_texts(), entries, strict=True):
             label.set(text=words, **LITERAL)
+
+
+def legend_below(
+    ax: Axes, entries: Sequence[tuple[Artist, str]], columns: int, gap: float = 0
+) -> None:
+    """Add a legend under the axes. `gap` is a share of their height."""
+    legend(ax, entries, loc="upper center", bbox_to_anchor=(0.5, -gap), ncols=columns)
 
 
 def cut(words: object, most: int) -> str:

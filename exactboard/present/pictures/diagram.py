@@ -89,18 +89,24 @@ def _lines(states: Points, arrows: list[Arrow]) -> tuple[dict[Arrow, Points], fl
             bends = [bend for bend in _BENDS if bend > 0 or (j, i) not in arrows]
             tries = (_arc(states[i], states[j], bend) for bend in bends)
             clear = next((x for x in tries if _distance(x, others) > _CLEARANCE), None)
+            if clear is None:
+                hits += _CLASH
             lines[i, j] = _arc(states[i], states[j], 0.16) if clear is None else clear
-            hits += _CLASH * (clear is None)
     for i, j in arrows:
         if i == j:
-            taken = np.concatenate([np.delete(states, i), *lines.values()])
-            outward = states[i] - states.mean()
-            first = outward / abs(outward) if np.ptp(states.imag) > 1 and outward else 1j
-            ways = [first * cmath.exp(1j * math.pi * k / 8) for k in sorted(range(-7, 9), key=abs)]
-            way = max(ways, key=lambda x: min(_distance(states[[i]] + 2 * x, taken), 1.6))
-            turn = np.exp(1j * math.pi * 0.78 * (1 - 2 * _TIMES))
-            lines[i, j] = states[i] + way * (1.38 + 0.58 * turn)
+            lines[i, j] = _self_loop(states, i, list(lines.values()))
     return lines, hits
+
+
+def _self_loop(states: Points, i: int, lines: list[Points]) -> Points:
+    """Return a state's arrow to itself, as near to pointing outwards as there is room for."""
+    taken = np.concatenate([np.delete(states, i), *lines])
+    outward = states[i] - states.mean()
+    first = outward / abs(outward) if np.ptp(states.imag) > 1 and outward else 1j
+    ways = [first * cmath.exp(1j * math.pi * k / 8) for k in sorted(range(-7, 9), key=abs)]
+    way = max(ways, key=lambda x: min(_distance(states[[i]] + 2 * x, taken), 1.6))
+    turn = np.exp(1j * math.pi * 0.78 * (1 - 2 * _TIMES))
+    return np.asarray(states[i] + way * (1.38 + 0.58 * turn))
 
 
 def _arc(start: complex, end: complex, bend: float) -> Points:

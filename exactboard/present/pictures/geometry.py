@@ -169,7 +169,7 @@ def _loop(loop: Loop) -> Plan:
             bow = (start + end) / 2 + (middle - (start + end) / 2) * min(abs(end - start) / 8, 0.5)
             line = [curve(start, bow, end, step / 60) for step in range(61)]
             clear = [z for z in line if min(_blocks(z - start), _blocks(z - end)) > 0.42]
-            jumps.append(Jump("jump", clear if clear[1:] else line))
+            jumps.append(Jump("jump", clear if len(clear) > 1 else line))
     tags = {square: name for name, deck in loop.decks.items() for square in deck["squares"]}
     return Plan(tiles, jumps, tags, "draw a card")
 

@@ -69,7 +69,7 @@ def draw_graph(analysis: Analysis, ax: Axes | None) -> Axes:
         edge = 2.0 if members.closed else 0.8
         keys[words] = Line2D([], [], ls="none", marker="o", ms=10, mfc=fill, mec=INK, mew=edge)
     entries = [(key, words) for words, key in keys.items()]
-    canvas.legend(ax, entries, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=1 + (width > 20))
+    canvas.legend_below(ax, entries, columns=2 if width > 20 else 1)
     return ax
 
 
@@ -85,7 +85,7 @@ def _classes(analysis: Analysis) -> Iterator[tuple[CommunicatingClass, tuple[flo
     """Yield each class with its colour and its line of the legend. Lone states share theirs."""
     larger = 0
     for members in analysis.classes:
-        if members.states[1:]:
+        if len(members.states) > 1:
             tint = tuple(0.62 + 0.38 * part for part in to_rgb(COLOURS[larger % 6]))
             larger += 1
             names = few((canvas.cut(state, 14) for state in members.states), most=4)
@@ -93,7 +93,7 @@ def _classes(analysis: Analysis) -> Iterator[tuple[CommunicatingClass, tuple[flo
             kind = "closed" if members.closed else "transient"
             yield members, tint, f"{kind} class {{{names}}}{period}"
         elif members.closed:
-            yield members, to_rgb("#fbe9a6"), "absorbing"
+            yield members, to_rgb(canvas.YELLOW), "absorbing"
         else:
             yield members, to_rgb(_GREY), "transient, a class of its own"
 

@@ -16,12 +16,12 @@ from exactboard.analysis.ended_length import EndedLength
 from exactboard.analysis.walk_length import WalkLength
 from exactboard.errors import ExactboardError, located
 from exactboard.notation.numbers import decimal, percent
-from exactboard.present.ending import step_name
+from exactboard.present.document import PERCENTILES
 from exactboard.present.pictures import canvas
 from exactboard.present.pictures.canvas import COLOURS, DASHES, FAINT, INK
 from exactboard.present.pictures.shading import require_numbers
+from exactboard.present.rules import step_name
 
-_PERCENTILES = (10, 25, 50, 75, 90, 99)
 _FEW_BARS, _MOST_BARS, _MOST_SETS = 60, 1000, 12
 
 
@@ -55,11 +55,11 @@ def draw_length(analyses: Mapping[str, Analysis], ax: Axes | None) -> Axes:
             keys.append((key, f"{canvas.cut(label, 44)}: {_summary(analysis)}"))
     names = {analysis._chain.model.game.name for analysis in analyses.values()}
     canvas.entitle(upper, f"{names.pop()}: length" if len(names) == 1 else "Lengths compared")
-    upper.set(xlim=((first if first > last / 3 else 0) - 0.5, last + 0.5), ylim=(0, None))
+    left = first if first > last / 3 else 0  # A long empty stretch at the start is cut off.
+    upper.set(xlim=(left - 0.5, last + 0.5), ylim=(0, None))
     lower.set_ylim(0, 1.04)
-    below = -0.24 if ax is None else -0.18
     columns = 3 if len(analyses) == 1 else 1
-    canvas.legend(lower, keys, loc="upper center", bbox_to_anchor=(0.5, below), ncols=columns)
+    canvas.legend_below(lower, keys, columns, gap=0.24 if ax is None else 0.18)
     return upper
 
 
@@ -126,7 +126,7 @@ def _mark(upper: Axes, lower: Axes, analysis: Analysis, last: int) -> list[tuple
     if analysis.ends != 1:
         key = lower.axhline(float(analysis.ends), color=INK, linestyle=":", linewidth=1)
         keys.append((key, f"{percent(analysis.ends)} of games end"))
-    for level in _PERCENTILES:
+    for level in PERCENTILES:
         steps = length.quantile(sympy.Rational(level, 100))
         if steps <= last:
             point, late = (float(steps), level / 100), bool(steps > 0.88 * last)

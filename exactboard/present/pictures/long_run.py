@@ -6,9 +6,9 @@ from exactboard.analysis.analysis import Analysis
 from exactboard.analysis.arguments import whole_number
 from exactboard.errors import ExactboardError
 from exactboard.notation.numbers import percent
-from exactboard.present.ending import step_name
 from exactboard.present.pictures import canvas
 from exactboard.present.pictures.shading import require_numbers
+from exactboard.present.rules import step_name
 
 _USUAL_BARS, _MOST_BARS = 40, 200
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-FORMATS = {".png": "png", ".svg": "svg", ".pdf": "pdf"}
+_FORMATS = {".png": "png", ".svg": "svg", ".pdf": "pdf"}
 _KINDS = ("board", "length", "long-run", "graph")
 _OWNERS = {"shade": "board", "after": "board", "groups": "long-run", "top": "long-run"}
 
@@ -53,7 +53,7 @@ def plot(
     from exactboard.present.pictures.canvas import encoded
     from exactboard.present.pictures.fonts import font_note
 
-    form = None if path is None else by_suffix(path, FORMATS)
+    form = None if path is None else by_suffix(path, _FORMATS)
     given = {"shade": shade, "after": after, "groups": groups or None, "top": top}
     options = {name: value for name, value in given.items() if value is not None}
     if isinstance(model, Sweep):

@@ -12,7 +12,7 @@ from exactboard.errors import ExactboardError, quoted, suggestion
 from exactboard.exact.scalars import require_no_symbols
 from exactboard.notation.numbers import decimal, percent
 from exactboard.present.document import plural
-from exactboard.present.ending import step_name
+from exactboard.present.rules import step_name
 
 _SHADES = ("visits", "long-run", "none")
 

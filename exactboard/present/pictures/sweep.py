@@ -42,7 +42,8 @@ def draw_sweep(table: Sweep, ax: Axes | None) -> Axes:
         for question in questions:
             for setting, rows in lines.items():
                 points = sorted((places[row], answers[question][row]) for row in rows)
-                label = ", ".join(filter(None, [question * (len(questions) > 1), setting]))
+                parts = [question, setting] if len(questions) > 1 else [setting]
+                label = ", ".join(part for part in parts if part)
                 keys.append((_line(panel, points, len(keys)), canvas.cut(label, 50)))
         canvas.chart_axes(panel, up=questions[0] if len(questions) == 1 else "")
         panel.grid(color=FAINT, linewidth=0.6)
