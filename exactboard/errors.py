@@ -22,7 +22,7 @@ class UnknownKeyError(ExactboardError, KeyError):
 
 
 class ExactboardWarning(UserWarning):
-    """A note on how a model was read."""
+    """A note on how a model was read, or on what an output lacks."""
 
 
 @contextmanager
