@@ -17,7 +17,7 @@ def check(
     ],
     settings: Settings = None,
     trials: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="The figure came from N random trials.")
+        str | None, typer.Option(metavar="N", help="The figure came from N random trials.")
     ] = None,
     as_json: Json = False,
     digits: Digits = 15,
@@ -29,6 +29,7 @@ def check(
     """
     from exactboard.present.tables import verdict_json
     from exactboard.studies.claims.check import check, check_file
+    from exactboard.studies.trials import trial_count
 
     if unknown := [each for each in arguments if each.startswith("--")]:
         raise ExactboardError(f"There is no option {unknown[0]}. See exactboard check --help.")
@@ -45,8 +46,9 @@ def check(
             except ExactboardError as error:
                 errors.append(str(error))
     elif len(arguments) == 3:
+        count = None if trials is None else trial_count(trials, "--trials")
         analysis = open_model(arguments[0], settings, bounds)
-        reports = verdicts = [check(analysis, arguments[1], arguments[2], trials=trials)]
+        reports = verdicts = [check(analysis, arguments[1], arguments[2], trials=count)]
     else:
         raise ExactboardError("Give claims files (.toml), or a model, a question and a figure.")
     if reports and as_json:

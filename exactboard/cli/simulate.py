@@ -13,8 +13,8 @@ def simulate(
     model: Model,
     settings: Settings = None,
     trials: Annotated[
-        int, typer.Option(min=1, metavar="N", help="Games, or rolls of a game with no end.")
-    ] = 10_000,
+        str, typer.Option(metavar="N", help="Games, or rolls of a game with no end.")
+    ] = "10,000",
     seed: Annotated[
         int | None, typer.Option(min=0, metavar="S", help="The same seed gives the same play.")
     ] = None,
@@ -25,6 +25,8 @@ def simulate(
     """Play at random, and set what was seen beside the exact values."""
     from exactboard.present.tables import simulation_json
     from exactboard.studies.simulate import simulate
+    from exactboard.studies.trials import trial_count
 
-    played = simulate(open_model(model, settings, bounds), trials, seed)
+    count = trial_count(trials, "--trials")
+    played = simulate(open_model(model, settings, bounds), count, seed)
     emit(json.dumps(simulation_json(played, digits), indent=2) if as_json else repr(played))

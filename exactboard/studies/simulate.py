@@ -24,6 +24,7 @@ from exactboard.notation.numbers import decimal, text
 from exactboard.progress import tracked
 from exactboard.studies.playing import Player
 from exactboard.studies.sampling import spread_of
+from exactboard.studies.trials import trial_count
 
 _MOST_KEYS = 50
 _HEADINGS = "question", "seen", "exact", "standard error", "gap in errors"
@@ -92,7 +93,7 @@ def simulate(model: Any, trials: int = 10_000, seed: int | None = None) -> Simul
     ('length.mean', True)
     """
     analysis = as_analysis(model)
-    trials = whole_number(trials, "trials", 1)
+    trials = trial_count(trials)
     seed = secrets.randbelow(10**6) if seed is None else whole_number(seed, "seed", 0)
     if analysis._view.conditions:
         raise ExactboardError("Play can't be simulated on a condition. Drop given.")

@@ -61,3 +61,17 @@ def test_the_variance_of_a_total():
     assert spread_of(game, "total({1: 5, 2: -1})").variance == expected
     # Visits to the middle of the drunkard's walk are geometric, with chance 1/2.
     assert spread_of(eb.analyze(DRUNKARD, start=2), "visits[2]").variance == 2
+
+
+@pytest.mark.parametrize("count", ["1000", "1,000", "1_000", "1 000", "1e3", "0.1E4"])
+def test_trials_as_people_write_them(command, count):
+    assert json.loads(command("simulate", OZ, "--trials", count, "--json").out)["trials"] == 1000
+    ran = command("check", OZ, "long_run['R']", "0.41", "--trials", count, "--json")
+    assert json.loads(ran.out)[0]["trials"] == 1000
+
+
+@pytest.mark.parametrize("count", ["0", "-5", "1,5", "1.000", "2.5", "1e-3", "many", "", "1e99"])
+def test_what_is_no_count_of_trials(command, count):
+    for arguments in ("simulate", OZ), ("check", OZ, "period", "1"):
+        ran = command(*arguments, "--trials", count)
+        assert (ran.status, ran.err[:15]) == (2, "error: --trials")

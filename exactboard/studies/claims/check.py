@@ -15,6 +15,7 @@ from exactboard.progress import tracked
 from exactboard.studies.claims.explaining import Search, search
 from exactboard.studies.claims.judging import Claim, judge
 from exactboard.studies.claims.reading import ClaimsFile, claim_of, read_claims
+from exactboard.studies.claims.slips import slip_in
 from exactboard.studies.claims.verdicts import Verdict, Verdicts
 
 
@@ -80,11 +81,9 @@ def _opened(
 ) -> Analysis:
     model, (shared, own) = file.setting(entry)
     source = load(model, {**shared, **own}, limits, folder)
-    layers = (
-        {key: x for key, x in each.items() if key != "sheet"} for each in (shared, own, rules)
-    )
-    for layer in layers:
-        source = source.changed(layer)
+    # Each layer is laid on by itself, so that its tables merge with those below.
+    for layer in shared, own, rules:
+        source = source.changed({key: x for key, x in layer.items() if key != "sheet"})
     analysis = analysis_of(source, limits)
     for note in analysis._compiler.model.notes:
         warnings.warn(f"{quoted(model)}: {note}", ExactboardWarning, stacklevel=4)
@@ -93,8 +92,9 @@ def _opened(
 
 def _judged(analysis: Analysis, claim: Claim) -> Verdict:
     finding = judge(analysis, claim)
+    slip = slip_in(analysis, claim, finding) if finding.verdict == "wrong" else ""
+    verdict = Verdict(claim.question, claim.printed, claim.trials, _finding=finding, _slip=slip)
     # An enclosure puts its work off, and a refusal then belongs to this claim.
-    verdict = Verdict(claim.question, claim.printed, claim.trials, _finding=finding)
     repr(verdict)
     return verdict
 

@@ -88,11 +88,10 @@ def _variants(source: Source) -> Iterator[tuple[str, Change]]:
 def _undoings(source: Source, now: Change) -> Iterator[tuple[str, Change]]:
     """Yield, for each rule that the claim overrides, the change back to the model's own."""
     for key in source.rules:
+        others = {name: x for name, x in source.rules.items() if name != key}
+        if key in source.own:
+            others[key] = source.own[key]
         try:
-            others = {
-                name: x for name, x in source.rules.items() if name != key or key in source.own
-            }
-            others |= {key: source.own[key]} if key in source.own else {}
             before = _in_force(Source(source.kind, source.body, others))
         except ExactboardError:
             continue

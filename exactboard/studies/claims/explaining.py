@@ -1,7 +1,7 @@
 """The search for rules under which wrong figures would hold. It is a sweep of verdicts."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -13,6 +13,8 @@ from exactboard.studies.running import Job, results
 
 # A verdict needs few digits, so the search takes bounds for races and skips vast answers.
 _DIGITS, _RACE = 50_000, 1000
+# A set of changes, and the verdicts under it by the claims' places.
+Attempt = tuple[tuple[Change, ...], dict[int, str]]
 
 
 @dataclass(frozen=True)
@@ -30,9 +32,9 @@ class Search:
     `best` has the changes under which the most claims hold, and their number, if it beats now.
     """
 
-    explanations: Mapping[int, list[Explanation]] = field(default_factory=dict)
-    tried: Mapping[int, int] = field(default_factory=dict)
-    best: tuple[Change, int] | None = None
+    explanations: Mapping[int, list[Explanation]]
+    tried: Mapping[int, int]
+    best: tuple[Change, int] | None
 
 
 def search(analysis: Analysis, claims: Mapping[int, Claim], wrong: Sequence[int]) -> Search:
@@ -40,28 +42,36 @@ def search(analysis: Analysis, claims: Mapping[int, Claim], wrong: Sequence[int]
     with analysis._compiler.limits:
         sets = changes_to_try(analysis._source) if wrong else []
     verdicts = _swept(analysis, {place: claims[place] for place in wrong}, sets)
-    explanations: dict[int, list[Explanation]] = {}
-    for place in wrong:
-        holding = [
-            (x, own[place]) for x, own in zip(sets, verdicts, strict=True) if _holds(own.get(place))
-        ]
-        explanations[place] = [
-            Explanation(together(chosen), verdict)
-            for chosen, verdict in holding
-            if not any(_is_within(smaller, chosen) for smaller, _ in holding)
-        ]
-    tried = {place: sum(place in own for own in verdicts) for place in wrong}
-    helpful = [
-        (x, own) for x, own in zip(sets, verdicts, strict=True) if any(map(_holds, own.values()))
+    tried = list(zip(sets, verdicts, strict=True))
+    return Search(
+        {place: _explanations(tried, place) for place in wrong},
+        {place: sum(place in own for own in verdicts) for place in wrong},
+        _best(analysis, tried, {place: x for place, x in claims.items() if place not in wrong}),
+    )
+
+
+def _explanations(tried: Sequence[Attempt], place: int) -> list[Explanation]:
+    """Return the sets under which a claim holds, and no part of which is enough."""
+    holding = [(chosen, own[place]) for chosen, own in tried if _holds(own.get(place))]
+    return [
+        Explanation(together(chosen), verdict)
+        for chosen, verdict in holding
+        if not any(_is_within(smaller, chosen) for smaller, _ in holding)
     ]
-    others = {place: claim for place, claim in claims.items() if place not in wrong}
-    rest = _swept(analysis, others, [chosen for chosen, _ in helpful])
+
+
+def _best(
+    analysis: Analysis, tried: Sequence[Attempt], right: Mapping[int, Claim]
+) -> tuple[Change, int] | None:
+    """Return the changes under which the most claims hold, counting those that are right now."""
+    helpful = [(chosen, own) for chosen, own in tried if any(map(_holds, own.values()))]
+    rest = _swept(analysis, right, [chosen for chosen, _ in helpful])
     scores = [
         (together(chosen), sum(map(_holds, (own | more).values())))
         for (chosen, own), more in zip(helpful, rest, strict=True)
     ]
     best = max(scores, key=lambda pair: pair[1], default=None)
-    return Search(explanations, tried, best if best and best[1] > len(others) else None)
+    return best if best and best[1] > len(right) else None
 
 
 def _holds(verdict: str | None) -> bool:

@@ -1,8 +1,7 @@
 """The verdict on one printed figure."""
 
 import operator
-import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import sympy
@@ -13,8 +12,10 @@ from exactboard.exact import binomial
 from exactboard.exact.enclosure import Enclosure
 from exactboard.exact.reading import scalar
 from exactboard.exact.scalars import require_no_symbols
-from exactboard.notation.numbers import text
-from exactboard.studies.claims.printed import Printed, read_printed
+from exactboard.studies.claims.intervals import Interval
+from exactboard.studies.claims.lists import is_listed, is_spelled, ranking_of
+from exactboard.studies.claims.numerals import Printed
+from exactboard.studies.claims.printed import read_printed
 from exactboard.studies.sampling import Spread, spread_of
 
 _RELATIONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
@@ -33,12 +34,17 @@ class Claim:
 
 @dataclass(frozen=True)
 class Finding:
-    """The true value and the verdict. `figure` is None where the answer isn't a number."""
+    """The true value and the verdict. `figure` is None where the answer isn't a number.
+
+    For a range, `figure` is the number in it that `part` names. `shown` has a ranking in words.
+    """
 
     value: Any
     verdict: str
     figure: Printed | None = None
     spread: Spread | None = None
+    part: str = ""
+    shown: str = ""
 
 
 def judge(analysis: Analysis, claim: Claim, *, always_spread: bool = True) -> Finding:
@@ -52,56 +58,104 @@ def judge(analysis: Analysis, claim: Claim, *, always_spread: bool = True) -> Fi
     value = sympy.Integer(value) if type(value) is int else value
     if isinstance(value, Enclosure) and value.lower == value.upper:
         value = value.lower
-    if isinstance(value, str | list | tuple):
-        ours, theirs = (re.sub(r"[\s'\"()\[\]]", "", x) for x in (text(value), claim.printed))
-        return Finding(value, "exact" if ours == theirs else "wrong")
     with analysis._compiler.limits, located("printed"):
-        figure = read_printed(claim.printed)
-    if isinstance(value, bool) and isinstance(figure.value, bool):
-        return Finding(value, "exact" if value == figure.value else "wrong")
-    if isinstance(figure.value, bool) or not isinstance(value, sympy.Expr | Enclosure):
+        if finding := _of_squares(analysis, claim, value):
+            return finding
+        figure = read_printed(claim.printed, _symbols(analysis, value))
+    finding = _of_figure(claim, value, figure)
+    wrong = finding.verdict == "wrong"
+    if claim.trials is None or not (wrong or always_spread):
+        return finding
+    seen = finding.figure
+    if seen is None or seen.relation or not (value.is_finite and seen.value.is_finite):
+        return finding
+    spread = spread_of(analysis, claim.question)
+    sampling = wrong and _is_sampling(value, seen, spread, claim.trials)
+    return replace(finding, verdict="sampling" if sampling else finding.verdict, spread=spread)
+
+
+def _symbols(analysis: Analysis, value: Any) -> list[str]:
+    """Return the names that a figure may use: none, unless the answer is a formula."""
+    if isinstance(value, sympy.Expr) and value.free_symbols:
+        return [*analysis._interpreter.symbols(), *map(str, value.free_symbols)]
+    return []
+
+
+def _statement(is_true: Any) -> str:
+    return "exact" if is_true else "wrong"
+
+
+def _of_squares(analysis: Analysis, claim: Claim, value: Any) -> Finding | None:
+    """Judge a figure that names things. Return None if the answer is a number or a truth."""
+    if ranking := ranking_of(analysis, claim.question, value):
+        is_named = claim.printed in ranking.table or any(map(str.isalpha, claim.printed))
+        if isinstance(value, sympy.Integer) and not is_named:
+            return None
+        holds = is_spelled(value, claim.printed) or ranking.is_named_by(claim.printed)
+        return Finding(value, _statement(holds), shown=str(ranking))
+    if isinstance(value, str | list | tuple):
+        names = analysis._chain.places.layout.names
+        return Finding(value, _statement(is_listed(value, claim.printed, names)))
+    return None
+
+
+def _of_figure(claim: Claim, value: Any, figure: Printed | Interval) -> Finding:
+    """Judge a figure as if it had no sampling error."""
+    truth = isinstance(figure, Printed) and isinstance(figure.value, bool)
+    fits = isinstance(value, bool) if truth else isinstance(value, sympy.Expr | Enclosure)
+    if not fits:
         raise ExactboardError(
             f"{quoted(claim.question)} gives no answer of the kind of {quoted(claim.printed)}. "
             "Ask for one number, or for one that is true or false."
         )
-    if figure.value.free_symbols:
-        return Finding(value, _formula_verdict(value, figure.value, claim))
+    if isinstance(figure, Printed) and not figure.is_number:
+        same = value == figure.value if truth else _is_formula(value, figure.value, claim)
+        return Finding(value, _statement(same))
     require_no_symbols(map(str, value.free_symbols), "This figure")
+    if isinstance(value, sympy.Expr) and value.is_extended_real is False:
+        raise ExactboardError(f"{quoted(claim.question)} is no real number. Check its signs.")
+    if isinstance(figure, Interval):
+        return _of_interval(value, figure)
     verdict = _without_sampling(value, figure, simulated=claim.trials is not None)
-    plain = figure.relation or not (value.is_finite and figure.value.is_finite)
-    if claim.trials is None or plain or not (always_spread or verdict == "wrong"):
-        return Finding(value, verdict, figure)
-    spread = spread_of(analysis, claim.question)
-    if verdict == "wrong" and _is_sampling(value, figure, spread, claim.trials):
-        verdict = "sampling"
-    return Finding(value, verdict, figure, spread)
+    return Finding(value, verdict, figure)
 
 
-def _formula_verdict(value: Any, formula: sympy.Expr, claim: Claim) -> str:
+def _is_formula(value: Any, formula: sympy.Expr, claim: Claim) -> bool:
     if not {x.name for x in formula.free_symbols} & {x.name for x in value.free_symbols}:
         raise ExactboardError(
             f"printed: {quoted(claim.printed)} is no figure. Give just the number."
         )
-    return "exact" if scalar(value) == scalar(formula) else "wrong"
+    return bool(scalar(value) == scalar(formula))
+
+
+def _of_interval(value: Any, interval: Interval) -> Finding:
+    if value == interval.difference:
+        return Finding(value, "exact", Printed(value))
+    below = value < interval.low.meant
+    verdict = _statement(not below and value <= interval.high.meant)
+    if interval.centre:
+        return Finding(value, verdict, interval.centre, part="centre")
+    end = interval.low if below else interval.high
+    return Finding(value, verdict, replace(end, loose=0), part="nearer end")
 
 
 def _without_sampling(value: Any, figure: Printed, *, simulated: bool) -> str:
     if figure.relation:
-        return "exact" if _RELATIONS[figure.relation](value, figure.meant) else "wrong"
+        return _statement(_RELATIONS[figure.relation](value, figure.meant))
     if value == figure.meant:
         return "exact"
     if not (value.is_finite and figure.value.is_finite) or (figure.odds and value == 0):
         return "wrong"
     true, shown = 1 / value if figure.odds else value, figure.value
-    slack = figure.loose / 2
+    slack = figure.loose * sympy.S.Half
     if figure.digits >= _NOISY_DIGITS:
         slack = max(slack, abs(shown) * _NOISE)
     if slack and abs(true - shown) <= slack:
         return "rounded"
-    if isinstance(true, Enclosure) and not figure.unit:
-        # A fraction can be shown wrong by bounds, but never right; comparing refuses it then.
-        _ = true < shown
     if isinstance(true, Enclosure):
+        if not figure.unit:
+            # A fraction can be shown wrong by bounds, but never right; comparing refuses it then.
+            _ = true < shown
         # One that can't be told from the end of the span is taken to be on it.
         true = true._narrowed(figure.digits + 20)[0]
         true = max(true.lower, true.upper, key=abs)
@@ -110,7 +164,7 @@ def _without_sampling(value: Any, figure: Printed, *, simulated: bool) -> str:
 
 
 def _is_sampling(value: Any, figure: Printed, spread: Spread, trials: int) -> bool:
-    ends = [figure.value + side * figure.loose / 2 for side in (-1, 1)]
+    ends = [figure.value + side * figure.loose * sympy.S.Half for side in (-1, 1)]
     ends = sorted(1 / end for end in ends) if figure.odds else ends
     above = bool(value < ends[0])
     nearest = ends[0] if above else ends[1]
@@ -121,10 +175,10 @@ def _is_sampling(value: Any, figure: Printed, spread: Spread, trials: int) -> bo
         count = (chance + (nearest - _rational(value)) / spread.scale) * trials
         exact: Any = scalar(chance)
         if count > chance * trials:
-            return (
-                binomial.at_least(int(sympy.ceiling(count)), trials, exact) >= binomial.THREE_ERRORS
-            )
-        return binomial.at_most(int(sympy.floor(count)), trials, exact) >= binomial.THREE_ERRORS
+            tail = binomial.at_least(int(sympy.ceiling(count)), trials, exact)
+        else:
+            tail = binomial.at_most(int(sympy.floor(count)), trials, exact)
+        return tail >= binomial.THREE_ERRORS
     known = spread.standard_error(trials) is not None
     return known and bool((nearest - value) ** 2 * trials <= 9 * spread.variance)
 

@@ -1,96 +1,58 @@
-"""A figure as somebody printed it."""
+"""A figure as somebody printed it, with the words around its numbers."""
 
 import re
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Collection
+from dataclasses import replace
 
-import sympy
+from exactboard.errors import ExactboardError, quoted
+from exactboard.studies.claims.intervals import Interval, read_interval
+from exactboard.studies.claims.numerals import Printed, read_numeral
 
-from exactboard.errors import ExactboardError, LimitError, quoted
-from exactboard.exact.reading import scalar
-from exactboard.exact.scalars import expression
-
-_WORDS = {"": 0, "%": -2, "percent": -2, "per cent": -2}
-_WORDS |= {"thousand": 3, "million": 6, "billion": 9, "trillion": 12}
-_RELATIONS = {"≤": "<=", "≥": ">=", "less than": "<", "under": "<", "more than": ">", "over": ">"}
-_NAMED = {"true": True, "yes": True, "false": False, "no": False}
-_NAMED |= dict.fromkeys(["oo", "inf", "infinite", "infinity", "∞"], sympy.oo)
-_SUPERSCRIPTS = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹−", "-0123456789-")
-_GROUPED = r"(?<![\d.,])[1-9]\d{0,2}(?:,\d{3})+\b"
-_DECIMAL = re.compile(
-    r"(?P<sign>[-+]?)(?=\.?[0-9])(?P<whole>[1-9][0-9]{0,2}(?:[, _][0-9]{3})+|[0-9]*)"
-    r"(?:\.(?P<places>[0-9]*))?(?:\s*(?:e|[x×*·]\s*10\s*(?:\^|\*\*))(?P<power>[-+]?[0-9]{1,5}))?"
-    rf"\s*(?P<word>{'|'.join(_WORDS)})"
+_RELATIONS = {"<=": "<=", "≤": "<=", "at most": "<=", ">=": ">=", "≥": ">=", "at least": ">="}
+_RELATIONS |= dict.fromkeys(["<", "less than", "fewer than", "under"], "<")
+_RELATIONS |= dict.fromkeys([">", "more than", "over"], ">")
+_LEAD = re.compile(
+    rf"(?i:({'|'.join(_RELATIONS)})|≈|~|=|about|around|roughly|approximately)"
+    r"(?!(?<=[a-zA-Z])[a-zA-Z_]) ?"
 )
+# Only these are passed over, since another word may change the number, as "dozen" does.
+_NOUN = (
+    r"(?:turn|roll|move|step|round|game|play|trial|spin|throw|flip|square|space|visit|time|chance"
+    r"|ladder|chute|snake|card|dollar|minute|hour|day|week|month|year)s?|toss|tosses|try|tries"
+)
+_UNIT = re.compile(
+    rf"(?i)(?:(?<=[0-9%)])| )(?:(?:per|a|of|of the|of all) )?(?:{_NOUN}|on average|long)"
+    r"(?=$| ?[-±]| \+/| (?:to|and|in|out of|per) )"
+)
+_DASHES = str.maketrans("−–—‐‑‒", "------")  # noqa: RUF001 (these are meant to look alike)
 
 
-@dataclass(frozen=True)
-class Printed:
-    """A figure's value and how finely it was printed.
+def read_printed(text: str, symbols: Collection[str] = ()) -> Printed | Interval:
+    """Read a figure such as `0.1597%`, `1 in 5.59 billion`, `39-40 turns`, `< 1e-6` or `true`.
 
-    `unit` is its last place, and `loose` the same if zeros that end a whole number are rounding;
-    both are 0 for a fraction. `odds` says that it was "1 in" the value. `relation` is an
-    inequality's sign.
+    >>> read_printed("about 1.2 rolls per turn").value
+    6/5
     """
-
-    value: Any
-    unit: Any = 0
-    loose: Any = 0
-    digits: int = 0
-    odds: bool = False
-    relation: str = ""
-
-    @property
-    def meant(self) -> Any:
-        """The number that it stands for."""
-        return 1 / self.value if self.odds else self.value
+    words = bare(text, symbols)
+    lead = _LEAD.match(words)
+    relation = _RELATIONS.get((lead[1] or "").casefold(), "") if lead else ""
+    words = words[lead.end() :] if lead else words
+    figure = read_interval(words) or read_numeral(words, symbols)
+    if not relation:
+        return figure
+    if isinstance(figure, Interval) or not figure.is_number:
+        raise ExactboardError(f"{quoted(text)} can't be read. Put one number after its words.")
+    return replace(figure, relation=relation)
 
 
-def read_printed(text: str) -> Printed:
-    """Read a figure such as `0.1597%`, `73/46656`, `1 in 5.59 billion`, `< 1e-6` or `true`.
-
-    >>> figure = read_printed("1 in 1,300")
-    >>> figure.meant, figure.unit, figure.loose
-    (1/1300, 1, 100)
-    """
-    words = re.sub(r"\s+", " ", text.strip())
-    lead = re.match(rf"(?i)(?:(<=|>=|<|>|{'|'.join(_RELATIONS)})|≈|~|=|about|roughly)? ?", words)
-    relation = (lead[1] or "").lower() if lead else ""
-    words = words[lead.end() if lead else 0 :].removesuffix("…").removesuffix("...")
-    odds = re.match(r"(?i)(?:1|one) (?:in|out of) ", words)
-    words = words[odds.end() if odds else 0 :]
-    value, unit, loose, digits = _number(words)
-    is_number = isinstance(value, sympy.Expr) and value.is_number
-    if ((relation or odds) and not is_number) or (odds and value <= 0):
-        raise ExactboardError(
-            f"{quoted(text)} can't be read. Put a positive number after its words."
-        )
-    return Printed(value, unit, loose, digits, bool(odds), _RELATIONS.get(relation, relation))
+def bare(text: str, symbols: Collection[str] = ()) -> str:
+    """Return a figure with plain dashes and spaces, and without its units."""
+    words = " ".join(re.sub("[$£€]", " ", text).translate(_DASHES).split())
+    while (unit := _UNIT.search(words)) and not any(x in symbols for x in unit[0].split()):
+        words = words[: unit.start()] + words[unit.end() :]
+    return words.removesuffix("…").removesuffix("...")
 
 
-def _number(words: str) -> tuple[Any, Any, Any, int]:
-    if words.lower() in _NAMED:
-        return _NAMED[words.lower()], 0, 0, 0
-    raised = re.sub("[⁻⁰¹²³⁴-⁹]+", r"^\g<0>", words.lower())
-    match = _DECIMAL.fullmatch(raised.translate(_SUPERSCRIPTS))
-    if not match:
-        try:
-            return (
-                expression(scalar(re.sub(_GROUPED, lambda x: x[0].replace(",", ""), words))),
-                0,
-                0,
-                0,
-            )
-        except LimitError:
-            raise
-        except ExactboardError:
-            raise ExactboardError(
-                f"{quoted(words)} is no figure. Write it like 39.2, 0.16%, 73/46656, 1 in 640, "
-                "< 1e-6 or true."
-            ) from None
-    whole, places = re.sub(r"\D", "", match["whole"]), match["places"] or ""
-    power = int(match["power"] or 0) + _WORDS[match["word"]] - len(places)
-    unit, figures = expression(scalar(f"1e{power}")), (whole + places).lstrip("0")
-    zeros = 0 if match["places"] is not None else len(figures[2:]) - len(figures[2:].rstrip("0"))
-    value = expression(scalar(f"{match['sign']}{figures or 0}e{power}"))
-    return value, unit, unit * 10**zeros, len(figures)
+def is_per_cent(text: str) -> bool:
+    """Say whether a figure is given in per cent."""
+    return bool(re.search(r"(?i)%|per ?cent", text))

@@ -9,13 +9,13 @@ from typing import Any
 
 import sympy
 
-from exactboard.analysis.arguments import whole_number
-from exactboard.errors import ExactboardError, located, quoted, suggestion
+from exactboard.errors import ExactboardError, quoted, suggestion
 from exactboard.files.disk import decoded, read_bytes
 from exactboard.files.structured import read_json, read_toml
 from exactboard.limits import Limits
 from exactboard.notation.numbers import text
 from exactboard.studies.claims.judging import Claim
+from exactboard.studies.trials import trial_count
 
 _SHARED = ("model", "rules", "source")
 
@@ -59,17 +59,17 @@ def claim_of(entry: Any) -> Claim:
         if key not in entry:
             raise ExactboardError(f"It has no {key!r}. Add it.")
     printed, trials = entry["printed"], entry.get("trials")
-    printed = text(printed) if isinstance(printed, sympy.Expr | Fraction) else printed
-    if not isinstance(printed, str | int | float | Decimal):
+    return Claim(entry["ask"], _as_text(printed), None if trials is None else trial_count(trials))
+
+
+def _as_text(printed: Any) -> str:
+    if isinstance(printed, list | tuple):
+        return ", ".join(map(text, printed))
+    if isinstance(printed, bool):
+        return str(printed).lower()
+    if not isinstance(printed, str | int | float | Decimal | Fraction | sympy.Expr):
         raise ExactboardError(f"printed: {quoted(printed)} is no figure. Give it as text.")
-    if trials is not None:
-        with located("trials"):
-            trials = whole_number(trials, "A simulation", 1)
-            if trials > 10**18:
-                raise ExactboardError("That is over 10^18. Check the number.")
-    return Claim(
-        entry["ask"], str(printed).lower() if isinstance(printed, bool) else str(printed), trials
-    )
+    return text(printed)
 
 
 def _require_keys(table: Mapping[str, Any], known: tuple[str, ...]) -> None:

@@ -14,6 +14,7 @@ from exactboard.notation.html import html_table
 from exactboard.notation.numbers import decimal, percent, shortened, text
 from exactboard.studies.claims.explaining import Explanation
 from exactboard.studies.claims.judging import Finding
+from exactboard.studies.claims.printed import is_per_cent
 
 _ORDER = ("exact", "rounded", "truncated", "sampling", "wrong")
 _FALSE_ALARM = sympy.Rational(27, 10_000)
@@ -34,6 +35,7 @@ class Verdict:
     tried: int = 0
     error: str | None = None
     _finding: Finding | None = None
+    _slip: str = ""
 
     @property
     def verdict(self) -> str | None:
@@ -57,11 +59,16 @@ class Verdict:
             yield str(self.error)
             return
         simulated = f" from {self.trials:,} trials" if self.trials else ""
-        yield f"printed {self.printed}{simulated}; true {_true(self._finding, self.printed)}"
-        if gap := _gap(self._finding, self.trials, "%" in self.printed):
-            yield gap
-        if self.verdict != "wrong":
-            return
+        per_cent = is_per_cent(self.printed)
+        yield f"printed {self.printed}{simulated}; true {_true(self._finding, per_cent)}"
+        if gap := _gap(self._finding, self.trials, per_cent):
+            yield f"its {self._finding.part} is {gap}" if self._finding.part else gap
+        if self._slip:
+            yield self._slip
+        if self.verdict == "wrong":
+            yield from self._explanations()
+
+    def _explanations(self) -> Iterator[str]:
         tried = f"{self.tried:,} other sets of rules tried"
         if not self.explained_by:
             yield (
@@ -111,18 +118,18 @@ class Verdicts(Sequence[Verdict]):
         return "\n\n".join([printable(self.source), "\n".join(map(repr, self)), "\n".join(closing)])
 
 
-def _true(finding: Finding, printed: str) -> str:
+def _true(finding: Finding, per_cent: bool) -> str:
     """Return the true value in the printed figure's own form, and exactly."""
     value, figure = finding.value, finding.figure
+    if finding.shown:
+        return finding.shown
     if figure is None or not value.is_finite:
         return text(value).lower() if isinstance(value, bool) else shortened(value)
     digits = min(max(figure.digits + 3, 7), 30)
     if figure.odds and value != 0:
         shown = f"1 in {decimal(1 / value, digits)}"
     else:
-        shown = (
-            f"{decimal(100 * value, digits)}%" if "%" in printed else str(decimal(value, digits))
-        )
+        shown = f"{decimal(100 * value, digits)}%" if per_cent else str(decimal(value, digits))
     exact = "proved by bounds" if isinstance(value, Enclosure) else shortened(value)
     return shown if exact == shown else f"{shown} ({exact})"
 
@@ -132,7 +139,7 @@ def _gap(finding: Finding, trials: int | None, per_cent: bool) -> str:
     if finding.verdict == "exact" or figure is None or figure.relation:
         return ""
     if not (value.is_finite and figure.value.is_finite):
-        return "one is infinite, and the other isn't"
+        return "" if finding.part else "one is infinite, and the other isn't"
     if isinstance(value, Enclosure):
         close, _ = value._narrowed(figure.digits + 6)
         if figure.meant in close:

@@ -1,0 +1,107 @@
+"""Figures that give a range: `39-40`, `between 40 and 50%` and `39.6 ± 0.2`."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Any
+
+from exactboard.errors import ExactboardError, quoted
+from exactboard.studies.claims.numerals import SCALE, SHARE, Printed, read_numeral
+
+_EXPONENT = r"e[-+]?[0-9]+| ?[x×*·] ?10(?:(?:\^|\*\*)[-+]?[0-9]+|[⁻⁰¹²³⁴-⁹]+)"
+_NUMBER = rf"[-+]?[0-9.](?:[0-9.,_/]| (?=[0-9]))*(?:{_EXPONENT})?(?: ?(?:{SCALE}))?"
+_END = rf"(?:(?:one|{_NUMBER}) (?:in|out of|per) )?{_NUMBER}"
+_DASHED = re.compile(rf"(?i)(?:from |between )?({_END}) ?- ?({_END})")
+_WORDED = re.compile(r"(?i)between (.+?) (?:and|to) (.+)|(?:from )?(.+?) to (.+)")
+_MARGIN = re.compile(rf"(?i)({_NUMBER}) ?(?:±|\+/?-|\\pm|plus or minus) ?({_NUMBER})")
+
+
+@dataclass(frozen=True)
+class Interval:
+    """A range with both its ends. `centre` is the number before a ±.
+
+    `difference` is set where the dash may as well be a minus, as in `1 - 25%` and `1/6 - 1/2`.
+    """
+
+    low: Printed
+    high: Printed
+    centre: Printed | None = None
+    difference: Any = None
+
+
+def read_interval(words: str) -> Interval | None:
+    """Return the range that the words give, if they give one.
+
+    >>> interval = read_interval("40-50%")
+    >>> interval.low.meant, interval.high.meant, read_interval("1 - 1/6")
+    (2/5, 1/2, None)
+    """
+    if margin := _MARGIN.fullmatch(re.sub(rf"(?i)^\((.*)\) ?({SCALE})$", r"\1 \2", words)):
+        return _around(*margin.groups())
+    if worded := _WORDED.fullmatch(words):
+        if interval := _between(*filter(None, worded.groups())):
+            return interval
+        raise ExactboardError(
+            f"{quoted(words)} is no range. Put the lower end first, or for odds write 1 in 6."
+        )
+    # TeX's dash is --, but in -5--3 the second mark is a sign.
+    dashed = _DASHED.fullmatch(re.sub("^([^-]+)--", r"\1-", words))
+    interval = _between(*dashed.groups()) if dashed else None
+    if interval and re.fullmatch(r"1 ?-[ 0-9.]+%|[-+ 0-9.,]*/[-+ 0-9.,/%]*", words):
+        return replace(interval, difference=read_numeral(words).value)
+    return interval
+
+
+def is_dashed(words: str) -> bool:
+    """Say whether the words are two numbers with a dash between them."""
+    return bool(_DASHED.fullmatch(words))
+
+
+def _around(first: str, second: str) -> Interval:
+    centre, margin = map(_end, _on_one_scale(first, second))
+    if margin.value < 0:
+        raise ExactboardError(f"The margin {quoted(second)} is negative. Drop its sign.")
+    low, high = (replace(centre, value=centre.value + side * margin.value) for side in (-1, 1))
+    return Interval(low, high, centre)
+
+
+def _between(first: str, second: str) -> Interval | None:
+    """Return the range, if its ends are in order. One end may complete the other."""
+    left, right = SHARE.fullmatch(first), SHARE.fullmatch(second)
+    if left and right:
+        ends = [first, second]
+    elif left:  # 1 in 600-700
+        wholes = _rising(left["whole"], second)
+        ends = [f"{left['count']} {left['link']} {whole}" for whole in wholes]
+    elif right:  # 2-3 in 1000
+        counts = _rising(first, right["count"])
+        ends = [f"{count} {right['link']} {right['whole']}" for count in counts]
+    else:
+        ends = _rising(first, second)
+    if not ends:
+        return None
+    low, high = sorted(map(_end, ends), key=lambda end: end.meant)
+    return Interval(low, high)
+
+
+def _rising(first: str, second: str) -> list[str]:
+    """Return the ends if they rise: on one scale as in `1-2 million`, or else as they stand."""
+    for low, high in _on_one_scale(first, second), (first, second):
+        if _end(low).meant < _end(high).meant:
+            return [low, high]
+    return []
+
+
+def _on_one_scale(first: str, second: str) -> list[str]:
+    """Give a bare decimal the other number's `%` or `million`."""
+    scales = re.findall(rf"(?im)(?:{SCALE})$", f"{first}\n{second}")
+    return [
+        f"{each} {scales[0]}" if scales and re.fullmatch(r"[-+0-9., _]+", each) else each
+        for each in (first, second)
+    ]
+
+
+def _end(words: str) -> Printed:
+    end = read_numeral(words)
+    if not (end.is_number and end.value.is_finite):
+        raise ExactboardError(f"{quoted(words)} can't end a range. Give a finite number.")
+    return end

@@ -1,0 +1,106 @@
+"""Figures that name squares: a ranking from `top`, or any other list."""
+
+import re
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import sympy
+
+from exactboard.analysis.analysis import Analysis
+from exactboard.analysis.questions import parsed
+from exactboard.errors import ExactboardError, quoted, suggestion
+from exactboard.files.literals import enclosed, split
+from exactboard.notation.numbers import text
+from exactboard.notation.table import Table
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """The keys that a question picks from the top of a table, in order."""
+
+    table: Table
+    keys: Sequence[Hashable]
+
+    def __str__(self) -> str:
+        return ", ".join(map(self.table._places.layout.label, self.keys))
+
+    def is_named_by(self, printed: str) -> bool:
+        """Say whether the figure names these places. Keys that tie may stand for one another."""
+        named = self._read(printed)
+        if len(named) != len(self.keys):
+            raise ExactboardError(
+                f"The figure names {len(named)} and the question ranks {len(self.keys)}. "
+                f"Name them all, or ask for top({len(named)})."
+            )
+        used: set[Hashable] = set()
+        for key, meanings in zip(self.keys, named, strict=True):
+            fitting = [x for x in meanings if x not in used and self.table[x] == self.table[key]]
+            used.update(fitting[:1])
+        return len(used) == len(self.keys)
+
+    def _read(self, printed: str) -> list[list[Hashable]]:
+        """Return the keys that each name may mean, as several squares can share a name."""
+        layout = self.table._places.layout
+        known: dict[str, list[Hashable]] = {}
+        for key in self.table:
+            for name in text(key), layout.label(key), layout.names.get(key, text(key)):
+                known.setdefault(name, []).append(key)
+        return _named(printed, known, (",|;|>", r"(?:^|\s)and\s"))
+
+
+def ranking_of(analysis: Analysis, question: str, answer: Any) -> Ranking | None:
+    """Return the ranking behind `top(3)`, `top(3)[1]` or `top(3)[1][0]`."""
+    with parsed(question) as node:
+        indices = []
+        while node.kind == "index":
+            node, index = node.parts
+            indices.append(index)
+        if node.kind != "call" or node.parts[0].text != "top" or len(indices) > 2:
+            return None
+        interpreter = analysis._interpreter
+        table = interpreter.owner(node.parts[0].parts[0])
+        if not isinstance(table, Table):
+            return None
+        if len(indices) == 2:
+            return Ranking(table, [answer]) if interpreter.value(indices[0]) in (0, -2) else None
+        return Ranking(table, [key for key, _ in ([answer] if indices else answer)])
+
+
+def is_spelled(answer: Any, printed: str) -> bool:
+    """Say whether a figure is the answer's own text, but for its spaces, quotes and brackets."""
+    return _squeezed(text(answer)) == _squeezed(printed)
+
+
+def is_listed(answer: Any, printed: str, names: Mapping[Hashable, str]) -> bool:
+    """Say whether a figure lists the answer's items in order. A square may go by its name."""
+    items = [answer] if isinstance(answer, str) else answer
+    if re.search(r"[0-9]\.[0-9]|%", printed) and any(isinstance(x, sympy.Expr) for x in items):
+        raise ExactboardError("A list is compared as text. Make a claim of each number in it.")
+    called = [names.get(x, x) if type(x) is int else x for x in items]
+    commas = re.sub(r",? and ", ",", printed)
+    return any(is_spelled(ours, theirs) for ours in (items, called) for theirs in (printed, commas))
+
+
+def _named(
+    words: str, known: Mapping[str, list[Hashable]], separators: Sequence[str]
+) -> list[list[Hashable]]:
+    """Split only what is no name as it stands, since a name may hold a comma or "and"."""
+    words = words.strip()
+    if words in known:
+        return [known[words]]
+    folded = _squeezed(words).casefold()
+    if alike := [x for name in known if _squeezed(name).casefold() == folded for x in known[name]]:
+        return [alike]
+    if not separators:
+        advice = suggestion(words, known, "Give just the names or numbers of the squares.")
+        raise ExactboardError(
+            f"{quoted(words)} is nothing that the question ranks. {advice} "
+            "For a value, ask for its own entry, as in long_run[10]."
+        )
+    parts = split(enclosed(words) or words, separators[0])
+    return [x for part in parts if part.strip() for x in _named(part, known, separators[1:])]
+
+
+def _squeezed(words: str) -> str:
+    return re.sub(r"[\s'\"‘’“”()\[\]]", "", words)
