@@ -47,16 +47,12 @@ def sweep(
     A FILE is a .csv, .json or .txt, or for a line plot a .png, .svg or .pdf. Ctrl-C stops the
     sweep and keeps the rows that are done.
     """
-    from exactboard.present.export import by_suffix, save
+    from exactboard.present.export import save
     from exactboard.present.pictures.plot import plot
     from exactboard.present.tables import sweep_csv, sweep_json
     from exactboard.studies.sweep import require_column, sweep
 
-    if as_csv and as_json:
-        raise ExactboardError("--csv and --json are two forms for one table. Choose one.")
-    form = (
-        "csv" if as_csv else "json" if as_json else by_suffix(output, _FORMS) if output else "text"
-    )
+    form = _form(as_csv, as_json, output)
     if sort is not None:
         require_column(
             sort.removesuffix(" value"),
@@ -78,6 +74,16 @@ def sweep(
     else:
         emit(writers[form]())
     raise typer.Exit(0 if table.complete else _INTERRUPTED)
+
+
+def _form(as_csv: bool, as_json: bool, output: str | None) -> str:
+    from exactboard.present.export import by_suffix
+
+    if as_csv and as_json:
+        raise ExactboardError("--csv and --json are two forms for one table. Choose one.")
+    if as_csv or as_json:
+        return "csv" if as_csv else "json"
+    return by_suffix(output, _FORMS) if output else "text"
 
 
 @contextmanager

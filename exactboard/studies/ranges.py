@@ -2,18 +2,24 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import islice
+from itertools import combinations, islice
 from typing import Any
 
 from exactboard.boards.fields import plain, several
+from exactboard.boards.jumps import JUMP_RULES
 from exactboard.errors import ExactboardError, located, quoted
+from exactboard.exact.distribution import Distribution
 from exactboard.exact.reading import scalar
 from exactboard.exact.scalars import Ratio, expression
 from exactboard.files.literals import literal, split
 from exactboard.files.settings import halves
 from exactboard.limits import in_force
+from exactboard.notation.numbers import text
+
+# What counts in a range, with the text on each side: all of it, its last number, or its first.
+_COUNTERS = r"()([-+\d./]+%?)()", r"(.*?)(\d+)(\D*)", r"(\D*)(\d+)(.*)"
 
 
 @dataclass(frozen=True)
@@ -41,7 +47,39 @@ def axes_of(vary: Any) -> list[Axis]:
     if not axes or len(set(names)) < len(names):
         raise ExactboardError("A sweep needs each rule to vary once, as in --vary dice=d2..d20.")
     _require_rows(math.prod(len(axis.choices) for axis in axes))
+    for first, second in combinations(axes, 2):
+        _require_apart(first, second)
     return axes
+
+
+def _require_apart(first: Axis, second: Axis) -> None:
+    """Refuse two axes that set the same rule, or a rule and a part of it."""
+    ours, theirs = _paths(first), _paths(second)
+    for paths, others in (ours, theirs), (theirs, ours):
+        for path in paths:
+            if any(path[:size] in others for size in range(1, len(path) + 1)):
+                raise ExactboardError(
+                    f"--vary {quoted(first.names[0])} and --vary {quoted(second.names[0])} both "
+                    f"set {quoted('.'.join(path))}. Leave it out of one of them."
+                )
+
+
+def _paths(axis: Axis) -> dict[tuple[str, ...], None]:
+    """Return all that an axis sets, in order. A ladder or a chute is the jump from its square."""
+    return dict.fromkeys(
+        ("jumps", *path[1:]) if path[0] in JUMP_RULES and path[1:] else path
+        for _, rules in axis.choices
+        for key, value in rules.items()
+        for path in _leaves(key.split("."), value)
+    )
+
+
+def _leaves(keys: list[Any], value: Any) -> Iterator[tuple[str, ...]]:
+    if isinstance(value, Mapping) and not isinstance(value, Distribution):
+        for key, inner in value.items():
+            yield from _leaves([*keys, key], inner)
+    else:
+        yield tuple(text(plain(key)) for key in keys)
 
 
 def _axis(key: str, values: list[Any]) -> Axis:
@@ -72,18 +110,22 @@ def _values(given: Any) -> list[Any]:
     return values
 
 
-def _item(text: str) -> Iterable[Any]:
+def _item(words: str) -> Iterable[Any]:
     """Return the values of `win`, `1..6`, `d2..d20` or `0.1..0.9:0.1`."""
-    ends = split(text, r"\.\.")
+    ends = split(words, r"\.\.")
     if len(ends) == 1:
-        return [literal(text)]
+        return [literal(words)]
     first, (last, _, step) = ends[0].strip(), ends[-1].strip().partition(":")
-    for pattern in r"()([-+\d./]+%?)()", r"(.*?)(\d+)(\D*)", r"(\D*)(\d+)(.*)":
+    for pattern in _COUNTERS:
         a, b = re.fullmatch(pattern, first), re.fullmatch(pattern, last)
         if len(ends) == 2 and a and b and (a[1], a[3]) == (b[1], b[3]):
             numbers = _counted(scalar(a[2]), scalar(b[2]), step)
-            return (f"{a[1]}{x}{a[3]}" if a[1] or a[3] else plain(x) for x in numbers)
-    raise ExactboardError(f"{quoted(text)} is no range. Write it like 1..6, d2..d20 or 0..1:0.1.")
+            # A whole number is read as if it were typed, so that a vast one stays text.
+            return (
+                plain(f"{a[1]}{text(x)}{a[3]}") if a[1] or a[3] or x.is_Integer else x
+                for x in numbers
+            )
+    raise ExactboardError(f"{quoted(words)} is no range. Write it like 1..6, d2..d20 or 0..1:0.1.")
 
 
 def _counted(first: Any, last: Any, step: str) -> Iterable[Any]:

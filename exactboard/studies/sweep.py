@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import product
+from itertools import islice, product
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +27,8 @@ from exactboard.notation.numbers import decimal, shortened
 from exactboard.studies.ranges import Axis, axes_of
 from exactboard.studies.running import Job, results
 
+_MOST_NOTES = 10
+
 
 @dataclass(frozen=True)
 class Row:
@@ -41,6 +43,7 @@ class Row:
     rules: Mapping[str, Any]
     answers: Mapping[str, Any]
     refusal: str | None = None
+    _notes: tuple[str, ...] = field(default=(), repr=False, compare=False)
 
 
 @dataclass(frozen=True, repr=False)
@@ -100,9 +103,8 @@ class Sweep(Sequence[Row]):
         for row in self.rows:
             answers = [shown(row.answers[x]) if x in row.answers else "-" for x in self.questions]
             refusal = [f"refused: {row.refusal}"] if row.refusal else []
-            lines.append(
-                [*map(spelled, row.varied.values()), *answers * bool(row.answers), *refusal]
-            )
+            varied = map(spelled, row.varied.values())
+            lines.append([*varied, *(answers if row.answers else []), *refusal])
         return lines
 
 
@@ -137,6 +139,8 @@ def sweep(model: Any, *questions: Any, vary: Any, executor: Any = None) -> Sweep
         warnings.warn(message, ExactboardWarning, stacklevel=2)
     filled = [_filled(rows[place], found[place]) for place in sorted(found)]
     _require_some_answer(filled, asked)
+    for note in _notes(filled, analysis._compiler.model.notes):
+        warnings.warn(note, ExactboardWarning, stacklevel=2)
     return Sweep(
         list(rows[0].varied), asked, filled, len(found) == len(rows), analysis._source.files
     )
@@ -158,7 +162,8 @@ def _combinations(axes: Sequence[Axis]) -> Iterator[Row]:
         yield Row(dict(zip(names, values, strict=True)), rules, {})
 
 
-def _answers(questions: Sequence[str], analysis: Analysis) -> tuple[dict[str, Any], str | None]:
+def _answers(questions: Sequence[str], analysis: Analysis) -> Row:
+    """Return what a row has besides its rules."""
     answers, refusal = {}, None
     for question in questions:
         try:
@@ -168,23 +173,40 @@ def _answers(questions: Sequence[str], analysis: Analysis) -> tuple[dict[str, An
             answers[question] = answer
         except ExactboardError as error:
             refusal = refusal or str(error)
-    return answers, refusal
+    # `notes` would explore a game that no question has needed to.
+    notes = analysis.notes if "_free" in vars(analysis) else analysis._compiler.model.notes
+    return Row({}, {}, answers, refusal, tuple(notes))
 
 
-def _filled(row: Row, result: Any) -> Row:
-    answers, refusal = ({}, str(result)) if isinstance(result, ExactboardError) else result
-    return replace(row, answers=answers, refusal=refusal)
+def _filled(row: Row, result: Row | ExactboardError) -> Row:
+    if isinstance(result, ExactboardError):
+        return replace(row, refusal=str(result))
+    return replace(result, varied=row.varied, rules=row.rules)
 
 
 def _require_some_answer(rows: Sequence[Row], questions: Sequence[str]) -> None:
     """Refuse a sweep whose rows are all refused alike: the fault is in no combination."""
-    first, *others = {row.refusal for row in rows} or {None}
-    if (
-        first
-        and not others
-        and (rows[1:] or first.startswith(tuple(f"In {quoted(x)}" for x in questions)))
-    ):
-        raise ExactboardError(first)
+    refusals = {row.refusal for row in rows}
+    if len(refusals) != 1 or not (refusal := refusals.pop()):
+        return
+    # A lone row's refusal may be about its rules, unless it names a question.
+    if len(rows) > 1 or refusal.startswith(tuple(f"In {quoted(x)}" for x in questions)):
+        raise ExactboardError(refusal)
+
+
+def _notes(rows: Sequence[Row], told: Sequence[str]) -> Iterator[str]:
+    """Yield each new note on how the rows' models were read, with the rows that it is about."""
+    about: dict[str, list[Row]] = {}
+    for row in rows:
+        for note in row._notes:
+            if note not in told:
+                about.setdefault(note, []).append(row)
+    for note, (first, *others) in islice(about.items(), _MOST_NOTES):
+        rules = ", ".join(f"{key}={spelled(value)}" for key, value in first.rules.items())
+        more = f" and in {len(others):,} more of the rows" if others else ""
+        yield f"With {rules}{more}: {note}"
+    if len(about) > _MOST_NOTES:
+        yield f"Notes not shown: {len(about) - _MOST_NOTES:,}. Add the question notes to see all."
 
 
 def _rank(value: Any) -> Any:

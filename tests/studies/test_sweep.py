@@ -7,11 +7,14 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from multiprocessing import get_context
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import exactboard as eb
+from exactboard.present.tables import sweep_csv, sweep_json
 from exactboard.studies import running
 from exactboard.studies.ranges import axes_of
-from tests.support import R, refused
+from tests.support import R, quietly, refused
 
 SIDES = {"dice": "d2..d5"}
 
@@ -83,6 +86,80 @@ def test_values(text, values):
 def test_a_bad_sweep(question, vary, word):
     with refused(word):
         eb.sweep("hi-ho-cherry-o", question, vary=vary)
+
+
+@pytest.mark.parametrize(
+    ("vary", "rule"),
+    [
+        (["jumps.{1..3}=9", "jumps.2=5,6"], "jumps.2"),
+        (["jumps.{1..3}=9", "jumps.{3..5}=8"], "jumps.3"),
+        (["jumps.2=9", "ladders.02=5"], "jumps.2"),
+        (["jumps={2=9},{3=9}", "jumps.3=5"], "jumps.3"),
+        (["dice.1=1", "dice=d4"], "dice.1"),
+        (["{start,squares}=1", "start=0,2"], "start"),
+        ({"values": [{"p": 1}], "values.p": [0]}, "values.p"),
+    ],
+)
+def test_two_axes_may_not_set_one_rule(vary, rule):
+    with refused(f"both set '{rule}'"):
+        eb.sweep("hi-ho-cherry-o", "length.mean", vary=vary)
+
+
+@pytest.mark.parametrize(
+    "vary", [["jumps={1=4}", "jumps.3=0"], ["ladders=[[1,4]]", "chutes=[[3,0]]"]]
+)
+def test_two_axes_may_set_parts_of_one_table(vary):
+    (row,) = eb.sweep(eb.Track(squares=4, dice="d1"), "length.mean", vary=vary)
+    assert row.answers == {"length.mean": 1}
+
+
+def test_a_row_s_mends_are_told(command):
+    arguments = "sweep", "[1-p 0.5; 0 1]", "ends", "--set", "values.p=1/2", "--vary"
+    ran = command(*arguments, "values.p=1/2,0.5000000001,0.5000000002")
+    assert ran.err.startswith("note: With values.p=0.5000000001 and in 1 more of the rows: Rows ")
+    assert not command(*arguments, "values.p=1/2").err
+
+
+def test_a_row_s_mends_come_back_from_a_worker():
+    with ThreadPoolExecutor(1) as executor, pytest.warns(eb.ExactboardWarning) as told:
+        eb.sweep(
+            eb.analyze("[1/2 1/2; 0 p]", values={"p": 1}),
+            "ends",
+            vary="values.p=1,0",
+            executor=executor,
+        )
+    (note,) = [str(each.message) for each in told]
+    assert note.startswith("With values.p=0: A state with no row")
+
+
+KEYS = st.sampled_from(
+    ["start", "dice", "squares", "jumps", "jumps.2", "jumps.{1..2}", "roll_again", "values.p"]
+) | st.sampled_from(["overshoot", "name", "goal", "miss.{2,[3]}", "{start,dice}", "dice.1", "{}"])
+ENDS = st.sampled_from(
+    ["0", "1", "3", "-1", "0.5", "1/3", "1/0", "50%", "1e3", "d2", "d4", "2d2", "p", "win", "true"]
+) | st.sampled_from(["9" * 30, "VAST", "dVAST", "٣", "²", "[1]", "{1=2}", "[]", ""])
+MARKS = st.sampled_from(["..", "..", ",", ":", "=", ".", " ", "[", "]", "{", "}", "(", ")", "'"])
+VALUES = (
+    st.lists(ENDS | MARKS, max_size=6).map("".join)
+    | st.tuples(ENDS, st.just(".."), ENDS, st.just("") | ENDS.map(":{}".format)).map("".join)
+    | st.lists(ENDS, min_size=1, max_size=3).map(",".join)
+    | st.text("12d.:,/%-+e[]{}=' ", max_size=8)
+)
+SMALL = {"rows": 12, "states": 50, "sides": 50}
+SWEPT = [eb.analyze(x, limits=SMALL) for x in (eb.Track(squares=4, dice="d2"), "[1-p p; 0 1]")]
+
+
+@settings(max_examples=400)
+@given(st.sampled_from(SWEPT), st.lists(st.tuples(KEYS, VALUES).map("=".join), max_size=2))
+def test_any_values_get_a_table_or_a_refusal(model, vary):
+    vary = [each.replace("VAST", "9" * 5000) for each in vary]
+    try:
+        with quietly():
+            table = eb.sweep(model, "length.mean", vary=vary)
+        assert all([str(table), sweep_csv(table, 5), json.dumps(sweep_json(table, 5))])
+        assert len(table.sorted(table.varied[0])) == len(table)
+    except eb.ExactboardError:
+        return
 
 
 def test_rules_sort_as_numbers():
