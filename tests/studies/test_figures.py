@@ -123,6 +123,7 @@ def test_a_range_on_proved_bounds():
         ("0.0014", "1 per 1000", "rounded"),
         ("0.31", "3 times out of 10", "rounded"),
         ("2e-6", "2 in a million", "exact"),
+        ("0", "1 in oo", "exact"),
         ("1/640", "1 chance in 640 games", "exact"),
         ("39.598", "39.6 turns", "rounded"),
         ("39.598", "39.6Turns on average", "rounded"),

@@ -62,8 +62,11 @@ def read_numeral(words: str, symbols: Collection[str] = ()) -> Printed:
     >>> figure.meant, figure.unit, figure.loose
     (1/1300, 1, 100)
     """
-    if share := SHARE.fullmatch(words):
-        return _share(share)
+    share = SHARE.fullmatch(words)
+    return _share(share) if share else _single(words, symbols)
+
+
+def _single(words: str, symbols: Collection[str] = ()) -> Printed:
     if words.lower() in _NAMED:
         return Printed(_NAMED[words.lower()])
     return _decimal(words) or _formula(words, symbols)
@@ -73,8 +76,10 @@ def _share(share: re.Match[str]) -> Printed:
     """In `1 in 640` it is 640 that was rounded, and in `2 in 1000` it is 2."""
     counted = "1" if share["count"].lower() == "one" else share["count"]
     among = re.sub(rf"(?i)^(?:a )?(?={SCALE})", "1 ", share["whole"])
-    count, whole = (_decimal(each) or _formula(each, ()) for each in (counted, among))
-    if not (count.is_number and whole.is_number and count.value >= 0 and whole.value > 0):
+    count, whole = _single(counted), _single(among)
+    if not (
+        count.is_number and whole.is_number and 0 <= count.value < sympy.oo and whole.value > 0
+    ):
         raise ExactboardError(
             f"{quoted(share[0])} is no share. Give two positive numbers, as in 2 in 1000."
         )

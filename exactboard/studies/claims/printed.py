@@ -24,6 +24,8 @@ _UNIT = re.compile(
     rf"(?i)(?:(?<=[0-9%)])| )(?:(?:per|a|of|of the|of all) )?(?:{_NOUN}|on average|long)"
     r"(?=$| ?[-±]| \+/| (?:to|and|in|out of|per) )"
 )
+# Units in a row, as in "rolls per turn on average", are dropped from the last.
+_MOST_UNITS = 4
 _DASHES = str.maketrans("−–—‐‑‒", "------")  # noqa: RUF001 (these are meant to look alike)
 
 
@@ -48,8 +50,8 @@ def read_printed(text: str, symbols: Collection[str] = ()) -> Printed | Interval
 def bare(text: str, symbols: Collection[str] = ()) -> str:
     """Return a figure with plain dashes and spaces, and without its units."""
     words = " ".join(re.sub("[$£€]", " ", text).translate(_DASHES).split())
-    while (unit := _UNIT.search(words)) and not any(x in symbols for x in unit[0].split()):
-        words = words[: unit.start()] + words[unit.end() :]
+    for _ in range(_MOST_UNITS):
+        words = _UNIT.sub(lambda x: x[0] if set(x[0].split()) & set(symbols) else "", words)
     return words.removesuffix("…").removesuffix("...")
 
 
