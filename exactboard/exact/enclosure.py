@@ -203,7 +203,9 @@ def _absolute(number: Enclosure, places: int) -> Bounds:
 def _power(base: Enclosure, power: int, root: int, places: int) -> Bounds:
     lower, upper = base._at(places)
     if root == 1:
-        ends = [lower**power, upper**power, *[fmpq(0)] * (power > 0 and lower < 0 < upper)]
+        ends = [lower**power, upper**power]
+        if power and lower < 0 < upper:
+            ends.append(fmpq(0))
         return outward(min(ends), max(ends), places + 5)
     if upper < 0:
         raise ExactboardError("A negative number has no real root. Check its sign.")

@@ -112,3 +112,12 @@ def test_quick_bounds_hold_a_length_on_a_condition(chance):
     for n, (lower, upper) in zip(range(60), length._bounds(), strict=False):
         assert R(lower) <= 1 - R(1, 2**n) <= R(upper)
         assert upper - lower < 1e-9 or chance < 1e-200
+
+
+def test_only_moments_past_the_fourth_are_limited():
+    length = eb.analyze("[1/2 1/2; 0 1]", limits={"digits": 275}).length
+    # They are twice the ordered Bell numbers.
+    assert length.moment(5) == 2 * 541
+    assert eb.analyze("[1/2 1/2; 0 1]", limits={"digits": 1}).length.moment(4) == 2 * 75
+    with refused("So high a moment"):
+        eb.analyze("[1/2 1/2; 0 1]", limits={"digits": 274}).length.moment(5)

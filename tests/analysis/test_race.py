@@ -234,3 +234,44 @@ def test_a_far_median_of_a_race_counts_rounds_or_moves():
     # The least n with (1 - p)^n <= 1/2, at p = 1/10^6, is 693,147.
     race = eb.analyze("[1-p p; 0 1]", values={"p": "1/10^6"}, limits={"digits": 999}).race(2)
     assert (race.moves.median, race.rounds.median) == (693_147, 346_574)
+
+
+@pytest.mark.parametrize(
+    ("first", "starts"),
+    [
+        (["1/2", "1/3", 0, "1/6"], [0, 1, 0]),
+        ([0, "1/2", "1/2", 0], [0, 2]),
+        (["1/3", 0, 0, "2/3"], [0, 1, 1]),
+    ],
+)
+def test_unlike_players_with_several_eigenvalues(first, starts):
+    matrix = [first, [0, "1/5", "3/5", "1/5"], [0, 0, 0, 1], [0, 0, 0, 1]]
+    race, plain = eb.analyze(matrix).race(starts), product_game(matrix, starts)
+    assert dict(race.wins) == {seat: plain.outcomes.get(f"seat {seat}", 0) for seat in race.wins}
+    assert race.moves.variance == plain.by_roll.length.variance
+    gap = race.moves.generating_function - plain.by_roll.length.generating_function
+    assert gap.subs("z", R(1, 2)) == 0
+
+
+def test_a_race_in_two_symbols_from_two_starts():
+    p, q = sympy.symbols("p q")
+    wins = eb.analyze("[1-p 0 p; 0 1-q q; 0 0 1]").race([0, 1]).wins
+    assert sympy.cancel(wins[1] - p / (p + q - p * q)) == 0
+
+
+@pytest.mark.parametrize("places", [0, 1, 3, 9])
+@pytest.mark.parametrize("stuck", [0, R(1, 100)])
+def test_coarse_bounds_on_a_slow_race_hold_its_sums(places, stuck):
+    rows = [[R(98, 100) - stuck, R(2, 100), stuck], [0, 1, 0], [0, 0, 1]]
+    sums = eb.analyze(rows, finished=[1]).race(2)._sums
+    for power in (0,) if stuck else (0, 1, 3):
+        lower, upper = sums.bounded.seat_sum(1, power, places)
+        assert lower <= sums.of(1, power) <= upper
+        assert (upper - lower) * 10**places < 2 or power == 3
+
+
+def test_a_race_too_long_to_add_up_is_refused_early():
+    rare = eb.analyze("[1-p p; 0 1]", values={"p": "1/10^12"}, limits={"race": 1, "steps": 10**9})
+    for question in "wins[1].lower", "rounds.mean.lower", "rounds.mode":
+        with refused("too long to add up"):
+            rare.ask(f"race(2).{question}")

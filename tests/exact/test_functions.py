@@ -6,7 +6,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from exactboard.exact.reading import scalar
-from exactboard.exact.scalars import expression
+from exactboard.exact.scalars import expression, symbols_in
 
 p, q, r = sympy.symbols("p q r")
 functions = st.sampled_from(
@@ -27,3 +27,20 @@ def test_arithmetic_agrees_with_sympy(left, name, right):
 def test_the_user_s_own_symbol_wins_over_text_of_that_name():
     own = sympy.Symbol("p", positive=True)
     assert expression(scalar("p") + scalar(own)) == 2 * own
+
+
+def test_functions_that_differ_or_lack_a_symbol():
+    assert scalar("p") != scalar("q")
+    assert scalar("p") != "p"
+    assert scalar("p").derivative("q") == 0
+
+
+def test_a_long_function_is_left_unfactored():
+    assert expression(scalar("(1 + p)^90")) == sympy.expand((1 + p) ** 90)
+    assert expression(scalar("q*(p^600 - 1)")) in (q * p**600 - q, -(q - q * p**600))
+
+
+def test_the_user_s_own_symbol_beats_one_from_text():
+    own = sympy.Symbol("p", positive=True)
+    for values in ([p, own], [own, p]):
+        assert symbols_in(map(scalar, values)) == {"p": own}

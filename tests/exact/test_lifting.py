@@ -1,8 +1,11 @@
 """The fast solvers against the plain one, on chains that suit them and on those that don't."""
 
+import operator
 import pickle
 import random
 from fractions import Fraction
+from itertools import islice
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,14 +14,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import exactboard as eb
+from exactboard.exact import reconstruction
 from exactboard.exact import solve as chooser
-from exactboard.exact.lifted import Lifted, lifted_moments
-from exactboard.exact.lifting import Lifter
+from exactboard.exact.lifted import Lifted, _values, lifted_moments
+from exactboard.exact.lifting import Lifter, _combined, constant, moment_digits
 from exactboard.exact.moments import moments
 from exactboard.exact.reading import scalar
 from exactboard.exact.reconstruction import nearest_fraction
 from exactboard.exact.scalars import ONE
-from exactboard.exact.sparse import UnfitError, dot, transposed
+from exactboard.exact.sparse import UnfitError, dot, is_narrow, transposed
 from exactboard.exact.substitution import solve_by_substitution
 from tests.benchmarks.boards import board
 from tests.strategies import matrices
@@ -155,3 +159,116 @@ def test_hundreds_of_heads_running():
 def test_gambler_s_ruin_against_a_drift():
     odds = sympy.Integer(2)
     assert eb.analyze(ruin(1000, 2000, "1/3")).outcomes[2000] == (odds**1000 - 1) / (odds**2000 - 1)
+
+
+def exactly(whole):
+    return sympy.Matrix(whole.tolist())
+
+
+@pytest.mark.parametrize("noise", [0, 1e-7])
+@pytest.mark.parametrize("seed", range(3))
+def test_each_digit_s_bound_holds_all_that_follows(seed, noise):
+    source, bits = random.Random(seed), 12
+    weights = [[source.randint(1, 9) for _ in range(4)] for _ in range(4)]
+    rows = leaky([[Fraction(x, sum(row)) for x in row] for row in weights], 50)
+    lifter = Lifter(rows, left=False)
+    inverse, factors = exactly(lifter._matrix.toarray()).inv(), lifter._factors
+    assert (
+        max(map(sum, inverse.tolist()))
+        <= lifter._inverse
+        <= 2 * max(map(sum, inverse.tolist())) + 1
+    )
+    lifter._factors = SimpleNamespace(solve=lambda *given: factors.solve(*given) * (1 + noise))
+    exits, scales = np.array([5, -7, 0, 1]), sympy.diag(*lifter.scales.tolist())
+    moments, table = [inverse * exactly(exits)], [[1], [-1, 2]]
+    for row in table:
+        moments.append(inverse * scales * sum(map(operator.mul, row, moments), sympy.zeros(4, 1)))
+    streams = [
+        lifter.digits(constant(exits), bits),
+        *moment_digits(lifter, lifter.scales, table, exits, bits),
+    ]
+    for stream, exact in zip(streams, moments, strict=True):
+        rest = exact
+        for digit, bound in islice(stream, 8):
+            rest -= exactly(digit)
+            assert max(map(abs, rest)) <= bound
+            rest *= 2**bits
+
+
+def test_digits_whose_error_is_too_large_give_no_fraction():
+    # These are the digits of 1/3, to 40 bits.
+    def read(error):
+        digits = [[(np.array([x]), error)] for x in (0, 2**40 // 3)]
+        return _values(digits, np.array([-5]), 40, [1000], 1)
+
+    assert read(1) == [scalar("-5/3")]
+    with pytest.raises(UnfitError):
+        read(2**40 // (2 * 5 * 1000**2) + 1)
+
+
+@pytest.mark.parametrize("guess", [[-(2.0**62), 1], [1, 2.0**62], [-9, -9], [1, 100]])
+def test_a_guess_that_would_overflow_or_proves_no_bound_is_unfit(guess):
+    lifter = Lifter({0: {1: ONE / 2}, 1: {0: ONE / 2}}, left=False)
+    lifter._factors = SimpleNamespace(solve=lambda *_: np.array(guess, float))
+    with pytest.raises(UnfitError):
+        lifter._guess(np.ones(2)) if max(map(abs, guess)) > 100 else lifter._inverse_bound()
+
+
+def test_digits_that_would_overflow_in_the_next_system_are_unfit():
+    feed = iter([(np.array([1, -(2**50)]), 0)])
+    with pytest.raises(UnfitError):
+        next(_combined([feed], [-(2**6)], np.array([2**6, 1])))
+
+
+@pytest.mark.parametrize("weight", [f"1/{10**40}", f"{10**40}", "p"])
+def test_weights_and_sides_that_fit_no_machine_word(weight):
+    rows, weight = leaky([[Fraction(1, 3)] * 3] * 3, 4), scalar(weight)
+    lifted = Lifted(rows, {0: ONE}, unexpected, left=False)
+    assert dot({0: weight, 1: ONE}, lifted) == 2 * weight + 1
+    with pytest.raises(UnfitError):
+        Lifted(rows, {0: weight}, unexpected, left=False)
+    with pytest.raises(KeyError):
+        lifted[3]
+
+
+@pytest.mark.parametrize("chance", ["1/3", "p"])
+def test_large_systems_with_a_symbol_on_either_side(chance, monkeypatch):
+    monkeypatch.setattr(chooser, "_SMALL", 0)
+    rows = dict.fromkeys(range(3), dict.fromkeys(range(3), scalar(chance) / 3))
+    side = dict.fromkeys(rows, scalar("q" if chance == "1/3" else 1))
+    expected = side[0] / (1 - scalar(chance))
+    assert chooser.solve(rows, side)[0] == expected
+    assert chooser.solve_directly(rows, [{0: ONE}, side])[1][0] == expected
+
+
+def test_the_chooser_lifts_only_where_that_is_quickest():
+    def line(length, cyclic=False):
+        ends = {length: {0: ONE / 2} if cyclic else {}}
+        return {i: {i + 1: ONE / 1009} for i in range(length)} | ends
+
+    assert chooser.suits_lifting(line(300, cyclic=True), {})
+    assert chooser.suits_lifting(line(300), {})
+    assert not chooser.suits_lifting(line(100, cyclic=True), {})
+    assert not chooser.suits_lifting({i: {300: ONE / 7} for i in range(300)} | {300: {}}, {})
+    assert isinstance(chooser.solve(line(300), {300: ONE}), Lifted)
+    assert is_narrow(line(300))
+    assert not is_narrow({i: {i: ONE / 2, 300: ONE / 2} for i in range(300)})
+
+
+def test_a_hint_that_nearly_fits_is_not_taken():
+    value, shift = Fraction(10**9, 3 * 10**9 + 1), 70
+    for hint in 3, 3 * 10**9 + 1:
+        assert nearest_fraction(round(value * 2**shift), shift, 2**32, hint) == scalar(value)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_a_leap_is_some_of_euclid_s_own_steps(seed, monkeypatch):
+    monkeypatch.setattr(reconstruction, "_LEADING", 12)
+    source = random.Random(seed)
+    for _ in range(20):
+        b, a = sorted(source.getrandbits(40) for _ in range(2))
+        p, q, r, s = reconstruction._leap(a, b)
+        pairs = [(a, b)]
+        while pairs[-1][1]:
+            pairs.append((pairs[-1][1], pairs[-1][0] % pairs[-1][1]))
+        assert (p * a + q * b, r * a + s * b) in pairs

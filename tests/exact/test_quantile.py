@@ -14,7 +14,7 @@ from exactboard.exact.reading import scalar
 from exactboard.exact.squaring import by_squaring
 from tests.reference import length_chances
 from tests.strategies import absorbing_matrices
-from tests.support import heads_running
+from tests.support import R, heads_running, refused
 
 
 def waiting_and_chances(matrix, count=60):
@@ -66,3 +66,84 @@ def test_a_far_median_of_a_periodic_chain():
     rare = Fraction(1, 10**18)
     plain = eb.analyze([[1 - rare, rare], [0, 1]]).length.median
     assert eb.analyze([[0, 1, 0], [1 - rare, 0, rare], [0, 0, 1]]).length.median == 2 * plain
+
+
+@pytest.mark.parametrize(("tilt", "mode"), [(1, 2), (0, 1), (-1, 1)])
+def test_a_mode_that_floating_point_takes_for_a_tie(tilt, mode):
+    chance = Fraction(1, 2) + Fraction(tilt, 10**40)
+    assert eb.analyze([[0, chance, 1 - chance], [0, 0, 1], [0, 0, 1]]).length.mode == mode
+
+
+def test_a_mode_where_the_chances_hardly_fall():
+    rare = Fraction(1, 10**30)
+    for steps in 50, 10**6:
+        game = eb.analyze([[0, 1, 0], [0, 1 - rare, rare], [0, 0, 1]], limits={"steps": steps})
+        assert game.length.mode == 2
+    # Here they rise for 1,000 steps.
+    slow = eb.Track(squares=2, dice={0: "999/1000", 1: "1/1000"})
+    assert eb.analyze(slow).length.mode == 1000
+    with refused("mode is too far off"):
+        _ = eb.analyze(slow, limits={"steps": 100}).length.mode
+
+
+def test_exact_chances_find_a_late_mode_and_the_first_of_two():
+    # A third finishes at once, and the rest after 4 steps.
+    late = [
+        [0, "2/3", 0, 0, "1/3"],
+        [0, 0, 1, 0, 0],
+        [0, 0, 0, 1, 0],
+        [0, 0, 0, 0, 1],
+        [0, 0, 0, 0, 1],
+    ]
+    assert exact_mode(eb.analyze(late).length._wait, 100) == 4
+    late[0] = [0, "1/2", 0, 0, "1/2"]
+    assert exact_mode(eb.analyze(late).length._wait, 100) == 1
+    assert exact_mode(eb.analyze(late, start={0: "1/3", 4: "2/3"}).length._wait, 100) == 0
+
+
+@pytest.mark.parametrize("steps", [5, 70, 3000])
+def test_a_level_on_a_step_or_just_past_it(steps):
+    length = eb.analyze("[999/1000 1/1000; 0 1]").length
+    level = 1 - Fraction(999, 1000) ** steps
+    assert length.quantile(level) == steps
+    assert length.quantile(level + Fraction(1, 10**700)) == steps + 1
+
+
+def test_a_tail_that_is_not_yet_steady_proves_nothing():
+    # A slow part and a quick part, and then one that play enters only after 64 steps.
+    mixed = [["999/1000", 0, "1/1000"], [0, "998/1000", "2/1000"], [0, 0, 1]]
+    wait = eb.analyze(mixed, start={0: "1/2", 1: "1/2"}).length._wait
+    assert by_geometric_tail(wait, scalar("0.99999")) is None
+    early = eb.analyze("[1/2 1/2; 0 1]").length._wait
+    assert by_geometric_tail(early, scalar("0.7")) is None
+    stuck = eb.analyze("[0.98 0.01 0.01; 0 1 0; 0 0 1]", finished=[1]).length._wait
+    assert by_geometric_tail(stuck, scalar("1/2")) is None
+
+
+def test_without_squaring_a_far_quantile_is_stepped_to_or_refused(monkeypatch):
+    monkeypatch.setattr("exactboard.exact.squaring._MOST_WORK", 0)
+
+    def median(rare, steps):
+        rows = [[0, 1, 0], [1 - rare, 0, rare], [0, 0, 1]]
+        return eb.analyze(rows, limits={"steps": steps}).length.median
+
+    # The least n with 0.9997^n <= 1/2 is 2,311.
+    assert median(Fraction(3, 10_000), 5000) == 2 * 2311
+    for rare, steps in (Fraction(3, 10_000), 4000), (Fraction(1, 10**9), 10**7):
+        with refused("quantile is too far off"):
+            median(rare, steps)
+
+
+@pytest.mark.parametrize("in_turn", [False, True])
+def test_squaring_finds_a_race_s_quantiles(in_turn):
+    waits = [eb.analyze([[1 - p, p], [0, 1]]).length._wait for p in (R(1, 30), R(1, 50), R(1, 70))]
+    undecided, lengths = Fraction(1), {}
+    for move in range(1, 40):
+        undecided *= 1 - Fraction(1, (30, 50, 70)[(move - 1) % 3])
+        lengths[1 - undecided] = move if in_turn else (move + 2) // 3
+    for level, length in lengths.items():
+        short = scalar(level - Fraction(1, 10**20))
+        assert by_squaring(waits, short, 192, in_turn=in_turn) == (length, True)
+        # Rounded down, the masses can't show that the level is just reached, or just missed.
+        assert not by_squaring(waits, scalar(level), 192, in_turn=True)[1]
+    assert by_squaring(waits, scalar("1 - 1/10^99"), 16) == (0, False)

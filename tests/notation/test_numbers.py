@@ -8,6 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import exactboard as eb
+from exactboard.exact.long_numbers import square_root
+from exactboard.exact.reading import scalar
+from exactboard.exact.scalars import expression
 from exactboard.notation.latex import latex
 from exactboard.notation.numbers import decimal, is_whole_decimal
 from tests.support import R
@@ -50,3 +53,17 @@ def test_a_long_answer_prints_with_python_s_limit_left_alone():
     assert {answer: 1}[R(9, 10) ** 6000] == 1
     assert str(pickle.loads(pickle.dumps(answer))) == str(answer)
     assert sys.get_int_max_str_digits() == before
+
+
+def test_long_numbers_keep_their_signs_powers_and_roots():
+    long = 10**700 + 1
+    whole, part = expression(scalar(long)), expression(scalar(f"-1/{long}"))
+    assert (whole.is_Integer, sympy.latex(whole)) == (True, str(long))
+    assert sympy.latex(part) == rf"- \frac{{1}}{{{long}}}"
+    assert (
+        sympy.latex(-part) == sympy.latex(part)[2:] == sympy.latex(expression(scalar(f"1/{long}")))
+    )
+    assert "(1/701 digits)" in part._repr_latex_()
+    assert (whole**3, part**-1) == (long**3, -long)
+    assert square_root(whole**2) == long
+    assert square_root(sympy.Rational(4, 3)) ** 2 == sympy.Rational(4, 3)
