@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from contextlib import suppress
 
 import pytest
 
@@ -115,3 +116,17 @@ def test_a_median_of_a_quintillion_turns_is_found_for_one_player_and_for_two():
     assert game.length.median == 693_147_180_559_945_310
     assert game.race(2).rounds.median == 346_573_590_279_972_655
     assert game.race(2).moves.median == 693_147_180_559_945_310
+
+
+def test_a_limit_on_the_command_line_may_have_an_exponent(command):
+    assert "limit is 20 states" in command("ask", "monopoly", "period", "--limit", "states=2e1").err
+
+
+@pytest.mark.parametrize("kind", [eb.Track, eb.Loop])
+@pytest.mark.parametrize("number", [10**5000, -(10**5000)], ids=["high", "low"])
+def test_any_rule_may_be_given_a_number_too_long_for_python_to_print(kind, number):
+    for rule in kind._rule_names():
+        for value in number, [number], {number: 1}, {1: number}:
+            with suppress(eb.ExactboardError):
+                board = eb.analyze(kind(squares=9), limits={"states": 99}, **{rule: value})
+                assert sum(board.after(1).values()) == 1

@@ -10,6 +10,8 @@ from typing import Any
 from exactboard.errors import ExactboardError, listed, quoted, suggestion
 from exactboard.notation.layout import WHOLE
 
+# Python can't print a longer whole number, so no message could name it.
+_MOST_BITS = 14_000
 # What people put over a file's rules, which need none.
 HEADINGS = ("board", "game", "rules", "track")
 _ELSEWHERE = {
@@ -25,6 +27,8 @@ def plain(value: Any) -> Any:
     (47, 'Go')
     """
     if type(value) is int:
+        if value.bit_length() > _MOST_BITS:
+            raise ExactboardError("This number has thousands of digits. Give a shorter one.")
         return value
     if isinstance(value, str):
         return int(value) if WHOLE.fullmatch(value) else value
@@ -63,8 +67,10 @@ def flag(value: object) -> bool:
 
 def words(value: object) -> str:
     """Return a piece of text."""
-    if isinstance(value, str) or type(value) is int:
-        return str(value)
+    if isinstance(value, str):
+        return value
+    if type(value) is int:
+        return str(plain(value))
     raise ExactboardError(f"{quoted(value)} is not text. Put it in quotes.")
 
 

@@ -74,7 +74,8 @@ def limits_of(bounds: list[str] | None) -> Limits:
     for bound in bounds or ():
         with located(f"--limit {quoted(bound)}"):
             name, _, number = bound.partition("=")
-            if not re.fullmatch(r"[0-9][0-9_,]{0,40}", number):
+            match = re.fullmatch(r"([0-9][0-9_,]{0,40})(?:[eE]([0-9]{1,2}))?", number)
+            if not match:
                 raise ExactboardError("Give a name and a whole number, as in states=1000000.")
-            given[name] = int(re.sub("[_,]", "", number))
+            given[name] = int(re.sub("[_,]", "", match[1])) * 10 ** int(match[2] or 0)
     return as_limits(given)

@@ -23,7 +23,7 @@ from exactboard.files.looks import is_number
 from exactboard.files.settings import spelled
 from exactboard.notation.columns import in_columns
 from exactboard.notation.html import html_table
-from exactboard.notation.numbers import decimal, shortened
+from exactboard.notation.numbers import decimal, shortened, text
 from exactboard.studies.ranges import Axis, axes_of
 from exactboard.studies.running import Job, results
 
@@ -96,6 +96,8 @@ class Sweep(Sequence[Row]):
 
     def _cells(self, digits: int) -> list[list[str]]:
         def shown(answer: Any) -> str:
+            if isinstance(answer, Mapping):
+                return "{" + ", ".join(f"{text(key)}: {shown(x)}" for key, x in answer.items()) + "}"
             is_number = isinstance(answer, sympy.Expr | Enclosure)
             return (decimal(answer, digits) if is_number else None) or shortened(answer)
 

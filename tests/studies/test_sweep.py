@@ -218,3 +218,8 @@ def test_a_cluster_outlives_a_worker(command, tmp_path):
         ran = command("sweep", "[1-p p; 0 1]", "length.mean", "--vary", "values.p=1/7", *address)
     assert (means(table), mark.exists()) == ([2, 3, 4, 5], True)
     assert ran.out.split()[-2:] == ["1/7", "7"]
+
+
+def test_a_table_in_a_cell_shows_decimals(command):
+    ran = command("sweep", "[1 0 0; 1/4 0 3/4; 0 0 1]", "outcomes", "--vary", "start=0,1")
+    assert "{0: 0.25, 2: 0.75}" in ran.out
