@@ -64,17 +64,17 @@ _HOMES = {
     "chain.game": ("Game", "Move"),
     "errors": ("ExactboardError", "ExactboardWarning", "LimitError"),
     "exact.distribution": ("Distribution",),
+    "exact.enclosure": ("Enclosure",),
     "limits": ("Limits",),
     "notation.numbers": ("text",),
     "notation.table": ("Table",),
     "present.export": ("export",),
-    "present.worked.derive": ("derive",),
-    "exact.enclosure": ("Enclosure",),
     "present.pictures.plot": ("plot",),
+    "present.report": ("report",),
+    "present.worked.derive": ("derive",),
     "studies.claims.check": ("check",),
     "studies.simulate": ("simulate",),
     "studies.sweep": ("sweep",),
-    "present.report": ("report",),
 }
 
 if not TYPE_CHECKING:

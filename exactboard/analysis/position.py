@@ -48,9 +48,10 @@ def stationary(chain: Chain) -> Table:
     closed = chain.walk.closed_classes
     if len(closed) > 1:
         names = [f"{{{listed(chain.states_of(nodes), 6)}}}" for nodes in closed[:6]]
+        shown = ", ".join([*names, "..."] if len(closed) > 6 else names)
         raise ExactboardError(
-            f"There are {len(closed)} closed classes ({', '.join(names)}"
-            f"{', ...' if closed[6:] else ''}), each with a stationary distribution of its own. "
+            f"There are {len(closed)} closed classes ({shown}), "
+            "each with a stationary distribution of its own. "
             "Ask for classes[i].stationary, or for long_run."
         )
     return class_stationary(chain, closed[0])

@@ -155,7 +155,8 @@ class Interpreter:
 
 def _usage(name: str, function: Callable[..., Any]) -> str:
     parameters = inspect.signature(function).parameters.values()
-    return f"{name}({', '.join(x.name + '...' * (x.kind is x.VAR_POSITIONAL) for x in parameters)})"
+    names = (f"{x.name}..." if x.kind is x.VAR_POSITIONAL else x.name for x in parameters)
+    return f"{name}({', '.join(names)})"
 
 
 def _combined(node: Node, values: Iterator[Any]) -> Any:

@@ -164,7 +164,7 @@ class RaceLength(Length):
             if after[1] - never < best:
                 break
         rivals = [steps for steps, most in enumerate(bounds) if most >= best]
-        return max(rivals, key=self.exactly) if rivals[1:] else rivals[0]
+        return max(rivals, key=self.exactly) if len(rivals) > 1 else rivals[0]
 
     def _cumulative_series(self, variable: sympy.Symbol) -> Scalar:
         exact = self._sums.exact(len(self._players))

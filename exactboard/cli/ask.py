@@ -75,7 +75,7 @@ def ask(
                 lines.append(latex(answers.opened(answer)))
             else:
                 shown = answers.as_lines(answer, digits)
-                lines += _named(printable(question), shown) if questions[1:] else shown
+                lines += _named(printable(question), shown) if len(questions) > 1 else shown
     emit(json.dumps(objects, indent=2) if as_json else "\n".join(lines))
 
 

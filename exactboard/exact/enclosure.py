@@ -102,7 +102,7 @@ class Enclosure:
             for places in reversed(range(1, self._places + 1)):
                 if (figures := (near * 10**places).floor()) == (far * 10**places).floor() != 0:
                     text = digits_of(int(figures)).zfill(places + 1)
-                    return f"{'-' * (lower < 0)}{text[:-places]}.{text[-places:]}…"
+                    return f"{'-' if lower < 0 else ''}{text[:-places]}.{text[-places:]}…"
         if lower == upper:
             return str(rational(lower))
         # No digit is shared, as around 6 or 0.

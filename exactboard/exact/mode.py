@@ -24,7 +24,7 @@ def mode(wait: Waiting) -> int:
     if not rivals:
         return exact_mode(wait, min(wait.limits.steps, _LAST_TRY))
     chance: Any = wait.exactly
-    return max(rivals, key=chance) if rivals[1:] else rivals[0]
+    return max(rivals, key=chance) if len(rivals) > 1 else rivals[0]
 
 
 def contenders(wait: Waiting) -> list[int] | None:

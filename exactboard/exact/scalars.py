@@ -49,7 +49,7 @@ def require_no_symbols(symbols: Iterable[str], purpose: str) -> None:
     if names := sorted(symbols):
         raise ExactboardError(
             f"{purpose} depends on the value of {' and '.join(names)}. Give "
-            f"{'each' if names[1:] else 'it'} one, as with --set values.{names[0]}=1/2 "
+            f"{'each' if len(names) > 1 else 'it'} one, as with --set values.{names[0]}=1/2 "
             f"or values={{'{names[0]}': '1/2'}}."
         )
 

@@ -129,7 +129,9 @@ def _own_start(
 ) -> object:
     """Return the start that the file gives, or else the first state unless it is absorbing."""
     if "start" not in grid.rules:
-        firsts = [rename[x] for x in grid.firsts] if grid.firsts[1:] and not reordered else [first]
+        firsts = (
+            [rename[x] for x in grid.firsts] if len(grid.firsts) > 1 and not reordered else [first]
+        )
         moving = [state for state in firsts if rows[state] != {state: 1} or len(rows) == 1]
         return moving[0] if len(moving) == 1 else None
     start = grid.rules["start"]

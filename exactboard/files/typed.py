@@ -44,7 +44,7 @@ def read_code(text: str) -> Any:
     states = named.pop("states", None)
     if len(named) + bool(bare) != 1:
         raise ExactboardError("It holds more than one value, or none. Keep just the matrix.")
-    rows = _matrix("[" + "\n".join(bare) + "]" if bare[1:] else [*bare, *named.values()][0])
+    rows = _matrix("[" + "\n".join(bare) + "]" if len(bare) > 1 else [*bare, *named.values()][0])
     return rows if states is None else {"matrix": rows, "states": literal(states)}
 
 

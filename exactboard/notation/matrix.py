@@ -37,7 +37,7 @@ class NamedMatrix(sympy.Matrix):  # type: ignore[misc]
         if not self._is_named():
             return None
         shown = range(min(self.rows, _MOST_STATES))
-        rest = ["…"] * (self.rows > _MOST_STATES)
+        rest = ["…"] if self.rows > _MOST_STATES else []
         rows = [[self._names[i], *(shortened(self[i, j]) for j in shown), *rest] for i in shown]
         return html_table(["", *self._names[:_MOST_STATES], *rest], rows, self.rows)
 

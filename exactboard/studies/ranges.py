@@ -67,7 +67,7 @@ def _require_apart(first: Axis, second: Axis) -> None:
 def _paths(axis: Axis) -> dict[tuple[str, ...], None]:
     """Return all that an axis sets, in order. A ladder or a chute is the jump from its square."""
     return dict.fromkeys(
-        ("jumps", *path[1:]) if path[0] in JUMP_RULES and path[1:] else path
+        ("jumps", *path[1:]) if path[0] in JUMP_RULES and len(path) > 1 else path
         for _, rules in axis.choices
         for key, value in rules.items()
         for path in _leaves(key.split("."), value)

@@ -124,7 +124,7 @@ def _along_play(parts: list[tuple[sympy.Rational, Parts]]) -> Spread:
     gains = [(scalar(weight), _gain(each)) for weight, each in parts]
     method = variance_per_step if per_step else variance_of_total
     weight, gain = gains[0]
-    if gains[1:]:
+    if len(gains) > 1:
         weight, gain = ONE, lambda *way: total(x * each(*way) for x, each in gains)
     variance = method(view._chain, gain)
     return Spread(None if variance is None else expression(weight**2 * variance))
@@ -162,7 +162,7 @@ def _linear(node: Node, interpreter: Interpreter) -> Terms | None:
     varying = [(mark, terms) for mark, _, terms in marked if terms]
     if not varying:
         return []
-    if varying[1:] or varying[0][0] != "*" or node.text == "^":
+    if len(varying) > 1 or varying[0][0] != "*" or node.text == "^":
         return None
     constants = (
         interpreter.value(x) ** (-1 if mark == "/" else 1) for mark, x, t in marked if not t

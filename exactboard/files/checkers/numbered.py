@@ -63,7 +63,7 @@ def numbered_grid(
         range(size),
         [each[1:] for each in transitions],
         directed=True,
-        rules={"start": None if initial[1:] else {initial[0]: 1}} if initial else {},
+        rules={"start": None if len(initial) > 1 else {initial[0]: 1}} if initial else {},
         groups=groups,
     )
 

@@ -105,7 +105,7 @@ def _counts(number: int, head: str) -> list[int]:
             f"Line {number}: It must begin with the counts of states and transitions, or 'dtmc'."
         )
     counts = list(map(int, head.split()))
-    if counts[2:]:
+    if len(counts) > 2:
         raise not_a_chain(number, f"{quoted(head)} counts choices, as an MDP's first line does")
     return counts
 

@@ -31,7 +31,8 @@ def write_drn(chain: Listing) -> str:
     for state, row in enumerate(chain.rows):
         done = state in chain.finished
         # Storm needs some initial state.
-        labels = ["init"] * (state in (chain.start or [0])) + [FINISHED] * done
+        marks = {"init": state in (chain.start or [0]), FINISHED: done}
+        labels = [label for label, holds in marks.items() if holds]
         lines += [" ".join([f"state {state} [{int(not done)}]", *labels]), "\taction 0 [0]"]
         lines += [f"\t\t{target} : {spelling(chance)}" for target, chance in row.items()]
     return "\n".join(lines) + "\n"

@@ -22,9 +22,8 @@ def write_dot(chain: Listing) -> str:
     """Return the state diagram. A start is bold, and a finished state has two rings."""
     lines = ["digraph {", "  rankdir=LR;", f"  label={_quoted(chain.title)};"]
     for state, name in enumerate(chain.names):
-        marks = ", style=bold" * (state in chain.start) + ", peripheries=2" * (
-            state in chain.finished
-        )
+        marks = ", style=bold" if state in chain.start else ""
+        marks += ", peripheries=2" if state in chain.finished else ""
         lines.append(f"  {state} [label={_quoted(name)}{marks}];")
     for state, row in enumerate(chain.rows):
         lines += [f"  {state} -> {j} [label={_quoted(written(x))}];" for j, x in row.items()]

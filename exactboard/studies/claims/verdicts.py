@@ -106,7 +106,7 @@ class Verdicts(Sequence[Verdict]):
     def __repr__(self) -> str:
         counts = Counter(each.verdict or "error" for each in self)
         tally = ", ".join(f"{counts[name]} {name}" for name in (*_ORDER, "error") if counts[name])
-        closing = [f"{len(self)} claim{'s' * (len(self) != 1)}: {tally}."]
+        closing = [f"{len(self)} claim{'' if len(self) == 1 else 's'}: {tally}."]
         if (simulated := sum(bool(each.trials) for each in self)) > 1:
             alarm = percent(1 - (1 - _FALSE_ALARM) ** simulated, 1)
             closing.append(
