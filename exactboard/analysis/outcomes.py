@@ -1,6 +1,6 @@
 """Where play ends, how likely each ending is, and where it gets stuck."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from functools import partial
 
 import sympy
@@ -61,10 +61,16 @@ def endings(chain: Chain, keys: Sequence[object], purpose: str) -> frozenset[int
     return walk.finished & frozenset().union(*(targets(chain, [key], purpose) for key in keys))
 
 
-def winning(chain: Chain, purpose: str) -> frozenset[int]:
+def winning(chain: Chain, purpose: str, rivals: Collection[Chain] = ()) -> frozenset[int]:
     """Return the finished nodes that win: the rule `goal`, or the one ending that there is."""
     if chain.model.goal is not None:
-        return endings(chain, chain.model.goal, "goal")
+        # A game's squares are found by playing, so some may be known only from a rival's start.
+        own = [
+            key
+            for key in chain.model.goal
+            if key in chain.places or not any(key in rival.places for rival in rivals)
+        ]
+        return endings(chain, own, "goal")
     squares = chain.squares_of(chain.walk.finished)
     if len(squares) > 1:
         raise ExactboardError(

@@ -76,7 +76,8 @@ def race(chains: Sequence[Chain]) -> Race:
     """Return the race of players who each have one of these chains."""
     if chains[0].model.game.finished is None:
         raise ExactboardError("This game has no end, so nobody wins a race. Ask time_to instead.")
-    goals = {chain: winning(chain, "race") for chain in dict.fromkeys(chains)}
+    distinct = dict.fromkeys(chains)
+    goals = {chain: winning(chain, "race", distinct) for chain in distinct}
     endings = {square for chain, nodes in goals.items() for square in chain.squares_of(nodes)}
     if chains[0].model.goal is None and len(endings) > 1:
         raise ExactboardError(

@@ -88,6 +88,13 @@ class Places:
     nodes: Mapping[Hashable, Collection[int]]
     parts: Mapping[str, Collection[int]]
 
+    def __contains__(self, key: object) -> bool:
+        try:
+            self.select(key)
+        except UnknownKeyError:
+            return False
+        return True
+
     def select(self, *keys: object) -> frozenset[int]:
         """Return the nodes on any of these squares, groups and parts."""
         chosen: set[int] = set()

@@ -9,7 +9,7 @@ from typing import Any, SupportsIndex
 
 import sympy
 
-from exactboard.errors import ExactboardError, UnknownKeyError, quoted
+from exactboard.errors import ExactboardError, quoted
 from exactboard.exact.scalars import ONE, expression, require_no_symbols
 from exactboard.exact.sparse import Vector, dot
 from exactboard.notation.html import html_table
@@ -42,11 +42,7 @@ class Table(Mapping[Hashable, sympy.Expr]):
         return self._known[nodes]
 
     def __contains__(self, key: object) -> bool:
-        try:
-            self._places.select(key)
-        except UnknownKeyError:
-            return False
-        return True
+        return key in self._places
 
     def __iter__(self) -> Iterator[Hashable]:
         return iter(self._keys)

@@ -275,3 +275,36 @@ def test_a_race_too_long_to_add_up_is_refused_early():
     for question in "wins[1].lower", "rounds.mean.lower", "rounds.mode":
         with refused("too long to add up"):
             rare.ask(f"race(2).{question}")
+
+
+def test_one_player_is_sure_to_finish_and_the_other_may_stick():
+    # The first wins with 1/4 a turn and sticks with 1/4. The second wins with 1/3.
+    matrix = [["1/2", 0, "1/4", "1/4"], [0, "2/3", 0, "1/3"], [0, 0, 1, 0], [0, 0, 0, 1]]
+    chain = eb.analyze(matrix, finished=[3])
+    for starts in [0, 1], [1, 0]:
+        plain = product_game(matrix, starts)
+        assert chain.race(starts).wins[2] == plain.outcomes["seat 2"]
+        mean = eb.analyze(chain, limits={"race": 1}).race(starts).rounds.mean
+        assert plain.length.mean in mean
+    # The least n with (2/3)^n <= 1/2 is 2, and the bound on the tail takes one more.
+    assert chain.race([0, 1])._sums.bounded._spell == 3
+
+
+def test_players_whose_first_turns_follow_no_recurrence():
+    size = 7
+    matrix = [[int(j == i + 1) for j in range(size)] for i in range(size - 2)]
+    matrix += [[0] * (size - 2) + ["2/3", "1/3"], [0] * (size - 1) + [1]]
+    matrix[0] = [0, "1/2", *[0] * (size - 3), "1/2"]
+    for starts in [0, size - 2], [size - 2, 1], [1, 0, 3]:
+        race, plain = eb.analyze(matrix).race(starts), product_game(matrix, starts)
+        assert race.wins[2] == plain.outcomes.get("seat 2", 0)
+        gap = race.moves.generating_function - plain.by_roll.length.generating_function
+        assert gap.subs("z", R(1, 2)) == 0
+
+
+def test_players_may_win_on_different_endings():
+    game = eb.Game(0, [1], lambda x, _: x + 2, lambda x: x > 1)
+    assert eb.analyze(game, goal=[2, 3]).race([0, 1]).wins[1] == 1
+    assert eb.analyze(game, goal=[3]).race([0, 1]).wins[2] == 1
+    with refused("no square 4"):
+        eb.analyze(game, goal=[3, 4]).race([0, 1])

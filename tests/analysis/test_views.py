@@ -142,3 +142,14 @@ def test_an_ending_that_is_never_stood_on_may_be_among_those_given():
 def test_a_start_by_chance_may_have_a_symbol():
     chain = eb.analyze(OZ, start={"R": "q", "N": "1-q"})
     assert chain.ask("after(0)['R'] - q") == 0
+
+
+def test_a_condition_needs_no_start_and_a_win_needs_a_goal():
+    assert eb.analyze(DRUNKARD).given(4).ask("matrix['1', '2']") == 1
+    with refused("which endings win"):
+        _ = eb.analyze(DRUNKARD, start=1).shortest_wins
+
+
+def test_a_list_may_name_a_matrix_s_state():
+    chain = eb.analyze({(0, 1): {(1, 0): 1}, (1, 0): {(0, 1): 1}}, start=[1, 0])
+    assert chain.after(0)[1, 0] == 1

@@ -53,6 +53,10 @@ def test_dice_in_order_where_one_is_subtracted():
             game.sequence(throw)
 
 
+def test_a_die_of_one_side_is_added():
+    assert eb.analyze(eb.Loop(squares=9, dice="d1+d2")).sequence((1, 2)).path == [0, 3]
+
+
 def test_a_face_may_be_a_tuple():
     game = eb.analyze(eb.Game(0, [(1, 2), (3, 4)], lambda _, roll: roll[1]))
     assert (game.sequence((1, 2)).path, game.dice[1, 2]) == ([0, 2], R(1, 2))

@@ -143,6 +143,7 @@ def test_a_square_stands_for_the_one_state_that_a_turn_begins_in():
 def test_a_turn_ends_with_the_game_though_it_earned_another_roll():
     game = eb.Game(0, [1], lambda x, _: eb.Move(x + 1, again=True), lambda x: x == 3)
     assert (eb.analyze(game).length.mean, eb.analyze(game).outcomes[3]) == (1, 1)
+    assert [ends for *_, ends in eb.analyze(game).graph.edges(data="ends_turn")].count(True) == 1
 
 
 def test_the_graph_is_frozen_and_marks_the_end_and_missed_turns():

@@ -198,12 +198,12 @@ def test_each_digit_s_bound_holds_all_that_follows(seed, noise):
 def test_digits_whose_error_is_too_large_give_no_fraction():
     # These are the digits of 1/3, to 40 bits.
     def read(error):
-        digits = [[(np.array([x]), error)] for x in (0, 2**40 // 3)]
-        return _values(digits, np.array([-5]), 40, [1000], 1)
+        digits = [[(np.array([x, 0]), error)] for x in (0, 2**40 // 3)]
+        return _values(digits, np.array([-5, 5]), 40, [1000], 1)
 
     assert read(1) == [scalar("-5/3")]
     with pytest.raises(UnfitError):
-        read(2**40 // (2 * 5 * 1000**2) + 1)
+        read(2**40 // (2 * 10 * 1000**2) + 1)
 
 
 @pytest.mark.parametrize("guess", [[-(2.0**62), 1], [1, 2.0**62], [-9, -9], [1, 100]])
@@ -212,6 +212,20 @@ def test_a_guess_that_would_overflow_or_proves_no_bound_is_unfit(guess):
     lifter._factors = SimpleNamespace(solve=lambda *_: np.array(guess, float))
     with pytest.raises(UnfitError):
         lifter._guess(np.ones(2)) if max(map(abs, guess)) > 100 else lifter._inverse_bound()
+
+
+def test_a_fed_side_s_bound_adds_up_those_of_its_feeds():
+    feeds = [iter([(np.array([1, 2]), unknown)]) for unknown in (3, 5)]
+    term, bound = next(_combined(feeds, [-2, 7], np.array([10, 1])))
+    assert (term.tolist(), bound) == ([50, 10], 10 * (2 * 3 + 7 * 5))
+
+
+def test_a_digit_s_bound_allows_for_what_is_unknown_of_the_side():
+    # Here A is 2 on the diagonal and -1 off it, so a side of ones gives ones.
+    lifter = Lifter({0: {1: ONE / 2}, 1: {0: ONE / 2}}, left=False)
+    _, bound = next(lifter.digits(iter([(np.array([1, 1]), 1000)]), 10))
+    assert bound >= 1000
+    assert lifter._norm == 3
 
 
 def test_digits_that_would_overflow_in_the_next_system_are_unfit():
@@ -259,6 +273,9 @@ def test_a_hint_that_nearly_fits_is_not_taken():
     value, shift = Fraction(10**9, 3 * 10**9 + 1), 70
     for hint in 3, 3 * 10**9 + 1:
         assert nearest_fraction(round(value * 2**shift), shift, 2**32, hint) == scalar(value)
+    # These two differ by just 1 over the product of their denominators.
+    value = Fraction(2**32 - 2, 2**32 - 1)
+    assert nearest_fraction(round(value * 2**shift), shift, 2**32, 2**32) == scalar(value)
 
 
 @pytest.mark.parametrize("seed", range(30))

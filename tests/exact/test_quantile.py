@@ -147,3 +147,11 @@ def test_squaring_finds_a_race_s_quantiles(in_turn):
         # Rounded down, the masses can't show that the level is just reached, or just missed.
         assert not by_squaring(waits, scalar(level), 192, in_turn=True)[1]
     assert by_squaring(waits, scalar("1 - 1/10^99"), 16) == (0, False)
+
+
+def test_a_tail_is_not_steady_while_play_still_finds_new_states():
+    # Half of all play leaks slowly. The rest walks for 100 steps, and then finishes.
+    rows = {0: {0: "999/1000", 101: "1/1000"}} | {i: {i + 1: 1} for i in range(1, 101)}
+    wait = eb.analyze(rows | {101: {101: 1}}, start={0: "1/2", 1: "1/2"}).length._wait
+    # The least n with 0.999^n <= 1/2 is 693.
+    assert by_geometric_tail(wait, scalar("3/4")) == 693

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 import exactboard as eb
 from exactboard.exact.reading import scalar, symbol_values
 from exactboard.exact.scalars import expression, substituted
+from exactboard.exact.simplest import simplest_between
 from exactboard.exact.syntax import parse_question
 from tests.support import R, fraction, refused
 
@@ -160,5 +161,10 @@ def test_a_distribution_s_mends():
         eb.Distribution({1: 1 / 3, 2: "2/3"})
     with refused("sum to exactly 1."):
         eb.Distribution({1: "1/3"})
-    with refused("0...0"):
+    with refused("0" * 9 + "..." + "0" * 30 + ", not 1"):
         eb.Distribution({1: "10^90"})
+
+
+def test_the_simplest_fraction_may_be_an_end_of_its_interval():
+    assert simplest_between(scalar("1/2"), scalar(1)) == 1
+    assert simplest_between(scalar("0.3"), scalar("1/3")) == scalar("1/3")
