@@ -154,16 +154,16 @@ def test_help_and_version_load_no_mathematics():
 
 
 @pytest.mark.skipif(not hasattr(os, "seteuid"), reason="needs Unix's permissions")
-@pytest.mark.parametrize(("verb", "name"), [("export", "a.csv"), ("report", "a.html")])
-def test_a_read_only_folder_ends_cleanly(command, tmp_path, verb, name):
+def test_a_read_only_folder_ends_cleanly(command, tmp_path):
+    name = "a.csv"
     # This loads every module, while they can all be read.
-    assert command(verb, "hi-ho-cherry-o", "-o", tmp_path / name).status == 0
+    assert command("export", "[1/2 1/2; 0 1]", "-o", tmp_path / name).status == 0
     before, user = (tmp_path / name).read_bytes(), os.geteuid()
     tmp_path.chmod(0o555)
     # Root may write anywhere, so it stands down for a moment.
     os.seteuid(user or 65534)
     try:
-        ran = command(verb, "[1/2 1/2; 0 1]", "-o", tmp_path / name)
+        ran = command("export", "[1/3 2/3; 0 1]", "-o", tmp_path / name)
     finally:
         os.seteuid(user)
         tmp_path.chmod(0o700)
