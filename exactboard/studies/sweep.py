@@ -97,7 +97,8 @@ class Sweep(Sequence[Row]):
     def _cells(self, digits: int) -> list[list[str]]:
         def shown(answer: Any) -> str:
             if isinstance(answer, Mapping):
-                return "{" + ", ".join(f"{text(key)}: {shown(x)}" for key, x in answer.items()) + "}"
+                entries = (f"{text(key)}: {shown(x)}" for key, x in answer.items())
+                return "{" + ", ".join(entries) + "}"
             is_number = isinstance(answer, sympy.Expr | Enclosure)
             return (decimal(answer, digits) if is_number else None) or shortened(answer)
 
