@@ -278,16 +278,16 @@ def test_a_race_too_long_to_add_up_is_refused_early():
 
 
 def test_one_player_is_sure_to_finish_and_the_other_may_stick():
-    # The first wins with 1/4 a turn and sticks with 1/4. The second wins with 1/3.
-    matrix = [["1/2", 0, "1/4", "1/4"], [0, "2/3", 0, "1/3"], [0, 0, 1, 0], [0, 0, 0, 1]]
+    # The first wins with 1/4 a turn and sticks with 1/4. The second wins with 1/4.
+    matrix = [["1/2", 0, "1/4", "1/4"], [0, "3/4", 0, "1/4"], [0, 0, 1, 0], [0, 0, 0, 1]]
     chain = eb.analyze(matrix, finished=[3])
     for starts in [0, 1], [1, 0]:
         plain = product_game(matrix, starts)
         assert chain.race(starts).wins[2] == plain.outcomes["seat 2"]
         mean = eb.analyze(chain, limits={"race": 1}).race(starts).rounds.mean
         assert plain.length.mean in mean
-    # The least n with (2/3)^n <= 1/2 is 2, and the bound on the tail takes one more.
-    assert chain.race([0, 1])._sums.bounded._spell == 3
+    # The least n with (3/4)^n <= 1/2 is 3, and the bound on the tail takes one more.
+    assert chain.race([0, 1])._sums.bounded._spell == 4
 
 
 def test_players_whose_first_turns_follow_no_recurrence():
