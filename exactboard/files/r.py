@@ -48,7 +48,7 @@ def _matrix(given: list[tuple[str, str]]) -> list[list[Any]]:
     named = {name: value for name, value in given if name}
     free = [name for name in _ARGUMENTS if name not in named]
     named |= dict(zip(free, (value for name, value in given if not name), strict=False))
-    if len(named) < len(given) or not named.keys() <= set(_ARGUMENTS):
+    if len(named) < len(given) or not {"data"} <= named.keys() <= set(_ARGUMENTS):
         raise ExactboardError(f"Its arguments don't fit. matrix takes {', '.join(_ARGUMENTS)}.")
     cells = _vector(named["data"])
     size = math.isqrt(len(cells))
@@ -74,9 +74,10 @@ def _call(text: str) -> tuple[str, list[tuple[str, str]]]:
     """Return a call's function, and its arguments with their names."""
     function = text.partition("(")[0]
     inside = enclosed(text[len(function) :])
-    if inside is None:
+    parts = [split(argument, "=") for argument in split(inside or "", ",")]
+    if inside is None or any(len(each) > 2 for each in parts):
         raise ExactboardError(f"{quoted(text)} can't be read. Spell it out, as in c(0, 1).")
-    pairs = [["", *split(argument, "=")][-2:] for argument in split(inside, ",")]
+    pairs = [["", *each][-2:] for each in parts]
     return function.strip(), [(name.strip(" \t\n\"'"), value.strip()) for name, value in pairs]
 
 

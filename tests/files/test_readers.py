@@ -209,6 +209,8 @@ def test_forms_that_are_easy_to_misread(text, states, first_row):
         ("matrix(c(1, 0, 0, 1), nrow = 1)", "no square"),
         ("matrix(c(1, 0, 0, 1), 2, byrow = yes)", "TRUE or FALSE"),
         ("matrix(c(1, 0, 0, 1), 2, dimnames = list(s, s))", "Spell it out"),
+        ("matrix(c(1) ncol = nrow = 1)", "can't be read"),
+        ("matrix(nrow = c(1))", "don't fit"),
         ("rbind(c(1, 0), c(1))", "differ in length"),
         (",a,b\na,-,1\nb,1,-", "Write 0"),
         ("[sqrt(2) 0 1; 0 1 0; 1 0 1]", "Row 0, column 0"),
