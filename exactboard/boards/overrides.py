@@ -70,10 +70,11 @@ def merged(base: Mapping[Any, Any], changes: Mapping[Any, Any]) -> dict[Any, Any
     result = dict(base)
     for key, value in changes.items():
         old = result.get(key)
-        both = _is_table(old) and _is_table(value)
+        both = is_table(old) and is_table(value)
         result[key] = merged(result[key], value) if both else value
     return result
 
 
-def _is_table(value: object) -> bool:
+def is_table(value: object) -> bool:
+    """Say whether a value merges key by key. A `Distribution` is replaced whole."""
     return isinstance(value, Mapping) and not isinstance(value, Distribution)

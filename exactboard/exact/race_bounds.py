@@ -51,7 +51,7 @@ class BoundedRace:
 
         before = [whole] * len(self.players)
         for done in tracked(range(self.limits.steps), "Adding up the rounds"):
-            if done > MANY_ROUNDS and sum(x.most_within_limit for x in self.players) < needed:
+            if done == MANY_ROUNDS + 1 and sum(x.most_within_limit for x in self.players) < needed:
                 break
             latest = {player: next(stream) for player, stream in streams.items()}
             now = [latest[player] for player in self.players]

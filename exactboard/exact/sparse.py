@@ -16,6 +16,7 @@ Vector: TypeAlias = Mapping[int, Scalar]
 Matrix: TypeAlias = Mapping[int, Vector]
 Key = TypeVar("Key")
 
+# Rows that reach no further than this, on average, stay sparse under elimination.
 _NARROW = 8
 
 

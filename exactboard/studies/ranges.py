@@ -9,8 +9,8 @@ from typing import Any
 
 from exactboard.boards.fields import plain, several
 from exactboard.boards.jumps import JUMP_RULES
+from exactboard.boards.overrides import is_table
 from exactboard.errors import ExactboardError, located, quoted
-from exactboard.exact.distribution import Distribution
 from exactboard.exact.reading import scalar
 from exactboard.exact.scalars import Ratio, expression
 from exactboard.files.literals import literal, split
@@ -75,7 +75,7 @@ def _paths(axis: Axis) -> dict[tuple[str, ...], None]:
 
 
 def _leaves(keys: list[Any], value: Any) -> Iterator[tuple[str, ...]]:
-    if isinstance(value, Mapping) and not isinstance(value, Distribution):
+    if is_table(value):
         for key, inner in value.items():
             yield from _leaves([*keys, key], inner)
     else:
