@@ -130,3 +130,11 @@ def test_any_rule_may_be_given_a_number_too_long_for_python_to_print(kind, numbe
             with suppress(eb.ExactboardError):
                 board = eb.analyze(kind(squares=9), limits={"states": 99}, **{rule: value})
                 assert sum(board.after(1).values()) == 1
+
+
+def test_chains_of_jumps_are_limited_in_all():
+    # The chain from square k has 50 - k jumps, which makes 1,225.
+    rules = {"squares": 60, "jumps": {k: k + 1 for k in range(1, 50)}, "chain_jumps": True}
+    assert eb.analyze(rules, limits={"states": 613}).after(1)[50] == 1
+    with refused("chain_jumps", "--limit states"):
+        eb.analyze(rules, limits={"states": 612})

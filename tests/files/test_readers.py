@@ -9,6 +9,7 @@ import pytest
 import sympy
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import sparse
 
 import exactboard as eb
 from tests.support import R, noted, quietly, refused
@@ -270,3 +271,9 @@ def test_rows_and_columns_that_begin_with_different_states():
     assert either.stationary["a"] == R(1, 3)
     with refused("begin with different states", "--set start"):
         either.after(1)
+
+
+@pytest.mark.parametrize("form", [np.array, sparse.csr_array, sparse.coo_matrix])
+def test_a_larger_array_is_read_by_its_entries_that_are_not_zero(form):
+    rows = [[0, 0.25, 0, 0.75], [0, 0, 1, 0], [0.1, 0, 0.9, 0], [0, 0, 0, 1]]
+    assert eb.analyze(form(np.array(rows))).matrix == sympy.Matrix(rows).applyfunc(sympy.nsimplify)
