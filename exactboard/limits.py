@@ -3,8 +3,9 @@
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass, fields, replace
-from functools import lru_cache, wraps
-from typing import Self, TypeVar
+from functools import cached_property, lru_cache, wraps
+from inspect import isfunction
+from typing import Any, Self, TypeVar
 
 from exactboard.errors import ExactboardError, LimitError, quoted, suggestion
 
@@ -80,7 +81,7 @@ class Limits:
         return LimitError(f"{cause}. The limit is {size}; to raise it, {mend}.")
 
 
-# Text is read in too many places, some of them before any analysis, to hand each its limits.
+# Public functions and results enter their limits, and all the code below them reads this.
 _entered: ContextVar[tuple[Limits, ...]] = ContextVar("limits", default=())
 _UNASKED = Limits()
 
@@ -89,6 +90,37 @@ def in_force() -> Limits:
     """Return the limits of the innermost `with` block, or else the defaults."""
     entered = _entered.get()
     return entered[-1] if entered else _UNASKED
+
+
+class KeepsLimits:
+    """A lazy result, whose public members run under the limits in force when it was made."""
+
+    _limits: Limits
+
+    def __new__(cls, *_: object, **__: object) -> Self:
+        self = super().__new__(cls)
+        self._limits = in_force()
+        return self
+
+    def __init_subclass__(cls) -> None:
+        for name, member in list(vars(cls).items()):
+            if name.startswith("_") and name != "__getitem__":
+                continue
+            if isinstance(member, cached_property):
+                member.func = _within_own_limits(member.func)
+            elif isinstance(member, property) and member.fget:
+                setattr(cls, name, property(_within_own_limits(member.fget)))
+            elif isfunction(member):
+                setattr(cls, name, _within_own_limits(member))
+
+
+def _within_own_limits(method: Callable[..., Result]) -> Callable[..., Result]:
+    @wraps(method)
+    def bounded(self: KeepsLimits, /, *arguments: Any, **keywords: Any) -> Result:
+        with self._limits:
+            return method(self, *arguments, **keywords)
+
+    return bounded
 
 
 def remembered(read: Callable[..., Result]) -> Callable[..., Result]:

@@ -13,8 +13,8 @@ from scipy.sparse import csc_array
 from scipy.sparse.linalg import splu
 
 import exactboard as eb
-from exactboard.exact.closed_form import RootSum
-from exactboard.exact.long_numbers import rational
+from exactboard.exact.numbers.long_numbers import rational
+from exactboard.exact.series.closed_form import RootSum
 from tests.support import refused
 
 

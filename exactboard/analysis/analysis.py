@@ -10,22 +10,23 @@ from typing import Any
 
 import sympy
 
-from exactboard.analysis import outcomes, passage, position, rewards, sequences, structure
+from exactboard.analysis import outcomes, position, rewards, sequences, structure
 from exactboard.analysis.dice import dice_totals
-from exactboard.analysis.ended_length import EndedLength
 from exactboard.analysis.formulas import symbols_of
-from exactboard.analysis.length import Length
-from exactboard.analysis.questions import Interpreter, parsed
-from exactboard.analysis.race import Race, race, seats
+from exactboard.analysis.lengths import passage
+from exactboard.analysis.lengths.absorption_time import AbsorptionTime
+from exactboard.analysis.lengths.conditional_length import ConditionalLength
+from exactboard.analysis.lengths.length import Length
+from exactboard.analysis.lengths.race import Race, race, seats
+from exactboard.analysis.queries.interpreter import Interpreter, parsed
 from exactboard.analysis.shortest import ShortestWins
-from exactboard.analysis.walk_length import WalkLength
-from exactboard.boards.overrides import idle_changes
-from exactboard.chain import nx
-from exactboard.chain.chain import Chain
-from exactboard.chain.compile import Compiler, Start
 from exactboard.errors import ExactboardError, ExactboardWarning, located
-from exactboard.files.load import load
-from exactboard.files.source import Source
+from exactboard.formats.load import load
+from exactboard.formats.spec import ModelSpec
+from exactboard.games.chain import Chain
+from exactboard.games.compile import Compiler, Start
+from exactboard.games.rules.overrides import idle_changes
+from exactboard.libraries import nx
 from exactboard.limits import Limits, as_limits
 from exactboard.notation.html import html_table
 from exactboard.notation.matrix import NamedMatrix
@@ -63,20 +64,20 @@ def analyzed(
 ) -> Analysis:
     """Do what `analyze` does, with the rules in a table."""
     if isinstance(model, Analysis):
-        analysis = model._changed(rules, as_limits(limits or model._compiler.limits))
+        analysis = model._changed(rules, as_limits(limits or model._limits))
         told = model._compiler.model.notes
     else:
-        bounds = as_limits(limits)
-        analysis, told = analysis_of(load(model, rules, bounds), bounds), ()
-    for note in *analysis._compiler.model.notes, *idle_changes(analysis._source.rules, rules):
+        with as_limits(limits):
+            analysis, told = analysis_of(load(model, rules)), ()
+    for note in *analysis._compiler.model.notes, *idle_changes(analysis._spec.rules, rules):
         if note not in told:
             warnings.warn(note, ExactboardWarning, stacklevel=3)
     return analysis
 
 
-def analysis_of(source: Source, limits: Limits) -> Analysis:
+def analysis_of(source: ModelSpec) -> Analysis:
     """Return the analysis of a model that has been read, and warn of nothing."""
-    compiler = source.compiler(limits)
+    compiler = source.compiler()
     return Analysis(source, compiler, View(compiler.usual_start))
 
 
@@ -92,8 +93,8 @@ class Analysis(Record):
     or a roll in the view `by_roll`.
     """
 
-    def __init__(self, source: Source, compiler: Compiler, view: View) -> None:
-        self._source, self._compiler, self._view = source, compiler, view
+    def __init__(self, source: ModelSpec, compiler: Compiler, view: View) -> None:
+        self._spec, self._compiler, self._view = source, compiler, view
         self._races: dict[object, Race] = {}
 
     def __repr__(self) -> str:
@@ -106,7 +107,7 @@ class Analysis(Record):
         return html_table([repr(self)[1:-1]], []) + (self.matrix._repr_html_() if small else "")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restored, (self._source, self._compiler.limits, self._view)
+        return _restored, (self._spec, self._limits, self._view)
 
     def ask(self, question: str) -> Any:
         """Answer a question that is written as text. It is interpreted, never executed.
@@ -114,13 +115,13 @@ class Analysis(Record):
         >>> analyze("chutes-and-ladders").ask("1 - length.at_most(6)")
         1
         """
-        with self._compiler.limits, parsed(question) as tree:
+        with parsed(question) as tree:
             return self._interpreter.value(tree)
 
     @property
     def notes(self) -> list[str]:
         """What was mended or assumed in reading the model."""
-        return [*self._compiler.model.notes, *([_ENDLESS] if self._free.endless else [])]
+        return [*self._compiler.model.notes, *([_ENDLESS] if self._unconditioned.endless else [])]
 
     # Views
 
@@ -131,7 +132,7 @@ class Analysis(Record):
 
     def starting_at(self, where: Any) -> Analysis:
         """Return the view from another square, or from a mapping of squares to probabilities."""
-        with self._compiler.limits, located("starting_at"):
+        with located("starting_at"):
             return self._with(start=self._compiler.start_at(where))
 
     def given(self, *outcomes: Any) -> Analysis:
@@ -148,7 +149,7 @@ class Analysis(Record):
     @property
     def states(self) -> list[Any]:
         """The states that steps begin and end in, in the order of `matrix`."""
-        return self._chain.states_of(self._chain.walk.rests)
+        return self._chain.states_of(self._chain.walk.step_boundaries)
 
     @property
     def matrix(self) -> sympy.Matrix:
@@ -217,11 +218,13 @@ class Analysis(Record):
         return outcomes.reaches(self._chain, squares)
 
     @cached_property
-    def length(self) -> WalkLength | EndedLength:
+    def length(self) -> AbsorptionTime | ConditionalLength:
         """The distribution of the game's length."""
         if conditions := self._view.conditions:
-            return EndedLength(WalkLength(outcomes.until(self._free, conditions)))
-        return WalkLength(self._free.walk)
+            return ConditionalLength(
+                AbsorptionTime(outcomes.until(self._unconditioned, conditions))
+            )
+        return AbsorptionTime(self._unconditioned.walk)
 
     def time_to(self, *squares: Any) -> Length:
         """Return the steps until one first ends on one of these squares; 0 if play starts there."""
@@ -271,15 +274,15 @@ class Analysis(Record):
     @cached_property
     def dice(self) -> Table:
         """The chance of each total."""
-        return dice_totals(self._free)
+        return dice_totals(self._unconditioned)
 
     def sequence(self, *rolls: Any) -> sequences.Played:
         """Play these rolls. Each is a total, or the dice in order, as `(2, 2)` is."""
-        return sequences.sequence(self._free, rolls, self._chain.walk.leaning)
+        return sequences.sequence(self._unconditioned, rolls, self._chain.walk.h_transform)
 
     def always(self, *rolls: Any) -> sequences.Repeated:
         """Play this pattern of rolls over and over."""
-        return sequences.always(self._free, rolls, self._chain.walk.leaning)
+        return sequences.always(self._unconditioned, rolls, self._chain.walk.h_transform)
 
     @cached_property
     def shortest_wins(self) -> ShortestWins:
@@ -300,23 +303,26 @@ class Analysis(Record):
 
     def _with(self, **changes: Any) -> Analysis:
         view = replace(self._view, **changes)
-        return self if view == self._view else Analysis(self._source, self._compiler, view)
+        with self._limits:
+            return self if view == self._view else Analysis(self._spec, self._compiler, view)
 
     def _changed(self, rules: Mapping[str, Any], limits: Limits | None = None) -> Analysis:
         """Return the same view of the model under other rules."""
-        fresh = analysis_of(self._source.changed(rules), limits or self._compiler.limits)
-        usual = "start" in rules or self._view.start == self._compiler.usual_start
-        start = fresh._view.start if usual else fresh._compiler.start_at(self._view.start)
+        with limits or self._limits:
+            fresh = analysis_of(self._spec.changed(rules))
+            usual = "start" in rules or self._view.start == self._compiler.usual_start
+            start = fresh._view.start if usual else fresh._compiler.start_at(self._view.start)
         return fresh._with(**{**vars(self._view), "start": start})
 
     @property
     def _interpreter(self) -> Interpreter:
-        return Interpreter(self, lambda: symbols_of(self._free.walk))
+        return Interpreter(self, lambda: symbols_of(self._unconditioned.walk))
 
     @cached_property
-    def _free(self) -> Chain:
+    def _unconditioned(self) -> Chain:
         """The chain on no condition."""
-        chain = self._compiler.chain(self._view.start, by_roll=self._view.by_roll)
+        with self._limits:
+            chain = self._compiler.chain(self._view.start, by_roll=self._view.by_roll)
         if chain.endless:
             warnings.warn(_ENDLESS, ExactboardWarning, stacklevel=2)
         return chain
@@ -324,7 +330,9 @@ class Analysis(Record):
     @cached_property
     def _chain(self) -> Chain:
         conditions = self._view.conditions
-        return outcomes.given(self._free, conditions) if conditions else self._free
+        return (
+            outcomes.given(self._unconditioned, conditions) if conditions else self._unconditioned
+        )
 
     @cached_property
     def _matrix(self) -> sympy.Matrix:
@@ -339,5 +347,6 @@ class Analysis(Record):
         return structure.classes(self._chain)
 
 
-def _restored(source: Source, limits: Limits, view: View) -> Analysis:
-    return Analysis(source, source.compiler(limits), view)
+def _restored(source: ModelSpec, limits: Limits, view: View) -> Analysis:
+    with limits:
+        return Analysis(source, source.compiler(), view)

@@ -3,8 +3,8 @@
 from typing import Any
 
 from exactboard.errors import ExactboardError, quoted
-from exactboard.exact.reading import scalar
-from exactboard.exact.scalars import Ratio
+from exactboard.exact.numbers.scalars import Ratio
+from exactboard.expressions.reading import scalar
 
 
 def whole_number(value: Any, purpose: str, least: int | None = None) -> int:

@@ -2,11 +2,11 @@
 
 from functools import partial
 
-from exactboard.chain.chain import Chain, in_order
-from exactboard.chain.dice import face_of
-from exactboard.chain.explore import chances_with
 from exactboard.errors import ExactboardError
-from exactboard.exact.sparse import gathered
+from exactboard.exact.linear.sparse import sum_by_key
+from exactboard.games.chain import Chain, in_order
+from exactboard.games.dice import face_of
+from exactboard.games.explore import chances_with
 from exactboard.notation.layout import Layout, Places
 from exactboard.notation.table import Table, sum_over
 
@@ -15,12 +15,11 @@ def dice_totals(chain: Chain) -> Table:
     """Return the chance of each face or total."""
     game = chain.model.game
     states = [chain.states[node] for node in chain.rolling] if callable(game.dice) else []
-    with chain.walk.limits:
-        dice, *others = map(game.dice_at, states or [game.start])
+    dice, *others = map(game.dice_at, states or [game.start])
     if chain.model.kind == "matrix" or any(each is not dice and each != dice for each in others):
         raise ExactboardError("The dice differ from state to state. Ask after(1) from one of them.")
     chances = chances_with(dice, chain.model.values).items()
-    totals = gathered((face_of(dice, roll), chance) for roll, chance in chances)
+    totals = sum_by_key((face_of(dice, roll), chance) for roll, chance in chances)
     faces = in_order(list(totals))
     places = _Totals(Layout(faces, noun="total"), {face: [i] for i, face in enumerate(faces)}, {})
     return Table(places, partial(sum_over, dict(enumerate(totals[face] for face in faces))))

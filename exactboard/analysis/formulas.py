@@ -4,13 +4,12 @@ from collections.abc import Callable, Collection
 
 import sympy
 
-from exactboard.chain.walk import Walk
 from exactboard.errors import ExactboardError, quoted
-from exactboard.exact.closed_form import closed_form
-from exactboard.exact.functions import RationalFunction
-from exactboard.exact.scalars import Scalar, symbols_in
-from exactboard.exact.sparse import entries
-from exactboard.limits import Limits
+from exactboard.exact.linear.sparse import entries
+from exactboard.exact.numbers.rational_functions import RationalFunction
+from exactboard.exact.numbers.scalars import Scalar, symbols_in
+from exactboard.exact.series.closed_form import closed_form
+from exactboard.markov.sparse_chain import SparseChain
 
 N, Z = sympy.symbols("n z")
 
@@ -20,7 +19,7 @@ def is_formula(steps: object) -> bool:
     return isinstance(steps, sympy.Expr) and bool(steps.free_symbols)
 
 
-def symbols_of(walk: Walk) -> dict[str, sympy.Symbol]:
+def symbols_of(walk: SparseChain) -> dict[str, sympy.Symbol]:
     """Return the symbols in a walk's probabilities, by name."""
     return symbols_in([*entries(walk.rows), *(walk.initial or {}).values()])
 
@@ -37,7 +36,6 @@ def require_unused(symbol: sympy.Symbol, taken: Collection[str]) -> None:
 def in_closed_form(
     steps: sympy.Expr,
     taken: Collection[str],
-    limits: Limits,
     series: Callable[[sympy.Symbol, RationalFunction], Scalar],
 ) -> sympy.Expr:
     """Return the term at `steps` of a generating function, which `series` makes in a variable."""
@@ -51,4 +49,4 @@ def in_closed_form(
         )
     require_unused(symbol, taken)
     function = series(symbol, RationalFunction.of(symbol))
-    return closed_form(function, symbol, steps, limits)
+    return closed_form(function, symbol, steps)

@@ -5,11 +5,11 @@ from functools import partial
 
 import sympy
 
-from exactboard.chain.chain import Chain
-from exactboard.chain.flow import Flow, finishing_chance, finishing_chances
-from exactboard.chain.walk import Walk
 from exactboard.errors import ExactboardError, listed, quoted
-from exactboard.exact.scalars import expression
+from exactboard.exact.numbers.scalars import expression
+from exactboard.games.chain import Chain
+from exactboard.markov.solutions import ChainSolutions, finishing_chance, finishing_chances
+from exactboard.markov.sparse_chain import SparseChain
 from exactboard.notation.table import Table
 
 
@@ -24,7 +24,7 @@ def outcomes(chain: Chain) -> Table:
     return Table(chain.places, partial(_outcome, chain.flow), chain.squares_of(chain.walk.finished))
 
 
-def _outcome(flow: Flow, nodes: frozenset[int]) -> sympy.Expr:
+def _outcome(flow: ChainSolutions, nodes: frozenset[int]) -> sympy.Expr:
     return expression(flow.chance_of_entering(nodes & flow.walk.finished))
 
 
@@ -80,7 +80,7 @@ def winning(chain: Chain, purpose: str, rivals: Collection[Chain] = ()) -> froze
     return chain.walk.finished
 
 
-def until(chain: Chain, conditions: Sequence[Sequence[object]]) -> Walk:
+def until(chain: Chain, conditions: Sequence[Sequence[object]]) -> SparseChain:
     """Return the walk that finishes only on a square from each condition that names any."""
     walk, keys = chain.walk, conditions[-1]
     wanted = walk.finished.intersection(*(endings(chain, x, "given") for x in conditions if x))
@@ -95,4 +95,4 @@ def until(chain: Chain, conditions: Sequence[Sequence[object]]) -> Walk:
 
 def given(chain: Chain, conditions: Sequence[Sequence[object]]) -> Chain:
     """Return the chain on condition that play ends, and as the conditions say."""
-    return chain.leaned(dict(finishing_chances(until(chain, conditions))))
+    return chain.conditioned(dict(finishing_chances(until(chain, conditions))))

@@ -7,12 +7,12 @@ import sympy
 
 from exactboard.analysis.arguments import whole_number
 from exactboard.analysis.formulas import in_closed_form, is_formula, symbols_of
-from exactboard.chain.chain import Chain
-from exactboard.chain.flow import Flow
-from exactboard.chain.walk import Walk
 from exactboard.errors import ExactboardError, listed
-from exactboard.exact.scalars import ONE, expression
-from exactboard.exact.series import generating_function
+from exactboard.exact.numbers.scalars import ONE, expression
+from exactboard.exact.series.generating_function import generating_function
+from exactboard.games.chain import Chain
+from exactboard.markov.solutions import ChainSolutions
+from exactboard.markov.sparse_chain import SparseChain
 from exactboard.notation.table import Table, sum_over
 
 
@@ -25,11 +25,11 @@ def after(chain: Chain, n: Any) -> Table:
     return Table(chain.places, partial(sum_over, chances))
 
 
-def formula(walk: Walk, n: sympy.Expr, nodes: frozenset[int]) -> sympy.Expr:
+def formula(walk: SparseChain, n: sympy.Expr, nodes: frozenset[int]) -> sympy.Expr:
     """Return the chance of standing on these nodes, in closed form."""
     weights = dict.fromkeys(nodes, ONE)
     return in_closed_form(
-        n, symbols_of(walk), walk.limits, lambda z, _: generating_function(walk.powers, weights, z)
+        n, symbols_of(walk), lambda z, _: generating_function(walk.powers, weights, z)
     )
 
 
@@ -39,8 +39,8 @@ def long_run(chain: Chain) -> Table:
     return Table(chain.places, partial(_share, chain.flow))
 
 
-def _share(flow: Flow, nodes: frozenset[int]) -> sympy.Expr:
-    return expression(flow.rate(dict.fromkeys(nodes & flow.walk.rests, ONE)))
+def _share(flow: ChainSolutions, nodes: frozenset[int]) -> sympy.Expr:
+    return expression(flow.rate(dict.fromkeys(nodes & flow.walk.step_boundaries, ONE)))
 
 
 def stationary(chain: Chain) -> Table:
@@ -62,5 +62,5 @@ def class_stationary(chain: Chain, closed: frozenset[int]) -> Table:
     return Table(chain.places, partial(_class_share, chain.flow, closed))
 
 
-def _class_share(flow: Flow, closed: frozenset[int], nodes: frozenset[int]) -> sympy.Expr:
-    return sum_over(flow.shares(closed), nodes & flow.walk.rests)
+def _class_share(flow: ChainSolutions, closed: frozenset[int], nodes: frozenset[int]) -> sympy.Expr:
+    return sum_over(flow.shares(closed), nodes & flow.walk.step_boundaries)

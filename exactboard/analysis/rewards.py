@@ -6,12 +6,9 @@ from functools import partial
 import sympy
 
 from exactboard.analysis.variances import Gain
-from exactboard.chain.chain import Chain
-from exactboard.chain.flow import Flow
-from exactboard.chain.game import Pause
 from exactboard.errors import ExactboardError, located, quoted, suggestion
-from exactboard.exact.reading import scalar
-from exactboard.exact.scalars import (
+from exactboard.exact.linear.sparse import Vector, dot, sum_by_key
+from exactboard.exact.numbers.scalars import (
     ONE,
     Scalar,
     expression,
@@ -20,7 +17,10 @@ from exactboard.exact.scalars import (
     substituted,
     symbols_in,
 )
-from exactboard.exact.sparse import Vector, dot, gathered
+from exactboard.expressions.reading import scalar
+from exactboard.games.chain import Chain
+from exactboard.games.game import Pause
+from exactboard.markov.solutions import ChainSolutions
 from exactboard.notation.table import Table, sum_over
 
 
@@ -30,9 +30,9 @@ def visits(chain: Chain) -> Table:
     return Table(chain.places, partial(_visits, chain.flow))
 
 
-def _visits(flow: Flow, nodes: frozenset[int]) -> sympy.Expr:
+def _visits(flow: ChainSolutions, nodes: frozenset[int]) -> sympy.Expr:
     walk = flow.walk
-    counted = (nodes & walk.rests & walk.reachable) - walk.finished
+    counted = (nodes & walk.step_boundaries & walk.reachable) - walk.finished
     if not counted <= walk.transient:
         return sympy.oo
     return sum_over(flow.visits, counted)
@@ -75,7 +75,7 @@ def rolls_per_turn(by_turn: Chain) -> sympy.Expr:
         return sympy.oo
     walk, flow = by_turn.walk, by_turn.flow
     rolling = dict.fromkeys(by_turn.rolling, ONE)
-    turning = dict.fromkeys(walk.rests - walk.finished, ONE)
+    turning = dict.fromkeys(walk.step_boundaries - walk.finished, ONE)
     if walk.start.keys() <= walk.finished:
         raise ExactboardError("Play is over at the start, so it has no turns. Start elsewhere.")
     if rolling == turning:
@@ -89,7 +89,7 @@ def rewards_of(chain: Chain, what: object) -> Vector:
     """Return the expected reward of the roll from each node that has one."""
     gain = gain_of(chain, what)
     pairs = ((node, edge) for node, leaving in chain.edges.items() for edge in leaving)
-    return gathered((node, edge.chance * x) for node, edge in pairs if (x := gain(node, edge)))
+    return sum_by_key((node, edge.chance * x) for node, edge in pairs if (x := gain(node, edge)))
 
 
 def gain_of(chain: Chain, what: object) -> Gain:
@@ -113,7 +113,7 @@ def _worth(chain: Chain, what: object) -> dict[int, Scalar]:
         )
     pairs = []
     for key, value in what.items():
-        with chain.walk.limits, located(f"The reward for {quoted(key)}"):
+        with located(f"The reward for {quoted(key)}"):
             reward = substituted(scalar(value), chain.model.values)
         pairs += [(node, reward) for node in chain.places.select(key)]
-    return gathered(pairs)
+    return sum_by_key(pairs)

@@ -9,11 +9,11 @@ from typing import ClassVar
 
 import sympy
 
-from exactboard.chain.chain import Chain
-from exactboard.chain.dice import face_of, ways_to_roll
-from exactboard.chain.walk import Leaning
 from exactboard.errors import ExactboardError, listed, located, quoted
-from exactboard.exact.scalars import ONE, ZERO, Scalar, expression, substituted, total
+from exactboard.exact.numbers.scalars import ONE, ZERO, Scalar, expression, substituted, total
+from exactboard.games.chain import Chain
+from exactboard.games.dice import face_of, ways_to_roll
+from exactboard.markov.sparse_chain import HTransform
 from exactboard.notation.record import Record
 
 
@@ -82,12 +82,14 @@ class _Token:
     def path(self) -> list[Hashable]:
         return [self.chain.squares[node] for node in self.nodes]
 
-    def chance(self, leaning: Leaning | None) -> Scalar:
+    def chance(self, h_transform: HTransform | None) -> Scalar:
         """Return the chance of the rolls so far, on the condition that `leaning` stands for."""
         chance = math.prod(self.chances, start=ONE)
-        if leaning is None:
+        if h_transform is None:
             return chance
-        return chance * leaning.chances.get(self.node, ZERO) / leaning.chances[self.nodes[0]]
+        return (
+            chance * h_transform.chances.get(self.node, ZERO) / h_transform.chances[self.nodes[0]]
+        )
 
     def roll(self, roll: object) -> None:
         self.chances.append(
@@ -118,13 +120,12 @@ class _Token:
         return total(ways.values())
 
     def _advance(self, target: int) -> None:
-        self.steps += self.node in self.chain.walk.rests
+        self.steps += self.node in self.chain.walk.step_boundaries
         self.node = target
 
     def _ways(self, roll: object) -> dict[Hashable, Scalar]:
         model = self.chain.model
-        with self.chain.walk.limits:
-            dice = model.game.dice_at(self.chain.states[self.node])
+        dice = model.game.dice_at(self.chain.states[self.node])
         ways = {way: substituted(x, model.values) for way, x in ways_to_roll(dice, roll).items()}
         if not any(ways.values()):
             faces = dict.fromkeys(face_of(dice, edge.roll) for edge in self.chain.edges[self.node])
@@ -145,15 +146,15 @@ class _Token:
         raise ExactboardError(f"That total may be doubles or not. Give the dice, as in {doubles}.")
 
 
-def sequence(chain: Chain, rolls: Sequence[object], leaning: Leaning | None) -> Played:
+def sequence(chain: Chain, rolls: Sequence[object], h_transform: HTransform | None) -> Played:
     """Play the rolls in order."""
     token = _Token(chain)
     for roll in _spread(rolls):
         token.roll(roll)
-    return Played(token, token.chance(leaning))
+    return Played(token, token.chance(h_transform))
 
 
-def always(chain: Chain, rolls: Sequence[object], leaning: Leaning | None) -> Repeated:
+def always(chain: Chain, rolls: Sequence[object], h_transform: HTransform | None) -> Repeated:
     """Play the pattern until the game finishes or comes round again."""
     if not (pattern := _spread(rolls)):
         raise ExactboardError("always needs a pattern. Give one roll or more.")
@@ -166,10 +167,10 @@ def always(chain: Chain, rolls: Sequence[object], leaning: Leaning | None) -> Re
         seen[moment] = len(seen)
         token.roll(roll)
     if token.finished:
-        return Repeated(token, token.chance(leaning), lap=0)
+        return Repeated(token, token.chance(h_transform), lap=0)
     lap = len(seen) - seen[moment]
     forced = all(chance == 1 for chance in token.chances[-lap:])
-    return Repeated(token, token.chance(leaning) if forced else ZERO, lap)
+    return Repeated(token, token.chance(h_transform) if forced else ZERO, lap)
 
 
 def _spread(rolls: Sequence[object]) -> Sequence[object]:

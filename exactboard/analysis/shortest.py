@@ -10,14 +10,15 @@ from typing import Any
 import sympy
 
 from exactboard.analysis.arguments import whole_number
+from exactboard.analysis.lengths.absorption_time import AbsorptionTime
 from exactboard.analysis.outcomes import winning
-from exactboard.analysis.walk_length import WalkLength
-from exactboard.chain import nx
-from exactboard.chain.chain import Chain
-from exactboard.chain.game import Pause
-from exactboard.chain.walk import reached
 from exactboard.errors import ExactboardError
-from exactboard.exact.scalars import ONE, expression
+from exactboard.exact.numbers.scalars import ONE, expression
+from exactboard.games.chain import Chain
+from exactboard.games.game import Pause
+from exactboard.libraries import nx
+from exactboard.limits import in_force
+from exactboard.markov.sparse_chain import reached
 from exactboard.notation.record import Record
 
 # Where some rolls may have led, if a card or other chance has a say too.
@@ -38,7 +39,7 @@ class ShortestWins(Record):
     def __init__(self, chain: Chain) -> None:
         self._chain = chain
         self._walk = chain.walk.stopped_at(winning(chain, "shortest_wins"))
-        self._length = WalkLength(self._walk)
+        self._length = AbsorptionTime(self._walk)
 
     @property
     def turns(self) -> sympy.Expr:
@@ -66,8 +67,8 @@ class ShortestWins(Record):
         place = whole_number(index, "A place among the shortest wins", 0)
         if place >= self.count:
             raise ExactboardError(f"There are only {self.count} shortest wins. Count from 0.")
-        if place > self._walk.limits.steps:
-            raise self._walk.limits.refusal("steps", "That win is too far down the list")
+        if place > in_force().steps:
+            raise in_force().refusal("steps", "That win is too far down the list")
         return next(islice(self, place, None))
 
     def __iter__(self) -> Iterator[tuple[Any, ...]]:
@@ -95,7 +96,10 @@ class ShortestWins(Record):
         graph: nx.DiGraph[int] = nx.DiGraph()
         graph.add_nodes_from(steps)
         graph.add_edges_from(
-            (i, j) for i in steps for j in walk.rows[i] if steps[j] == steps[i] + (i in walk.rests)
+            (i, j)
+            for i in steps
+            for j in walk.rows[i]
+            if steps[j] == steps[i] + (i in walk.step_boundaries)
         )
         goals = [node for node in walk.finished if steps.get(node) == self.turns]
         return graph.subgraph(reached(graph.pred, goals)).copy()
@@ -116,8 +120,8 @@ class ShortestWins(Record):
                 if later not in graph:
                     waiting.append(later)
                 graph.add_edge(position, later, key=roll)
-            if len(graph) > (limits := self._chain.walk.limits).states:
-                raise limits.refusal("states", "The fastest wins are too varied to count")
+            if len(graph) > in_force().states:
+                raise in_force().refusal("states", "The fastest wins are too varied to count")
         return graph
 
     def _onward(self, position: Position) -> dict[Hashable, Position]:

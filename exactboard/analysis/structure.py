@@ -7,13 +7,14 @@ from functools import cached_property
 import sympy
 
 from exactboard.analysis.position import class_stationary
-from exactboard.chain import nx
-from exactboard.chain.chain import Chain
-from exactboard.chain.walk import Walk
 from exactboard.errors import ExactboardError, listed
-from exactboard.exact.scalars import ZERO
-from exactboard.exact.solve import inverse_rows
-from exactboard.exact.sparse import restricted, sympy_matrix
+from exactboard.exact.linear.solve import inverse_rows
+from exactboard.exact.linear.sparse import restricted, sympy_matrix
+from exactboard.exact.numbers.scalars import ZERO
+from exactboard.games.chain import Chain
+from exactboard.libraries import nx
+from exactboard.limits import in_force
+from exactboard.markov.sparse_chain import SparseChain
 from exactboard.notation.record import Record
 from exactboard.notation.table import Table
 
@@ -60,13 +61,13 @@ def classes(chain: Chain) -> list[CommunicatingClass]:
     return [CommunicatingClass(chain, nodes) for nodes in ordered]
 
 
-def _period(walk: Walk, nodes: frozenset[int]) -> sympy.Integer | None:
+def _period(walk: SparseChain, nodes: frozenset[int]) -> sympy.Integer | None:
     """Time every node along one tree. The period divides every other edge's disagreement."""
     graph, first = walk.graph.subgraph(nodes), min(nodes)
     time = {first: 0}
     for node, target in nx.bfs_edges(graph, first):
-        time[target] = time[node] + (node in walk.rests)
-    period = math.gcd(*(time[i] + (i in walk.rests) - time[j] for i, j in graph.edges))
+        time[target] = time[node] + (node in walk.step_boundaries)
+    period = math.gcd(*(time[i] + (i in walk.step_boundaries) - time[j] for i, j in graph.edges))
     return sympy.Integer(period) if period else None
 
 
@@ -83,7 +84,7 @@ def period(found: list[CommunicatingClass]) -> sympy.Integer:
 def is_reversible(chain: Chain) -> bool:
     """Say whether a distribution with no zero is in detailed balance: πᵢ pᵢⱼ = πⱼ pⱼᵢ."""
     walk = chain.walk
-    if walk.transient & walk.rests:
+    if walk.transient & walk.step_boundaries:
         return False
     shares = {i: x for closed in walk.closed_classes for i, x in chain.flow.shares(closed).items()}
     return all(
@@ -102,7 +103,7 @@ def fundamental(chain: Chain) -> sympy.Matrix:
     """Return (I − Q)⁻¹: the expected visits to each transient state, from each."""
     walk = chain.walk
     order = chain.ordered(walk.transient)
-    if len(order) ** 2 > walk.limits.digits:
+    if len(order) ** 2 > in_force().digits:
         cause = f"A full matrix of {len(order):,} states is too long to hold; `visits` is one row"
-        raise walk.limits.refusal("digits", cause)
+        raise in_force().refusal("digits", cause)
     return sympy_matrix(inverse_rows(restricted(walk.rows, walk.transient), order), order)

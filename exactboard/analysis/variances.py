@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-from exactboard.chain.chain import Chain
-from exactboard.chain.explore import Edge
-from exactboard.exact.scalars import Scalar, total
-from exactboard.exact.solve import solve
-from exactboard.exact.sparse import Vector, dot, gathered, restricted
+from exactboard.exact.linear.solve import solve
+from exactboard.exact.linear.sparse import Vector, dot, restricted, sum_by_key
+from exactboard.exact.numbers.scalars import Scalar, total
+from exactboard.games.chain import Chain
+from exactboard.games.explore import Edge
 
 # What an edge from a node adds to the sum.
 Gain = Callable[[int, Edge], Scalar | int]
@@ -28,11 +28,11 @@ def variance_per_step(chain: Chain, gain: Gain) -> Scalar | None:
     closed, *others = chain.flow.destinations
     if others:
         return None
-    flow, rests = chain.flow, chain.walk.rests & closed
+    flow, step_boundaries = chain.flow, chain.walk.step_boundaries & closed
     earnings = _Earnings(chain, gain, flow.shares(closed))
-    rate, resting = earnings.mean, {node: flow.shares(closed)[node] for node in rests}
+    rate, resting = earnings.mean, {node: flow.shares(closed)[node] for node in step_boundaries}
     ahead, steps = flow.until_anchor(closed, earnings.leaving), flow.steps_to_anchor(closed)
-    on_arrival = total(x for node, x in earnings.arriving.items() if node in rests)
+    on_arrival = total(x for node, x in earnings.arriving.items() if node in step_boundaries)
     own = earnings.squares - 2 * rate * on_arrival + rate**2
     later = dot(earnings.arriving, ahead) - rate * dot(earnings.arriving, steps)
     return own + 2 * (later - rate * (dot(resting, ahead) - rate * dot(resting, steps)))
@@ -43,9 +43,9 @@ class _Earnings:
 
     def __init__(self, chain: Chain, gain: Gain, weights: Vector) -> None:
         paid = [(i, edge, x) for i in weights for edge in chain.edges[i] if (x := gain(i, edge))]
-        self.leaving = gathered((i, edge.chance * x) for i, edge, x in paid)
-        self.arriving = gathered(
+        self.leaving = sum_by_key((i, edge.chance * x) for i, edge, x in paid)
+        self.arriving = sum_by_key(
             (edge.target, weights[i] * (edge.chance * x)) for i, edge, x in paid
         )
         self.mean = total(self.arriving.values())
-        self.squares = dot(gathered((i, edge.chance * x * x) for i, edge, x in paid), weights)
+        self.squares = dot(sum_by_key((i, edge.chance * x * x) for i, edge, x in paid), weights)

@@ -68,7 +68,7 @@ def ask(
     for question in questions:
         answer = analysis.ask(question)
         with located(f"In {quoted(question)}"):
-            _require_printable(answer, analysis._compiler.limits)
+            _require_printable(answer, analysis._limits)
             if as_json:
                 objects.append(answers.as_json(question, answer, digits))
             elif as_latex:

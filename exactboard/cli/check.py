@@ -27,9 +27,9 @@ def check(
 
     The exit status is 1 if a claim is wrong, and 2 if one can't be judged.
     """
-    from exactboard.present.tables import verdict_json
+    from exactboard.present.reports.tables import verdict_json
     from exactboard.studies.claims.check import check, check_file
-    from exactboard.studies.trials import trial_count
+    from exactboard.studies.simulation.trials import trial_count
 
     if unknown := [each for each in arguments if each.startswith("--")]:
         raise ExactboardError(f"There is no option {unknown[0]}. See exactboard check --help.")
@@ -41,7 +41,8 @@ def check(
         limits, rules = limits_of(bounds), rules_of(settings)
         for name in arguments:
             try:
-                reports.append(check_file(Path(name), limits, rules))
+                with limits:
+                    reports.append(check_file(Path(name), rules))
                 verdicts += reports[-1]
             except ExactboardError as error:
                 errors.append(str(error))

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from exactboard.boards.catalogue import game_names, rules_text
 from exactboard.cli.output import emit
+from exactboard.games.catalogue import game_names, rules_text
 
 
 def games(

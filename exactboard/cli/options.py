@@ -49,7 +49,7 @@ def open_model(model: str, settings: list[str] | None, bounds: list[str] | None)
 def model_of(model: str, limits: Limits) -> Any:
     """Return what MODEL stands for, where it is one of the forms that only the command has."""
     from exactboard.cli.python_file import from_python_file
-    from exactboard.files.load import Piped
+    from exactboard.formats.load import Piped
 
     if model == "-":
         data = sys.stdin.buffer.read(limits.bytes + 1) if sys.stdin else b""
@@ -63,7 +63,7 @@ def model_of(model: str, limits: Limits) -> Any:
 
 def rules_of(settings: list[str] | None) -> dict[str, Any]:
     """Return the rules that `--set` gives."""
-    from exactboard.files.settings import read_settings
+    from exactboard.formats.settings import read_settings
 
     return read_settings(settings or [])
 

@@ -37,7 +37,7 @@ def plot(
     bounds: Bounds = None,
 ) -> None:
     """Draw the board, the length, the long run or the state diagram."""
-    from exactboard.files.literals import split
+    from exactboard.formats.pasted.literals import split
     from exactboard.present.pictures.plot import plot
 
     analysis = open_model(model, settings, bounds)

@@ -21,8 +21,8 @@ def report(
     bounds: Bounds = None,
 ) -> None:
     """Tell what a person wants to know about a game or a chain."""
-    from exactboard.present.report import report
-    from exactboard.present.terminal import render
+    from exactboard.present.reports.report import report
+    from exactboard.present.reports.terminal import render
 
     found = report(open_model(model, settings, bounds), output)
     if output is not None:

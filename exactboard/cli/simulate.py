@@ -23,9 +23,9 @@ def simulate(
     bounds: Bounds = None,
 ) -> None:
     """Play at random, and set what was seen beside the exact values."""
-    from exactboard.present.tables import simulation_json
-    from exactboard.studies.simulate import simulate
-    from exactboard.studies.trials import trial_count
+    from exactboard.present.reports.tables import simulation_json
+    from exactboard.studies.simulation.simulate import simulate
+    from exactboard.studies.simulation.trials import trial_count
 
     count = trial_count(trials, "--trials")
     played = simulate(open_model(model, settings, bounds), count, seed)

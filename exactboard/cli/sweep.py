@@ -49,8 +49,8 @@ def sweep(
     """
     from exactboard.present.export import save
     from exactboard.present.pictures.plot import plot
-    from exactboard.present.tables import sweep_csv, sweep_json
-    from exactboard.studies.sweep import require_column, sweep
+    from exactboard.present.reports.tables import sweep_csv, sweep_json
+    from exactboard.studies.sweeps.sweep import require_column, sweep
 
     form = _form(as_csv, as_json, output)
     if sort is not None:

@@ -8,8 +8,8 @@ import sympy
 from sympy.printing.latex import LatexPrinter, greek_letters_set
 
 from exactboard.errors import printable
-from exactboard.exact.enclosure import Enclosure
-from exactboard.exact.long_numbers import fraction_latex
+from exactboard.exact.numbers.long_numbers import fraction_latex
+from exactboard.expressions.enclosure import Enclosure
 from exactboard.notation.numbers import text
 
 _ESCAPES = {

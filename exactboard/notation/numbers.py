@@ -7,8 +7,8 @@ from typing import Any
 import sympy
 from sympy.printing.str import StrPrinter
 
-from exactboard.exact.enclosure import Enclosure, closing_bounds
-from exactboard.exact.long_numbers import digits_of, fraction_text
+from exactboard.exact.numbers.long_numbers import digits_of, fraction_text
+from exactboard.expressions.enclosure import Enclosure, closing_bounds
 
 # The longest that a fraction stands whole on screen.
 _SHORT = 26

@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
+from exactboard.limits import KeepsLimits
 from exactboard.notation.html import html_table
 from exactboard.notation.numbers import shortened, with_decimal
 
 _MOST_ITEMS = 12
 
 
-class Record:
+class Record(KeepsLimits):
     """A result whose public attributes are questions. `_shown` names those that sum it up."""
 
     _shown: ClassVar[tuple[str, ...]] = ()

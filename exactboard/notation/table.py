@@ -10,8 +10,9 @@ from typing import Any, SupportsIndex
 import sympy
 
 from exactboard.errors import ExactboardError, quoted
-from exactboard.exact.scalars import ONE, expression, require_no_symbols
-from exactboard.exact.sparse import Vector, dot
+from exactboard.exact.linear.sparse import Vector, dot
+from exactboard.exact.numbers.scalars import ONE, expression, require_no_symbols
+from exactboard.limits import KeepsLimits
 from exactboard.notation.html import html_table
 from exactboard.notation.layout import Places
 from exactboard.notation.numbers import decimal, shortened, with_decimal
@@ -19,7 +20,7 @@ from exactboard.notation.numbers import decimal, shortened, with_decimal
 _MOST_ROWS = 50
 
 
-class Table(Mapping[Hashable, sympy.Expr]):
+class Table(KeepsLimits, Mapping[Hashable, sympy.Expr]):
     """An exact value for each square, worked out when it is asked for.
 
     It iterates over squares. A square's name is a key too, and so is a group's, for the sum.

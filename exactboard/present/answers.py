@@ -8,7 +8,7 @@ import sympy
 
 from exactboard.analysis.analysis import Analysis
 from exactboard.errors import ExactboardError, printable
-from exactboard.exact.enclosure import Enclosure
+from exactboard.expressions.enclosure import Enclosure
 from exactboard.notation.numbers import decimal, text, with_decimal
 from exactboard.notation.record import Record, fields_of
 from exactboard.notation.table import Table

@@ -7,12 +7,12 @@ from typing import Any, TypeVar
 
 from exactboard.analysis.analysis import Analysis, as_analysis
 from exactboard.errors import ExactboardError, listed, quoted
-from exactboard.files.disk import write_whole
-from exactboard.files.writers.drn import write_drn
-from exactboard.files.writers.graphs import write_dot, write_graphml
-from exactboard.files.writers.listing import listing
-from exactboard.files.writers.spreadsheet import write_csv
-from exactboard.files.writers.tex import write_tex
+from exactboard.formats.disk import write_whole
+from exactboard.formats.writers.drn import write_drn
+from exactboard.formats.writers.graphs import write_dot, write_graphml
+from exactboard.formats.writers.listing import listing
+from exactboard.formats.writers.spreadsheet import write_csv
+from exactboard.formats.writers.tex import write_tex
 
 Choice = TypeVar("Choice")
 
@@ -31,7 +31,7 @@ def export(model: Any, path: str | os.PathLike[str]) -> None:
     The suffix chooses the format: `.csv`, `.tex`, `.drn`, `.graphml` or `.dot`.
     """
     writer, analysis = by_suffix(path, _WRITERS), as_analysis(model)
-    chain, limits = listing(analysis._chain), analysis._compiler.limits
+    chain, limits = listing(analysis._chain), analysis._limits
     if writer is write_csv and 2 * len(chain.names) ** 2 > limits.bytes:
         raise limits.refusal("bytes", "The full matrix is too large for CSV, though not for .drn")
     save(analysis, path, writer(chain).encode())
@@ -49,4 +49,4 @@ def by_suffix(path: str | os.PathLike[str], choices: Mapping[str, Choice]) -> Ch
 
 def save(analysis: Analysis, path: str | os.PathLike[str], data: bytes) -> None:
     """Write a file whole, and never over one that the model came from."""
-    write_whole(Path(path), data, never=analysis._source.files)
+    write_whole(Path(path), data, never=analysis._spec.files)

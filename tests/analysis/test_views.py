@@ -105,9 +105,9 @@ def test_every_answer_on_a_condition_is_that_of_the_conditioned_matrix(matrix, s
     assume(chain.ends > 0)
     hopes = [chain.starting_at(state).ends for state in chain.states]
     live = [state for state, hope in enumerate(hopes) if hope]
-    leaned = {i: {j: R(matrix[i][j]) * hopes[j] / hopes[i] for j in live} for i in live}
+    conditioned = {i: {j: R(matrix[i][j]) * hopes[j] / hopes[i] for j in live} for i in live}
     shares = {i: x * hopes[i] / chain.ends for i, x in start.items() if i in live}
-    plain = eb.analyze(leaned | {last: {last: 1}}, start=shares, finished=[last])
+    plain = eb.analyze(conditioned | {last: {last: 1}}, start=shares, finished=[last])
     for state in live:
         for question in (
             f"visits[{state}]",

@@ -15,8 +15,8 @@ from operator import itemgetter
 from pathlib import Path
 
 import exactboard as eb
-from exactboard.boards.catalogue import rules_text
-from exactboard.exact.reading import scalar
+from exactboard.expressions.reading import scalar
+from exactboard.games.catalogue import rules_text
 from tests.benchmarks.boards import rules_file
 
 PEER_SECONDS, OUR_SECONDS, BYTES = 60, 900, 6 * 2**30

@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import exactboard as eb
-from exactboard.exact.long_numbers import square_root
-from exactboard.exact.reading import scalar
-from exactboard.exact.scalars import expression
+from exactboard.exact.numbers.long_numbers import square_root
+from exactboard.exact.numbers.scalars import expression
+from exactboard.expressions.reading import scalar
 from exactboard.notation.latex import latex
 from exactboard.notation.numbers import decimal, is_whole_decimal
 from tests.support import R

@@ -8,8 +8,8 @@ import numpy as np
 import sympy
 
 from exactboard.analysis.analysis import Analysis
-from exactboard.exact.floats import FloatPowers
-from exactboard.exact.sparse import restricted
+from exactboard.exact.linear.sparse import restricted
+from exactboard.exact.series.float_powers import FloatPowers
 from exactboard.notation.numbers import percent
 
 _MOST_STEPS, _MOST_CELLS = 500, 400_000
@@ -41,7 +41,7 @@ def _steps(
 ) -> Iterator[tuple[list[str], list[int]]]:
     chain = analysis._chain
     walk, position = chain.walk, {square: index for index, square in enumerate(squares)}
-    rows = restricted(walk.steps, walk.reachable & walk.rests)
+    rows = restricted(walk.steps, walk.reachable & walk.step_boundaries)
     floats = FloatPowers(rows)
     owners = np.array([position[chain.squares[node]] for node in rows])
     passing = np.array([node in walk.transient for node in rows])

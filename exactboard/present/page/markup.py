@@ -9,7 +9,7 @@ import jinja2
 
 from exactboard.errors import printable
 from exactboard.notation.numbers import text
-from exactboard.present.document import Cell, Figure, Section
+from exactboard.present.reports.document import Cell, Figure, Section
 
 
 def fragment(title: str, sections: Iterable[Section]) -> str:

@@ -9,7 +9,6 @@ from matplotlib.figure import Figure
 from exactboard.analysis.analysis import Analysis
 from exactboard.analysis.formulas import symbols_of
 from exactboard.errors import ExactboardError
-from exactboard.present.document import Section
 from exactboard.present.page.markup import filled
 from exactboard.present.page.slider import slider_of
 from exactboard.present.pictures import graph
@@ -17,6 +16,7 @@ from exactboard.present.pictures.canvas import encoded
 from exactboard.present.pictures.fonts import font_note
 from exactboard.present.pictures.geometry import has_board
 from exactboard.present.pictures.plot import draw
+from exactboard.present.reports.document import Section
 
 
 class Image(NamedTuple):

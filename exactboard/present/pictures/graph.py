@@ -11,14 +11,14 @@ from matplotlib.patches import Circle, Polygon
 
 from exactboard.analysis.analysis import Analysis
 from exactboard.analysis.structure import CommunicatingClass
-from exactboard.chain.chain import Chain
 from exactboard.errors import ExactboardError
-from exactboard.exact.scalars import expression
+from exactboard.exact.numbers.scalars import expression
+from exactboard.games.chain import Chain
 from exactboard.notation.numbers import shortened
-from exactboard.present.document import few
 from exactboard.present.pictures import canvas
 from exactboard.present.pictures.canvas import COLOURS, INK, Label, pairs
 from exactboard.present.pictures.diagram import Points, arranged
+from exactboard.present.reports.document import few
 
 _MOST_STATES, _MOST_ARROWS = 24, 72
 _LABEL_SIZE = 0.5
@@ -63,7 +63,7 @@ def draw_graph(analysis: Analysis, ax: Axes | None) -> Axes:
         Label(ax, diagram.labels[arrow] - corner, words, _LABEL_SIZE, bbox=patch)
     keys: dict[str, Artist] = {}
     for members, fill, words in _classes(analysis):
-        for node in members._nodes & chain.walk.rests:
+        for node in members._nodes & chain.walk.step_boundaries:
             centre = complex(diagram.states[chain.rank[node]] - corner)
             _draw_state(ax, centre, str(chain.states[node]), fill, thickness, members.closed)
         edge = 2.0 if members.closed else 0.8

@@ -12,15 +12,15 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 from exactboard.analysis.analysis import Analysis
-from exactboard.analysis.ended_length import EndedLength
-from exactboard.analysis.walk_length import WalkLength
+from exactboard.analysis.lengths.absorption_time import AbsorptionTime
+from exactboard.analysis.lengths.conditional_length import ConditionalLength
 from exactboard.errors import ExactboardError, located
 from exactboard.notation.numbers import decimal, percent
-from exactboard.present.document import PERCENTILES
 from exactboard.present.pictures import canvas
 from exactboard.present.pictures.canvas import COLOURS, DASHES, FAINT, INK
 from exactboard.present.pictures.shading import require_numbers
-from exactboard.present.rules import step_name
+from exactboard.present.reports.document import PERCENTILES
+from exactboard.present.reports.rules import step_name
 
 _FEW_BARS, _MOST_BARS, _MOST_SETS = 60, 1000, 12
 
@@ -74,7 +74,7 @@ def _horizon(analysis: Analysis) -> int:
     if analysis.ends == 0:
         raise ExactboardError("Play never ends, so it has no length to draw. Plot long-run.")
     ended = analysis if analysis.ends == 1 else analysis.given()
-    most, limits = int(ended.length.quantile(sympy.Rational(99, 100))), analysis._compiler.limits
+    most, limits = int(ended.length.quantile(sympy.Rational(99, 100))), analysis._limits
     last = most + most // 6 + 1
     if last >= limits.steps:
         raise limits.refusal("steps", "Play lasts too long to draw its length step by step")
@@ -97,7 +97,9 @@ def _panels(ax: Axes | None, step: str) -> tuple[Axes, Axes]:
     return upper, lower
 
 
-def _curves(length: WalkLength | EndedLength, last: int) -> tuple[NDArray[np.float64], ...]:
+def _curves(
+    length: AbsorptionTime | ConditionalLength, last: int
+) -> tuple[NDArray[np.float64], ...]:
     """Return step counts from −1, the chance within each, and the chance a step between them."""
     bounds = np.array([(0, 0), *islice(length._bounds(), last + 1)])
     # An even stride evens out a game that can end only on every other step.

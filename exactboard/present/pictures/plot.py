@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 from exactboard.analysis.analysis import Analysis
 from exactboard.errors import ExactboardError, ExactboardWarning, quoted, suggestion
-from exactboard.files.disk import write_whole
+from exactboard.formats.disk import write_whole
 from exactboard.present.export import by_suffix
 from exactboard.present.pictures.rule_sets import rule_sets
-from exactboard.studies.sweep import Sweep
+from exactboard.studies.sweeps.sweep import Sweep
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -63,7 +63,7 @@ def plot(
         kind = _checked(kind, options)
         analyses = rule_sets(model)
         drawn = draw(analyses, kind, ax, options)
-        sources = tuple(file for each in analyses.values() for file in each._source.files)
+        sources = tuple(file for each in analyses.values() for file in each._spec.files)
     figure = drawn.figure.figure  # The axes may be in a subfigure.
     if path is not None and form is not None:
         write_whole(Path(path), encoded(figure, form), never=sources)

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from exactboard.analysis.analysis import Analysis, as_analysis
-from exactboard.boards.ruleset import RuleSet
-from exactboard.chain.game import Game
+from exactboard.games.game import Game
+from exactboard.games.rules.ruleset import RuleSet
 from exactboard.notation.numbers import text
 
 _WHOLE_MODELS = Analysis, RuleSet, Game
@@ -31,7 +31,7 @@ def _label(analysis: Analysis, among: Sequence[Analysis]) -> str:
     namesakes = [each for each in among if each._compiler.model.game.name == name]
     own = [
         f"{key}={text(value)}"
-        for key, value in analysis._source.rules.items()
-        if any(each._source.rules.get(key) != value for each in namesakes)
+        for key, value in analysis._spec.rules.items()
+        if any(each._spec.rules.get(key) != value for each in namesakes)
     ]
     return ", ".join(own if own and len(namesakes) == len(among) else [name, *own])

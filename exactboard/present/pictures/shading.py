@@ -9,10 +9,10 @@ from exactboard.analysis.analysis import Analysis
 from exactboard.analysis.arguments import whole_number
 from exactboard.analysis.formulas import symbols_of
 from exactboard.errors import ExactboardError, quoted, suggestion
-from exactboard.exact.scalars import require_no_symbols
+from exactboard.exact.numbers.scalars import require_no_symbols
 from exactboard.notation.numbers import decimal, percent
-from exactboard.present.document import plural
-from exactboard.present.rules import step_name
+from exactboard.present.reports.document import plural
+from exactboard.present.reports.rules import step_name
 
 _SHADES = ("visits", "long-run", "none")
 
@@ -47,7 +47,7 @@ def shading_of(analysis: Analysis, shade: str | None, after: int | None) -> Shad
         steps = whole_number(after, "after", 0)
         caption = f"chance of standing there after {plural(steps, step)}"
         return Shading(caption, analysis.after(steps))
-    if shade == "long-run" or analysis._source.kind == "loop":
+    if shade == "long-run" or analysis._spec.kind == "loop":
         if shade == "visits":
             raise ExactboardError(
                 "A loop never ends, so its visits are infinite. Shade it by long-run."

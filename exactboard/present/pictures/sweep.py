@@ -10,11 +10,11 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from exactboard.errors import ExactboardError, quoted
-from exactboard.files.settings import spelled
-from exactboard.present.document import plural
+from exactboard.formats.settings import spelled
 from exactboard.present.pictures import canvas
 from exactboard.present.pictures.canvas import COLOURS, DASHES, FAINT
-from exactboard.studies.sweep import Row, Sweep
+from exactboard.present.reports.document import plural
+from exactboard.studies.sweeps.sweep import Row, Sweep
 
 _MARKERS = "os^Dv"
 _MOST_LINES, _MOST_MARKERS, _MOST_TICKS = 28, 40, 20

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import sympy
 
-from exactboard.exact.scalars import ONE, ZERO
-from exactboard.exact.solve import solve_left
-from exactboard.exact.sparse import transposed
+from exactboard.exact.linear.solve import solve_left
+from exactboard.exact.linear.sparse import transposed
+from exactboard.exact.numbers.scalars import ONE, ZERO
 from exactboard.present.worked.blackboard import Blackboard
 from exactboard.present.worked.canonical import Canonical
 from exactboard.present.worked.pieces import Array, Check, Equation, Step

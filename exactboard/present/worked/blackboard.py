@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from exactboard.chain.chain import Chain
-from exactboard.exact.scalars import ZERO, expression, total
-from exactboard.exact.sparse import Matrix, restricted
+from exactboard.exact.linear.sparse import Matrix, restricted
+from exactboard.exact.numbers.scalars import ZERO, expression, total
+from exactboard.games.chain import Chain
 from exactboard.notation.numbers import text
 from exactboard.present.worked.pieces import Array, Equation, Step, Variable, added, equal, number
 
@@ -70,6 +70,10 @@ class Blackboard:
         """Return the blackboard of just the states that play can reach."""
         walk = self.chain.walk
         kept = walk.reachable
-        rows, rests, finished = restricted(walk.rows, kept), walk.rests & kept, walk.finished & kept
-        walk = replace(walk, rows=rows, rests=rests, finished=finished)
+        rows, step_boundaries, finished = (
+            restricted(walk.rows, kept),
+            walk.step_boundaries & kept,
+            walk.finished & kept,
+        )
+        walk = replace(walk, rows=rows, step_boundaries=step_boundaries, finished=finished)
         return Blackboard(replace(self.chain, walk=walk))

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from exactboard.exact.scalars import ONE, ZERO, expression
-from exactboard.exact.solve import inverse_rows, solve
-from exactboard.exact.sparse import Matrix, Vector, dot
+from exactboard.exact.linear.solve import inverse_rows, solve
+from exactboard.exact.linear.sparse import Matrix, Vector, dot
+from exactboard.exact.numbers.scalars import ONE, ZERO, expression
 from exactboard.present.worked.blackboard import Blackboard
 from exactboard.present.worked.pieces import Array, Equation, Step
 from exactboard.present.worked.system import System
@@ -27,7 +27,7 @@ class Canonical:
     def recurrent(self) -> list[int]:
         """The states of the closed classes, in order."""
         chain = self.board.chain
-        return chain.ordered(chain.walk.rests - chain.walk.transient)
+        return chain.ordered(chain.walk.step_boundaries - chain.walk.transient)
 
     @property
     def is_absorbing(self) -> bool:

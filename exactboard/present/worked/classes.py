@@ -7,8 +7,8 @@ from itertools import count
 import networkx as nx
 
 from exactboard.analysis.structure import CommunicatingClass
-from exactboard.chain.walk import digraph
-from exactboard.exact.sparse import Matrix, restricted
+from exactboard.exact.linear.sparse import Matrix, restricted
+from exactboard.markov.sparse_chain import digraph
 from exactboard.present.worked.blackboard import MOST_STATES, Blackboard
 from exactboard.present.worked.pieces import Check, Equation, Step, Variable, arrows
 

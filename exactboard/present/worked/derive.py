@@ -7,9 +7,9 @@ from typing import Any
 from exactboard.analysis.analysis import as_analysis
 from exactboard.analysis.formulas import is_formula
 from exactboard.analysis.outcomes import targets
-from exactboard.analysis.questions import Parts, parsed
-from exactboard.boards.fields import choice
+from exactboard.analysis.queries.interpreter import Parts, parsed
 from exactboard.errors import ExactboardError, located
+from exactboard.games.rules.fields import choice
 from exactboard.present.worked import absorption, shares
 from exactboard.present.worked.blackboard import Blackboard
 from exactboard.present.worked.classes import classes
@@ -51,7 +51,7 @@ def derive(model: Any, question: str, format: str = "text") -> Working:
     with located("format"):
         write = _FORMATS[choice(format, _FORMATS)]
     analysis = as_analysis(model)
-    with analysis._compiler.limits, parsed(question) as tree:
+    with analysis._limits, parsed(question) as tree:
         answer, parts = analysis._interpreter.value(tree), analysis._interpreter.parts(tree)
         steps = [*_preface(parts), *_solution(parts, answer)]
     steps = [replace(step, equations=[*map(_hedged, step.equations)]) for step in steps]

@@ -7,8 +7,8 @@ import sympy
 
 from exactboard.analysis.formulas import symbols_of
 from exactboard.analysis.position import formula
-from exactboard.exact.scalars import ZERO
-from exactboard.exact.sparse import sympy_matrix
+from exactboard.exact.linear.sparse import sympy_matrix
+from exactboard.exact.numbers.scalars import ZERO
 from exactboard.present.worked.blackboard import Blackboard
 from exactboard.present.worked.evolution import first_rows
 from exactboard.present.worked.pieces import (

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from exactboard.exact.scalars import ZERO, expression
+from exactboard.exact.numbers.scalars import ZERO, expression
 from exactboard.present.worked.blackboard import Blackboard
 from exactboard.present.worked.pieces import (
     Array,

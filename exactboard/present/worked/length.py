@@ -7,9 +7,9 @@ from itertools import pairwise
 
 import networkx as nx
 
-from exactboard.chain.walk import digraph
-from exactboard.exact.scalars import ONE
-from exactboard.exact.sparse import dot
+from exactboard.exact.linear.sparse import dot
+from exactboard.exact.numbers.scalars import ONE
+from exactboard.markov.sparse_chain import digraph
 from exactboard.present.worked.blackboard import Blackboard
 from exactboard.present.worked.canonical import Canonical
 from exactboard.present.worked.pieces import Check, Equation, Step, equal, multiplied, number

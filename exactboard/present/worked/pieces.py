@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 import sympy
 
-from exactboard.exact.scalars import Scalar, expression
+from exactboard.exact.numbers.scalars import Scalar, expression
 from exactboard.notation.numbers import decimal, text
 
 # The longest that a value stands whole in an equation.

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from exactboard.analysis.analysis import Analysis
-from exactboard.exact.reading import scalar
-from exactboard.exact.scalars import ONE, Scalar
+from exactboard.exact.numbers.scalars import ONE, Scalar
+from exactboard.expressions.reading import scalar
 from exactboard.present.worked.pieces import (
     Check,
     Step,

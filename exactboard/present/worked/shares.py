@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from exactboard.exact.scalars import Scalar, total
-from exactboard.exact.sparse import Vector, restricted, transposed
+from exactboard.exact.linear.sparse import Vector, restricted, transposed
+from exactboard.exact.numbers.scalars import Scalar, total
 from exactboard.present.worked.blackboard import Blackboard
 from exactboard.present.worked.canonical import Canonical
 from exactboard.present.worked.pieces import (

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from exactboard.errors import ExactboardError
-from exactboard.exact.scalars import ZERO, Scalar
-from exactboard.exact.sparse import Matrix, Vector, dot, gathered
+from exactboard.exact.linear.sparse import Matrix, Vector, dot, sum_by_key
+from exactboard.exact.numbers.scalars import ZERO, Scalar
 from exactboard.present.worked.blackboard import Blackboard
 from exactboard.present.worked.pieces import (
     LONGEST,
@@ -62,7 +62,7 @@ class System:
                 if weight := terms.pop(earlier, ZERO):
                     constant += weight * their_constant
                     put_in = ((j, weight * x) for j, x in theirs.items())
-                    terms = gathered([*terms.items(), *put_in])
+                    terms = sum_by_key([*terms.items(), *put_in])
             scale = 1 / (1 - terms.pop(node, ZERO))
             solved[node] = constant * scale, {j: x * scale for j, x in terms.items()}
         yield Step(

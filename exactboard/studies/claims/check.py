@@ -9,7 +9,7 @@ from typing import Any
 
 from exactboard.analysis.analysis import Analysis, analysis_of, as_analysis
 from exactboard.errors import ExactboardError, ExactboardWarning, located, quoted
-from exactboard.files.load import load
+from exactboard.formats.load import load
 from exactboard.limits import Limits, as_limits
 from exactboard.progress import tracked
 from exactboard.studies.claims.explaining import Search, search
@@ -37,19 +37,21 @@ def check(
     if question is None and printed is None and trials is None:
         if not isinstance(model, str | os.PathLike):
             raise ExactboardError("check needs a claims file, or a model, a question and a figure.")
-        return check_file(Path(model), as_limits(limits), {})
+        with as_limits(limits):
+            return check_file(Path(model), {})
     analysis = as_analysis(model)
     analysis = analysis._changed({}, as_limits(limits)) if limits else analysis
     claim = claim_of({"ask": question, "printed": printed, "trials": trials})
-    verdicts = {0: _judged(analysis, claim)}
-    _explain(analysis, {0: claim}, verdicts)
+    with analysis._limits:
+        verdicts = {0: _judged(analysis, claim)}
+        _explain(analysis, {0: claim}, verdicts)
     return verdicts[0]
 
 
-def check_file(path: Path, limits: Limits, rules: Mapping[str, Any]) -> Verdicts:
+def check_file(path: Path, rules: Mapping[str, Any]) -> Verdicts:
     """Judge a file's claims, with further rules laid over each one's own."""
     with located(str(path)):
-        file = read_claims(path, limits)
+        file = read_claims(path)
     verdicts: dict[int, Verdict] = {}
     groups: dict[str, tuple[Analysis, dict[int, Claim]]] = {}
     for place, entry in enumerate(tracked(file.entries, "Judging", len(file.entries))):
@@ -58,7 +60,7 @@ def check_file(path: Path, limits: Limits, rules: Mapping[str, Any]) -> Verdicts
                 claim = claim_of(entry)
                 setting = repr(file.setting(entry))
                 if setting not in groups:
-                    groups[setting] = _opened(file, entry, path.parent, limits, rules), {}
+                    groups[setting] = _opened(file, entry, path.parent, rules), {}
                 verdicts[place] = _judged(groups[setting][0], claim)
                 groups[setting][1][place] = claim
         except ExactboardError as error:
@@ -76,15 +78,13 @@ def check_file(path: Path, limits: Limits, rules: Mapping[str, Any]) -> Verdicts
     return Verdicts(source, list(verdicts.values()), best_rules, holding + gain)
 
 
-def _opened(
-    file: ClaimsFile, entry: Any, folder: Path, limits: Limits, rules: Mapping[str, Any]
-) -> Analysis:
+def _opened(file: ClaimsFile, entry: Any, folder: Path, rules: Mapping[str, Any]) -> Analysis:
     model, (shared, own) = file.setting(entry)
-    source = load(model, {**shared, **own}, limits, folder)
+    source = load(model, {**shared, **own}, folder)
     # Each layer is laid on by itself, so that its tables merge with those below.
     for layer in shared, own, rules:
         source = source.changed({key: x for key, x in layer.items() if key != "sheet"})
-    analysis = analysis_of(source, limits)
+    analysis = analysis_of(source)
     for note in analysis._compiler.model.notes:
         warnings.warn(f"{quoted(model)}: {note}", ExactboardWarning, stacklevel=4)
     return analysis

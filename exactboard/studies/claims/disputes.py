@@ -5,12 +5,12 @@ from dataclasses import fields
 from itertools import combinations, islice, product
 from typing import Any
 
-from exactboard.boards.loop import Loop
-from exactboard.boards.overrides import merged, overridden
-from exactboard.boards.track import Track
 from exactboard.errors import ExactboardError
-from exactboard.files.settings import plain_rules, spelled
-from exactboard.files.source import Source
+from exactboard.formats.settings import plain_rules, spelled
+from exactboard.formats.spec import ModelSpec
+from exactboard.games.loop.loop import Loop
+from exactboard.games.rules.overrides import merged, overridden
+from exactboard.games.track.track import Track
 
 Change = dict[str, Any]
 
@@ -31,7 +31,7 @@ _NEEDS = {
 }
 
 
-def changes_to_try(source: Source) -> list[tuple[Change, ...]]:
+def changes_to_try(source: ModelSpec) -> list[tuple[Change, ...]]:
     """Return the sets of changes, with the smallest first."""
     now = _in_force(source)
     options: dict[str, list[Change]] = {}
@@ -57,7 +57,7 @@ def together(changes: tuple[Change, ...]) -> Change:
     return rules
 
 
-def _in_force(source: Source) -> Change:
+def _in_force(source: ModelSpec) -> Change:
     if source.body is not None:
         return dict(source.rules)
     board = source.board
@@ -65,7 +65,7 @@ def _in_force(source: Source) -> Change:
     return rules | ({"doubles_limit": board._speed_limit} if isinstance(board, Loop) else {})
 
 
-def _usual(source: Source) -> Iterator[tuple[str, Change]]:
+def _usual(source: ModelSpec) -> Iterator[tuple[str, Change]]:
     disputes: dict[str, Any] = _LOOP if source.kind == "loop" else {}
     if source.body is None and isinstance(track := source.board, Track):
         highest = sorted(face for face in track._dice if isinstance(face, int))[-1:]
@@ -80,19 +80,19 @@ def _usual(source: Source) -> Iterator[tuple[str, Change]]:
     return ((key, {key: value}) for key, values in disputes.items() for value in values)
 
 
-def _variants(source: Source) -> Iterator[tuple[str, Change]]:
+def _variants(source: ModelSpec) -> Iterator[tuple[str, Change]]:
     for rules in source.board.variants.values() if source.body is None else ():
         yield "variant", plain_rules(overridden({}, rules, source.kind))
 
 
-def _undoings(source: Source, now: Change) -> Iterator[tuple[str, Change]]:
+def _undoings(source: ModelSpec, now: Change) -> Iterator[tuple[str, Change]]:
     """Yield, for each rule that the claim overrides, the change back to the model's own."""
     for key in source.rules:
         others = {name: x for name, x in source.rules.items() if name != key}
         if key in source.own:
             others[key] = source.own[key]
         try:
-            before = _in_force(Source(source.kind, source.body, others))
+            before = _in_force(ModelSpec(source.kind, source.body, others))
         except ExactboardError:
             continue
         if key in before and key not in ("name", "variants"):
@@ -116,7 +116,7 @@ def _restoring(key: str, before: Any, now: Any) -> Any:
     return changed | (undone if key in ("jumps", *nothing) else {})
 
 
-def _is_idle(source: Source, change: Change) -> bool:
+def _is_idle(source: ModelSpec, change: Change) -> bool:
     try:
         return source.body is None and source.changed(change).board == source.board
     except ExactboardError:

@@ -9,7 +9,7 @@ from exactboard.analysis.analysis import Analysis
 from exactboard.errors import ExactboardError
 from exactboard.studies.claims.disputes import Change, changes_to_try, together
 from exactboard.studies.claims.judging import Claim, judge
-from exactboard.studies.running import Job, results
+from exactboard.studies.sweeps.running import Job, results
 
 # A verdict needs few digits, so the search takes bounds for races and skips vast answers.
 _DIGITS, _RACE = 50_000, 1000
@@ -39,8 +39,8 @@ class Search:
 
 def search(analysis: Analysis, claims: Mapping[int, Claim], wrong: Sequence[int]) -> Search:
     """Try other rules on the claims that are wrong, and on the rest where those help."""
-    with analysis._compiler.limits:
-        sets = changes_to_try(analysis._source) if wrong else []
+    with analysis._limits:
+        sets = changes_to_try(analysis._spec) if wrong else []
     verdicts = _swept(analysis, {place: claims[place] for place in wrong}, sets)
     tried = list(zip(sets, verdicts, strict=True))
     return Search(
@@ -86,7 +86,7 @@ def _swept(
     analysis: Analysis, claims: Mapping[int, Claim], sets: Sequence[tuple[Change, ...]]
 ) -> list[dict[int, str]]:
     """Return the claims' verdicts under each set of changes. One that is refused is left out."""
-    limits = analysis._compiler.limits
+    limits = analysis._limits
     limits = replace(limits, digits=min(limits.digits, _DIGITS), race=_RACE)
     job = Job(analysis, partial(_verdicts, claims), limits)
     found = dict(results(job, [together(x) for x in sets], "Trying other rules")) if claims else {}

@@ -8,15 +8,15 @@ import sympy
 
 from exactboard.analysis.analysis import Analysis
 from exactboard.errors import ExactboardError, located, quoted
-from exactboard.exact import binomial
-from exactboard.exact.enclosure import Enclosure
-from exactboard.exact.reading import scalar
-from exactboard.exact.scalars import require_no_symbols
+from exactboard.exact.numbers import binomial
+from exactboard.exact.numbers.scalars import require_no_symbols
+from exactboard.expressions.enclosure import Enclosure
+from exactboard.expressions.reading import scalar
 from exactboard.studies.claims.intervals import Interval
 from exactboard.studies.claims.lists import is_listed, is_spelled, ranking_of
 from exactboard.studies.claims.numerals import Printed
 from exactboard.studies.claims.printed import read_printed
-from exactboard.studies.sampling import Spread, spread_of
+from exactboard.studies.simulation.sampling import Spread, spread_of
 
 _RELATIONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 # A figure of this many digits may be off by floating point's noise.
@@ -58,7 +58,7 @@ def judge(analysis: Analysis, claim: Claim, *, always_spread: bool = True) -> Fi
     value = sympy.Integer(value) if type(value) is int else value
     if isinstance(value, Enclosure) and value.lower == value.upper:
         value = value.lower
-    with analysis._compiler.limits, located("printed"):
+    with analysis._limits, located("printed"):
         if finding := _of_squares(analysis, claim, value):
             return finding
         figure = read_printed(claim.printed, _symbols(analysis, value))

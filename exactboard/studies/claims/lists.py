@@ -8,9 +8,9 @@ from typing import Any
 import sympy
 
 from exactboard.analysis.analysis import Analysis
-from exactboard.analysis.questions import parsed
+from exactboard.analysis.queries.interpreter import parsed
 from exactboard.errors import ExactboardError, quoted, suggestion
-from exactboard.files.literals import enclosed, split
+from exactboard.formats.pasted.literals import enclosed, split
 from exactboard.notation.numbers import text
 from exactboard.notation.table import Table
 

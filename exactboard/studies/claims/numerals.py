@@ -8,8 +8,8 @@ from typing import Any
 import sympy
 
 from exactboard.errors import ExactboardError, LimitError, quoted
-from exactboard.exact.reading import scalar
-from exactboard.exact.scalars import expression
+from exactboard.exact.numbers.scalars import expression
+from exactboard.expressions.reading import scalar
 
 _POWERS = {"%": -2, "percent": -2, "per cent": -2, "‰": -3}
 _POWERS |= {"hundred": 2, "thousand": 3, "million": 6, "billion": 9, "trillion": 12}

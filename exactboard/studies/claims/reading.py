@@ -10,12 +10,11 @@ from typing import Any
 import sympy
 
 from exactboard.errors import ExactboardError, quoted, suggestion
-from exactboard.files.disk import decoded, read_bytes
-from exactboard.files.structured import read_json, read_toml
-from exactboard.limits import Limits
+from exactboard.formats.disk import decoded, read_bytes
+from exactboard.formats.structured import read_json, read_toml
 from exactboard.notation.numbers import text
 from exactboard.studies.claims.judging import Claim
-from exactboard.studies.trials import trial_count
+from exactboard.studies.simulation.trials import trial_count
 
 _SHARED = ("model", "rules", "source")
 
@@ -39,10 +38,10 @@ class ClaimsFile:
         return model, layers
 
 
-def read_claims(path: Path, limits: Limits) -> ClaimsFile:
+def read_claims(path: Path) -> ClaimsFile:
     """Read a claims file, as far as its claims are independent of one another."""
     read = read_json if path.suffix.lower() == ".json" else read_toml
-    head = read(decoded(read_bytes(path, limits)))
+    head = read(decoded(read_bytes(path)))
     entries = head.get("claim") if isinstance(head, dict) else None
     if not entries or not isinstance(entries, list):
         raise ExactboardError("It has no claims. Give each under [[claim]], with ask and printed.")

@@ -33,7 +33,7 @@ def slip_in(analysis: Analysis, claim: Claim, finding: Finding) -> str:
 def _steps(analysis: Analysis, question: str) -> Iterator[tuple[str, Analysis, str]]:
     """Yield the question as it stands, and then with the other kind of step."""
     yield "", analysis, question
-    if analysis._source.kind == "matrix":
+    if analysis._spec.kind == "matrix":
         return
     by_turn = re.sub(r"\bby_roll\s*\.", "", question)
     if by_turn == question and not analysis._view.by_roll:

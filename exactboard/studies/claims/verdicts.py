@@ -8,8 +8,8 @@ from typing import Any
 import sympy
 
 from exactboard.errors import printable
-from exactboard.exact.enclosure import Enclosure
-from exactboard.files.settings import as_flags
+from exactboard.expressions.enclosure import Enclosure
+from exactboard.formats.settings import as_flags
 from exactboard.notation.html import html_table
 from exactboard.notation.numbers import decimal, percent, shortened, text
 from exactboard.studies.claims.explaining import Explanation

@@ -1,0 +1,115 @@
+"""The arithmetic that a question may do with answers."""
+
+from collections.abc import Callable, Mapping
+from functools import reduce
+from typing import Any
+
+import sympy
+
+from exactboard.analysis.arguments import whole_number
+from exactboard.errors import ExactboardError, LimitError, quoted
+from exactboard.exact.numbers.long_numbers import square_root
+from exactboard.exact.numbers.rational_functions import RationalFunction
+from exactboard.exact.numbers.scalars import Scalar, expression
+from exactboard.exact.numbers.sizes import require_result
+from exactboard.expressions.enclosure import Enclosure
+from exactboard.expressions.reading import OPERATORS, combined, scalar
+from exactboard.notation.numbers import shortened
+
+# Sympy works out roots and their powers by factoring, which only small exponents can afford.
+_MOST_EXPONENT = 100
+_MOST_DERIVATIVES = 20
+
+
+def calculate(left: Any, mark: str, right: Any) -> Any:
+    """Return `left mark right`, in lowest terms if it is rational.
+
+    >>> calculate(sympy.Symbol("p") ** 2 - 1, "/", sympy.Symbol("p") + 1)
+    p - 1
+    """
+    left, right = _number(left), _number(right)
+    if isinstance(left, Enclosure) or isinstance(right, Enclosure):
+        if mark == "^" and isinstance(right, Enclosure):
+            raise ExactboardError("An enclosure can't be an exponent. Use its lower or upper.")
+        return left**right if mark == "^" else OPERATORS[mark](left, right)
+    first, second = _rational(left), _rational(right)
+    if first is not None and second is not None and (mark != "^" or right.is_Integer):
+        return expression(combined(first, mark, second))
+    result = _power(left, right) if mark == "^" else OPERATORS[mark](left, right)
+    if result.has(sympy.nan, sympy.zoo):
+        raise ExactboardError(
+            f"{shortened(left)} {mark} {shortened(right)} has no value. Ask for its parts alone."
+        )
+    return result
+
+
+def _power(base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
+    sizes = [max(abs(x.p), x.q) for x in exponent.atoms(sympy.Rational)]
+    sizes += [
+        abs(x.exp.p) * max(sizes, default=1) for x in base.atoms(sympy.Pow) if x.exp.is_Rational
+    ]
+    if max(sizes, default=0) > _MOST_EXPONENT or (exponent.is_number and not exponent.is_Rational):
+        raise LimitError(
+            f"A power that isn't rational needs a fraction of terms up to {_MOST_EXPONENT} "
+            "for its exponent. Use a simpler one."
+        )
+    if base.is_negative and not exponent.is_Integer and exponent.is_number:
+        raise ExactboardError(f"{shortened(base)} is negative, so it has no real root.")
+    return square_root(base) if exponent == sympy.S.Half else base**exponent
+
+
+def _number(value: Any) -> sympy.Expr:
+    if type(value) is int:
+        return expression(value)
+    if isinstance(value, sympy.MatrixBase):
+        raise ExactboardError("A matrix is not a number. For a row of its nth power, ask after(n).")
+    if isinstance(value, sympy.Expr | Enclosure):
+        return value
+    what = quoted(value) if isinstance(value, str | bool) else "A table or other result"
+    raise ExactboardError(f"{what} is not a number. Arithmetic needs one, such as length.mean.")
+
+
+def _rational(value: sympy.Expr) -> Scalar | None:
+    try:
+        return scalar(value)
+    except LimitError:
+        raise
+    except ExactboardError:
+        return None
+
+
+def _sum(*values: Any) -> Any:
+    if len(values) == 1 and isinstance(values[0], Mapping):
+        values = tuple(values[0].values())
+    elif len(values) == 1 and isinstance(values[0], list | tuple):
+        values = tuple(values[0])
+    return reduce(lambda total, value: calculate(total, "+", value), values, sympy.Integer(0))
+
+
+def _sqrt(value: Any) -> Any:
+    return calculate(value, "^", sympy.S.Half)
+
+
+def _diff(value: Any, symbol: Any, times: Any = 1) -> sympy.Expr:
+    if not isinstance(symbol, sympy.Symbol):
+        raise ExactboardError(f"diff needs a symbol second, not {quoted(symbol)}. Name one.")
+    order = whole_number(times, "diff's order", 0)
+    if order > _MOST_DERIVATIVES:
+        raise LimitError(f"diff goes up to order {_MOST_DERIVATIVES}. Ask for a lower one.")
+    value = _number(value)
+    if value.is_infinite:
+        raise ExactboardError("oo has no derivative. For the games that end, ask given().")
+    if isinstance(value, Enclosure):
+        return sympy.Integer(0) if order else value
+    function = _rational(value)
+    if function is None:
+        return sympy.diff(value, symbol, order)
+    for _ in range(order):
+        if not isinstance(function, RationalFunction):
+            return sympy.Integer(0)
+        require_result(function)
+        function = function.derivative(symbol.name)
+    return expression(function)
+
+
+FUNCTIONS: dict[str, Callable[..., Any]] = {"sum": _sum, "sqrt": _sqrt, "diff": _diff}

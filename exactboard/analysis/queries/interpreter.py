@@ -1,0 +1,216 @@
+"""Questions as text. They reach the public attributes of results, and nothing else."""
+
+import inspect
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import sympy
+
+from exactboard.analysis.arguments import whole_number
+from exactboard.analysis.formulas import N, Z
+from exactboard.analysis.queries.arithmetic import FUNCTIONS, calculate
+from exactboard.errors import ExactboardError, located, quoted, suggestion
+from exactboard.exact.numbers.conversion import decimal_value
+from exactboard.exact.numbers.scalars import expression
+from exactboard.expressions.enclosure import Enclosure
+from exactboard.expressions.syntax import Node, parse_question
+from exactboard.notation.matrix import NamedMatrix
+from exactboard.notation.record import Record
+from exactboard.notation.table import Table
+
+_CONSTANTS = {"true": True, "false": False, "True": True, "False": False, "oo": sympy.oo}
+# What textbooks and other tools call our questions.
+_SYNONYMS = {
+    "hitting.?time|passage": "time_to(square).mean",
+    "hitting|absorption.?prob": "reaches(square) or outcomes",
+    "absorption|duration|^turns$": "length.mean",
+    "recurrence": "starting_at(square).return_time.mean",
+    "recurrent|communicating": "classes, where the closed ones are recurrent",
+    "steady|equilibrium|invariant|limiting|^pi$": "stationary or long_run",
+    "ergodic|regular|periodic": "is_irreducible and period",
+    "^[kmt]$": "after(n), say: n is the symbol for a number of steps",
+}
+
+VIEWS = ("by_roll", "starting_at", "given")
+
+
+class Parts(NamedTuple):
+    """A question taken apart. `shape` is what follows its views, less the arguments."""
+
+    view: Any
+    shape: str
+    arguments: list[Any]
+    key: Any
+
+
+@contextmanager
+def parsed(text: str) -> Iterator[Node]:
+    """Read a question, and name it in any refusal from the block."""
+    if not isinstance(text, str):
+        raise ExactboardError(f"{quoted(text)} is no question. Give text, such as 'length.mean'.")
+    with located(f"In {quoted(text)}"):
+        yield parse_question(text)
+
+
+def question_names(result: object) -> list[str]:
+    """Return what can be asked of a result."""
+    if isinstance(result, Table):
+        return ["top", "by_group"]
+    if isinstance(result, Enclosure):
+        return ["lower", "upper", "narrow"]
+    if isinstance(result, Record):
+        return [name for name in dir(type(result)) if not name.startswith("_") and name != "ask"]
+    # The fields of a state such as LoopState.
+    return list(getattr(type(result), "_fields", ())) if isinstance(result, tuple) else []
+
+
+class Interpreter:
+    """Answers parsed questions. `symbols` gives the model's, when they are needed."""
+
+    def __init__(self, analysis: Record, symbols: Callable[[], Mapping[str, sympy.Symbol]]) -> None:
+        self.analysis, self.symbols = analysis, symbols
+
+    def value(self, node: Node) -> Any:
+        """Return the answer that a node stands for."""
+        result = self.reference(node)
+        if inspect.isroutine(result):
+            raise ExactboardError(f"{node.text} needs brackets. Write {_usage(node.text, result)}.")
+        return result
+
+    def parts(self, node: Node) -> Parts:
+        """Take `by_roll.time_to(5).mean` apart as a view, `time_to().mean` and `[5]`."""
+        spine = [node]
+        while spine[-1].kind in ("attribute", "index", "call"):
+            spine.append(spine[-1].parts[0])
+        if spine[-1].kind != "name":
+            return Parts(self.analysis, "", [], None)
+        view = None
+        while spine and (spine[-1].text in VIEWS or spine[-1].kind == "call"):
+            view = spine.pop()
+        marks = {"call": "()", "index": "[]"}
+        shape = "".join(marks.get(x.kind, f".{x.text}") for x in reversed(spine)).lstrip(".")
+        shape = shape.replace(".by_group[]", "[]")
+        given = [part for x in spine if x.kind == "call" for part in x.parts[1:]]
+        arguments = [_key(self.value(x.parts[0] if x.kind == "keyword" else x)) for x in given]
+        key = _key(self.value(node.parts[1])) if node.kind == "index" else None
+        return Parts(self.value(view) if view else self.analysis, shape, arguments, key)
+
+    def reference(self, node: Node) -> Any:
+        """Return what a node stands for, which may be a function."""
+        if node.kind == "name":
+            return self.name(node.text, bare=True)
+        if node.kind == "attribute":
+            return _attribute(self.owner(node.parts[0]), node.text)
+        if node.kind == "index":
+            return _item(self.owner(node.parts[0]), _key(self.value(node.parts[1])))
+        if node.kind == "call":
+            return self.call(*node.parts)
+        if node.kind in ("number", "string"):
+            return node.text if node.kind == "string" else expression(decimal_value(node.text))
+        return _combined(node, map(self.value, node.parts))
+
+    def owner(self, node: Node) -> Any:
+        """Return what stands before a dot or a bracket, where a name can't be a symbol."""
+        result = self.name(node.text, bare=False) if node.kind == "name" else None
+        return self.value(node) if result is None or inspect.isroutine(result) else result
+
+    def name(self, name: str, *, bare: bool) -> Any:
+        questions = question_names(self.analysis)
+        if bare and name in self.symbols():
+            if name in questions and not inspect.isfunction(vars(type(self.analysis))[name]):
+                raise ExactboardError(
+                    f"{name} is both a question and a symbol of the model. Rename the symbol, "
+                    f"as with --set values.{name}={name}1."
+                )
+            return self.symbols()[name]
+        if name in questions:
+            return getattr(self.analysis, name)
+        others = {**FUNCTIONS, **_CONSTANTS, "n": N, "z": Z}
+        if name in others:
+            return others[name]
+        quotes = "See `exactboard ask --help` for the questions; a square's name goes in quotes."
+        advice = suggestion(name, [*questions, *FUNCTIONS, *self.symbols()], quotes)
+        if ours := [ours for theirs, ours in _SYNONYMS.items() if re.search(theirs, name, re.I)]:
+            advice = f"Ask for {ours[0]}."
+        raise ExactboardError(f"There is no question or symbol {quoted(name)}. {advice}")
+
+    def call(self, head: Node, *given: Node) -> Any:
+        function = self.name(head.text, bare=False) if head.kind == "name" else self.reference(head)
+        if not inspect.isroutine(function):
+            mend = "Use [ ] to look something up" if isinstance(function, Table) else "Drop them"
+            if head.text == "return_time" and given:
+                mend = "Write starting_at(square).return_time"
+            raise ExactboardError(f"{head.text or 'That'} takes no round brackets. {mend}.")
+        plain = [_key(self.value(node)) for node in given if node.kind != "keyword"]
+        named = {x.text: _key(self.value(x.parts[0])) for x in given if x.kind == "keyword"}
+        try:
+            inspect.signature(function).bind(*plain, **named)
+        except TypeError:
+            usage = _usage(head.text, function)
+            raise ExactboardError(f"Those arguments don't fit. Write {usage}.") from None
+        return function(*plain, **named)
+
+
+def _usage(name: str, function: Callable[..., Any]) -> str:
+    parameters = inspect.signature(function).parameters.values()
+    names = (f"{x.name}..." if x.kind is x.VAR_POSITIONAL else x.name for x in parameters)
+    return f"{name}({', '.join(names)})"
+
+
+def _combined(node: Node, values: Iterator[Any]) -> Any:
+    if node.kind == "operations":
+        result = next(values)
+        for mark, operand in zip(node.text, values, strict=True):
+            result = calculate(result, mark, operand)
+        return result
+    if node.kind in ("negative", "percent"):
+        return calculate(next(values), "/", -1 if node.kind == "negative" else 100)
+    parts = list(values)
+    if node.kind != "mapping":
+        return parts if node.kind == "list" else tuple(parts)
+    try:
+        mapping = {_key(key): value for key, value in parts}
+    except TypeError:
+        raise ExactboardError("A key in { } is a square. Give a number or a name.") from None
+    if len(mapping) < len(parts):
+        raise ExactboardError("A key stands twice in { }. Keep one of them.")
+    return mapping
+
+
+def _key(value: Any) -> Any:
+    """Return whole numbers as Python's own, which is what a game's states and rolls are."""
+    if type(value) in (list, tuple):
+        return type(value)(map(_key, value))
+    return int(value) if isinstance(value, sympy.Integer) else value
+
+
+def _attribute(owner: object, name: str) -> Any:
+    names = question_names(owner)
+    if name not in names:
+        advice = suggestion(name, names) if names else "Nothing can follow it after a dot."
+        raise ExactboardError(f"There is no {quoted(name)} to ask of that answer. {advice}")
+    return getattr(owner, name)
+
+
+def _item(owner: Any, key: Any) -> Any:
+    if isinstance(owner, Table):
+        return owner[key]
+    if isinstance(owner, NamedMatrix):
+        if type(key) is not tuple or len(key) != 2:
+            raise ExactboardError("A matrix needs a row and a column. Write [0, 1], say.")
+        row, column = (owner._place_of(x) if isinstance(x, str) else x for x in key)
+        return owner[_place(row, owner.rows), _place(column, owner.cols)]
+    if isinstance(owner, list | tuple):
+        return owner[_place(key, len(owner))]
+    if isinstance(owner, Record) and isinstance(owner, Iterable):
+        return owner[key]  # type: ignore[index]
+    raise ExactboardError("That answer is no table or list. Drop the [ ] after it.")
+
+
+def _place(key: object, size: int) -> int:
+    index = whole_number(key, "A place in a list")
+    if not -size <= index < size:
+        raise ExactboardError(f"There are {size} places, so none is {quoted(index)}. Count from 0.")
+    return index

@@ -1,1 +1,0 @@
-"""The rule sets of board games, and the catalogue of well-known ones."""

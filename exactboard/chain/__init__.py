@@ -1,1 +1,0 @@
-"""Games, their graphs and their chains. Nothing here knows a board."""

@@ -1,0 +1,1 @@
+"""Sparse matrices of exact numbers, and the solvers of x = Qx + b."""

@@ -1,0 +1,1 @@
+"""Rationals and rational functions, and their conversion to and from sympy."""

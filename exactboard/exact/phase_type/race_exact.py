@@ -1,0 +1,137 @@
+"""A race's sums in closed form, from the players' generating functions.
+
+Seat j wins in round n with chance fⱼ(n)·Wⱼ(n): it finishes then, and nobody has before it. Both
+sequences are linearly recurrent. So Σ fⱼ(n) Wⱼ(n) is Wⱼ's generating function applied to the shift
+operator on fⱼ, which can be reduced modulo that sequence's characteristic polynomial.
+"""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property, reduce
+from itertools import accumulate
+
+import sympy
+
+from exactboard.exact.linear.sparse import is_numeric
+from exactboard.exact.numbers.rational_functions import RationalFunction
+from exactboard.exact.numbers.scalars import ONE, ZERO, Ratio, Scalar, total
+from exactboard.exact.phase_type.distribution import PhaseType
+from exactboard.exact.series.generating_function import generating_function
+from exactboard.exact.series.polynomials import Polynomial
+
+_VARIABLE = sympy.Symbol("the variable")
+_ONE_LESS = Polynomial([ONE, -ONE])
+# What a symbol costs, as digits for each degree.
+_SYMBOL_DIGITS = 200
+
+
+class ExactRace:
+    """The exact sums for these players. `may_stick` says that one of them may never finish."""
+
+    def __init__(self, players: Sequence[PhaseType], *, may_stick: bool) -> None:
+        self.players, self.may_stick = players, may_stick
+        self.fractions = {each: _length_fraction(each) for each in dict.fromkeys(players)}
+        self.bottom = reduce(Polynomial.lcm, (bottom for _, bottom in self.fractions.values()))
+        # So many first terms may be out of step with the recurrence.
+        self.early = 1 + max(max(a.degree - b.degree + 1, 0) for a, b in self.fractions.values())
+        self._sums: dict[int, list[Scalar]] = {}
+
+    def digits(self, count: int) -> int:
+        """Estimate the digits of a sum that needs the product of so many players' sequences."""
+        coefficients = self.bottom.coefficients
+        own = _SYMBOL_DIGITS * self.bottom.degree
+        if is_numeric(coefficients):
+            own = max(x.height_bits() for x in coefficients if isinstance(x, Ratio)) * 3 // 10 + 1
+        return self._order(count) * (count + 1) * own
+
+    def sums(self, power: int) -> list[Scalar]:
+        """Return, for each seat, the sum over rounds n of nᵖ times its chance of winning then."""
+        if power not in self._sums:
+            self._sums[power] = [self._sum(seat, power) for seat in range(len(self.players))]
+        return self._sums[power]
+
+    def survival_series(self, stride: int, variable: sympy.Symbol) -> Scalar:
+        """Return Σ P(nobody has won after m turns) zᵐ; a stride of 1 counts rounds, not turns."""
+        count, z = len(self.players), RationalFunction.of(variable)
+        bottom = self._product_denominator(count)
+        size = bottom.degree + self.early + 1
+        alive = self._survivals(size + 1)
+        top = ZERO
+        for moved in range(stride):
+            terms = [
+                math.prod((each[n + 1 + (i < moved)] for i, each in enumerate(alive)), start=ONE)
+                for n in range(size)
+            ]
+            top += z**moved * (Polynomial(terms) * bottom).truncated(size).at(z**stride)
+        return top / bottom.at(z**stride)
+
+    def _sum(self, seat: int, power: int) -> Scalar:
+        top, bottom, modulus = self._rivals[seat], self._denominator, self._modulus
+        # z·d/dz multiplies each term by n.
+        for order in range(1, power + 1):
+            slope = top.derivative() * bottom - top * bottom.derivative() * Polynomial(
+                [ONE * order]
+            )
+            top = Polynomial([ZERO, *slope.coefficients])
+        weights = top % modulus
+        for _ in range(power + 1):
+            weights = weights * self._inverse % modulus
+        own, under = self.fractions[self.players[seat]]
+        chances = own.series(under, modulus.degree)
+        return total(a * b for a, b in zip(weights.coefficients, chances, strict=False))
+
+    @cached_property
+    def _modulus(self) -> Polynomial:
+        return self.bottom.reversed(self.bottom.degree + self.early)
+
+    @cached_property
+    def _denominator(self) -> Polynomial:
+        return self._product_denominator(len(self.players) - 1)
+
+    @cached_property
+    def _inverse(self) -> Polynomial:
+        return (self._denominator % self._modulus).inverse(self._modulus)
+
+    @cached_property
+    def _rivals(self) -> list[Polynomial]:
+        """For each seat, the numerator of the generating function of Wⱼ."""
+        size = self._denominator.degree + self.early + 1
+        alive, tops = self._survivals(size), []
+        for seat in range(len(alive)):
+            others = [each[i < seat :] for i, each in enumerate(alive) if i != seat]
+            terms = [math.prod((each[n] for each in others), start=ONE) for n in range(size)]
+            tops.append((Polynomial(terms) * self._denominator).truncated(size))
+        return tops
+
+    def _survivals(self, count: int) -> list[list[Scalar]]:
+        """Return each player's chance of not having finished, after −1, 0, 1, ... turns."""
+        lists = {
+            player: list(accumulate(top.series(bottom, count), lambda a, b: a - b, initial=ONE))
+            for player, (top, bottom) in self.fractions.items()
+        }
+        return [lists[player] for player in self.players]
+
+    def _order(self, count: int) -> int:
+        return math.comb(self.bottom.degree + self.may_stick + count - 1, count) if count else 1
+
+    def _product_denominator(self, count: int) -> Polynomial:
+        """Return Π (1 − μz) over all products μ of `count` eigenvalues, by Newton's identities."""
+        single = self.bottom * _ONE_LESS if self.may_stick else self.bottom
+        order = self._order(count)
+        # Entry m is the sum of the eigenvalues' (m + 1)th powers.
+        powers = [-x for x in single.derivative().series(single, order * count)]
+        sums = [_newton(powers[m - 1 :: m][:count])[-1] for m in range(1, order + 1)]
+        return Polynomial(_newton([-x for x in sums]))
+
+
+def _newton(sums: Sequence[Scalar]) -> list[Scalar]:
+    """Return the complete symmetric functions h₀, h₁, ... of numbers with these power sums."""
+    found = [ONE]
+    for size in range(1, len(sums) + 1):
+        found.append(total(p * h for p, h in zip(sums, reversed(found), strict=False)) / size)
+    return found
+
+
+def _length_fraction(wait: PhaseType) -> tuple[Polynomial, Polynomial]:
+    cumulative = generating_function(wait.powers, {wait.done: ONE}, _VARIABLE)
+    return Polynomial.fraction(cumulative * (1 - RationalFunction.of(_VARIABLE)), _VARIABLE)

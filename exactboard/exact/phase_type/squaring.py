@@ -1,0 +1,89 @@
+"""A far quantile of the first of several waits to end, by squaring matrices in fixed point.
+
+Every rounding is downward, so each node's mass is a lower bound, and the mass on the other nodes
+gives an upper bound.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from flint import fmpq, fmpz_mat
+
+from exactboard.exact.linear.sparse import Vector
+from exactboard.exact.phase_type.distribution import PhaseType
+
+# A bound on the work, as states³ · bits².
+_MOST_WORK = 15 * 10**10
+
+
+def affordable_bits(players: Sequence[PhaseType]) -> list[int]:
+    """Return the precisions that are worth a try."""
+    work = sum(len(wait.matrix) ** 3 for wait in set(players))
+    return [bits for bits in (192, 512, 2048, 8192) if work * bits**2 <= _MOST_WORK]
+
+
+def by_squaring(
+    players: Sequence[PhaseType], level: fmpq, bits: int, *, in_turn: bool = False
+) -> tuple[int, bool]:
+    """Return a guess at a quantile above 0 (0 for none), and whether it is proved.
+
+    It counts rounds, or `in_turn` each player's steps.
+    """
+    leapers = {wait: _Leaper(wait, bits) for wait in dict.fromkeys(players)}
+
+    def reached(exponent: int) -> bool:
+        lower = {wait: each.bounds(exponent)[0] for wait, each in leapers.items()}
+        return _any_of(lower[wait] for wait in players) >= level
+
+    span = next((exponent for exponent in range(bits // 2) if reached(exponent)), None)
+    if span is None:
+        return 0, False
+    rounds = 0
+    for exponent in reversed(range(span)):
+        if not reached(exponent):
+            rounds += 1 << exponent
+            for each in leapers.values():
+                each.vector = each.after(exponent)
+    before = [leapers[wait].bounds(None) for wait in players]
+    after = [leapers[wait].bounds(0) for wait in players]
+    # The bounds on each player, as the next round begins and after each of its steps.
+    moves = range(len(players) + 1) if in_turn else (0, len(players))
+    stages = [after[:moved] + before[moved:] for moved in moves]
+    step = next(
+        (k for k, stage in enumerate(stages) if _any_of(lower for lower, _ in stage) >= level), 0
+    )
+    proved = step > 0 and _any_of(upper for _, upper in stages[step - 1]) < level
+    return rounds * (len(stages) - 1) + max(step, 1), proved
+
+
+def _any_of(chances: Iterable[fmpq]) -> fmpq:
+    return 1 - math.prod((1 - chance for chance in chances), start=fmpq(1))
+
+
+class _Leaper:
+    """One player's masses, which leap ahead by powers of 2."""
+
+    def __init__(self, wait: PhaseType, bits: int) -> None:
+        self.bits, self.nodes = bits, list(wait.matrix)
+        self.done = self.nodes.index(wait.done)
+        self.vector = self._fixed([wait.start])
+        self.squares = [self._fixed(wait.matrix.values())]
+
+    def after(self, exponent: int) -> fmpz_mat:
+        while len(self.squares) <= exponent:
+            self.squares.append(self._product(self.squares[-1], self.squares[-1]))
+        return self._product(self.vector, self.squares[exponent])
+
+    def bounds(self, exponent: int | None) -> tuple[fmpq, fmpq]:
+        """Enclose the chance of being done: now, or after a leap."""
+        vector = self.vector if exponent is None else self.after(exponent)
+        unit, done = 1 << self.bits, vector[0, self.done]
+        return fmpq(done, unit), fmpq(unit - sum(vector.entries()) + done, unit)
+
+    def _fixed(self, vectors: Iterable[Vector]) -> fmpz_mat:
+        rows: list[Any] = [[each.get(node, fmpq(0)) for node in self.nodes] for each in vectors]
+        return fmpz_mat([[(value * 2**self.bits).floor() for value in row] for row in rows])
+
+    def _product(self, first: fmpz_mat, second: fmpz_mat) -> fmpz_mat:
+        return fmpz_mat([[x >> self.bits for x in row] for row in (first * second).tolist()])

@@ -1,0 +1,1 @@
+"""Powers of a matrix, their generating functions and their closed forms."""

@@ -1,0 +1,63 @@
+"""Proved bounds on a·Pⁿ, from floating point.
+
+Nothing here subtracts, so a rounding changes a result by a known small factor, and counting the
+roundings bounds the error. The bounds decide comparisons; they never become an answer.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import count
+from typing import TYPE_CHECKING, Any
+
+from exactboard.exact.linear.sparse import Matrix, Vector, entries
+from exactboard.progress import tracked
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+# More than all that underflow can lose in any feasible number of operations.
+UNDERFLOW = 1e-280
+_ROUNDING = 2.0**-53
+
+
+def as_float(number: Any) -> float:
+    """Return the nearest float to a rational."""
+    return int(number.p) / int(number.q)
+
+
+class FloatPowers:
+    """Floating-point powers of a matrix whose rows, or whose columns, sum to 1 at most."""
+
+    def __init__(self, matrix: Matrix) -> None:
+        import numpy as np  # A mean needs none of this, and shouldn't wait for it.
+
+        self.place = {node: index for index, node in enumerate(matrix)}
+        self._sources = np.repeat(np.arange(len(matrix)), [len(row) for row in matrix.values()])
+        self._targets = np.array([self.place[j] for row in matrix.values() for j in row], np.intp)
+        self._chances = np.array([as_float(value) for value in entries(matrix)])
+        self._widest = int(np.bincount(self._targets, minlength=1).max())
+
+    def vector(self, exact: Vector) -> NDArray[Any]:
+        """Return a vector of rationals in floats."""
+        import numpy as np
+
+        return np.array([as_float(exact[node]) if node in exact else 0.0 for node in self.place])
+
+    def onward(self, start: Vector) -> Iterator[NDArray[Any]]:
+        """Yield a, a·P, a·P² and so on."""
+        import numpy as np
+
+        vector: NDArray[Any] = self.vector(start)
+        for _ in tracked(count(), "Stepping"):
+            yield vector
+            with np.errstate(under="ignore"):
+                flow = vector[self._sources] * self._chances
+            vector = np.bincount(self._targets, flow, len(self.place))
+
+    def bounds(self, value: float, steps: int) -> tuple[float, float]:
+        """Enclose the true value of an entry of a·Pⁿ, or of a weighted sum of its entries."""
+        roundings = (steps + 2) * (self._widest + 2) + len(self.place)
+        # Twice the textbook bound, to cover this arithmetic and the rounding of what is compared.
+        slack = value * 4 * roundings * _ROUNDING + UNDERFLOW
+        return value - slack, value + slack

@@ -1,0 +1,47 @@
+"""Generating functions of a chain's powers."""
+
+import math
+from typing import Any
+
+import sympy
+from flint import fmpq_poly
+
+from exactboard.exact.linear.solve import solve_left
+from exactboard.exact.linear.sparse import Matrix, Vector, dense, dot, reverse_topological_order
+from exactboard.exact.numbers.rational_functions import RationalFunction, from_polynomials
+from exactboard.exact.numbers.scalars import Scalar
+from exactboard.exact.series.powers import Powers
+from exactboard.limits import in_force
+
+
+def generating_function(powers: Powers, weights: Vector, variable: sympy.Symbol) -> Scalar:
+    """Return the sum over n of a·Pⁿ·w zⁿ, as a rational function of the variable z."""
+    size = len(powers.matrix)
+    # A determinant's work grows faster than its digits do.
+    work = size**2 * (
+        powers.growth if reverse_topological_order(powers.matrix) else max(powers.growth, size / 30)
+    )
+    if work > in_force().digits:
+        raise in_force().refusal("digits", f"A formula over {size:,} states is too long to hold")
+    if powers.numeric:
+        return from_polynomials(variable, *numeric_series(powers, weights))
+    z = RationalFunction.of(variable)
+    scaled = {i: {j: z * value for j, value in row.items()} for i, row in powers.matrix.items()}
+    return dot(solve_left(scaled, powers.start), weights)
+
+
+def numeric_series(powers: Powers, weights: Vector) -> tuple[fmpq_poly, fmpq_poly]:
+    """Return the generating function of a chain of numbers, as a quotient in lowest terms."""
+    size, bottom = len(powers.matrix), _determinant(powers.matrix)
+    terms: list[Any] = [dot(powers.at(steps, weights.keys()), weights) for steps in range(size)]
+    top = (fmpq_poly(terms) * bottom).truncate(size)
+    common = top.gcd(bottom)
+    return top // common, bottom // common
+
+
+def _determinant(matrix: Matrix) -> fmpq_poly:
+    """Return det(I − zP)."""
+    if reverse_topological_order(matrix) is None:
+        return fmpq_poly(dense(matrix).charpoly().coeffs()[::-1])
+    loops: list[Any] = [row[node] for node, row in matrix.items() if node in row]
+    return math.prod((fmpq_poly([1, -loop]) for loop in loops), start=fmpq_poly([1]))

@@ -1,0 +1,157 @@
+"""Polynomials in one variable whose coefficients may hold other symbols, which flint lacks.
+
+Where all coefficients are numbers, flint does the heavy operations.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from itertools import zip_longest
+from typing import Any
+
+import sympy
+from flint import fmpq_poly, fmpz_mpoly
+
+from exactboard.exact.linear.sparse import is_numeric
+from exactboard.exact.numbers.rational_functions import RationalFunction, quotient
+from exactboard.exact.numbers.scalars import ONE, ZERO, Scalar, total
+
+
+class Polynomial:
+    """A polynomial over the scalars, with the constant coefficient first."""
+
+    def __init__(self, coefficients: Iterable[Scalar]) -> None:
+        self.coefficients = list(coefficients)
+        while self.coefficients and not self.coefficients[-1]:
+            self.coefficients.pop()
+
+    @classmethod
+    def fraction(cls, value: Scalar, variable: sympy.Symbol) -> tuple[Polynomial, Polynomial]:
+        """Return a value's numerator and denominator as polynomials in one symbol."""
+        if not isinstance(value, RationalFunction):
+            return cls([value]), cls([ONE])
+        return cls.of(value.numerator, value, variable), cls.of(value.denominator, value, variable)
+
+    @classmethod
+    def factors(
+        cls, whole: fmpz_mpoly, owner: RationalFunction, variable: sympy.Symbol
+    ) -> list[tuple[Polynomial, int]]:
+        """Return the irreducible factors in which the variable stands, with their powers."""
+        parts = [(cls.of(each, owner, variable), int(power)) for each, power in whole.factor()[1]]
+        return [(factor, power) for factor, power in parts if factor.degree > 0]
+
+    @classmethod
+    def of(cls, whole: fmpz_mpoly, owner: RationalFunction, variable: sympy.Symbol) -> Polynomial:
+        """Return one of a function's polynomials as a polynomial in one of its symbols."""
+        names, ring = [symbol.name for symbol in owner.symbols], whole.context()
+        terms: dict[int, dict[tuple[int, ...], int]] = {}
+        for monomial, coefficient in whole.terms():
+            powers = dict(zip(names, map(int, monomial), strict=True))
+            rest = tuple(0 if name == variable.name else power for name, power in powers.items())
+            terms.setdefault(powers.get(variable.name, 0), {})[rest] = int(coefficient)
+        return cls(
+            quotient(owner.symbols, ring.from_dict(terms.get(power, {})), ring.constant(1))
+            for power in range(max(terms) + 1)
+        )
+
+    @property
+    def degree(self) -> int:
+        """The degree, which is −1 for zero."""
+        return len(self.coefficients) - 1
+
+    def __add__(self, other: Polynomial) -> Polynomial:
+        pairs = zip_longest(self.coefficients, other.coefficients, fillvalue=ZERO)
+        return Polynomial(a + b for a, b in pairs)
+
+    def __sub__(self, other: Polynomial) -> Polynomial:
+        return self + Polynomial(-each for each in other.coefficients)
+
+    def __mul__(self, other: Polynomial) -> Polynomial:
+        if pair := _in_flint(self, other):
+            return Polynomial((pair[0] * pair[1]).coeffs())
+        product = [ZERO] * (self.degree + other.degree + 1)
+        for i, a in enumerate(self.coefficients):
+            for j, b in enumerate(other.coefficients):
+                product[i + j] += a * b
+        return Polynomial(product)
+
+    def __divmod__(self, other: Polynomial) -> tuple[Polynomial, Polynomial]:
+        if pair := _in_flint(self, other):
+            times, left = divmod(pair[0], pair[1])
+            return Polynomial(times.coeffs()), Polynomial(left.coeffs())
+        rest, digits = list(self.coefficients), []
+        for shift in reversed(range(self.degree - other.degree + 1)):
+            digits.append(rest.pop() / other.coefficients[-1])
+            for i, each in enumerate(other.coefficients[:-1]):
+                rest[shift + i] -= digits[-1] * each
+        return Polynomial(reversed(digits)), Polynomial(rest)
+
+    def __mod__(self, other: Polynomial) -> Polynomial:
+        return divmod(self, other)[1]
+
+    def reversed(self, degree: int) -> Polynomial:
+        """Return x^degree · p(1/x)."""
+        return Polynomial([ZERO] * (degree - self.degree) + self.coefficients[::-1])
+
+    def truncated(self, count: int) -> Polynomial:
+        """Return the first terms alone."""
+        return Polynomial(self.coefficients[:count])
+
+    def derivative(self) -> Polynomial:
+        """Return the derivative."""
+        return self.taylor(2)[1]
+
+    def at(self, point: Scalar) -> Scalar:
+        """Return the value at a point."""
+        value = ZERO
+        for coefficient in reversed(self.coefficients):
+            value = value * point + coefficient
+        return value
+
+    def series(self, denominator: Polynomial, count: int) -> list[Scalar]:
+        """Return the first terms of the power series of this over `bottom`."""
+        first, *rest = denominator.coefficients
+        terms: list[Scalar] = []
+        for own in (self.coefficients + [ZERO] * count)[:count]:
+            terms.append(
+                (own - total(a * b for a, b in zip(rest, reversed(terms), strict=False))) / first
+            )
+        return terms
+
+    def lcm(self, other: Polynomial) -> Polynomial:
+        """Return the least common multiple whose constant is 1, where neither constant is 0."""
+        common, rest = self, other
+        if pair := _in_flint(self, other):
+            common, rest = Polynomial(pair[0].gcd(pair[1]).coeffs()), Polynomial([])
+        while rest.coefficients:
+            common, rest = rest, common % rest
+        multiple = self * divmod(other, common)[0]
+        return multiple * Polynomial([1 / multiple.coefficients[0]])
+
+    def taylor(self, count: int) -> list[Polynomial]:
+        """Return the first coefficients of p(x + t) as a series in t."""
+        return [
+            Polynomial(math.comb(i, k) * each for i, each in enumerate(self.coefficients) if i >= k)
+            for k in range(count)
+        ]
+
+    def inverse(self, modulus: Polynomial) -> Polynomial:
+        """Return the inverse modulo a polynomial that shares no factor, by Euclid's algorithm."""
+        if pair := _in_flint(self, modulus):
+            return Polynomial(pair[0].xgcd(pair[1])[1].coeffs())
+        (old, old_factor), (new, factor) = (modulus, Polynomial([])), (self, Polynomial([ONE]))
+        while True:
+            # Monic remainders keep the coefficients short.
+            scale = Polynomial([1 / new.coefficients[-1]])
+            new, factor = new * scale, factor * scale
+            if new.degree == 0:
+                return factor % modulus
+            times, rest = divmod(old, new)
+            (old, old_factor), (new, factor) = (new, factor), (rest, old_factor - times * factor)
+
+
+def _in_flint(first: Any, second: Any) -> tuple[fmpq_poly, fmpq_poly] | None:
+    if is_numeric(first.coefficients) and is_numeric(second.coefficients):
+        return fmpq_poly(first.coefficients), fmpq_poly(second.coefficients)
+    return None

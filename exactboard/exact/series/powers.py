@@ -1,0 +1,114 @@
+"""A distribution after n steps, exactly."""
+
+import math
+from collections.abc import Collection, Iterator
+from functools import cached_property
+from typing import Any
+
+from flint import fmpq, fmpq_poly
+
+from exactboard.exact.linear.sparse import (
+    Matrix,
+    Vector,
+    dense,
+    entries,
+    is_numeric,
+    reverse_topological_order,
+    sum_by_key,
+    times,
+)
+from exactboard.exact.numbers.scalars import Scalar
+from exactboard.limits import in_force
+from exactboard.progress import tracked
+
+# Leaping costs a characteristic polynomial, which this many steps for each node repay.
+_LEAP_FROM = 30
+# A vector may hold this many entries of as many digits as an answer may have.
+_LONGEST_ENTRIES = 500
+
+
+class Powers:
+    """The row vectors a·Pⁿ. The last is remembered, so a rising n costs only the new steps."""
+
+    def __init__(self, matrix: Matrix, start: Vector) -> None:
+        self.matrix, self.start = matrix, start
+        self.numeric = is_numeric(entries(matrix)) and is_numeric(start.values())
+        # Whole numbers over one denominator spare a gcd for every product.
+        self._base = _common_denominator(list(entries(matrix))) if self.numeric else None
+        self._rows = {node: _scaled(row, self._base) for node, row in matrix.items()}
+        self._unit = _common_denominator(start.values()) if self._base else None
+        self._first = self._last = (0, _scaled(start, self._unit))
+
+    def at(self, steps: int, nodes: Collection[int] | None = None) -> Vector:
+        """Return a·Pⁿ, or only these nodes' entries of it."""
+        if steps > len(self.matrix) and self._settles:
+            steps = len(self.matrix)
+        elif not self.within_limits(steps):
+            raise in_force().refusal("digits", "So many steps make an answer too long to hold")
+        done, vector = self._last if self._last[0] <= steps else self._first
+        if self.numeric and steps - done > _LEAP_FROM * len(self.matrix):
+            vector = self._leap(vector, steps - done)
+        else:
+            for _ in tracked(range(steps - done), "Stepping", steps - done):
+                vector = times(vector, self._rows)
+        self._last = steps, vector
+        scale = fmpq(1, (self._base or 1) ** steps * (self._unit or 1))
+        wanted = vector.keys() if nodes is None else vector.keys() & nodes
+        return {node: scale * vector[node] for node in wanted}
+
+    def within_limits(self, steps: int) -> bool:
+        """Say whether a·Pⁿ is expected to have few enough digits, in each entry and in all."""
+        # With symbols, the number of terms grows with n as well as their size.
+        size = steps if self.numeric else steps**2
+        size = max(size, size * len(self.matrix) // _LONGEST_ENTRIES)
+        return not self.growth or size <= in_force().digits / self.growth
+
+    @cached_property
+    def growth(self) -> float:
+        """About how many digits a step adds."""
+        if not self.numeric:
+            return 1
+        return math.log10(self._base or max(_denominators(entries(self.matrix))))
+
+    @cached_property
+    def _settles(self) -> bool:
+        """Whether all is at rest after as many steps as there are nodes."""
+        lingers = any(row.get(node, 1) != 1 for node, row in self.matrix.items())
+        return not lingers and reverse_topological_order(self.matrix) is not None
+
+    def _onward(self, vector: Vector) -> Iterator[Vector]:
+        while True:
+            yield vector
+            vector = times(vector, self._rows)
+
+    def _leap(self, vector: Vector, steps: int) -> Vector:
+        """Use Cayley and Hamilton's theorem: Pⁿ is a combination of the first few powers."""
+        modulus = dense(self._rows).charpoly()
+        remainder = fmpq_poly([1])
+        for bit in f"{steps:b}":
+            remainder = (remainder * remainder).left_shift(int(bit)) % modulus
+        return sum_by_key(
+            (node, weight * value)
+            for weight, early in zip(remainder.coeffs(), self._onward(vector), strict=False)
+            for node, value in early.items()
+        )
+
+
+def _denominators(values: Any) -> set[int]:
+    return {int(value.q) for value in values} | {1}
+
+
+def _common_denominator(values: Collection[Scalar]) -> int | None:
+    """Return the least common denominator, unless it is far longer than any one of them."""
+    denominators = _denominators(values)
+    longest, common = max(denominators).bit_length(), 1
+    for denominator in denominators:
+        common = math.lcm(common, denominator)
+        if common.bit_length() > 64 + 4 * longest:
+            return None
+    return common
+
+
+def _scaled(vector: Any, factor: int | None) -> Any:
+    """Return the vector times a common denominator, as whole numbers, if there is one."""
+    return {node: int(value * factor) for node, value in vector.items()} if factor else vector

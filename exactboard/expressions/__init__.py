@@ -1,0 +1,1 @@
+"""Arithmetic that users type: its grammar, its exact value, or proved bounds on it."""

@@ -1,0 +1,1 @@
+"""Matrices pasted from source code, LaTeX or a program's output."""

@@ -1,0 +1,1 @@
+"""Matrices and lists of edges as people save them, whose layout must be inferred."""

@@ -1,0 +1,89 @@
+"""Tables in plain text: CSV, TSV, Markdown, and columns set apart by spaces."""
+
+import csv
+import io
+import re
+
+from exactboard.errors import ExactboardError
+from exactboard.formats.pasted.literals import QUOTED, split
+
+# A spreadsheet runs a cell that begins with one of these, unless an apostrophe comes first.
+RISKY = "=+-@\t\r'#"
+
+_DELIMITERS = "|\t;,"
+# How sympy draws a matrix's brackets, and a product.
+_PRETTY = str.maketrans("⎡⎢⎣⎤⎥⎦⋅", "      *")
+_MARKDOWN_RULE = re.compile(r"[-|:+= ]*[-=]{2}[-|:+= ]*|(?:\|\s*:?-:?\s*)+\|?")
+
+
+def read_delimited(text: str) -> list[list[str]]:
+    r"""Return the cells of a table, whatever sets them apart.
+
+    >>> read_delimited("0,5;0,5\n0;1"), read_delimited("1/2 1/2; 0 1")
+    ([['0,5', '0,5'], ['0', '1']], [['1/2', '1/2'], ['0', '1']])
+    """
+    text = text.translate(_PRETTY) if "⎡" in text else text
+    lines = [line for line in text.split("\n") if line.strip() and not _is_remark(line)]
+    if len(lines) == 1:
+        lines = lines[0].split(";")
+    declared = re.match(r'\s*"?sep=(.)"?\s*$', text.partition("\n")[0])
+    delimiter = declared[1] if declared else _delimiter(lines)
+    if delimiter is None:
+        return _spaced(lines)
+    if delimiter == "|":
+        return [_markdown_cells(line) for line in lines]
+    try:
+        rows = csv.reader(io.StringIO("\n".join(lines)), delimiter=delimiter, skipinitialspace=True)
+        return [[_unguarded(cell.strip()) for cell in row] for row in rows]
+    except csv.Error as error:
+        raise ExactboardError(f"It can't be read as a table ({error}). Check its quotes.") from None
+
+
+def split_at_spaces(line: str) -> list[str]:
+    """Split as MATLAB does, where `1 - p` is one cell and `1 -p` is two."""
+    cells = split(line.strip(), r"(?<![-+*/^\s])\s++(?![*/^%]|[-+]\s)")
+    return [cell[1:-1] if re.fullmatch(QUOTED, cell) else cell for cell in cells]
+
+
+def _is_remark(line: str) -> bool:
+    line = line.strip()
+    return bool(
+        re.match(r'#(\s|#|\D*$)|//|```|"?sep=."?$|\w+\s*=$', line) or _MARKDOWN_RULE.fullmatch(line)
+    )
+
+
+def _delimiter(lines: list[str]) -> str | None:
+    """Return the first delimiter that most lines have, outside quotes. Titles have none."""
+    bare = re.sub(r'"[^"]*"', "x", "\n".join(lines)).split("\n")
+    # Prose may have commas, but a table has digits.
+    rows = [line for line in bare if re.search(r"\d", line)] or bare
+    for delimiter in _DELIMITERS:
+        if 2 * sum(delimiter in line for line in rows) > len(rows):
+            return delimiter
+    counts = {each: sum(each in line for line in bare) for each in _DELIMITERS}
+    likeliest = max(counts, key=counts.__getitem__)
+    return likeliest if counts[likeliest] > 1 else None
+
+
+def _spaced(lines: list[str]) -> list[list[str]]:
+    """Split lines at spaces, but leave a title whole: a line of words, of another width."""
+    rows = [
+        [line] if line.count("(") != line.count(")") else split_at_spaces(line) for line in lines
+    ]
+    numeric = [sum(bool(re.match(r"[-+.]?\d", cell)) for cell in row) for row in rows]
+    width = len(rows[numeric.index(max(numeric))]) if rows else 0
+    return [
+        [line] if len(row) not in (width, width - 1) and 2 * count <= len(row) else row
+        for line, row, count in zip(lines, rows, numeric, strict=True)
+    ]
+
+
+def _markdown_cells(line: str) -> list[str]:
+    cells = re.split(r"(?<!\\)\|", line.strip().removeprefix("|").removesuffix("|"))
+    return [
+        re.sub(r"^(\*\*|`|\$)(.*)\1$", r"\2", cell.strip()).replace(r"\|", "|") for cell in cells
+    ]
+
+
+def _unguarded(cell: str) -> str:
+    return cell[1:] if cell[:1] == "'" and cell[1:2] and cell[1] in RISKY else cell

@@ -1,0 +1,118 @@
+"""A transition matrix as it was written: named states, and cells that are not yet read."""
+
+import re
+import unicodedata
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from exactboard.errors import ExactboardError, quoted
+from exactboard.games.game import require_state
+from exactboard.games.rules.fields import plain
+
+
+@dataclass(frozen=True)
+class Grid:
+    """The cells of a matrix as (from, to, cell), where cells for one pair add up.
+
+    `rules` are those that the file itself gives. `directed` says that the file's form leaves no
+    doubt which end is from. `firsts` are the states that could be called the first.
+    """
+
+    states: Sequence[Hashable]
+    cells: Sequence[tuple[Hashable, Hashable, Any]]
+    named: bool = True
+    directed: bool = False
+    rules: Mapping[str, Any] = field(default_factory=dict)
+    groups: Mapping[str, Sequence[Hashable]] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    firsts: tuple[Hashable, ...] = ()
+
+
+def is_blank(cell: object) -> bool:
+    """Say whether a cell is empty."""
+    return cell is None or (isinstance(cell, str) and not cell.strip())
+
+
+def state_names(written: Iterable[Any]) -> dict[Any, Hashable]:
+    """Return the state that each written name stands for. If all are whole numbers, they're ints.
+
+    >>> state_names(["2", " 1"]), state_names(["2", "end "])
+    ({'2': 2, ' 1': 1}, {'2': '2', 'end ': 'end'})
+    """
+    names: dict[Any, Any] = {}
+    for name in written:
+        require_state(name)
+        is_text = isinstance(name, str)
+        names[name] = unicodedata.normalize("NFC", name.strip()) if is_text else plain(name)
+    # A column of floats spells 2 as 2.0, but 0 and 00 are two names.
+    spellings = {key: re.sub(r"\.0*$", "", str(name)) for key, name in names.items()}
+    numbers = {key: plain(spellings[key] if isinstance(x, str) else x) for key, x in names.items()}
+    distinct = len(set(numbers.values())) == len(set(spellings.values()))
+    return numbers if distinct and all(type(x) is int for x in numbers.values()) else names
+
+
+def folded(name: object) -> str:
+    """Return a name without its case, accents and spaces."""
+    letters = unicodedata.normalize("NFKD", str(name)).casefold()
+    return re.sub(r"\s", "", "".join(each for each in letters if not unicodedata.combining(each)))
+
+
+def require_distinct(states: Iterable[Hashable], noun: str) -> None:
+    """Refuse a name that stands twice."""
+    seen = set()
+    for state in states:
+        if state in seen:
+            raise ExactboardError(f"Two {noun}s are called {quoted(state)}. Rename or remove one.")
+        seen.add(state)
+
+
+def unnamed_grid(rows: Sequence[Sequence[Any]]) -> Grid:
+    """Return the grid of a square table with no names."""
+    for number, row in enumerate(rows):
+        if len(row) != len(rows):
+            raise ExactboardError(
+                f"The matrix has {len(rows)} rows, but the row of state {number} has {len(row)} "
+                "entries. Give a row and a column for each state, under one row of names at most; "
+                "for a list of edges, give the headings from, to and probability."
+            )
+    cells = [(i, j, cell) for i, row in enumerate(rows) for j, cell in enumerate(row)]
+    return Grid(range(len(rows)), cells, named=False)
+
+
+def named_grid(sides: Sequence[Any], heads: Sequence[Any], rows: Sequence[Sequence[Any]]) -> Grid:
+    """Return the grid of a table whose rows and columns are matched by name."""
+    names = state_names([*sides, *heads])
+    sources, targets = [names[name] for name in sides], [names[name] for name in heads]
+    require_distinct(sources, "row")
+    require_distinct(targets, "column")
+    if {*map(folded, sources)}.isdisjoint(map(folded, targets)):
+        raise ExactboardError(
+            f"No row is named like a column (the first are {quoted(sides[0])} and "
+            f"{quoted(heads[0])}). Give a state one name for both."
+        )
+    odd = [pair for pair in zip(sources, targets, strict=False) if pair[0] != pair[1]]
+    if len(sources) == len(targets) and len(odd) == 1:
+        raise ExactboardError(
+            f"The row {quoted(odd[0][0])} and the column {quoted(odd[0][1])} have one place and "
+            "two names. Spell them alike, or if they are two states, give each a row."
+        )
+    cells = []
+    for source, row in zip(sources, rows, strict=True):
+        if row and len(row) != len(targets):
+            raise ExactboardError(
+                f"The row {quoted(source)} has {len(row)} entries, for {len(targets)} columns. "
+                "Give one for each, with 0 for none."
+            )
+        cells += [(source, target, cell) for target, cell in zip(targets, row, strict=False)]
+    entered = set(targets)
+    states = [source for source in sources if source not in entered] + targets
+    # Where rows and columns differ in order, either's first may be meant as the start.
+    return Grid(states, cells, firsts=tuple(dict.fromkeys([sources[0], states[0]])))
+
+
+def listed_grid(edges: Sequence[tuple[Any, Any, Any]], sources: Iterable[Any] = ()) -> Grid:
+    """Return the grid of a list of (from, to, cell). Any `sources` come first among the states."""
+    names = state_names([*sources, *(edge[0] for edge in edges), *(edge[1] for edge in edges)])
+    cells = [(names[source], names[target], cell) for source, target, cell in edges]
+    return Grid(list(dict.fromkeys(names.values())), cells, directed=True)

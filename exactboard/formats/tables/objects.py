@@ -1,0 +1,89 @@
+"""Matrices as Python holds them: lists, dicts, and sympy's, numpy's, pandas' and networkx's."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from exactboard.errors import ExactboardError, quoted
+from exactboard.formats.tables.grid import Grid, listed_grid
+from exactboard.formats.tables.shapes import interpret
+
+_WEIGHTS = ("probability", "weight", "p", "prob")
+
+
+def read_object(value: Any, *, board: bool) -> Grid | dict[str, Any]:
+    """Return a Python object as a grid, or as the rules of a track."""
+    if hasattr(value, "is_directed"):
+        return _from_graph(value)
+    if isinstance(value, Mapping):
+        edges = [(source, *pair) for source, row in value.items() for pair in row.items()]
+        return listed_grid(edges, sources=value)
+    if _is_square_array(value):
+        return _from_array(value)
+    return interpret(_cells(value), board=board)
+
+
+def _is_square_array(value: Any) -> bool:
+    """Say whether this is numpy's or scipy's square of numbers, too large to be a list of edges."""
+    numeric = getattr(getattr(value, "dtype", None), "kind", "O") in "iuf"
+    return numeric and len(value.shape) == 2 and value.shape[0] == value.shape[1] > 3
+
+
+def _from_array(array: Any) -> Grid:
+    """Return the grid of the cells that aren't 0, which in a large chain are few."""
+    if hasattr(array, "tocoo"):
+        stored = array.tocoo()
+        rows, columns, cells = stored.row, stored.col, stored.data
+    else:
+        rows, columns = array.nonzero()
+        cells = array.__array__()[rows, columns]
+    edges = list(zip(rows.tolist(), columns.tolist(), cells, strict=True))
+    return Grid(range(array.shape[0]), edges, named=False)
+
+
+def _cells(value: Any) -> list[list[Any]]:
+    # A pandas frame is known by its shape, so that pandas needn't be installed.
+    if hasattr(value, "columns") and hasattr(value, "itertuples"):
+        blanks = value.isna().to_numpy()
+        return [[None, *value.columns]] + [
+            [name, *(None if blank else cell for cell, blank in zip(row, gaps, strict=True))]
+            for (name, *row), gaps in zip(value.itertuples(name=None), blanks, strict=True)
+        ]
+    if hasattr(value, "toarray"):
+        value = value.toarray()
+    if getattr(value, "ndim", None) == 2:
+        # Numpy's own scalars print a float32 as its shortest decimal; Python's floats wouldn't.
+        value = [list(row) for row in value.__array__()]
+    elif hasattr(value, "tolist"):
+        value = value.tolist()
+    if not isinstance(value, list | tuple):
+        raise ExactboardError(
+            f"{quoted(value)} is no model. Give a catalogue name, a file, a Game, a Track, "
+            "a Loop or a matrix."
+        )
+    if value and all(isinstance(row, Mapping) for row in value):
+        heads = list(dict.fromkeys(key for row in value for key in row))
+        return [heads, *([row.get(key) for key in heads] for row in value)]
+    return [_row(row) for row in value]
+
+
+def _row(row: Any) -> list[Any]:
+    if not isinstance(row, list | tuple) and getattr(row, "ndim", None) != 1:
+        raise ExactboardError(f"{quoted(row)} is no row. Give a list of rows, each a list.")
+    return list(row)
+
+
+def _from_graph(graph: Any) -> Grid:
+    if not graph.is_directed() or not graph:
+        raise ExactboardError(
+            "The graph is empty or undirected. Give a DiGraph; to_directed() makes one."
+        )
+    edges = []
+    for source, target, data in graph.edges(data=True):
+        key = next((key for key in _WEIGHTS if key in data), None)
+        if key is None:
+            raise ExactboardError(
+                f"The edge from {quoted(source)} to {quoted(target)} has no chance. "
+                "Give it the attribute 'probability' or 'weight'."
+            )
+        edges.append((source, target, data[key]))
+    return listed_grid(edges, sources=graph)

@@ -1,0 +1,133 @@
+"""From a grid of cells and its rules to the rows of a stochastic matrix."""
+
+import re
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from exactboard.errors import ExactboardError, listed, located, quoted
+from exactboard.exact.numbers.scalars import ONE, Scalar, substituted, symbols_in
+from exactboard.expressions.reading import require_symbols, symbol_values
+from exactboard.formats.tables.constraints import Rows
+from exactboard.formats.tables.entries import Entry, has_decimal_comma, read_entry
+from exactboard.formats.tables.grid import Grid, folded, require_distinct, state_names
+from exactboard.formats.tables.repair import Written, repaired
+from exactboard.games.rules.fields import choice, flag, several
+
+
+@dataclass(frozen=True)
+class StochasticRows:
+    """A matrix that has been checked: each state has a row, which sums to exactly 1.
+
+    `renamed` has the name that the rules give to each of the grid's own states. `start` is the
+    grid's own: a state, a table of states and probabilities, or None if it is unclear.
+    """
+
+    states: tuple[Hashable, ...]
+    renamed: Mapping[Hashable, Hashable]
+    rows: Rows
+    start: object
+    notes: tuple[str, ...]
+
+
+def stochastic_rows(grid: Grid, rules: Mapping[str, Any]) -> StochasticRows:
+    """Read a grid's cells under the rules `states`, `values`, `normalize` and `orientation`."""
+    with located("states"):
+        states, rename = _named(grid, rules.get("states"))
+    values = symbol_values(rules.get("values", {}))
+    with located("normalize"):
+        normalize = flag(rules.get("normalize", False))
+    with located("orientation"):
+        usual = grid.rules.get("orientation", "rows" if grid.directed else None)
+        orientation = rules.get("orientation", usual)
+        orientation = orientation and choice(orientation, ("rows", "columns"))
+    written = _read(grid, states, rename, values)
+    _require_no_slips(written)
+    rows, notes = repaired(
+        written, normalize=normalize, orientation=orientation, valued=bool(values)
+    )
+    notes = _run_together(written) + notes
+    if empty := [state for state, row in rows.items() if not row]:
+        rows |= {state: {state: ONE} for state in empty}
+        notes.append(
+            f"A state with no row, or only zeros, is taken to be absorbing: {listed(empty)}."
+        )
+    start = _own_start(grid, rows, rename, states[0], "states" in rules)
+    return StochasticRows(states, rename, rows, start, (*grid.notes, *notes))
+
+
+def _named(grid: Grid, given: object) -> tuple[tuple[Hashable, ...], dict[Hashable, Hashable]]:
+    """Return the states in order, and what each of the grid's own is now called."""
+    own = list(grid.states)
+    if given is None:
+        return tuple(own), dict(zip(own, own, strict=True))
+    names = state_names(several(given))
+    states = tuple(names[name] for name in several(given))
+    require_distinct(states, "state")
+    if len(states) != len(own):
+        raise ExactboardError(
+            f"There are {len(states)} names for {len(own)} states. Give one each."
+        )
+    reordered = grid.named and set(states) == set(own)
+    return states, dict(zip(own, own if reordered else states, strict=True))
+
+
+def _read(
+    grid: Grid,
+    states: Sequence[Hashable],
+    rename: Mapping[Hashable, Hashable],
+    values: Mapping[str, Scalar],
+) -> Written:
+    """Return each state's entries that aren't 0, with values for their symbols."""
+    comma = any(has_decimal_comma(cell) for _, _, cell in grid.cells)
+    written: dict[Hashable, list[tuple[Hashable, Entry]]] = {state: [] for state in states}
+    seen = list(values.values())
+    for source, target, cell in grid.cells:
+        try:
+            entry = read_entry(cell, decimal_comma=comma)
+            if values:
+                seen.append(entry.value)
+                entry = entry._replace(value=substituted(entry.value, values))
+        except ExactboardError:
+            with located(f"Row {quoted(rename[source])}, column {quoted(rename[target])}"):
+                raise
+        if entry.value:
+            written[rename[source]].append((rename[target], entry))
+    require_symbols(values, symbols_in(seen))
+    return written
+
+
+def _require_no_slips(written: Written) -> None:
+    """Refuse a state with no row whose name is nearly another's."""
+    rowless = {folded(state): state for state, row in written.items() if not row}
+    for state in written if rowless else ():
+        if (twin := rowless.get(folded(state), state)) != state:
+            raise ExactboardError(
+                f"The state {quoted(twin)} has no row, and is spelt nearly like {quoted(state)}. "
+                "Spell them alike, or if they are two states, give each a row."
+            )
+
+
+def _run_together(written: Written) -> list[str]:
+    """Note a symbol such as `pq` beside `p`, which may have been meant as a product."""
+    names = symbols_in(entry.value for row in written.values() for _, entry in row)
+    return [
+        f"{name} is read as one symbol. For a product, write {first}*{name[len(first) :]}."
+        for name in names
+        for first in names
+        if name.startswith(first) and re.fullmatch(r"[^\W\d_](_?\d+)?", name[len(first) :])
+    ]
+
+
+def _own_start(
+    grid: Grid, rows: Rows, rename: Mapping[Hashable, Hashable], first: Hashable, reordered: bool
+) -> object:
+    """Return the start that the file gives, or else the first state unless it is absorbing."""
+    if "start" not in grid.rules:
+        firsts = (
+            [rename[x] for x in grid.firsts] if len(grid.firsts) > 1 and not reordered else [first]
+        )
+        moving = [state for state in firsts if rows[state] != {state: 1} or len(rows) == 1]
+        return moving[0] if len(moving) == 1 else None
+    start = grid.rules["start"]
+    return start and {rename[state]: chance for state, chance in start.items()}

@@ -1,0 +1,41 @@
+"""CSV."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable
+
+from exactboard.formats.tables.delimited import RISKY
+from exactboard.formats.writers.listing import Listing, written
+
+
+def write_csv(chain: Listing) -> str:
+    """Return the matrix with its states' names along the top and down the side."""
+    size = range(len(chain.names))
+    rows = (
+        [name, *(written(row[j]) if j in row else "0" for j in size)]
+        for name, row in zip(chain.names, chain.rows, strict=True)
+    )
+    return csv_text([["", *chain.names], *rows])
+
+
+def csv_text(rows: Iterable[Iterable[str]]) -> str:
+    """Return cells as CSV in which no spreadsheet finds a formula.
+
+    >>> print(csv_text([["=1+1", "-2", "a;b"]]), end="")
+    "'=1+1","-2","a;b"
+    """
+    page = io.StringIO()
+    plain = csv.writer(page, lineterminator="\n")
+    careful = csv.writer(page, lineterminator="\n", quoting=csv.QUOTE_ALL)
+    for row in rows:
+        cells = [_guarded(cell) for cell in row]
+        # Quotes keep other formats' marks from being taken for what sets the cells apart.
+        marked = any(re.search(r"[;|&\\\[\]{}=]|^//|^`", cell) for cell in cells)
+        (careful if marked else plain).writerow(cells)
+    return page.getvalue()
+
+
+def _guarded(cell: str) -> str:
+    is_number = re.fullmatch(r"-[0-9.]+(e-?[0-9]+)?", cell)
+    return f"'{cell}" if cell and cell[0] in RISKY and not is_number else cell

@@ -1,0 +1,1 @@
+"""Rings of squares, as in Monopoly."""

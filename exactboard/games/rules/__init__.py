@@ -1,0 +1,1 @@
+"""What the rules of tracks and loops share."""

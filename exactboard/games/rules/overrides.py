@@ -1,0 +1,80 @@
+"""Rules laid over other rules, as `extends`, keywords and `--set` do."""
+
+from collections.abc import Mapping, Sized
+from typing import Any
+
+from exactboard.errors import located
+from exactboard.games.distribution import Distribution
+from exactboard.games.rules.fields import table
+from exactboard.games.track.jumps import JUMP_RULES, merged_jumps
+
+_MERGED = {
+    "jumps": "{3 = 11}",
+    "miss": "{6 = 1}",
+    "decks": "[decks.chance]",
+    "groups": "{brown = [1, 3]}",
+    "values": "{p = '1/2'}",
+}
+
+
+def overridden(rules: Mapping[str, Any], changes: Mapping[str, Any], kind: str) -> dict[str, Any]:
+    """Return the rules with the changes made. Some tables merge; any other value replaces.
+
+    >>> overridden({"jumps": {1: 38, 4: 14}}, {"snakes.4": 2, "dice": "d4"}, "track")
+    {'jumps': {1: 38, 4: 2}, 'dice': 'd4'}
+    """
+    changes = nested(changes)
+    if kind == "track" and not changes.keys().isdisjoint(JUMP_RULES):
+        jumps = merged_jumps(changes)
+        changes = {key: x for key, x in changes.items() if key not in JUMP_RULES} | {"jumps": jumps}
+    result = dict(rules)
+    for key, value in changes.items():
+        if key in _MERGED:
+            with located(key):
+                value = table(value, _MERGED[key])
+            if key == "values":
+                value = {str(symbol): each for symbol, each in value.items()}
+            value = merged(result.get(key, {}), value)
+        result[key] = value
+    return result
+
+
+def idle_changes(rules: Mapping[str, Any], changes: Mapping[str, Any]) -> list[str]:
+    """Return a note for each empty table that looks as if it cleared one of the rules."""
+    undo = {"jumps": "send a jump to its own square", "miss": "give a square 0"}
+    notes = []
+    for key, value in changes.items():
+        rule = "jumps" if key in JUMP_RULES else key
+        if rule in undo and isinstance(value, Sized) and not len(value) and rules.get(rule):
+            square = next(iter(rules[rule]))
+            example = f"{rule}.{square}={square if rule == 'jumps' else 0}"
+            notes.append(
+                f"An empty table of {key} changes nothing, as tables merge. "
+                f"To take one away, {undo[rule]}, as in --set {example}."
+            )
+    return notes
+
+
+def nested(rules: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the rules with dotted keys as tables."""
+    result: dict[str, Any] = {}
+    for dotted, value in rules.items():
+        for key in reversed(str(dotted).split(".")):
+            value = {key: value}
+        result = merged(result, value)
+    return result
+
+
+def merged(base: Mapping[Any, Any], changes: Mapping[Any, Any]) -> dict[Any, Any]:
+    """Return two tables merged key by key, all the way down."""
+    result = dict(base)
+    for key, value in changes.items():
+        old = result.get(key)
+        both = is_table(old) and is_table(value)
+        result[key] = merged(result[key], value) if both else value
+    return result
+
+
+def is_table(value: object) -> bool:
+    """Say whether a value merges key by key. A `Distribution` is replaced whole."""
+    return isinstance(value, Mapping) and not isinstance(value, Distribution)

@@ -1,0 +1,1 @@
+"""Races to a last square, as in Chutes and Ladders."""

@@ -1,0 +1,1 @@
+"""Markov chains on numbered nodes. Nothing here knows of a game."""

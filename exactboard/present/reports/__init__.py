@@ -1,0 +1,1 @@
+"""Reports: what a person wants to know about each kind of model."""

@@ -1,0 +1,178 @@
+"""The report on a game that ends, or may."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+
+import sympy
+
+from exactboard.analysis.analysis import Analysis
+from exactboard.analysis.formulas import symbols_of
+from exactboard.analysis.lengths.length import Length
+from exactboard.errors import ExactboardError
+from exactboard.games.dice import face_of
+from exactboard.games.distribution import Distribution
+from exactboard.limits import in_force
+from exactboard.notation.numbers import decimal, percent, shortened, text
+from exactboard.present.reports.document import (
+    PERCENTILES,
+    Block,
+    Cell,
+    Figure,
+    Rows,
+    Section,
+    amount,
+    beside,
+    exact,
+    few,
+    left_out,
+    plural,
+    section,
+    share,
+)
+from exactboard.present.reports.rules import step_name
+
+_MOST_ROWS = 12
+# Past this many steps times states, a whole fraction behind a percentage isn't worth its cost.
+_CHEAP = 100_000
+# Bounds are found step by step, so they are not tried past this many.
+_FAR = 10**6
+
+
+def ending_sections(analysis: Analysis) -> Iterator[Section]:
+    """Yield what a person wants to know about a race, or any game with an end."""
+    step, numeric = step_name(analysis), not symbols_of(analysis._chain.walk)
+    yield section("Does it end?", _endings, analysis)
+    if analysis.ends != 0:
+        ended, which = (analysis, "") if analysis.ends == 1 else (analysis.given(), ", if it ends")
+        yield section(f"Length in {step}s{which}", length_facts, ended.length)
+        if numeric:
+            yield section("Chance of having finished", _finishing, analysis, ended.length, step)
+    if numeric and analysis.ends != 0 and _has_race(analysis):
+        yield section("Each seat's chance of winning", _seats, analysis)
+    if numeric:
+        yield section("Met most in a game", _met_most, analysis, step)
+    yield section("The same roll every time", _constant_rolls, analysis, step)
+
+
+def _endings(analysis: Analysis) -> Iterator[Block]:
+    chain = analysis._chain
+    label = chain.layout.label
+    if analysis.ends == 1:
+        yield "Always: play can finish from every square that it reaches."
+    else:
+        yield "Never." if analysis.ends == 0 else "Not always."
+        stuck = frozenset().union(*chain.flow.destinations) - chain.walk.finished
+        rows: list[tuple[Cell, Cell]] = [
+            ("chance to finish", exact(analysis.ends)),
+            ("can't finish from", few(map(label, analysis.traps))),
+            ("stuck for ever on", few(map(label, chain.squares_of(stuck)))),
+        ]
+        yield Rows(rows)
+    if len(analysis.outcomes) > 1:
+        endings = list(analysis.outcomes.items())
+        yield Rows([(f"ends on {label(x)}", exact(chance)) for x, chance in endings[:_MOST_ROWS]])
+        yield from left_out(len(endings), _MOST_ROWS, "endings", "outcomes")
+
+
+def length_facts(length: Length) -> Iterator[Block]:
+    """Yield the summary of a length. With symbols it stops where an ordering is needed."""
+    fastest = exact(length.exactly(length.shortest), 4, brief=True)
+    rows: list[tuple[Cell, Cell]] = [
+        ("mean", exact(length.mean)),
+        ("spread", Figure(f"{amount(length.stdev)}, the standard deviation", length.stdev)),
+        ("shortest", Figure(f"{length.shortest}, with chance {fastest}", fastest.exact)),
+    ]
+    if length.longest.is_finite:
+        rows.append(("longest", text(length.longest)))
+    try:
+        rows += [("mode", shortened(length.mode)), ("median", shortened(length.median))]
+        levels = [(level, length.quantile(sympy.Rational(level, 100))) for level in PERCENTILES]
+        rows.append(("percentiles", few(f"{level}% by {shortened(n)}" for level, n in levels)))
+    except ExactboardError as error:
+        rows.append(("the rest", str(error)))
+    yield Rows(rows)
+
+
+def _finishing(analysis: Analysis, ended: Length, step: str) -> Iterator[Block]:
+    length, size = analysis.length, len(analysis._unconditioned.edges)
+    steps = _milestones(int(ended.shortest), int(ended.quantile(sympy.Rational(99, 100))))
+    cells: list[Cell] = []
+    bounds = (
+        list(islice(length._bounds(), steps[-1] + 1))
+        if steps[-1] <= min(_FAR, in_force().steps)
+        else []
+    )
+    for n in steps:
+        lower, upper = map(sympy.Rational, bounds[n] if n < len(bounds) else (0, 1))
+        bounds_will_do = n * size > _CHEAP and percent(lower, 1) == percent(upper, 1)
+        cells.append(percent(lower, 1) if bounds_will_do else share(length.at_most(n), 1))
+    yield Rows([("chance", *cells)], (f"by {step}", *(f"{n:,}" for n in steps)))
+
+
+def _milestones(first: int, last: int) -> list[int]:
+    """Return `first`, then up to eight round numbers on the way to `last`.
+
+    >>> _milestones(7, 130)
+    [7, 20, 40, 60, 80, 100, 120, 140]
+    """
+    strides = (unit * 10**power for power in range(len(text(last))) for unit in (1, 2, 5, 10))
+    stride = next(stride for stride in strides if last - first <= 8 * stride)
+    return [first, *range(first - first % stride + stride, last + stride, stride)[:8]]
+
+
+def _has_race(analysis: Analysis) -> bool:
+    one_goal = len(analysis.outcomes) == 1 or analysis._compiler.model.goal is not None
+    return one_goal and not analysis._view.conditions and not analysis._view.by_roll
+
+
+def _seats(analysis: Analysis) -> Iterator[Block]:
+    # Bounds give a percentage far sooner than the fraction of thousands of digits does.
+    quick = analysis._changed({}, replace(analysis._limits, race=1000))
+    rows: list[list[Cell]] = []
+    for players in 2, 3, 4:
+        chances = quick.race(players).wins.values()
+        cells = [share(x) if x.is_Rational else percent(x) for x in chances]
+        rows.append([str(players), *cells, *[""] * (4 - players)])
+    yield Rows(rows, ("players", "first", "second", "third", "fourth"))
+
+
+def _met_most(analysis: Analysis, step: str) -> Iterator[Block]:
+    chain = analysis._chain
+    squares = [(chain.layout.label(x), amount(n)) for x, n in analysis.visits.top(5) if n]
+    if analysis._spec.kind == "track":
+        noun, jumps = "jump", analysis._spec.board.jumps.items()
+        named = {f"jump {a}": f"{'ladder' if b > a else 'chute'} {a}→{b}" for a, b in jumps}
+    else:
+        noun, named = "event", {name: name for name in sorted(chain.events, key=str)}
+    totals = sorted(((analysis.total(x), x) for x in named), key=lambda pair: -pair[0])
+    events = [(named[name], amount(times)) for times, name in totals[:5] if times]
+    yield beside(Rows(squares, ("square", f"{step}s begun there")), Rows(events, (noun, "times")))
+
+
+def _constant_rolls(analysis: Analysis, step: str) -> Iterator[Block]:
+    source = analysis._spec
+    dice = source.board._dice if source.kind == "track" else analysis._compiler.model.game.dice
+    if not isinstance(dice, Distribution) or len(analysis._unconditioned.walk.start) > 1:
+        return
+    faces = list(dict.fromkeys(face_of(dice, roll) for roll, chance in dice.items() if chance))
+    label = analysis._chain.layout.label
+    rows = []
+    for face in faces[:_MOST_ROWS]:
+        try:
+            run = analysis.always(face)
+        except ExactboardError:
+            rows.append((f"all {text(face)}", "leaves the game to chance"))
+            continue
+        if run.finishes:
+            odds = decimal(run.probability, 3) or shortened(run.probability)
+            result = (
+                f"ends on {label(run.path[-1])} in {plural(run.turns, step)}, with chance {odds}"
+            )
+        elif len(set(run.cycle)) == 1:
+            result = f"sticks for ever on {label(run.cycle[0])}"
+        else:
+            result = f"loops for ever through {few(map(label, run.cycle), most=8)}"
+        rows.append((f"all {text(face)}", result))
+    yield Rows(rows)
+    yield from left_out(len(faces), _MOST_ROWS, "faces", "always(FACE)")

@@ -1,0 +1,88 @@
+"""The report on a game that goes on for ever."""
+
+from collections.abc import Callable, Hashable, Iterator
+
+import sympy
+
+from exactboard.analysis.analysis import Analysis
+from exactboard.analysis.formulas import symbols_of
+from exactboard.games.loop.loop import IN_JAIL
+from exactboard.notation.numbers import shortened, text
+from exactboard.notation.table import Table
+from exactboard.present.reports.document import (
+    Block,
+    Cell,
+    Rows,
+    Section,
+    beside,
+    exact,
+    left_out,
+    section,
+    share,
+)
+
+_FIRST, _LAST = 10, 3
+_EARLY_TURNS = (1, 2, 3, 5, 10, 20)
+_TOTALS_A_LINE, _MOST_TOTALS, _MOST_EVENTS = 11, 22, 12
+
+
+def endless_sections(analysis: Analysis) -> Iterator[Section]:
+    """Yield what a person wants to know about a loop, or any game with no end."""
+    by_turn, by_roll = analysis._with(by_roll=False), analysis.by_roll
+    layout = analysis._chain.layout
+    shares = by_roll.long_run, by_turn.long_run
+    yield section("Squares in the long run", _ranked, *shares, layout.label)
+    if layout.groups:
+        yield section("Groups in the long run", _ranked, *(x.by_group for x in shares), str)
+    if not callable(analysis._compiler.model.game.dice):
+        yield section("Dice totals", _totals, analysis.dice)
+    yield section("Rates in the long run", _rates, by_roll, by_turn)
+    if not symbols_of(analysis._chain.walk):
+        yield section("The first turns", _first_turns, by_turn)
+
+
+def _ranked(by_roll: Table, by_turn: Table, label: Callable[[Hashable], str]) -> Iterator[Block]:
+    def ranking(table: Table, heading: str) -> Rows:
+        symbolic = any(value.free_symbols for value in table.values())
+        pairs = list(table.items()) if symbolic else table.top(len(table))
+        rows: list[tuple[Cell, Cell]] = [(label(key), share(value, 3)) for key, value in pairs]
+        if len(rows) > _FIRST + _LAST + 1:
+            rows[_FIRST:-_LAST] = [(f"… {len(rows) - _FIRST - _LAST:,} more", "")]
+        return Rows(rows, (heading, "share"))
+
+    yield beside(ranking(by_roll, "where rolls end"), ranking(by_turn, "where turns end"))
+
+
+def _totals(dice: Table) -> Iterator[Block]:
+    totals = list(dice)[:_MOST_TOTALS]
+    for first in range(0, len(totals), _TOTALS_A_LINE):
+        line = totals[first : first + _TOTALS_A_LINE]
+        yield Rows([[shortened(dice[total]) for total in line]], [text(x) for x in line])
+    yield from left_out(len(dice), _MOST_TOTALS, "totals", "dice")
+
+
+def _rates(by_roll: Analysis, by_turn: Analysis) -> Iterator[Block]:
+    yield Rows([("rolls per turn", exact(by_turn.rolls_per_turn))])
+    chain, views = by_turn._chain, (by_roll, by_turn)
+    has_jail = IN_JAIL in chain.model.parts
+    # A loop's events are all about its jail.
+    events = sorted(chain.events)[:_MOST_EVENTS] if has_jail or chain.model.kind != "loop" else []
+    rows: list[tuple[Cell, ...]] = [
+        (name, *(exact(view.rate(name), 6, brief=True) for view in views)) for name in events
+    ]
+    if has_jail:
+        rows.append(("ends in jail", *(exact(x.long_run[IN_JAIL], 6, brief=True) for x in views)))
+    if rows:
+        yield Rows(rows, ("", "per roll", "per turn"))
+
+
+def _first_turns(by_turn: Analysis) -> Iterator[Block]:
+    rows, shares = [], by_turn.long_run
+    for turns in _EARLY_TURNS:
+        table = by_turn.after(turns)
+        ((square, chance),) = table.top(1)
+        gap = sympy.Add(*(abs(table[each] - shares[each]) for each in table)) / 2
+        label = by_turn._chain.layout.label(square)
+        rows.append((str(turns), label, share(chance), share(shares[square]), share(gap)))
+    yield Rows(rows, ("after turn", "likeliest square", "chance", "long run", "distance"))
+    yield "Distance is the share of all chance that must move to give the long run."

@@ -1,0 +1,83 @@
+"""The report on a matrix."""
+
+from collections.abc import Hashable, Iterator
+
+from exactboard.analysis.analysis import Analysis
+from exactboard.analysis.structure import CommunicatingClass
+from exactboard.present.reports.document import (
+    Block,
+    Cell,
+    Rows,
+    Section,
+    exact,
+    few,
+    left_out,
+    section,
+)
+from exactboard.present.reports.ending import length_facts
+
+_MOST_ROWS = 20
+_MOST_COLUMNS = 3
+
+
+def matrix_sections(analysis: Analysis) -> Iterator[Section]:
+    """Yield a chain's classes, then its absorption and its stationary distributions."""
+    yield section("Classes", _classes, analysis)
+    if analysis.transient:
+        yield section("Absorption from every start", _absorption, analysis)
+        if analysis._view.start is not None and analysis.ends == 1:
+            yield section("Steps to finish, from the start", length_facts, analysis.length)
+    closed = [each for each in analysis.classes if each.closed]
+    lasting = [each for each in closed if len(each.states) > 1 or not analysis.transient]
+    for each in lasting[:_MOST_COLUMNS]:
+        which = f" of {_name(analysis, each)}" if len(closed) > 1 else ""
+        yield section(f"Stationary distribution{which}", _stationary, analysis, each)
+
+
+def _name(analysis: Analysis, members: CommunicatingClass) -> str:
+    names = few(map(analysis._chain.layout.label, members.states), most=6)
+    return f"{{{names}}}" if len(members.states) > 1 else names
+
+
+def _kind(members: CommunicatingClass) -> str:
+    if not members.closed:
+        return "transient"
+    return "closed" if len(members.states) > 1 else "absorbing"
+
+
+def _classes(analysis: Analysis) -> Iterator[Block]:
+    rows = []
+    for each in analysis.classes[:_MOST_ROWS]:
+        rows.append((_name(analysis, each), _kind(each), str(each.period or "no return")))
+    yield Rows(rows, ("class", "kind", "period"))
+    yield from left_out(len(analysis.classes), _MOST_ROWS, "classes")
+    if analysis.is_irreducible:
+        periodic = "aperiodic" if analysis.period == 1 else f"has period {analysis.period}"
+        reversible = "reversible" if analysis.is_reversible else "not reversible"
+        yield f"The chain is irreducible, and {periodic}. It is {reversible}."
+
+
+def _absorption(analysis: Analysis) -> Iterator[Block]:
+    closed = [each for each in analysis.classes if each.closed]
+    everywhere: list[Hashable] = [state for each in closed for state in each.states]
+    shown = closed[:_MOST_COLUMNS] if len(closed) > 1 else []
+    rows: list[tuple[Cell, ...]] = []
+    for state in analysis.transient[:_MOST_ROWS]:
+        view = analysis.starting_at(state)
+        values = [view.time_to(everywhere).mean, *(view.reaches(each.states) for each in shown)]
+        figures = (exact(value, 6, brief=bool(shown)) for value in values)
+        rows.append((analysis._chain.layout.label(state), *figures))
+    yield Rows(rows, ("from", "mean steps", *(f"into {_name(analysis, x)}" for x in shown)))
+    yield from left_out(len(analysis.transient), _MOST_ROWS, "transient states")
+    yield from left_out(len(closed), _MOST_COLUMNS, "closed classes", "outcomes")
+
+
+def _stationary(analysis: Analysis, members: CommunicatingClass) -> Iterator[Block]:
+    rows = []
+    for state in members.states[:_MOST_ROWS]:
+        share = members.stationary[state]
+        # Kac's theorem: the mean time of return is the reciprocal of the share.
+        figures = exact(share, 6, brief=True), exact(1 / share, 6, brief=True)
+        rows.append((analysis._chain.layout.label(state), *figures))
+    yield Rows(rows, ("state", "share", "mean return time"))
+    yield from left_out(len(members.states), _MOST_ROWS, "states")

@@ -1,0 +1,1 @@
+"""Random play, and how far it may stray from the exact values."""

@@ -1,0 +1,1 @@
+"""The same questions under every combination of rules."""

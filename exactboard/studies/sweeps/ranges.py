@@ -1,0 +1,145 @@
+"""What a sweep varies: lists and ranges of values, and ranges of keys."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import combinations, islice
+from typing import Any
+
+from exactboard.errors import ExactboardError, located, quoted
+from exactboard.exact.numbers.scalars import Ratio, expression
+from exactboard.expressions.reading import scalar
+from exactboard.formats.pasted.literals import literal, split
+from exactboard.formats.settings import halves
+from exactboard.games.rules.fields import plain, several
+from exactboard.games.rules.overrides import is_table
+from exactboard.games.track.jumps import JUMP_RULES
+from exactboard.limits import in_force
+from exactboard.notation.numbers import text
+
+# What counts in a range, with the text on each side: all of it, its last number, or its first.
+_COUNTERS = r"()([-+\d./]+%?)()", r"(.*?)(\d+)(\D*)", r"(\D*)(\d+)(.*)"
+
+
+@dataclass(frozen=True)
+class Axis:
+    """One `--vary`: the names of its columns, and for each choice their values and its rules."""
+
+    names: tuple[str, ...]
+    choices: list[tuple[tuple[Any, ...], dict[str, Any]]]
+
+
+def axes_of(vary: Any) -> list[Axis]:
+    """Return the axes of a mapping from rules to values, or of texts `KEY=VALUES`.
+
+    >>> [rules for _, rules in axes_of("jumps.{1..2}=100")[0].choices]
+    [{'jumps.1': 100}, {'jumps.2': 100}]
+    """
+    axes = []
+    for each in vary.items() if isinstance(vary, Mapping) else several(vary or ()):
+        if not isinstance(each, str) and not (isinstance(each, tuple) and len(each) == 2):
+            raise ExactboardError(f"vary: {quoted(each)} names no rule. Give {{'start': [0, 1]}}.")
+        with located(f"--vary {quoted(each if isinstance(each, str) else each[0])}"):
+            key, values = halves(each) if isinstance(each, str) else each
+            axes.append(_axis(str(key), _values(values)))
+    names = [name for axis in axes for name in axis.names]
+    if not axes or len(set(names)) < len(names):
+        raise ExactboardError("A sweep needs each rule to vary once, as in --vary dice=d2..d20.")
+    _require_rows(math.prod(len(axis.choices) for axis in axes))
+    for first, second in combinations(axes, 2):
+        _require_apart(first, second)
+    return axes
+
+
+def _require_apart(first: Axis, second: Axis) -> None:
+    """Refuse two axes that set the same rule, or a rule and a part of it."""
+    ours, theirs = _paths(first), _paths(second)
+    for paths, others in (ours, theirs), (theirs, ours):
+        for path in paths:
+            if any(path[:size] in others for size in range(1, len(path) + 1)):
+                raise ExactboardError(
+                    f"--vary {quoted(first.names[0])} and --vary {quoted(second.names[0])} both "
+                    f"set {quoted('.'.join(path))}. Leave it out of one of them."
+                )
+
+
+def _paths(axis: Axis) -> dict[tuple[str, ...], None]:
+    """Return all that an axis sets, in order. A ladder or a chute is the jump from its square."""
+    return dict.fromkeys(
+        ("jumps", *path[1:]) if path[0] in JUMP_RULES and len(path) > 1 else path
+        for _, rules in axis.choices
+        for key, value in rules.items()
+        for path in _leaves(key.split("."), value)
+    )
+
+
+def _leaves(keys: list[Any], value: Any) -> Iterator[tuple[str, ...]]:
+    if is_table(value):
+        for key, inner in value.items():
+            yield from _leaves([*keys, key], inner)
+    else:
+        yield tuple(text(plain(key)) for key in keys)
+
+
+def _axis(key: str, values: list[Any]) -> Axis:
+    match = re.fullmatch(r"(.*)\{(.*)\}(.*)", key)
+    if not match:
+        return Axis((key,), [((value,), {key: value}) for value in values])
+    places = _values(match[2])
+    _require_rows(len(places) * len(values))
+    # With one value, the key alone tells the rows apart.
+    width = min(len(values), 2)
+    choices = [
+        ((place, value)[:width], {f"{match[1]}{place}{match[3]}": value})
+        for place in places
+        for value in values
+    ]
+    return Axis((key, f"{key} value")[:width], choices)
+
+
+def _values(given: Any) -> list[Any]:
+    if isinstance(given, str):
+        given = (x for item in split(given, ",") if item.strip() for x in _item(item.strip()))
+    elif isinstance(given, Mapping) or not isinstance(given, Iterable):
+        given = [given]
+    values = list(islice(given, in_force().rows + 1))
+    _require_rows(len(values))
+    if not values:
+        raise ExactboardError("There are no values. Give a list or a range, as in 1..6.")
+    return values
+
+
+def _item(words: str) -> Iterable[Any]:
+    """Return the values of `win`, `1..6`, `d2..d20` or `0.1..0.9:0.1`."""
+    ends = split(words, r"\.\.")
+    if len(ends) == 1:
+        return [literal(words)]
+    first, (last, _, step) = ends[0].strip(), ends[-1].strip().partition(":")
+    for pattern in _COUNTERS:
+        a, b = re.fullmatch(pattern, first), re.fullmatch(pattern, last)
+        if len(ends) == 2 and a and b and (a[1], a[3]) == (b[1], b[3]):
+            numbers = _counted(scalar(a[2]), scalar(b[2]), step)
+            # A whole number is read as if it were typed, so that a vast one stays text.
+            return (
+                plain(f"{a[1]}{text(x)}{a[3]}") if a[1] or a[3] or x.is_Integer else x
+                for x in numbers
+            )
+    raise ExactboardError(f"{quoted(words)} is no range. Write it like 1..6, d2..d20 or 0..1:0.1.")
+
+
+def _counted(first: Any, last: Any, step: str) -> Iterable[Any]:
+    if not step and (first.q != 1 or last.q != 1):
+        raise ExactboardError("A range of fractions needs its step, as in 0.1..0.9:0.1.")
+    stride = scalar(step or 1)
+    if not isinstance(stride, Ratio) or stride == 0:
+        raise ExactboardError(f"{quoted(step)} can't be a step. Give a number that isn't 0.")
+    stride = abs(stride) if first <= last else -abs(stride)
+    count = int(((last - first) / stride).floor()) + 1
+    _require_rows(count)
+    return (expression(first + k * stride) for k in range(count))
+
+
+def _require_rows(count: int) -> None:
+    if count > (limits := in_force()).rows:
+        raise limits.refusal("rows", "The sweep is too large")

@@ -1,0 +1,224 @@
+"""Questions asked under every combination of some rules."""
+
+from __future__ import annotations
+
+import re
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import islice, product
+from pathlib import Path
+from typing import Any
+
+import sympy
+
+from exactboard.analysis.analysis import Analysis, as_analysis
+from exactboard.analysis.queries.interpreter import parsed
+from exactboard.errors import ExactboardError, ExactboardWarning, quoted, suggestion
+from exactboard.exact.numbers.scalars import expression
+from exactboard.expressions.enclosure import Enclosure
+from exactboard.expressions.reading import scalar
+from exactboard.formats.settings import spelled
+from exactboard.formats.tables.cell_types import is_number
+from exactboard.notation.columns import in_columns
+from exactboard.notation.html import html_table
+from exactboard.notation.numbers import decimal, shortened, text
+from exactboard.studies.sweeps.ranges import Axis, axes_of
+from exactboard.studies.sweeps.running import Job, results
+
+_MOST_NOTES = 10
+
+
+@dataclass(frozen=True)
+class Row:
+    """One combination and its answers.
+
+    `varied` has a value for each of the sweep's `varied`, and `rules` is the same as `analyze`
+    takes it. They differ only for a range of keys: `{"jumps.{1..9}": 5}` and `{"jumps.5": 100}`.
+    `refusal` says why an answer is missing.
+    """
+
+    varied: Mapping[str, Any]
+    rules: Mapping[str, Any]
+    answers: Mapping[str, Any]
+    refusal: str | None = None
+    _notes: tuple[str, ...] = field(default=(), repr=False, compare=False)
+
+
+@dataclass(frozen=True, repr=False)
+class Sweep(Sequence[Row]):
+    """A sweep's rows. `complete` is false if it was interrupted, and holds just those it did."""
+
+    varied: list[str]
+    questions: list[str]
+    rows: list[Row]
+    complete: bool = True
+    _files: tuple[Path, ...] = ()
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.rows[index]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __repr__(self) -> str:
+        return self._text(10)
+
+    def sorted(self, by: str | None = None, *, reverse: bool = False) -> Sweep:
+        """Return the rows in order of a question, by default the first. Refusals come last."""
+        by = self.questions[0] if by is None else by
+        require_column(by, [*self.questions, *self.varied])
+        values = [{**row.varied, **row.answers}.get(by) for row in self.rows]
+        ranked = [
+            (_rank(x), row) for x, row in zip(values, self.rows, strict=True) if x is not None
+        ]
+        try:
+            ranked.sort(key=lambda pair: pair[0], reverse=reverse)
+        except TypeError:
+            raise ExactboardError(f"{quoted(by)} has no order. Sort by a number.") from None
+        rest = [row for x, row in zip(values, self.rows, strict=True) if x is None]
+        return replace(self, rows=[*(row for _, row in ranked), *rest])
+
+    def to_pandas(self) -> Any:
+        """Return a pandas frame of the exact answers, with a column `refusal`."""
+        import pandas
+
+        records = [{**row.varied, **row.answers, "refusal": row.refusal} for row in self.rows]
+        return pandas.DataFrame(records, columns=[*self.varied, *self.questions, "refusal"])
+
+    def _repr_html_(self) -> str:
+        headings, *rows = self._cells(10)
+        return html_table(headings, rows)
+
+    def _text(self, digits: int) -> str:
+        return in_columns(self._cells(digits))
+
+    def _cells(self, digits: int) -> list[list[str]]:
+        def shown(answer: Any) -> str:
+            if isinstance(answer, Mapping):
+                entries = (f"{text(key)}: {shown(x)}" for key, x in answer.items())
+                return "{" + ", ".join(entries) + "}"
+            is_number = isinstance(answer, sympy.Expr | Enclosure)
+            return (decimal(answer, digits) if is_number else None) or shortened(answer)
+
+        lines = [[*self.varied, *self.questions]]
+        for row in self.rows:
+            answers = [shown(row.answers[x]) if x in row.answers else "-" for x in self.questions]
+            refusal = [f"refused: {row.refusal}"] if row.refusal else []
+            varied = map(spelled, row.varied.values())
+            lines.append([*varied, *(answers if row.answers else []), *refusal])
+        return lines
+
+
+def sweep(model: Any, *questions: Any, vary: Any, executor: Any = None) -> Sweep:
+    """Ask the questions under every combination of the values in `vary`.
+
+    `vary` maps rules to lists of values, or to text such as `"d2..d20"`. `executor` is any
+    `concurrent.futures` executor or a Dask client; without one, all cores are used if it pays.
+
+    >>> sweep("chutes-and-ladders", "length.median", vary={"overshoot": ["stay", "win"]})
+    overshoot  length.median
+    stay       33
+    win        30
+    """
+    analysis = as_analysis(model)
+    asked = [x for each in questions for x in (each if isinstance(each, list | tuple) else [each])]
+    if not asked:
+        raise ExactboardError("A sweep needs a question, such as 'length.mean'.")
+    with analysis._limits:
+        for question in asked:
+            with parsed(question):
+                pass
+        axes = axes_of(vary)
+    rows = list(_combinations(axes))
+    analysis._spec.require_rules(rows[0].rules)
+    found: dict[int, Any] = {}
+    job = Job(analysis, partial(_answers, asked))
+    try:
+        found.update(results(job, [row.rules for row in rows], "Sweeping", executor))
+    except KeyboardInterrupt:
+        message = f"The sweep was interrupted after {len(found):,} of {len(rows):,} rows."
+        warnings.warn(message, ExactboardWarning, stacklevel=2)
+    filled = [_filled(rows[place], found[place]) for place in sorted(found)]
+    _require_some_answer(filled, asked)
+    for note in _notes(filled, analysis._compiler.model.notes):
+        warnings.warn(note, ExactboardWarning, stacklevel=2)
+    return Sweep(list(rows[0].varied), asked, filled, len(found) == len(rows), analysis._spec.files)
+
+
+def require_column(name: str, columns: Sequence[str]) -> None:
+    """Refuse a name that is no column of a sweep."""
+    if name not in columns:
+        raise ExactboardError(
+            f"There is no column {quoted(name)} to sort by. {suggestion(name, columns)}"
+        )
+
+
+def _combinations(axes: Sequence[Axis]) -> Iterator[Row]:
+    names = [name for axis in axes for name in axis.names]
+    for choices in product(*(axis.choices for axis in axes)):
+        values = [value for shown, _ in choices for value in shown]
+        rules = {key: value for _, changes in choices for key, value in changes.items()}
+        yield Row(dict(zip(names, values, strict=True)), rules, {})
+
+
+def _answers(questions: Sequence[str], analysis: Analysis) -> Row:
+    """Return what a row has besides its rules."""
+    answers, refusal = {}, None
+    for question in questions:
+        try:
+            answer = analysis.ask(question)
+            # Tables and enclosures put their work off, and it should be done on the worker.
+            repr(answer)
+            answers[question] = answer
+        except ExactboardError as error:
+            refusal = refusal or str(error)
+    # `notes` would explore a game that no question has needed to.
+    notes = analysis.notes if "_unconditioned" in vars(analysis) else analysis._compiler.model.notes
+    return Row({}, {}, answers, refusal, tuple(notes))
+
+
+def _filled(row: Row, result: Row | ExactboardError) -> Row:
+    if isinstance(result, ExactboardError):
+        return replace(row, refusal=str(result))
+    return replace(result, varied=row.varied, rules=row.rules)
+
+
+def _require_some_answer(rows: Sequence[Row], questions: Sequence[str]) -> None:
+    """Refuse a sweep whose rows are all refused alike: the fault is in no combination."""
+    refusals = {row.refusal for row in rows}
+    if len(refusals) != 1 or not (refusal := refusals.pop()):
+        return
+    # A lone row's refusal may be about its rules, unless it names a question.
+    if len(rows) > 1 or refusal.startswith(tuple(f"In {quoted(x)}" for x in questions)):
+        raise ExactboardError(refusal)
+
+
+def _notes(rows: Sequence[Row], told: Sequence[str]) -> Iterator[str]:
+    """Yield each new note on how the rows' models were read, with the rows that it is about."""
+    about: dict[str, list[Row]] = {}
+    for row in rows:
+        for note in row._notes:
+            if note not in told:
+                about.setdefault(note, []).append(row)
+    for note, (first, *others) in islice(about.items(), _MOST_NOTES):
+        rules = ", ".join(f"{key}={spelled(value)}" for key, value in first.rules.items())
+        more = f" and in {len(others):,} more of the rows" if others else ""
+        yield f"With {rules}{more}: {note}"
+    if len(about) > _MOST_NOTES:
+        yield f"Notes not shown: {len(about) - _MOST_NOTES:,}. Add the question notes to see all."
+
+
+def _rank(value: Any) -> Any:
+    """Return what a value sorts by: a number if it spells one, and d9 before d10."""
+    if isinstance(value, Enclosure):
+        # Two equal enclosures could never be compared.
+        return 0, value._narrowed(17)[0].lower
+    if not isinstance(value, str):
+        return 0, value
+    if is_number(value):
+        return 0, expression(scalar(value))
+    return 1, [
+        int(part) if k % 2 else part for k, part in enumerate(re.split("([0-9]{1,30})", value))
+    ]
