@@ -1,4 +1,4 @@
-"""A number that is known by proved bounds, which can be drawn as close as is wanted."""
+"""A number that is known by proved bounds, which can be refined to any precision."""
 
 from __future__ import annotations
 
@@ -18,19 +18,19 @@ from exactboard.exact.numbers.simplest import simplest_between
 from exactboard.expressions.reading import scalar
 from exactboard.limits import in_force
 
-_MOST_DIGITS = 5000
-_MOST_POWER = 100
+_MAX_DIGITS = 5000
+_MAX_POWER = 100
 
 
 class _UndecidedError(Exception):
-    """A divisor's bounds hold 0."""
+    """A divisor's interval contains 0."""
 
 
 class Enclosure:
     """A real number between the proved rationals `lower` and `upper`.
 
     It prints only digits that are certain, takes part in arithmetic and comparisons, and
-    `narrow` draws its bounds closer. It is made by questions, never by hand.
+    `narrow` tightens its bounds. Questions return it; it isn't constructed directly.
     """
 
     free_symbols: frozenset[sympy.Symbol] = frozenset()
@@ -44,15 +44,15 @@ class Enclosure:
     @property
     def lower(self) -> sympy.Rational:
         """A rational that is at most the number."""
-        return rational(next(self._closing(self._places))[0])
+        return rational(next(self._refinements(self._places))[0])
 
     @property
     def upper(self) -> sympy.Rational:
         """A rational that is at least the number."""
-        return rational(next(self._closing(self._places))[1])
+        return rational(next(self._refinements(self._places))[1])
 
     def narrow(self, digits: int | None = None) -> Enclosure:
-        """Return the same number with bounds that agree to so many digits; by default, twice."""
+        """Return the same number with bounds that agree to `digits` digits (default: double)."""
         digits = 2 * self._places if digits is None else digits
         if type(digits) is not int or digits < 1:
             raise ExactboardError(f"narrow needs a number of digits, not {quoted(digits)}.")
@@ -62,12 +62,12 @@ class Enclosure:
         return result
 
     def evalf(self, digits: int = 15) -> sympy.Float:
-        """Return a decimal of so many digits, as sympy's numbers do."""
+        """Return a decimal of `digits` significant digits, as sympy's numbers do."""
         return self.narrow(digits + 3).lower.evalf(digits)
 
     def _narrowed(self, digits: int) -> tuple[Enclosure, bool]:
-        """Return the number drawn as close as so many digits need, and whether that was reached."""
-        for lower, upper in self._closing(max(digits + 2, self._places)):
+        """Return the number refined towards `digits` digits, and whether it reached them."""
+        for lower, upper in self._refinements(max(digits + 2, self._places)):
             if close := (upper - lower) * 10**digits <= min(abs(lower), abs(upper)):
                 break
         result = copy(self)
@@ -82,10 +82,10 @@ class Enclosure:
                 self._known[finest] = self._source(finest)
         return self._known[finest]
 
-    def _closing(self, places: int) -> Iterator[Bounds]:
-        """Yield ever closer bounds, but not for ever: a number may lie on its rival."""
-        if places > 2 * _MOST_DIGITS:
-            raise LimitError(f"An enclosure gives {_MOST_DIGITS:,} digits at most. Ask for fewer.")
+    def _refinements(self, places: int) -> Iterator[Bounds]:
+        """Yield successively tighter bounds. Only a few, since no bounds can prove an equality."""
+        if places > 2 * _MAX_DIGITS:
+            raise LimitError(f"An enclosure gives {_MAX_DIGITS:,} digits at most. Ask for fewer.")
         found = False
         for each in places, places + 20, 2 * places + 40, 2 * places + 200:
             try:
@@ -98,12 +98,16 @@ class Enclosure:
             raise ExactboardError("It divides by a number that may be zero. Check the denominator.")
 
     def __repr__(self) -> str:
-        lower, upper = next(self._closing(self._places))
+        lower, upper = next(self._refinements(self._places))
         if lower * upper > 0 and lower != upper:
             near, far = sorted([abs(lower), abs(upper)])
             for places in reversed(range(1, self._places + 1)):
-                if (figures := (near * 10**places).floor()) == (far * 10**places).floor() != 0:
-                    text = digits_of(int(figures)).zfill(places + 1)
+                if (
+                    (leading_digits := (near * 10**places).floor())
+                    == (far * 10**places).floor()
+                    != 0
+                ):
+                    text = digits_of(int(leading_digits)).zfill(places + 1)
                     return f"{'-' if lower < 0 else ''}{text[:-places]}.{text[-places:]}…"
         if lower == upper:
             return str(rational(lower))
@@ -128,9 +132,9 @@ class Enclosure:
         raise sympy.SympifyError("an Enclosure is no sympy number; use its lower or upper")
 
     def _with(self, apply: Callable[[Any, Any], Any], left: Any, right: Any) -> Enclosure:
-        sides = [x if isinstance(x, Enclosure) else _exact(x) for x in (left, right)]
-        places = min(x._places for x in sides if isinstance(x, Enclosure))
-        return Enclosure(partial(_combined, apply, sides[0], sides[1]), places)
+        operands = [x if isinstance(x, Enclosure) else _exact(x) for x in (left, right)]
+        places = min(x._places for x in operands if isinstance(x, Enclosure))
+        return Enclosure(partial(_combined, apply, operands[0], operands[1]), places)
 
     def __add__(self, other: Any) -> Enclosure:
         return self._with(operator.add, self, other)
@@ -161,13 +165,13 @@ class Enclosure:
 
     def __pow__(self, exponent: Any) -> Enclosure:
         power = _exact(exponent)
-        if max(abs(power.p), power.q) > _MOST_POWER:
-            raise LimitError(f"An enclosure takes powers with terms up to {_MOST_POWER}.")
+        if max(abs(power.p), power.q) > _MAX_POWER:
+            raise LimitError(f"An enclosure takes powers with terms up to {_MAX_POWER}.")
         result = Enclosure(partial(_power, self, abs(int(power.p)), int(power.q)), self._places)
         return 1 / result if power < 0 else result
 
     def __lt__(self, other: Any) -> bool:
-        for lower, upper in (self - other)._closing(6):
+        for lower, upper in (self - other)._refinements(6):
             if upper < 0 or lower >= 0:
                 return bool(upper < 0)
         raise ExactboardError("These are too close to compare, and may be equal. Use the bounds.")
@@ -217,6 +221,6 @@ def _power(base: Enclosure, power: int, root: int, places: int) -> Bounds:
 
 
 def closing_bounds(number: Enclosure, places: int) -> Iterator[tuple[sympy.Rational, ...]]:
-    """Yield ever closer bounds on an enclosure, as sympy's rationals."""
-    for bounds in number._closing(places):
+    """Yield successively tighter bounds on an enclosure, as sympy's rationals."""
+    for bounds in number._refinements(places):
         yield tuple(map(rational, bounds))

@@ -29,7 +29,7 @@ _NOT_NUMBERS = re.compile("nan|NaN|NA|inf|Inf|oo|None|null|NULL|TRUE|FALSE|True|
 
 
 def scalar(value: object) -> Scalar:
-    """Return a number, a sympy expression or text as a scalar. A float is its shortest decimal.
+    """Return a number, a sympy expression or text as a scalar. Floats are read as printed.
 
     >>> scalar(0.1), scalar("25%"), scalar("1 - p^2")
     (1/10, 1/4, (1 - p)*(p + 1))
@@ -82,10 +82,10 @@ def _from_text(text: str) -> Scalar:
     with located(quoted(text)):
         if text.strip().lower() == "n/a":
             raise ExactboardError("That is no value. Give the probability, or 0.")
-        return _from_tree(parse_formula(_plain(text)))
+        return _from_tree(parse_formula(_without_typesetting(text)))
 
 
-def _plain(text: str) -> str:
+def _without_typesetting(text: str) -> str:
     """Rewrite typeset mathematics, LaTeX or Unicode, in keyboard characters."""
     if not text.isascii():
         text = re.sub("[⁻⁰¹²³⁴-⁹]+", r"^(\g<0>)", text)
@@ -127,7 +127,7 @@ def _from_tree(tree: Node) -> Scalar:
 
 
 def combined(left: Scalar, mark: str, right: Scalar) -> Scalar:
-    """Return `left mark right` for one of + - * / ^, unless it is too large to hold."""
+    """Return the result of the operator `mark`, one of + - * / ^, or raise if it is too large."""
     if (mark == "/" and not right) or (mark == "^" and not left and is_negative(right)):
         raise ExactboardError("It divides by zero. Correct the denominator.")
     if mark == "^":

@@ -56,12 +56,12 @@ class _Token(NamedTuple):
 
 def parse_formula(text: str) -> Node:
     """Read arithmetic as it is written on paper, where `2p(1-p)` is a product."""
-    return _Parser(text, formula=True).whole()
+    return _Parser(text, formula=True).parse()
 
 
 def parse_question(text: str) -> Node:
     """Read a question, where `f(x)` is a call."""
-    return _Parser(text, formula=False).whole()
+    return _Parser(text, formula=False).parse()
 
 
 def _tokens(text: str) -> Iterator[_Token]:
@@ -79,23 +79,23 @@ class _Parser:
     """Recursive descent, with a method for each level of precedence."""
 
     def __init__(self, text: str, *, formula: bool) -> None:
-        self.ahead = list(_tokens(text))[::-1]
+        self.remaining = list(_tokens(text))[::-1]
         self.formula = formula
         self.depth = 0
 
-    def whole(self) -> Node:
+    def parse(self) -> Node:
         tree = self.sum()
         self.expect("end", "an operator or the end")
         return tree
 
     def take(self, *kinds: str) -> _Token | None:
-        return self.ahead.pop() if self.ahead[-1].kind in kinds else None
+        return self.remaining.pop() if self.remaining[-1].kind in kinds else None
 
     def expect(self, kind: str, wanted: str) -> _Token:
         return self.take(kind) or self.refuse(wanted)
 
     def refuse(self, wanted: str) -> NoReturn:
-        token = self.ahead[-1]
+        token = self.remaining[-1]
         if token.kind == "end":
             raise ExactboardError(f"The text stops early. Add {wanted}.")
         if token.kind in ("'", '"'):
@@ -117,14 +117,14 @@ class _Parser:
         return Node("operations", operators, tuple(parts)) if operators else parts[0]
 
     def product(self) -> Node:
-        operators, parts = "", [self.signed()]
+        operators, parts = "", [self.unary()]
         while True:
             if token := self.take("*", "/"):
                 operators += token.kind
-            elif self.formula and self.ahead[-1].kind in ("name", "("):
+            elif self.formula and self.remaining[-1].kind in ("name", "("):
                 if operators.endswith("/"):
                     raise ExactboardError("A form like 1/2p may be p/2 or 1/(2p). Add brackets.")
-                if [token.kind for token in self.ahead[-3:]] == [")", "number", "("]:
+                if [token.kind for token in self.remaining[-3:]] == [")", "number", "("]:
                     raise ExactboardError(
                         "A lone number in brackets may be a factor, an index or a repeating digit. "
                         "Write 2*p, p2 or 1/3."
@@ -132,21 +132,21 @@ class _Parser:
                 operators += "*"
             else:
                 return Node("operations", operators, tuple(parts)) if operators else parts[0]
-            parts.append(self.signed())
+            parts.append(self.unary())
 
-    def signed(self) -> Node:
+    def unary(self) -> Node:
         outer = self.depth
         self.descend()
         if sign := self.take("+", "-"):
-            tree = self.signed()
+            tree = self.unary()
             tree = Node("negative", "", (tree,)) if sign.kind == "-" else tree
         else:
-            tree = self.trailed()
-            tree = Node("operations", "^", (tree, self.signed())) if self.take("^") else tree
+            tree = self.postfix()
+            tree = Node("operations", "^", (tree, self.unary())) if self.take("^") else tree
         self.depth = outer
         return tree
 
-    def trailed(self) -> Node:
+    def postfix(self) -> Node:
         tree = self.atom()
         while token := self.take("%") if self.formula else self.take("%", ".", "(", "["):
             self.descend()
@@ -177,22 +177,22 @@ class _Parser:
             return Node("mapping", "", self.items("}", self.pair))
         return Node("string", self.expect("string", "a name or a value").text[1:-1])
 
-    def grouped(self, closer: str) -> Node:
+    def grouped(self, closing_bracket: str) -> Node:
         """Read one item in brackets, or a tuple if there is a comma."""
-        if self.take(closer):
+        if self.take(closing_bracket):
             return Node("tuple")
         first = self.sum()
         if self.take(","):
-            return Node("tuple", "", (first, *self.items(closer, self.sum)))
-        self.expect(closer, f"'{closer}'")
+            return Node("tuple", "", (first, *self.items(closing_bracket, self.sum)))
+        self.expect(closing_bracket, f"'{closing_bracket}'")
         return first
 
-    def items(self, closer: str, item: Callable[[], Node]) -> tuple[Node, ...]:
+    def items(self, closing_bracket: str, item: Callable[[], Node]) -> tuple[Node, ...]:
         found = []
-        while not self.take(closer):
+        while not self.take(closing_bracket):
             found.append(item())
             if not self.take(","):
-                self.expect(closer, f"'{closer}'")
+                self.expect(closing_bracket, f"'{closing_bracket}'")
                 break
         return tuple(found)
 

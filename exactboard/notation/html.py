@@ -5,7 +5,7 @@ from html import escape
 
 from exactboard.errors import printable
 
-_MOST_ROWS = 60
+_MAX_ROWS = 60
 
 
 def html_table(headings: Sequence[str], rows: Sequence[Sequence[str]], total: int = 0) -> str:
@@ -18,7 +18,7 @@ def html_table(headings: Sequence[str], rows: Sequence[Sequence[str]], total: in
     def line(cells: Sequence[str], tag: str) -> str:
         return "<tr>" + "".join(f"<{tag}>{escape(printable(x))}</{tag}>" for x in cells) + "</tr>"
 
-    shown = [line(row, "td") for row in rows[:_MOST_ROWS]]
+    shown = [line(row, "td") for row in rows[:_MAX_ROWS]]
     if (more := max(total, len(rows)) - len(shown)) > 0:
         shown.append(line([f"… {more:,} more"], "td"))
     head = line(headings, "th") if headings else ""

@@ -44,7 +44,7 @@ class _Printer(LatexPrinter):  # type: ignore[misc]
 
 
 def escaped(words: str) -> str:
-    r"""Return a user's text so that LaTeX prints it and obeys none of it.
+    r"""Return a user's text so that LaTeX prints it literally.
 
     >>> print(escaped("50%_&"))
     50\%\_\&
@@ -54,24 +54,24 @@ def escaped(words: str) -> str:
 
 def latex_document(body: str) -> str:
     """Return a whole document that pdflatex compiles. In it, `\\fit` shrinks what is too wide."""
-    stand_ins = [
-        rf"\DeclareUnicodeCharacter{{{ord(each):04X}}}{{{_stand_in(each)}}}"
+    substitutes = [
+        rf"\DeclareUnicodeCharacter{{{ord(each):04X}}}{{{_substitute(each)}}}"
         for each in sorted(set(body))
         if not each.isascii() and not _is_accented(each)
     ]
-    if stand_ins:
-        stand_ins = [r"\ifdefined\pdftexversion", *stand_ins, r"\fi"]
-    return "\n".join([*_PREAMBLE, *stand_ins, r"\begin{document}", body, r"\end{document}", ""])
+    if substitutes:
+        substitutes = [r"\ifdefined\pdftexversion", *substitutes, r"\fi"]
+    return "\n".join([*_PREAMBLE, *substitutes, r"\begin{document}", body, r"\end{document}", ""])
 
 
 def _is_accented(letter: str) -> bool:
-    """Say whether this is a Latin letter with an accent that LaTeX's first fonts have."""
+    """Say whether this is a Latin letter with an accent that LaTeX's default fonts have."""
     parts = unicodedata.normalize("NFD", letter)
     known = ord(letter) < 0x180 and parts[0].isascii() and "\u0328" not in parts
     return known or letter in "ßæÆøØœŒłŁ"
 
 
-def _stand_in(letter: str) -> str:
+def _substitute(letter: str) -> str:
     name = unicodedata.name(letter, "").lower().replace("lamda", "lambda").split(" ")
     if name[:3] == ["greek", "small", "letter"] and len(name) == 4 and name[3] in _GREEK:
         return rf"\ensuremath{{\{name[3]}}}"
@@ -102,8 +102,13 @@ def latex(value: object) -> str:
     return text(value) if isinstance(value, int) else rf"\text{{{escaped(text(value))}}}"
 
 
-def bordered(sides: Sequence[str], heads: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    """Return a matrix with names down its side and along its top, all of them LaTeX already."""
-    lines = [["", *heads], *([side, *row] for side, row in zip(sides, rows, strict=True))]
+def bordered(
+    row_labels: Sequence[str], column_labels: Sequence[str], rows: Sequence[Sequence[str]]
+) -> str:
+    """Return a matrix with row and column labels. Labels and entries are LaTeX already."""
+    lines = [
+        ["", *column_labels],
+        *([label, *row] for label, row in zip(row_labels, rows, strict=True)),
+    ]
     body = r" \cr\noalign{\smallskip} ".join(" & ".join(line) for line in lines)
     return rf"\bordermatrix{{{body} \cr}}"

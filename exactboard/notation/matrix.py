@@ -10,7 +10,7 @@ from exactboard.errors import ExactboardError, quoted, suggestion
 from exactboard.notation.html import html_table
 from exactboard.notation.numbers import shortened
 
-_MOST_STATES = 16
+_MAX_STATES = 16
 
 
 class NamedMatrix(sympy.Matrix):  # type: ignore[misc]
@@ -21,7 +21,7 @@ class NamedMatrix(sympy.Matrix):  # type: ignore[misc]
     @classmethod
     def of(cls, matrix: sympy.Matrix, names: Sequence[str]) -> NamedMatrix:
         """Return a copy of a square matrix, with a name for each row and column."""
-        # The constructor would list each 0.
+        # The constructor would go through every zero entry of a sparse matrix.
         named: NamedMatrix = cls.from_dok(*matrix.shape, matrix.todok())
         named._names = names
         return named
@@ -36,10 +36,10 @@ class NamedMatrix(sympy.Matrix):  # type: ignore[misc]
     def _repr_html_(self) -> str | None:
         if not self._is_named():
             return None
-        shown = range(min(self.rows, _MOST_STATES))
-        rest = ["…"] if self.rows > _MOST_STATES else []
+        shown = range(min(self.rows, _MAX_STATES))
+        rest = ["…"] if self.rows > _MAX_STATES else []
         rows = [[self._names[i], *(shortened(self[i, j]) for j in shown), *rest] for i in shown]
-        return html_table(["", *self._names[:_MOST_STATES], *rest], rows, self.rows)
+        return html_table(["", *self._names[:_MAX_STATES], *rest], rows, self.rows)
 
     def _repr_latex_(self) -> str | None:
         return None if self._is_named() else super()._repr_latex_()

@@ -1,4 +1,4 @@
-"""Answers as text: whole, as decimals, and shortened for a screen."""
+"""Answers as text: in full, as decimals, and shortened for a screen."""
 
 from collections.abc import Mapping
 from fractions import Fraction
@@ -10,9 +10,9 @@ from sympy.printing.str import StrPrinter
 from exactboard.exact.numbers.long_numbers import digits_of, fraction_text
 from exactboard.expressions.enclosure import Enclosure, closing_bounds
 
-# The longest that a fraction stands whole on screen.
-_SHORT = 26
-_ROOT = sympy.Symbol("sqrt(-1)")
+# A fraction of up to this many characters is shown in full.
+_MAX_UNCUT_LENGTH = 26
+_IMAGINARY_UNIT = sympy.Symbol("sqrt(-1)")
 
 
 class _Printer(StrPrinter):  # type: ignore[misc]
@@ -33,7 +33,9 @@ def text(value: object) -> str:
     if isinstance(value, sympy.Basic | sympy.MatrixBase):
         # The imaginary unit mustn't print like a symbol of the user's.
         clash = value.has(sympy.I) and any(x.name == "I" for x in value.atoms(sympy.Symbol))
-        return str(_Printer().doprint(value.xreplace({sympy.I: _ROOT}) if clash else value))
+        return str(
+            _Printer().doprint(value.xreplace({sympy.I: _IMAGINARY_UNIT}) if clash else value)
+        )
     if type(value) is int or isinstance(value, Fraction):
         return text(sympy.Rational(value))
     if isinstance(value, Mapping):
@@ -50,7 +52,7 @@ def _item(value: object) -> str:
 
 
 def decimal(value: sympy.Expr, digits: int) -> str | None:
-    """Return a number rounded to so many significant digits, or None if it has symbols.
+    """Return a number rounded to `digits` significant digits, or None if it has symbols.
 
     >>> [decimal(sympy.Rational(x), 4) for x in ("2/3", "1/4", "7", "1/3000000")]
     ['0.6667', '0.25', '7', '3.333e-7']
@@ -69,14 +71,16 @@ def _rounded(number: sympy.Rational, digits: int, *, trim: bool) -> str:
     """Return a rational's digits. `trim` drops the last zeros if nothing was rounded away."""
     if number == 0:
         return "0"
-    top, bottom = abs(number.p), number.q
-    exponent = _magnitude(top, bottom)
+    numerator, denominator = abs(number.p), number.q
+    exponent = _decimal_exponent(numerator, denominator)
     shift = digits - 1 - exponent
-    top, bottom = top * 10 ** max(shift, 0), bottom * 10 ** max(-shift, 0)
-    figures = digits_of((2 * top + bottom) // (2 * bottom))
-    exponent += len(figures) - digits
-    figures = figures.rstrip("0") if trim and top % bottom == 0 else figures[:digits]
-    return ("-" if number.p < 0 else "") + _placed(figures, exponent, digits)
+    numerator, denominator = numerator * 10 ** max(shift, 0), denominator * 10 ** max(-shift, 0)
+    significand = digits_of((2 * numerator + denominator) // (2 * denominator))
+    exponent += len(significand) - digits
+    significand = (
+        significand.rstrip("0") if trim and numerator % denominator == 0 else significand[:digits]
+    )
+    return ("-" if number.p < 0 else "") + _with_decimal_point(significand, exponent, digits)
 
 
 def _certain_decimal(value: Enclosure, digits: int) -> str | None:
@@ -90,10 +94,10 @@ def _certain_decimal(value: Enclosure, digits: int) -> str | None:
 
 
 def is_whole_decimal(value: sympy.Expr, digits: int) -> bool:
-    """Say whether so many significant digits give the value with nothing rounded away."""
+    """Say whether `digits` significant digits represent the value exactly."""
     if not value.is_Rational or value == 0:
         return bool(value.is_infinite or value == 0)
-    shift = digits - 1 - _magnitude(abs(value.p), value.q)
+    shift = digits - 1 - _decimal_exponent(abs(value.p), value.q)
     return bool(value.p * 10 ** max(shift, 0) % (value.q * 10 ** max(-shift, 0)) == 0)
 
 
@@ -105,23 +109,23 @@ def _approximation(value: sympy.Expr, digits: int) -> sympy.Rational | None:
     return sympy.Rational(close) if close.is_Float else None
 
 
-def _magnitude(top: int, bottom: int) -> int:
+def _decimal_exponent(numerator: int, denominator: int) -> int:
     """Return the exponent of the leading decimal digit of a positive fraction."""
-    guess = len(digits_of(top)) - len(digits_of(bottom))
-    return guess - int(top * 10 ** max(-guess, 0) < bottom * 10 ** max(guess, 0))
+    guess = len(digits_of(numerator)) - len(digits_of(denominator))
+    return guess - int(numerator * 10 ** max(-guess, 0) < denominator * 10 ** max(guess, 0))
 
 
-def _placed(figures: str, exponent: int, digits: int) -> str:
+def _with_decimal_point(significand: str, exponent: int, digits: int) -> str:
     if not -6 <= exponent < digits:
-        return f"{figures[0]}.{figures[1:]}".rstrip(".") + f"e{exponent}"
+        return f"{significand[0]}.{significand[1:]}".rstrip(".") + f"e{exponent}"
     if exponent < 0:
-        return "0." + "0" * (-exponent - 1) + figures
-    figures = figures.ljust(exponent + 1, "0")
-    return f"{figures[: exponent + 1]}.{figures[exponent + 1 :]}".rstrip(".")
+        return "0." + "0" * (-exponent - 1) + significand
+    significand = significand.ljust(exponent + 1, "0")
+    return f"{significand[: exponent + 1]}.{significand[exponent + 1 :]}".rstrip(".")
 
 
 def percent(value: sympy.Expr, places: int = 2) -> str:
-    """Return a chance in per cent. It shows as 0% or 100% only if it is just that.
+    """Return a probability in per cent. It shows as 0% or 100% only if it is exactly 0 or 1.
 
     >>> [percent(sympy.Rational(x)) for x in ("1/3", "1", "1/1000000", "0.99999")]
     ['33.33%', '100%', '<0.01%', '>99.99%']
@@ -148,19 +152,19 @@ def shortened(value: Any) -> str:
     >>> shortened(sympy.Rational(2**200, 3**100))
     '16069…01376/51537…22001 (61/48 digits)'
     """
-    whole = text(value)
-    if not isinstance(value, sympy.Expr) or len(whole) <= _SHORT:
-        return whole
+    full = text(value)
+    if not isinstance(value, sympy.Expr) or len(full) <= _MAX_UNCUT_LENGTH:
+        return full
     if value.is_Rational:
-        parts = whole.split("/")
+        parts = full.split("/")
         cut = "/".join(part if len(part) <= 11 else f"{part[:5]}…{part[-5:]}" for part in parts)
         counts = "/".join(f"{len(part.lstrip('-')):,}" for part in parts)
         return f"{cut} ({counts} digits)"
     if value.is_Pow and value.exp == sympy.S.Half and value.base.is_Rational:
         return f"sqrt of {shortened(value.base)}"
-    if len(whole) <= 3 * _SHORT:
-        return whole
-    return f"{whole[:20]}…{whole[-20:]} ({len(whole):,} characters)"
+    if len(full) <= 3 * _MAX_UNCUT_LENGTH:
+        return full
+    return f"{full[:20]}…{full[-20:]} ({len(full):,} characters)"
 
 
 def with_decimal(exact: str, value: Any, digits: int) -> str:

@@ -1,4 +1,4 @@
-"""Enclosures of known numbers, with bounds as lopsided as they may be."""
+"""Enclosures of known numbers, with bounds that may be asymmetric."""
 
 import operator
 from fractions import Fraction
@@ -17,10 +17,10 @@ numbers = st.fractions(-3, 3, max_denominator=7)
 leans = st.sampled_from([(0, 1), (1, 0), (1, 1)])
 
 
-def around(value, places=6, lean=(1, 1)):
+def around(value, places=6, widths=(1, 1)):
     def bounds(places):
         gap = fmpq(1, 10**places + 7)
-        return scalar(value) - lean[0] * gap, scalar(value) + lean[1] * gap
+        return scalar(value) - widths[0] * gap, scalar(value) + widths[1] * gap
 
     return eb.Enclosure(bounds, places)
 
@@ -31,7 +31,7 @@ def fixed(lower, upper):
 
 @given(numbers, numbers, leans, leans)
 def test_arithmetic_holds_the_true_value(a, b, first, second):
-    x, y = around(a, lean=first), around(b, 9, second)
+    x, y = around(a, widths=first), around(b, 9, second)
     for apply in operator.add, operator.sub, operator.mul, operator.truediv:
         if b or apply is not operator.truediv:
             assert apply(a, b) in apply(x, y)
@@ -42,9 +42,9 @@ def test_arithmetic_holds_the_true_value(a, b, first, second):
 
 
 @given(numbers.map(abs), leans, st.sampled_from([(1, 2), (3, 2), (2, 3)]))
-def test_a_root_holds_the_true_value(a, lean, exponent):
+def test_a_root_holds_the_true_value(a, widths, exponent):
     power, root = exponent
-    found = around(a, lean=lean) ** R(power, root)
+    found = around(a, widths=widths) ** R(power, root)
     assert 0 <= found.lower**root <= R(a) ** power <= found.upper**root
     assert found.upper - found.lower < R(1, 100)
 
@@ -65,7 +65,7 @@ def test_comparisons(a, b):
         assert compare(around(a), b) == compare(around(a), around(b)) == compare(a, b)
 
 
-def test_a_bound_that_touches_its_rival():
+def test_a_bound_that_equals_the_number_it_is_compared_with():
     assert not fixed(1, 2) < 1
     assert fixed(1, 2) >= 1
     assert fixed(0, 1) <= 1

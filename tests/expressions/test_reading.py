@@ -154,7 +154,7 @@ def test_values_are_bounded_as_powers_are():
         symbol_values("p=1/2")
 
 
-def test_a_distribution_s_mends():
+def test_the_repairs_of_a_distribution():
     with refused("no table of probabilities"):
         eb.Distribution([1])
     with refused("not as a float"):

@@ -43,13 +43,13 @@ def test_decimal_forms(value, expected):
 def test_a_long_answer_prints_with_python_s_limit_left_alone():
     before = sys.get_int_max_str_digits()
     answer = eb.analyze([["9/10", "1/10"], [0, 1]]).length.at_least(6001)
-    bottom = "1" + "0" * 6000
+    denominator = "1" + "0" * 6000
     assert str(answer) == repr(answer) == f"{answer}" == eb.text(answer)
-    assert str(answer).endswith(f"/{bottom}")
-    assert bottom in sympy.latex(answer)
-    assert bottom in eb.text(1 - answer)
-    assert bottom in eb.text([answer * sympy.Symbol("p") + 1])
-    assert bottom in latex(sympy.Matrix([[1 - answer]]))
+    assert str(answer).endswith(f"/{denominator}")
+    assert denominator in sympy.latex(answer)
+    assert denominator in eb.text(1 - answer)
+    assert denominator in eb.text([answer * sympy.Symbol("p") + 1])
+    assert denominator in latex(sympy.Matrix([[1 - answer]]))
     assert {answer: 1}[R(9, 10) ** 6000] == 1
     assert str(pickle.loads(pickle.dumps(answer))) == str(answer)
     assert sys.get_int_max_str_digits() == before
@@ -57,13 +57,13 @@ def test_a_long_answer_prints_with_python_s_limit_left_alone():
 
 def test_long_numbers_keep_their_signs_powers_and_roots():
     long = 10**700 + 1
-    whole, part = expression(scalar(long)), expression(scalar(f"-1/{long}"))
-    assert (whole.is_Integer, sympy.latex(whole)) == (True, str(long))
+    integer, part = expression(scalar(long)), expression(scalar(f"-1/{long}"))
+    assert (integer.is_Integer, sympy.latex(integer)) == (True, str(long))
     assert sympy.latex(part) == rf"- \frac{{1}}{{{long}}}"
     assert (
         sympy.latex(-part) == sympy.latex(part)[2:] == sympy.latex(expression(scalar(f"1/{long}")))
     )
     assert "(1/701 digits)" in part._repr_latex_()
-    assert (whole**3, part**-1) == (long**3, -long)
-    assert square_root(whole**2) == long
+    assert (integer**3, part**-1) == (long**3, -long)
+    assert square_root(integer**2) == long
     assert square_root(sympy.Rational(4, 3)) ** 2 == sympy.Rational(4, 3)

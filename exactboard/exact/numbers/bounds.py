@@ -6,6 +6,6 @@ Bounds = tuple[fmpq, fmpq]
 
 
 def outward(lower: fmpq, upper: fmpq, places: int) -> Bounds:
-    """Return the bounds rounded outward to so many decimal places, which keeps them short."""
-    unit = fmpz(10) ** places
-    return fmpq((lower * unit).floor(), unit), fmpq((upper * unit).ceil(), unit)
+    """Return the bounds rounded outward to `places` decimal places, which keeps them short."""
+    scale = fmpz(10) ** places
+    return fmpq((lower * scale).floor(), scale), fmpq((upper * scale).ceil(), scale)

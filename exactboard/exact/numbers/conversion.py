@@ -17,14 +17,14 @@ NOT_RATIONAL = "Give a fraction, or a formula of symbols with + - * / and whole 
 def decimal_value(text: str) -> fmpq:
     """Return the exact value of a decimal such as `-0.25` or `1e-3`."""
     digits, _, exponent = text.lower().partition("e")
-    whole, _, places = digits.partition(".")
+    integer_part, _, fractional_part = digits.partition(".")
     shift = int(fmpz(exponent.removeprefix("+") or "0"))
     require_digits(abs(shift))
-    return fmpq(fmpz(whole + places)) * fmpq(10) ** (shift - len(places))
+    return fmpq(fmpz(integer_part + fractional_part)) * fmpq(10) ** (shift - len(fractional_part))
 
 
 def power(base: Scalar, exponent: int) -> Scalar:
-    """Return a whole power, unless it would be too large to hold."""
+    """Return an integer power, or raise if the result would exceed the size limits."""
     if exponent and base in (0, 1, -1):
         # Flint takes no exponent past a machine word.
         exponent = 2 - exponent % 2
@@ -33,7 +33,7 @@ def power(base: Scalar, exponent: int) -> Scalar:
 
 
 def from_sympy(value: sympy.Expr) -> Scalar:
-    """Return a sympy expression as a scalar. A float is its shortest decimal."""
+    """Return a sympy expression as a scalar. A float is read as its shortest decimal."""
     if value.is_Rational:
         return fmpq(value.p, value.q)
     if value.is_Symbol:

@@ -8,13 +8,15 @@ from flint import fmpq, fmpz_poly
 
 
 def sum_of_dice(pool: Sequence[int], bonus: int) -> dict[int, fmpq]:
-    """Return the chance of each total. A die with a negative number of sides is subtracted.
+    """Return each total's probability. A die with a negative number of sides is subtracted.
 
     >>> sum_of_dice([2, 2], bonus=0)
     {2: 1/4, 3: 1/2, 4: 1/4}
     """
-    alike = Counter(map(abs, pool)).items()
-    ways = math.prod((fmpz_poly([1] * sides) ** n for sides, n in alike), start=fmpz_poly([1]))
-    least = bonus + sum(min(1, sides) for sides in pool)
-    throws = abs(math.prod(pool))
-    return {least + extra: fmpq(count, throws) for extra, count in enumerate(ways.coeffs())}
+    multiplicities = Counter(map(abs, pool)).items()
+    ways = math.prod(
+        (fmpz_poly([1] * sides) ** n for sides, n in multiplicities), start=fmpz_poly([1])
+    )
+    minimum = bonus + sum(min(1, sides) for sides in pool)
+    outcomes = abs(math.prod(pool))
+    return {minimum + extra: fmpq(count, outcomes) for extra, count in enumerate(ways.coeffs())}

@@ -12,19 +12,19 @@ from sympy.printing.pretty.stringpict import prettyForm
 
 # Under 640 digits, the lowest that Python's limit can be set.
 _LONG_BITS = 2000
-# Sympy factors a number of up to so many bits in no time.
+# Up to this many bits, sympy factors a number quickly.
 _FACTORED_BITS = 100
 
 
-def digits_of(whole: int) -> str:
-    """Return a whole number's decimal digits, however many there are."""
-    return str(fmpz(whole))
+def digits_of(integer: int) -> str:
+    """Return an integer's decimal digits, however many there are."""
+    return str(fmpz(integer))
 
 
 def fraction_text(number: sympy.Rational) -> str:
-    """Return a rational as `p/q`, or as `p` if it is whole."""
-    top = digits_of(number.p)
-    return top if number.q == 1 else f"{top}/{digits_of(number.q)}"
+    """Return a rational as `p/q`, or as `p` if it is an integer."""
+    numerator = digits_of(number.p)
+    return numerator if number.q == 1 else f"{numerator}/{digits_of(number.q)}"
 
 
 def fraction_latex(number: sympy.Rational) -> str:
@@ -75,7 +75,7 @@ class LongRational(_Long, sympy.Rational):  # type: ignore[misc]
 
 
 class LongInteger(_Long, sympy.Integer):  # type: ignore[misc]
-    """A whole number of very many digits."""
+    """An integer of very many digits."""
 
     __slots__ = ()
 
@@ -86,10 +86,14 @@ def rational(number: fmpq, long_from: int = _LONG_BITS) -> sympy.Rational:
     >>> len(str(rational(fmpq(1, 10**5000))))
     5003
     """
-    top, bottom = int(number.p), int(number.q)
-    if max(top.bit_length(), bottom.bit_length()) < long_from:
-        return sympy.Rational.from_coprime_ints(top, bottom)
-    return LongInteger(top) if bottom == 1 else LongRational.from_coprime_ints(top, bottom)
+    numerator, denominator = int(number.p), int(number.q)
+    if max(numerator.bit_length(), denominator.bit_length()) < long_from:
+        return sympy.Rational.from_coprime_ints(numerator, denominator)
+    return (
+        LongInteger(numerator)
+        if denominator == 1
+        else LongRational.from_coprime_ints(numerator, denominator)
+    )
 
 
 def square_root(value: sympy.Expr) -> sympy.Expr:

@@ -14,7 +14,7 @@ Symbols: TypeAlias = tuple[sympy.Symbol, ...]
 Operand: TypeAlias = "int | fmpq | RationalFunction"
 
 # A function of more terms is no easier to read in factors, and a higher degree is slow to factor.
-_SHORT_TERMS, _LOW_DEGREE = 80, 500
+_MAX_FACTORED_TERMS, _MAX_FACTORED_DEGREE = 80, 500
 
 
 class RationalFunction:
@@ -47,21 +47,21 @@ class RationalFunction:
 
     @property
     def terms(self) -> int:
-        """How many terms there are, above and below."""
+        """The number of terms in the numerator and the denominator together."""
         return len(self.numerator) + len(self.denominator)
 
     def __add__(self, other: Operand) -> fmpq | RationalFunction:
-        symbols, (a, b), (c, d) = _together(self, other)
+        symbols, (a, b), (c, d) = _in_common_ring(self, other)
         shared = b.gcd(d)
         b, d = b / shared, d / shared
         numerator = a * d + c * b
         common = numerator.gcd(shared)
-        return _settled(symbols, numerator / common, b * d * (shared / common))
+        return _from_coprime(symbols, numerator / common, b * d * (shared / common))
 
     def __mul__(self, other: Operand) -> fmpq | RationalFunction:
-        symbols, (a, b), (c, d) = _together(self, other)
+        symbols, (a, b), (c, d) = _in_common_ring(self, other)
         first, second = a.gcd(d), c.gcd(b)
-        return _settled(symbols, (a / first) * (c / second), (b / second) * (d / first))
+        return _from_coprime(symbols, (a / first) * (c / second), (b / second) * (d / first))
 
     __radd__ = __add__
     __rmul__ = __mul__
@@ -85,7 +85,7 @@ class RationalFunction:
         numerator, denominator = (
             (self.numerator, self.denominator) if power >= 0 else (self.denominator, self.numerator)
         )
-        return _settled(self.symbols, numerator ** abs(power), denominator ** abs(power))
+        return _from_coprime(self.symbols, numerator ** abs(power), denominator ** abs(power))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, RationalFunction) and not self - other
@@ -117,39 +117,41 @@ class RationalFunction:
 
     def expression(self) -> sympy.Expr:
         """Return this as sympy's expression, in factors if it is short."""
-        short = self.terms <= _SHORT_TERMS and max(self.degrees.values()) <= _LOW_DEGREE
+        short = (
+            self.terms <= _MAX_FACTORED_TERMS and max(self.degrees.values()) <= _MAX_FACTORED_DEGREE
+        )
         scale, parts = fmpq(1), []
-        for polynomial, side in (self.numerator, 1), (self.denominator, -1):
+        for polynomial, direction in (self.numerator, 1), (self.denominator, -1):
             content, factors = polynomial.factor() if short else (fmpz(1), [(polynomial, 1)])
-            scale *= fmpq(content) ** side
+            scale *= fmpq(content) ** direction
             for factor, power in factors:
                 # A probability reads better as 1 - p than as -(p - 1).
                 sign = -1 if factor.coeffs()[-1] < 0 else 1
                 scale *= sign**power
-                parts.append(_expression(sign * factor, self.symbols) ** (side * int(power)))
+                parts.append(_expression(sign * factor, self.symbols) ** (direction * int(power)))
         return sympy.Mul(rational(scale), *parts)
 
 
 def quotient(
     symbols: Symbols, numerator: fmpz_mpoly, denominator: fmpz_mpoly
 ) -> fmpq | RationalFunction:
-    """Return `top / bottom` in lowest terms."""
+    """Return `numerator / denominator` in lowest terms."""
     common = numerator.gcd(denominator)
-    return _settled(symbols, numerator / common, denominator / common)
+    return _from_coprime(symbols, numerator / common, denominator / common)
 
 
 def from_polynomials(
     symbol: sympy.Symbol, numerator: fmpq_poly, denominator: fmpq_poly
 ) -> fmpq | RationalFunction:
     """Return the quotient of two polynomials in one symbol."""
-    above, below = (
-        _ring(1).from_dict({(power,): each for power, each in enumerate(whole.coeffs())})
-        for whole in (
+    integer_numerator, integer_denominator = (
+        _ring(1).from_dict({(power,): each for power, each in enumerate(polynomial.coeffs())})
+        for polynomial in (
             numerator.numer() * denominator.denom(),
             denominator.numer() * numerator.denom(),
         )
     )
-    return quotient((symbol,), above, below)
+    return quotient((symbol,), integer_numerator, integer_denominator)
 
 
 def _ring(size: int) -> fmpz_mpoly_ctx:
@@ -161,10 +163,10 @@ def _unpickled(symbols: Symbols, numerator: Any, denominator: Any) -> RationalFu
     return RationalFunction(symbols, ring.from_dict(numerator), ring.from_dict(denominator))
 
 
-def _settled(
+def _from_coprime(
     symbols: Symbols, numerator: fmpz_mpoly, denominator: fmpz_mpoly
 ) -> fmpq | RationalFunction:
-    """Return the value of a quotient that is in lowest terms already."""
+    """Return a quotient of coprime polynomials, as a rational if it is constant."""
     if numerator.is_zero():
         return fmpq(0)
     if numerator.is_constant() and denominator.is_constant():
@@ -172,20 +174,20 @@ def _settled(
     return RationalFunction(symbols, numerator, denominator)
 
 
-def _together(
+def _in_common_ring(
     first: RationalFunction, second: Operand
 ) -> tuple[Symbols, tuple[fmpz_mpoly, fmpz_mpoly], tuple[fmpz_mpoly, fmpz_mpoly]]:
     """Return both operands as quotients in one ring."""
     symbols = first.symbols
     if isinstance(second, RationalFunction) and second.symbols != symbols:
-        # One name is one symbol. The user's own, which may carry assumptions, beats one from text.
+        # Symbols are identified by name. Prefer the one that carries sympy assumptions.
         ranked = sorted((*symbols, *second.symbols), key=lambda symbol: len(symbol.assumptions0))
         named = {symbol.name: symbol for symbol in ranked}
         symbols = tuple(named[name] for name in sorted(named))
-    return symbols, _within(symbols, first), _within(symbols, second)
+    return symbols, _in_ring(symbols, first), _in_ring(symbols, second)
 
 
-def _within(symbols: Symbols, value: Operand) -> tuple[fmpz_mpoly, fmpz_mpoly]:
+def _in_ring(symbols: Symbols, value: Operand) -> tuple[fmpz_mpoly, fmpz_mpoly]:
     if isinstance(value, RationalFunction) and len(value.symbols) == len(symbols):
         return value.numerator, value.denominator
     ring = _ring(len(symbols))

@@ -40,7 +40,7 @@ def symbols_in(values: Iterable[Scalar]) -> dict[str, sympy.Symbol]:
 
 
 def is_negative(value: Scalar) -> bool:
-    """Say whether this is a number below 0. A symbol is taken to stand for a fitting value."""
+    """Say whether this is a number below 0. A formula in symbols never counts as negative."""
     return isinstance(value, Ratio) and value < 0
 
 

@@ -10,12 +10,16 @@ from exactboard.exact.series.float_powers import FloatPowers
 from exactboard.exact.series.powers import Powers
 from exactboard.limits import in_force
 
-# After this many steps, the nodes that are close to the end have had their say.
-_SETTLING = 2000
+# `most_within_limit` takes this many steps before it extrapolates. By then the large
+# probabilities of absorption from nodes near the target have decayed.
+_BURN_IN_STEPS = 2000
 
 
 class PhaseType:
-    """A wait for the node `done`. Every node can reach it, except the absorbing node `stuck`."""
+    """The time T until absorption in the node `done`.
+
+    Every node can reach `done`, except the absorbing node `stuck`, where T is infinite.
+    """
 
     def __init__(self, matrix: Matrix, start: Vector, done: int, stuck: int) -> None:
         self.matrix, self.start = matrix, start
@@ -29,33 +33,33 @@ class PhaseType:
 
     @property
     def live(self) -> set[int]:
-        """The nodes where the wait goes on and can still end."""
+        """The transient nodes."""
         return self.matrix.keys() - {self.done, self.stuck}
 
     @property
     def is_sure(self) -> bool:
-        """Whether the wait is sure to end."""
+        """Whether T is finite with probability 1."""
         rows = (row for node, row in self.matrix.items() if node != self.stuck)
         return not any(self.stuck in row for row in (self.start, *rows))
 
     def at_most(self, steps: int) -> Scalar:
-        """Return the chance that the wait is over within so many steps."""
+        """Return P(T ≤ steps)."""
         steps = max(steps, -1)
         if steps not in self._known:
             self._known[steps] = self.powers.at(steps, [self.done]).get(self.done, ZERO)
         return self._known[steps]
 
     def exactly(self, steps: int) -> Scalar:
-        """Return the chance that the wait is just so many steps."""
+        """Return P(T = steps)."""
         before = self.at_most(steps - 1)
         return self.at_most(steps) - before
 
     @cached_property
     def backward(self) -> tuple[Matrix, Vector]:
-        """The matrix that takes wⱼ to the next w, and w₁.
+        """The matrix Qᵀ of the backward recurrence wⱼ₊₁ = wⱼ·Qᵀ, and w₁.
 
-        Here wⱼ holds each node's chance of waiting just j steps. Each later w is an average of its
-        entries and 0, so its largest entry never rises.
+        Here wⱼ holds P(T = j) from each transient node. Q is substochastic, so the largest entry
+        of wⱼ never increases with j.
         """
         live, rows = self.live, self.matrix
         first = {node: rows[node][self.done] for node in live if self.done in rows[node]}
@@ -63,12 +67,12 @@ class PhaseType:
 
     @cached_property
     def most_within_limit(self) -> float:
-        """A quick, proved bound on `at_most` at the limit on steps, which can spare a search."""
+        """A cheap upper bound on P(T ≤ the limit on steps), to rule out a futile search."""
         matrix, first = self.backward
         floats = FloatPowers(matrix)
-        chances = next(islice(floats.onward(first), _SETTLING, None))
-        _, later = floats.bounds(float(chances.max(initial=0)), _SETTLING)
-        *_, (_, early) = islice(self.bounds(), _SETTLING + 1)
+        probabilities = next(islice(floats.onward(first), _BURN_IN_STEPS, None))
+        _, later = floats.bounds(float(probabilities.max(initial=0)), _BURN_IN_STEPS)
+        *_, (_, early) = islice(self.bounds(), _BURN_IN_STEPS + 1)
         return 2 * (early + later * min(in_force().steps, 10**300))
 
     def bounds(self) -> Iterator[tuple[float, float]]:

@@ -1,6 +1,6 @@
-"""The likeliest length of a wait.
+"""The mode of a phase-type distribution.
 
-The search can stop once no node's chance of waiting just j steps beats the best chance so far.
+The search can stop at step j once P(T = j), from every node, is below the best probability so far.
 """
 
 from itertools import islice
@@ -13,58 +13,60 @@ from exactboard.exact.series.float_powers import FloatPowers, as_float
 from exactboard.exact.series.powers import Powers
 from exactboard.limits import in_force
 
-# Exact steps can see that no chance rises, which shows early or not at all.
-_LAST_TRY = 1000
+# If floating point reaches the limit on steps, try this many exact steps. They can prove that the
+# probabilities are non-increasing, which shows early or not at all.
+_FALLBACK_STEPS = 1000
 
 
-def mode(wait: PhaseType) -> int:
-    """Return the least of the likeliest lengths, for a wait that can end."""
-    rivals = contenders(wait)
-    if rivals is None:
-        return exact_mode(wait, in_force().steps)
-    if not rivals:
-        return exact_mode(wait, min(in_force().steps, _LAST_TRY))
-    chance: Any = wait.exactly
-    return max(rivals, key=chance) if len(rivals) > 1 else rivals[0]
+def mode(distribution: PhaseType) -> int:
+    """Return the smallest mode. Absorption must have positive probability."""
+    candidates = candidate_modes(distribution)
+    if candidates is None:
+        return exact_mode(distribution, in_force().steps)
+    if not candidates:
+        return exact_mode(distribution, min(in_force().steps, _FALLBACK_STEPS))
+    probability: Any = distribution.exactly
+    return max(candidates, key=probability) if len(candidates) > 1 else candidates[0]
 
 
-def contenders(wait: PhaseType) -> list[int] | None:
+def candidate_modes(distribution: PhaseType) -> list[int] | None:
     """Return the lengths that floating point can't rule out.
 
-    It is None where a tie hides them, and empty if the limit on steps comes first.
+    The result is None if a tie prevents the search from stopping, and empty if the limit on steps
+    is reached first.
     """
-    backward, first = wait.backward
+    backward, first = distribution.backward
     floats = FloatPowers(backward)
-    start = floats.vector(wait.start)
-    bounds = [floats.bounds(as_float(wait.start.get(wait.done, ZERO)), 0)]
+    start = floats.vector(distribution.start)
+    bounds = [floats.bounds(as_float(distribution.start.get(distribution.done, ZERO)), 0)]
     best, ties = bounds[0][0], 0
-    for steps, chances in enumerate(islice(floats.onward(first), in_force().steps), 1):
-        bounds.append(floats.bounds(float(start @ chances), steps))
+    for steps, probabilities in enumerate(islice(floats.onward(first), in_force().steps), 1):
+        bounds.append(floats.bounds(float(start @ probabilities), steps))
         best = max(best, bounds[-1][0])
-        lower, upper = floats.bounds(float(chances.max(initial=0)), steps)
+        lower, upper = floats.bounds(float(probabilities.max(initial=0)), steps)
         if upper < best:
             return [length for length, (_, most) in enumerate(bounds) if most >= best]
-        # A lasting tie with the bound is beyond floating point.
+        # Floating point can't resolve a persistent tie between the bound and the best so far.
         ties += lower <= max(best, 0)
         if ties > 10:
             return None
     return []
 
 
-def exact_mode(wait: PhaseType, horizon: int) -> int:
-    """Return the mode from exact chances alone, if so many steps prove it."""
-    powers = Powers(*wait.backward)
-    best: Any = wait.start.get(wait.done, ZERO)
+def exact_mode(distribution: PhaseType, horizon: int) -> int:
+    """Return the mode by exact arithmetic, or raise if `horizon` steps don't prove it."""
+    powers = Powers(*distribution.backward)
+    best: Any = distribution.start.get(distribution.done, ZERO)
     found = 0
-    before: Any = {}
+    previous: Any = {}
     for steps in range(1, horizon):
-        chances: Any = powers.at(steps - 1)
-        # Once no node's chance has risen, none ever will.
-        if all(chance <= before.get(node, 0) for node, chance in chances.items()):
+        probabilities: Any = powers.at(steps - 1)
+        # If no node's probability increased in this step, none increases in a later one.
+        if all(probability <= previous.get(node, 0) for node, probability in probabilities.items()):
             return found
-        if (chance := dot(wait.start, chances)) > best:
-            best, found = chance, steps
-        if max(chances.values()) <= best:
+        if (probability := dot(distribution.start, probabilities)) > best:
+            best, found = probability, steps
+        if max(probabilities.values()) <= best:
             return found
-        before = chances
+        previous = probabilities
     raise in_force().refusal("steps", "The mode is too far off")

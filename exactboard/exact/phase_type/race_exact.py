@@ -1,8 +1,9 @@
 """A race's sums in closed form, from the players' generating functions.
 
-Seat j wins in round n with chance fⱼ(n)·Wⱼ(n): it finishes then, and nobody has before it. Both
-sequences are linearly recurrent. So Σ fⱼ(n) Wⱼ(n) is Wⱼ's generating function applied to the shift
-operator on fⱼ, which can be reduced modulo that sequence's characteristic polynomial.
+Seat j wins in round n with probability fⱼ(n)·Wⱼ(n), where fⱼ is its probability mass function and
+Wⱼ is the product of its opponents' survival functions at its turn. Both sequences are linearly
+recurrent. So Σ fⱼ(n) Wⱼ(n) is Wⱼ's generating function applied to the shift operator on fⱼ, which
+can be reduced modulo that sequence's characteristic polynomial.
 """
 
 import math
@@ -20,8 +21,8 @@ from exactboard.exact.series.generating_function import generating_function
 from exactboard.exact.series.polynomials import Polynomial
 
 _VARIABLE = sympy.Symbol("the variable")
-_ONE_LESS = Polynomial([ONE, -ONE])
-# What a symbol costs, as digits for each degree.
+_ONE_MINUS_Z = Polynomial([ONE, -ONE])
+# For estimates of size, a polynomial with symbols counts as this many digits per degree.
 _SYMBOL_DIGITS = 200
 
 
@@ -30,22 +31,28 @@ class ExactRace:
 
     def __init__(self, players: Sequence[PhaseType], *, may_stick: bool) -> None:
         self.players, self.may_stick = players, may_stick
-        self.fractions = {each: _length_fraction(each) for each in dict.fromkeys(players)}
-        self.bottom = reduce(Polynomial.lcm, (bottom for _, bottom in self.fractions.values()))
-        # So many first terms may be out of step with the recurrence.
+        self.fractions = {
+            each: _probability_generating_function(each) for each in dict.fromkeys(players)
+        }
+        self.bottom = reduce(
+            Polynomial.lcm, (denominator for _, denominator in self.fractions.values())
+        )
+        # The number of initial terms that need not satisfy the recurrence.
         self.early = 1 + max(max(a.degree - b.degree + 1, 0) for a, b in self.fractions.values())
         self._sums: dict[int, list[Scalar]] = {}
 
     def digits(self, count: int) -> int:
-        """Estimate the digits of a sum that needs the product of so many players' sequences."""
+        """Estimate the digits of a sum that needs the product of `count` players' sequences."""
         coefficients = self.bottom.coefficients
-        own = _SYMBOL_DIGITS * self.bottom.degree
+        height = _SYMBOL_DIGITS * self.bottom.degree
         if is_numeric(coefficients):
-            own = max(x.height_bits() for x in coefficients if isinstance(x, Ratio)) * 3 // 10 + 1
-        return self._order(count) * (count + 1) * own
+            height = (
+                max(x.height_bits() for x in coefficients if isinstance(x, Ratio)) * 3 // 10 + 1
+            )
+        return self._order(count) * (count + 1) * height
 
     def sums(self, power: int) -> list[Scalar]:
-        """Return, for each seat, the sum over rounds n of nᵖ times its chance of winning then."""
+        """Return, for each seat, the sum over rounds n of nᵖ times P(it wins in round n)."""
         if power not in self._sums:
             self._sums[power] = [self._sum(seat, power) for seat in range(len(self.players))]
         return self._sums[power]
@@ -53,32 +60,39 @@ class ExactRace:
     def survival_series(self, stride: int, variable: sympy.Symbol) -> Scalar:
         """Return Σ P(nobody has won after m turns) zᵐ; a stride of 1 counts rounds, not turns."""
         count, z = len(self.players), RationalFunction.of(variable)
-        bottom = self._product_denominator(count)
-        size = bottom.degree + self.early + 1
-        alive = self._survivals(size + 1)
-        top = ZERO
+        denominator = self._product_denominator(count)
+        size = denominator.degree + self.early + 1
+        survivals = self._survivals(size + 1)
+        numerator = ZERO
         for moved in range(stride):
             terms = [
-                math.prod((each[n + 1 + (i < moved)] for i, each in enumerate(alive)), start=ONE)
+                math.prod(
+                    (each[n + 1 + (i < moved)] for i, each in enumerate(survivals)), start=ONE
+                )
                 for n in range(size)
             ]
-            top += z**moved * (Polynomial(terms) * bottom).truncated(size).at(z**stride)
-        return top / bottom.at(z**stride)
+            numerator += z**moved * (Polynomial(terms) * denominator).truncated(size).at(z**stride)
+        return numerator / denominator.at(z**stride)
 
     def _sum(self, seat: int, power: int) -> Scalar:
-        top, bottom, modulus = self._rivals[seat], self._denominator, self._modulus
+        numerator, denominator, modulus = (
+            self._opponent_numerators[seat],
+            self._denominator,
+            self._modulus,
+        )
         # z·d/dz multiplies each term by n.
         for order in range(1, power + 1):
-            slope = top.derivative() * bottom - top * bottom.derivative() * Polynomial(
-                [ONE * order]
+            slope = (
+                numerator.derivative() * denominator
+                - numerator * denominator.derivative() * Polynomial([ONE * order])
             )
-            top = Polynomial([ZERO, *slope.coefficients])
-        weights = top % modulus
+            numerator = Polynomial([ZERO, *slope.coefficients])
+        weights = numerator % modulus
         for _ in range(power + 1):
             weights = weights * self._inverse % modulus
-        own, under = self.fractions[self.players[seat]]
-        chances = own.series(under, modulus.degree)
-        return total(a * b for a, b in zip(weights.coefficients, chances, strict=False))
+        own_numerator, own_denominator = self.fractions[self.players[seat]]
+        probabilities = own_numerator.series(own_denominator, modulus.degree)
+        return total(a * b for a, b in zip(weights.coefficients, probabilities, strict=False))
 
     @cached_property
     def _modulus(self) -> Polynomial:
@@ -93,21 +107,23 @@ class ExactRace:
         return (self._denominator % self._modulus).inverse(self._modulus)
 
     @cached_property
-    def _rivals(self) -> list[Polynomial]:
+    def _opponent_numerators(self) -> list[Polynomial]:
         """For each seat, the numerator of the generating function of Wⱼ."""
         size = self._denominator.degree + self.early + 1
-        alive, tops = self._survivals(size), []
-        for seat in range(len(alive)):
-            others = [each[i < seat :] for i, each in enumerate(alive) if i != seat]
+        survivals, numerators = self._survivals(size), []
+        for seat in range(len(survivals)):
+            others = [each[i < seat :] for i, each in enumerate(survivals) if i != seat]
             terms = [math.prod((each[n] for each in others), start=ONE) for n in range(size)]
-            tops.append((Polynomial(terms) * self._denominator).truncated(size))
-        return tops
+            numerators.append((Polynomial(terms) * self._denominator).truncated(size))
+        return numerators
 
     def _survivals(self, count: int) -> list[list[Scalar]]:
-        """Return each player's chance of not having finished, after −1, 0, 1, ... turns."""
+        """Return each player's survival function, at −1, 0, 1, ... turns."""
         lists = {
-            player: list(accumulate(top.series(bottom, count), lambda a, b: a - b, initial=ONE))
-            for player, (top, bottom) in self.fractions.items()
+            player: list(
+                accumulate(numerator.series(denominator, count), lambda a, b: a - b, initial=ONE)
+            )
+            for player, (numerator, denominator) in self.fractions.items()
         }
         return [lists[player] for player in self.players]
 
@@ -116,7 +132,7 @@ class ExactRace:
 
     def _product_denominator(self, count: int) -> Polynomial:
         """Return Π (1 − μz) over all products μ of `count` eigenvalues, by Newton's identities."""
-        single = self.bottom * _ONE_LESS if self.may_stick else self.bottom
+        single = self.bottom * _ONE_MINUS_Z if self.may_stick else self.bottom
         order = self._order(count)
         # Entry m is the sum of the eigenvalues' (m + 1)th powers.
         powers = [-x for x in single.derivative().series(single, order * count)]
@@ -132,6 +148,6 @@ def _newton(sums: Sequence[Scalar]) -> list[Scalar]:
     return found
 
 
-def _length_fraction(wait: PhaseType) -> tuple[Polynomial, Polynomial]:
-    cumulative = generating_function(wait.powers, {wait.done: ONE}, _VARIABLE)
+def _probability_generating_function(distribution: PhaseType) -> tuple[Polynomial, Polynomial]:
+    cumulative = generating_function(distribution.powers, {distribution.done: ONE}, _VARIABLE)
     return Polynomial.fraction(cumulative * (1 - RationalFunction.of(_VARIABLE)), _VARIABLE)

@@ -1,7 +1,7 @@
-"""A far quantile of the first of several waits to end, by squaring matrices in fixed point.
+"""Large quantiles of the minimum of independent phase-type times, by repeated squaring.
 
-Every rounding is downward, so each node's mass is a lower bound, and the mass on the other nodes
-gives an upper bound.
+The arithmetic is fixed-point and rounds down, so each node's mass is a lower bound, and 1 minus
+the mass on the other nodes is an upper bound.
 """
 
 import math
@@ -14,13 +14,13 @@ from exactboard.exact.linear.sparse import Vector
 from exactboard.exact.phase_type.distribution import PhaseType
 
 # A bound on the work, as states³ · bits².
-_MOST_WORK = 15 * 10**10
+_MAX_WORK = 15 * 10**10
 
 
 def affordable_bits(players: Sequence[PhaseType]) -> list[int]:
-    """Return the precisions that are worth a try."""
-    work = sum(len(wait.matrix) ** 3 for wait in set(players))
-    return [bits for bits in (192, 512, 2048, 8192) if work * bits**2 <= _MOST_WORK]
+    """Return the precisions, in bits, that stay within the bound on work."""
+    work = sum(len(distribution.matrix) ** 3 for distribution in set(players))
+    return [bits for bits in (192, 512, 2048, 8192) if work * bits**2 <= _MAX_WORK]
 
 
 def by_squaring(
@@ -28,13 +28,16 @@ def by_squaring(
 ) -> tuple[int, bool]:
     """Return a guess at a quantile above 0 (0 for none), and whether it is proved.
 
-    It counts rounds, or `in_turn` each player's steps.
+    The quantile counts rounds or, with `in_turn`, the turns of all the players.
     """
-    leapers = {wait: _Leaper(wait, bits) for wait in dict.fromkeys(players)}
+    powers = {
+        distribution: _FixedPointPowers(distribution, bits)
+        for distribution in dict.fromkeys(players)
+    }
 
     def reached(exponent: int) -> bool:
-        lower = {wait: each.bounds(exponent)[0] for wait, each in leapers.items()}
-        return _any_of(lower[wait] for wait in players) >= level
+        lower = {distribution: each.bounds(exponent)[0] for distribution, each in powers.items()}
+        return _union_probability(lower[distribution] for distribution in players) >= level
 
     span = next((exponent for exponent in range(bits // 2) if reached(exponent)), None)
     if span is None:
@@ -43,32 +46,37 @@ def by_squaring(
     for exponent in reversed(range(span)):
         if not reached(exponent):
             rounds += 1 << exponent
-            for each in leapers.values():
+            for each in powers.values():
                 each.vector = each.after(exponent)
-    before = [leapers[wait].bounds(None) for wait in players]
-    after = [leapers[wait].bounds(0) for wait in players]
+    before = [powers[distribution].bounds(None) for distribution in players]
+    after = [powers[distribution].bounds(0) for distribution in players]
     # The bounds on each player, as the next round begins and after each of its steps.
     moves = range(len(players) + 1) if in_turn else (0, len(players))
     stages = [after[:moved] + before[moved:] for moved in moves]
     step = next(
-        (k for k, stage in enumerate(stages) if _any_of(lower for lower, _ in stage) >= level), 0
+        (
+            k
+            for k, stage in enumerate(stages)
+            if _union_probability(lower for lower, _ in stage) >= level
+        ),
+        0,
     )
-    proved = step > 0 and _any_of(upper for _, upper in stages[step - 1]) < level
+    proved = step > 0 and _union_probability(upper for _, upper in stages[step - 1]) < level
     return rounds * (len(stages) - 1) + max(step, 1), proved
 
 
-def _any_of(chances: Iterable[fmpq]) -> fmpq:
-    return 1 - math.prod((1 - chance for chance in chances), start=fmpq(1))
+def _union_probability(probabilities: Iterable[fmpq]) -> fmpq:
+    return 1 - math.prod((1 - probability for probability in probabilities), start=fmpq(1))
 
 
-class _Leaper:
-    """One player's masses, which leap ahead by powers of 2."""
+class _FixedPointPowers:
+    """One player's distribution over the nodes, with the squares P, P², P⁴, ... that advance it."""
 
-    def __init__(self, wait: PhaseType, bits: int) -> None:
-        self.bits, self.nodes = bits, list(wait.matrix)
-        self.done = self.nodes.index(wait.done)
-        self.vector = self._fixed([wait.start])
-        self.squares = [self._fixed(wait.matrix.values())]
+    def __init__(self, distribution: PhaseType, bits: int) -> None:
+        self.bits, self.nodes = bits, list(distribution.matrix)
+        self.done = self.nodes.index(distribution.done)
+        self.vector = self._fixed([distribution.start])
+        self.squares = [self._fixed(distribution.matrix.values())]
 
     def after(self, exponent: int) -> fmpz_mat:
         while len(self.squares) <= exponent:
@@ -76,7 +84,7 @@ class _Leaper:
         return self._product(self.vector, self.squares[exponent])
 
     def bounds(self, exponent: int | None) -> tuple[fmpq, fmpq]:
-        """Enclose the chance of being done: now, or after a leap."""
+        """Enclose the probability of absorption after 2^exponent more steps, or now if None."""
         vector = self.vector if exponent is None else self.after(exponent)
         unit, done = 1 << self.bits, vector[0, self.done]
         return fmpq(done, unit), fmpq(unit - sum(vector.entries()) + done, unit)

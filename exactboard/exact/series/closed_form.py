@@ -21,7 +21,7 @@ from exactboard.limits import in_force
 class RootSum(sympy.RootSum):  # type: ignore[misc]
     """Sympy's sum over roots, but quick once n has a value.
 
-    Sympy then expands symmetric functions of the roots, which doesn't end at degree 10.
+    Sympy's own expands symmetric functions of the roots, which is impractical by degree 10.
     """
 
     @classmethod
@@ -39,8 +39,10 @@ class RootSum(sympy.RootSum):  # type: ignore[misc]
         modulus = Polynomial.of(minimal.numerator, minimal, x)
         numerator, denominator = Polynomial.fraction(summand, x)
         # The sum of f over the roots of m is the sum of the residues of f·m'/m.
-        rest = numerator * (denominator % modulus).inverse(modulus) * modulus.derivative() % modulus
-        leading = rest.coefficients[-1] if rest.degree == modulus.degree - 1 else ZERO
+        remainder = (
+            numerator * (denominator % modulus).inverse(modulus) * modulus.derivative() % modulus
+        )
+        leading = remainder.coefficients[-1] if remainder.degree == modulus.degree - 1 else ZERO
         return expression(leading / modulus.coefficients[-1])
 
 
@@ -54,9 +56,12 @@ def closed_form(function: Scalar, variable: sympy.Symbol, n: sympy.Expr) -> symp
     if not isinstance(function, RationalFunction):
         return expression(function) * sympy.KroneckerDelta(n, 0)
     numerator, denominator = Polynomial.fraction(function, variable)
-    early, numerator = divmod(numerator, denominator)
+    polynomial_part, numerator = divmod(numerator, denominator)
     # The zero eigenvalues show only in the first few terms.
-    terms = [expression(x) * sympy.KroneckerDelta(n, k) for k, x in enumerate(early.coefficients)]
+    terms = [
+        expression(x) * sympy.KroneckerDelta(n, k)
+        for k, x in enumerate(polynomial_part.coefficients)
+    ]
     size = denominator.degree
     for factor, multiplicity in Polynomial.factors(function.denominator, function, variable):
         if factor.degree**3 > in_force().digits:
@@ -75,27 +80,29 @@ def _weights(
 ) -> list[Polynomial]:
     """Return the polynomials cⱼ such that each root λ of `minimal` adds Σ cⱼ(λ) nʲ λⁿ.
 
-    That sum is the residue at λ of xⁿ·top/bottom. With x = λ + t, the residue is a coefficient of
-    a power series in t.
+    That sum is the residue at λ of xⁿ·numerator/denominator. With x = λ + t, the residue is a
+    coefficient of a power series in t.
     """
-    above = [each % minimal for each in numerator.taylor(multiplicity)]
-    below = [each % minimal for each in denominator.taylor(2 * multiplicity)[multiplicity:]]
-    leading = below[0].inverse(minimal)
+    numerator_series = [each % minimal for each in numerator.taylor(multiplicity)]
+    denominator_series = [
+        each % minimal for each in denominator.taylor(2 * multiplicity)[multiplicity:]
+    ]
+    leading = denominator_series[0].inverse(minimal)
     series: list[Polynomial] = []
-    for term in above:
-        for earlier, divisor in zip(reversed(series), below[1:], strict=False):
+    for term in numerator_series:
+        for earlier, divisor in zip(reversed(series), denominator_series[1:], strict=False):
             term -= earlier * divisor
         series.append(term * leading % minimal)
     # (λ + t)ⁿ is the sum of C(n, k) λⁿ⁻ᵏ tᵏ.
     weights = [Polynomial([])] * multiplicity
-    falling, lowered = Polynomial([ONE]), Polynomial([ONE])
+    falling_factorial, inverse_power = Polynomial([ONE]), Polynomial([ONE])
     reciprocal = Polynomial([ZERO, ONE]).inverse(minimal)
     for k, term in enumerate(reversed(series)):
-        share = term * lowered % minimal
-        for j, coefficient in enumerate(falling.coefficients):
-            weights[j] += share * Polynomial([coefficient / math.factorial(k)])
-        falling *= Polynomial([ONE * -k, ONE])
-        lowered = lowered * reciprocal % minimal
+        contribution = term * inverse_power % minimal
+        for j, coefficient in enumerate(falling_factorial.coefficients):
+            weights[j] += contribution * Polynomial([coefficient / math.factorial(k)])
+        falling_factorial *= Polynomial([ONE * -k, ONE])
+        inverse_power = inverse_power * reciprocal % minimal
     return weights
 
 
@@ -112,10 +119,10 @@ def _sum_over_roots(minimal: Polynomial, weights: list[Polynomial], n: sympy.Exp
     if minimal.degree == 2:
         middle = -monic[1] / 2
         radical = square_root(expression(middle**2 - monic[0]))
-        even = in_n([a + b * middle for a, b in zip(*by_power, strict=True)])
+        rational_part = in_n([a + b * middle for a, b in zip(*by_power, strict=True)])
         return sympy.Add(
             *(
-                (even + in_n(by_power[1]) * root) * (expression(middle) + root) ** n
+                (rational_part + in_n(by_power[1]) * root) * (expression(middle) + root) ** n
                 for root in (radical, -radical)
             )
         )

@@ -16,9 +16,9 @@ from exactboard.progress import tracked
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-# More than all that underflow can lose in any feasible number of operations.
+# An upper bound on the total error from underflow, over any feasible number of operations.
 UNDERFLOW = 1e-280
-_ROUNDING = 2.0**-53
+_UNIT_ROUNDOFF = 2.0**-53
 
 
 def as_float(number: Any) -> float:
@@ -30,13 +30,13 @@ class FloatPowers:
     """Floating-point powers of a matrix whose rows, or whose columns, sum to 1 at most."""
 
     def __init__(self, matrix: Matrix) -> None:
-        import numpy as np  # A mean needs none of this, and shouldn't wait for it.
+        import numpy as np  # Imported late, since a mean doesn't need it.
 
         self.place = {node: index for index, node in enumerate(matrix)}
         self._sources = np.repeat(np.arange(len(matrix)), [len(row) for row in matrix.values()])
         self._targets = np.array([self.place[j] for row in matrix.values() for j in row], np.intp)
-        self._chances = np.array([as_float(value) for value in entries(matrix)])
-        self._widest = int(np.bincount(self._targets, minlength=1).max())
+        self._probabilities = np.array([as_float(value) for value in entries(matrix)])
+        self._max_in_degree = int(np.bincount(self._targets, minlength=1).max())
 
     def vector(self, exact: Vector) -> NDArray[Any]:
         """Return a vector of rationals in floats."""
@@ -52,12 +52,12 @@ class FloatPowers:
         for _ in tracked(count(), "Stepping"):
             yield vector
             with np.errstate(under="ignore"):
-                flow = vector[self._sources] * self._chances
+                flow = vector[self._sources] * self._probabilities
             vector = np.bincount(self._targets, flow, len(self.place))
 
     def bounds(self, value: float, steps: int) -> tuple[float, float]:
         """Enclose the true value of an entry of a·Pⁿ, or of a weighted sum of its entries."""
-        roundings = (steps + 2) * (self._widest + 2) + len(self.place)
+        roundings = (steps + 2) * (self._max_in_degree + 2) + len(self.place)
         # Twice the textbook bound, to cover this arithmetic and the rounding of what is compared.
-        slack = value * 4 * roundings * _ROUNDING + UNDERFLOW
-        return value - slack, value + slack
+        error = value * 4 * roundings * _UNIT_ROUNDOFF + UNDERFLOW
+        return value - error, value + error

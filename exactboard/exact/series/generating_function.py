@@ -31,17 +31,17 @@ def generating_function(powers: Powers, weights: Vector, variable: sympy.Symbol)
 
 
 def numeric_series(powers: Powers, weights: Vector) -> tuple[fmpq_poly, fmpq_poly]:
-    """Return the generating function of a chain of numbers, as a quotient in lowest terms."""
-    size, bottom = len(powers.matrix), _determinant(powers.matrix)
+    """Return the generating function of a chain without symbols, as a quotient in lowest terms."""
+    size, denominator = len(powers.matrix), _determinant(powers.matrix)
     terms: list[Any] = [dot(powers.at(steps, weights.keys()), weights) for steps in range(size)]
-    top = (fmpq_poly(terms) * bottom).truncate(size)
-    common = top.gcd(bottom)
-    return top // common, bottom // common
+    numerator = (fmpq_poly(terms) * denominator).truncate(size)
+    common = numerator.gcd(denominator)
+    return numerator // common, denominator // common
 
 
 def _determinant(matrix: Matrix) -> fmpq_poly:
     """Return det(I − zP)."""
     if reverse_topological_order(matrix) is None:
         return fmpq_poly(dense(matrix).charpoly().coeffs()[::-1])
-    loops: list[Any] = [row[node] for node, row in matrix.items() if node in row]
-    return math.prod((fmpq_poly([1, -loop]) for loop in loops), start=fmpq_poly([1]))
+    diagonal: list[Any] = [row[node] for node, row in matrix.items() if node in row]
+    return math.prod((fmpq_poly([1, -entry]) for entry in diagonal), start=fmpq_poly([1]))

@@ -35,23 +35,27 @@ class Polynomial:
 
     @classmethod
     def factors(
-        cls, whole: fmpz_mpoly, owner: RationalFunction, variable: sympy.Symbol
+        cls, polynomial: fmpz_mpoly, function: RationalFunction, variable: sympy.Symbol
     ) -> list[tuple[Polynomial, int]]:
-        """Return the irreducible factors in which the variable stands, with their powers."""
-        parts = [(cls.of(each, owner, variable), int(power)) for each, power in whole.factor()[1]]
+        """Return the irreducible factors that contain the variable, with their multiplicities."""
+        parts = [
+            (cls.of(each, function, variable), int(power)) for each, power in polynomial.factor()[1]
+        ]
         return [(factor, power) for factor, power in parts if factor.degree > 0]
 
     @classmethod
-    def of(cls, whole: fmpz_mpoly, owner: RationalFunction, variable: sympy.Symbol) -> Polynomial:
+    def of(
+        cls, polynomial: fmpz_mpoly, function: RationalFunction, variable: sympy.Symbol
+    ) -> Polynomial:
         """Return one of a function's polynomials as a polynomial in one of its symbols."""
-        names, ring = [symbol.name for symbol in owner.symbols], whole.context()
+        names, ring = [symbol.name for symbol in function.symbols], polynomial.context()
         terms: dict[int, dict[tuple[int, ...], int]] = {}
-        for monomial, coefficient in whole.terms():
+        for monomial, coefficient in polynomial.terms():
             powers = dict(zip(names, map(int, monomial), strict=True))
             rest = tuple(0 if name == variable.name else power for name, power in powers.items())
             terms.setdefault(powers.get(variable.name, 0), {})[rest] = int(coefficient)
         return cls(
-            quotient(owner.symbols, ring.from_dict(terms.get(power, {})), ring.constant(1))
+            quotient(function.symbols, ring.from_dict(terms.get(power, {})), ring.constant(1))
             for power in range(max(terms) + 1)
         )
 
@@ -78,14 +82,14 @@ class Polynomial:
 
     def __divmod__(self, other: Polynomial) -> tuple[Polynomial, Polynomial]:
         if pair := _in_flint(self, other):
-            times, left = divmod(pair[0], pair[1])
-            return Polynomial(times.coeffs()), Polynomial(left.coeffs())
-        rest, digits = list(self.coefficients), []
+            multiplier, remainder = divmod(pair[0], pair[1])
+            return Polynomial(multiplier.coeffs()), Polynomial(remainder.coeffs())
+        rest, quotient_terms = list(self.coefficients), []
         for shift in reversed(range(self.degree - other.degree + 1)):
-            digits.append(rest.pop() / other.coefficients[-1])
+            quotient_terms.append(rest.pop() / other.coefficients[-1])
             for i, each in enumerate(other.coefficients[:-1]):
-                rest[shift + i] -= digits[-1] * each
-        return Polynomial(reversed(digits)), Polynomial(rest)
+                rest[shift + i] -= quotient_terms[-1] * each
+        return Polynomial(reversed(quotient_terms)), Polynomial(rest)
 
     def __mod__(self, other: Polynomial) -> Polynomial:
         return divmod(self, other)[1]
@@ -95,7 +99,7 @@ class Polynomial:
         return Polynomial([ZERO] * (degree - self.degree) + self.coefficients[::-1])
 
     def truncated(self, count: int) -> Polynomial:
-        """Return the first terms alone."""
+        """Return the terms of degree below `count`."""
         return Polynomial(self.coefficients[:count])
 
     def derivative(self) -> Polynomial:
@@ -110,17 +114,18 @@ class Polynomial:
         return value
 
     def series(self, denominator: Polynomial, count: int) -> list[Scalar]:
-        """Return the first terms of the power series of this over `bottom`."""
+        """Return the first `count` coefficients of the power series of self / denominator."""
         first, *rest = denominator.coefficients
         terms: list[Scalar] = []
-        for own in (self.coefficients + [ZERO] * count)[:count]:
+        for coefficient in (self.coefficients + [ZERO] * count)[:count]:
             terms.append(
-                (own - total(a * b for a, b in zip(rest, reversed(terms), strict=False))) / first
+                (coefficient - total(a * b for a, b in zip(rest, reversed(terms), strict=False)))
+                / first
             )
         return terms
 
     def lcm(self, other: Polynomial) -> Polynomial:
-        """Return the least common multiple whose constant is 1, where neither constant is 0."""
+        """Return the lcm, scaled to constant term 1. Neither constant term may be 0."""
         common, rest = self, other
         if pair := _in_flint(self, other):
             common, rest = Polynomial(pair[0].gcd(pair[1]).coeffs()), Polynomial([])
@@ -137,7 +142,7 @@ class Polynomial:
         ]
 
     def inverse(self, modulus: Polynomial) -> Polynomial:
-        """Return the inverse modulo a polynomial that shares no factor, by Euclid's algorithm."""
+        """Return the inverse modulo a coprime polynomial, by the extended Euclidean algorithm."""
         if pair := _in_flint(self, modulus):
             return Polynomial(pair[0].xgcd(pair[1])[1].coeffs())
         (old, old_factor), (new, factor) = (modulus, Polynomial([])), (self, Polynomial([ONE]))
@@ -147,8 +152,11 @@ class Polynomial:
             new, factor = new * scale, factor * scale
             if new.degree == 0:
                 return factor % modulus
-            times, rest = divmod(old, new)
-            (old, old_factor), (new, factor) = (new, factor), (rest, old_factor - times * factor)
+            multiplier, rest = divmod(old, new)
+            (old, old_factor), (new, factor) = (
+                (new, factor),
+                (rest, old_factor - multiplier * factor),
+            )
 
 
 def _in_flint(first: Any, second: Any) -> tuple[fmpq_poly, fmpq_poly] | None:

@@ -21,19 +21,19 @@ from exactboard.exact.numbers.scalars import Scalar
 from exactboard.limits import in_force
 from exactboard.progress import tracked
 
-# Leaping costs a characteristic polynomial, which this many steps for each node repay.
-_LEAP_FROM = 30
-# A vector may hold this many entries of as many digits as an answer may have.
-_LONGEST_ENTRIES = 500
+# From this many steps per node, the characteristic polynomial costs less than stepping.
+_CAYLEY_HAMILTON_FROM = 30
+# A vector's total digits may be this many times the limit on one answer's digits.
+_MAX_FULL_ENTRIES = 500
 
 
 class Powers:
-    """The row vectors a·Pⁿ. The last is remembered, so a rising n costs only the new steps."""
+    """The row vectors a·Pⁿ. The latest is cached, so a larger n costs only the new steps."""
 
     def __init__(self, matrix: Matrix, start: Vector) -> None:
         self.matrix, self.start = matrix, start
         self.numeric = is_numeric(entries(matrix)) and is_numeric(start.values())
-        # Whole numbers over one denominator spare a gcd for every product.
+        # Integers over a common denominator avoid a gcd for every product.
         self._base = _common_denominator(list(entries(matrix))) if self.numeric else None
         self._rows = {node: _scaled(row, self._base) for node, row in matrix.items()}
         self._unit = _common_denominator(start.values()) if self._base else None
@@ -41,15 +41,15 @@ class Powers:
 
     def at(self, steps: int, nodes: Collection[int] | None = None) -> Vector:
         """Return a·Pⁿ, or only these nodes' entries of it."""
-        if steps > len(self.matrix) and self._settles:
+        if steps > len(self.matrix) and self._is_eventually_constant:
             steps = len(self.matrix)
         elif not self.within_limits(steps):
             raise in_force().refusal("digits", "So many steps make an answer too long to hold")
-        done, vector = self._last if self._last[0] <= steps else self._first
-        if self.numeric and steps - done > _LEAP_FROM * len(self.matrix):
-            vector = self._leap(vector, steps - done)
+        known_steps, vector = self._last if self._last[0] <= steps else self._first
+        if self.numeric and steps - known_steps > _CAYLEY_HAMILTON_FROM * len(self.matrix):
+            vector = self._by_cayley_hamilton(vector, steps - known_steps)
         else:
-            for _ in tracked(range(steps - done), "Stepping", steps - done):
+            for _ in tracked(range(steps - known_steps), "Stepping", steps - known_steps):
                 vector = times(vector, self._rows)
         self._last = steps, vector
         scale = fmpq(1, (self._base or 1) ** steps * (self._unit or 1))
@@ -60,7 +60,7 @@ class Powers:
         """Say whether a·Pⁿ is expected to have few enough digits, in each entry and in all."""
         # With symbols, the number of terms grows with n as well as their size.
         size = steps if self.numeric else steps**2
-        size = max(size, size * len(self.matrix) // _LONGEST_ENTRIES)
+        size = max(size, size * len(self.matrix) // _MAX_FULL_ENTRIES)
         return not self.growth or size <= in_force().digits / self.growth
 
     @cached_property
@@ -71,26 +71,26 @@ class Powers:
         return math.log10(self._base or max(_denominators(entries(self.matrix))))
 
     @cached_property
-    def _settles(self) -> bool:
-        """Whether all is at rest after as many steps as there are nodes."""
-        lingers = any(row.get(node, 1) != 1 for node, row in self.matrix.items())
-        return not lingers and reverse_topological_order(self.matrix) is not None
+    def _is_eventually_constant(self) -> bool:
+        """Whether only absorbing nodes lie on cycles, so a·Pⁿ is constant from n = len(P)."""
+        has_transient_loop = any(row.get(node, 1) != 1 for node, row in self.matrix.items())
+        return not has_transient_loop and reverse_topological_order(self.matrix) is not None
 
-    def _onward(self, vector: Vector) -> Iterator[Vector]:
+    def _iterates(self, vector: Vector) -> Iterator[Vector]:
         while True:
             yield vector
             vector = times(vector, self._rows)
 
-    def _leap(self, vector: Vector, steps: int) -> Vector:
-        """Use Cayley and Hamilton's theorem: Pⁿ is a combination of the first few powers."""
+    def _by_cayley_hamilton(self, vector: Vector, steps: int) -> Vector:
+        """Return vector·Pⁿ, reducing xⁿ modulo P's characteristic polynomial by squaring."""
         modulus = dense(self._rows).charpoly()
         remainder = fmpq_poly([1])
         for bit in f"{steps:b}":
             remainder = (remainder * remainder).left_shift(int(bit)) % modulus
         return sum_by_key(
             (node, weight * value)
-            for weight, early in zip(remainder.coeffs(), self._onward(vector), strict=False)
-            for node, value in early.items()
+            for weight, iterate in zip(remainder.coeffs(), self._iterates(vector), strict=False)
+            for node, value in iterate.items()
         )
 
 
@@ -110,5 +110,5 @@ def _common_denominator(values: Collection[Scalar]) -> int | None:
 
 
 def _scaled(vector: Any, factor: int | None) -> Any:
-    """Return the vector times a common denominator, as whole numbers, if there is one."""
+    """Return the vector times a common denominator, as integers, if there is one."""
     return {node: int(value * factor) for node, value in vector.items()} if factor else vector

@@ -49,27 +49,27 @@ def check(
 
 
 def check_file(path: Path, rules: Mapping[str, Any]) -> Verdicts:
-    """Judge a file's claims, with further rules laid over each one's own."""
+    """Judge a file's claims, with `rules` overriding each claim's own."""
     with located(str(path)):
         file = read_claims(path)
     verdicts: dict[int, Verdict] = {}
     groups: dict[str, tuple[Analysis, dict[int, Claim]]] = {}
-    for place, entry in enumerate(tracked(file.entries, "Judging", len(file.entries))):
+    for index, entry in enumerate(tracked(file.entries, "Judging", len(file.entries))):
         try:
-            with located(f"{path}, claim {place + 1}"):
+            with located(f"{path}, claim {index + 1}"):
                 claim = claim_of(entry)
                 setting = repr(file.setting(entry))
                 if setting not in groups:
-                    groups[setting] = _opened(file, entry, path.parent, rules), {}
-                verdicts[place] = _judged(groups[setting][0], claim)
-                groups[setting][1][place] = claim
+                    groups[setting] = _analysis_for(file, entry, path.parent, rules), {}
+                verdicts[index] = _judged(groups[setting][0], claim)
+                groups[setting][1][index] = claim
         except ExactboardError as error:
             given = entry if isinstance(entry, Mapping) else {}
             question, printed = (str(given.get(key, "")) for key in ("ask", "printed"))
-            verdicts[place] = Verdict(question, printed, error=str(error))
+            verdicts[index] = Verdict(question, printed, error=str(error))
     gains = []
     for analysis, claims in groups.values():
-        held = sum(verdicts[place].verdict != "wrong" for place in claims)
+        held = sum(verdicts[index].verdict != "wrong" for index in claims)
         if best := _explain(analysis, claims, verdicts).best:
             gains.append((best[1] - held, best[0]))
     gain, best_rules = max(gains, key=lambda pair: pair[0], default=(0, None))
@@ -78,10 +78,10 @@ def check_file(path: Path, rules: Mapping[str, Any]) -> Verdicts:
     return Verdicts(source, list(verdicts.values()), best_rules, holding + gain)
 
 
-def _opened(file: ClaimsFile, entry: Any, folder: Path, rules: Mapping[str, Any]) -> Analysis:
+def _analysis_for(file: ClaimsFile, entry: Any, folder: Path, rules: Mapping[str, Any]) -> Analysis:
     model, (shared, own) = file.setting(entry)
     source = load(model, {**shared, **own}, folder)
-    # Each layer is laid on by itself, so that its tables merge with those below.
+    # Apply the layers one at a time, so that each one's tables merge with the earlier ones.
     for layer in shared, own, rules:
         source = source.changed({key: x for key, x in layer.items() if key != "sheet"})
     analysis = analysis_of(source)
@@ -94,7 +94,7 @@ def _judged(analysis: Analysis, claim: Claim) -> Verdict:
     finding = judge(analysis, claim)
     slip = slip_in(analysis, claim, finding) if finding.verdict == "wrong" else ""
     verdict = Verdict(claim.question, claim.printed, claim.trials, _finding=finding, _slip=slip)
-    # An enclosure puts its work off, and a refusal then belongs to this claim.
+    # Enclosures are lazy. Evaluate now, so that any error is attributed to this claim.
     repr(verdict)
     return verdict
 
@@ -104,8 +104,8 @@ def _explain(
 ) -> Search:
     """Add the explanations to the wrong claims' verdicts."""
     found = search(analysis, claims, [x for x in claims if verdicts[x].verdict == "wrong"])
-    for place, explanations in found.explanations.items():
-        verdicts[place] = replace(
-            verdicts[place], explained_by=explanations, tried=found.tried[place]
+    for index, explanations in found.explanations.items():
+        verdicts[index] = replace(
+            verdicts[index], explained_by=explanations, tried=found.tried[index]
         )
     return found

@@ -14,8 +14,8 @@ from exactboard.games.track.track import Track
 
 Change = dict[str, Any]
 
-_MOST_TRIED = 1000
-_LOOP = {
+_MAX_RULE_SETS = 1000
+_LOOP_DISPUTES = {
     "doubles_again": [True, False],
     "doubles_limit": [3, 0],
     "jail_ends_turn": [True, False],
@@ -23,20 +23,22 @@ _LOOP = {
     "jail_doubles_again": [False, True],
     "chain_cards": [True, False],
 }
-# A rule on the left does nothing while one on the right is off.
-_NEEDS = {
+# Each rule has an effect only while all the rules listed for it are on.
+_PREREQUISITES = {
     "again_limit": ["roll_again"],
     "again_penalty": ["roll_again", "again_limit"],
     "jail_doubles_again": ["jail_tries"],
 }
 
 
-def changes_to_try(source: ModelSpec) -> list[tuple[Change, ...]]:
+def changes_to_try(spec: ModelSpec) -> list[tuple[Change, ...]]:
     """Return the sets of changes, with the smallest first."""
-    now = _in_force(source)
+    current = _effective_rules(spec)
     options: dict[str, list[Change]] = {}
-    for topic, change in (*_usual(source), *_undoings(source, now), *_variants(source)):
-        differs = spelled(merged(now, change)) != spelled(now) and not _is_idle(source, change)
+    for topic, change in (*_common_disputes(spec), *_reversions(spec, current), *_variants(spec)):
+        differs = spelled(merged(current, change)) != spelled(current) and not _has_no_effect(
+            spec, change
+        )
         if differs and spelled(change) not in map(spelled, options.setdefault(topic, [])):
             options[topic].append(change)
     sets = (
@@ -44,9 +46,9 @@ def changes_to_try(source: ModelSpec) -> list[tuple[Change, ...]]:
         for size in range(1, len(options) + 1)
         for topics in combinations(options.values(), size)
         for chosen in product(*topics)
-        if _is_telling(now, together(chosen))
+        if _meets_prerequisites(current, together(chosen))
     )
-    return list(islice(sets, _MOST_TRIED))
+    return list(islice(sets, _MAX_RULE_SETS))
 
 
 def together(changes: tuple[Change, ...]) -> Change:
@@ -57,17 +59,17 @@ def together(changes: tuple[Change, ...]) -> Change:
     return rules
 
 
-def _in_force(source: ModelSpec) -> Change:
-    if source.body is not None:
-        return dict(source.rules)
-    board = source.board
+def _effective_rules(spec: ModelSpec) -> Change:
+    if spec.body is not None:
+        return dict(spec.rules)
+    board = spec.board
     rules = {each.name: getattr(board, each.name) for each in fields(board)}
     return rules | ({"doubles_limit": board._speed_limit} if isinstance(board, Loop) else {})
 
 
-def _usual(source: ModelSpec) -> Iterator[tuple[str, Change]]:
-    disputes: dict[str, Any] = _LOOP if source.kind == "loop" else {}
-    if source.body is None and isinstance(track := source.board, Track):
+def _common_disputes(spec: ModelSpec) -> Iterator[tuple[str, Change]]:
+    disputes: dict[str, Any] = _LOOP_DISPUTES if spec.kind == "loop" else {}
+    if spec.body is None and isinstance(track := spec.board, Track):
         highest = sorted(face for face in track._dice if isinstance(face, int))[-1:]
         disputes = {
             "start": [0, 1],
@@ -80,49 +82,49 @@ def _usual(source: ModelSpec) -> Iterator[tuple[str, Change]]:
     return ((key, {key: value}) for key, values in disputes.items() for value in values)
 
 
-def _variants(source: ModelSpec) -> Iterator[tuple[str, Change]]:
-    for rules in source.board.variants.values() if source.body is None else ():
-        yield "variant", plain_rules(overridden({}, rules, source.kind))
+def _variants(spec: ModelSpec) -> Iterator[tuple[str, Change]]:
+    for rules in spec.board.variants.values() if spec.body is None else ():
+        yield "variant", plain_rules(overridden({}, rules, spec.kind))
 
 
-def _undoings(source: ModelSpec, now: Change) -> Iterator[tuple[str, Change]]:
+def _reversions(spec: ModelSpec, current: Change) -> Iterator[tuple[str, Change]]:
     """Yield, for each rule that the claim overrides, the change back to the model's own."""
-    for key in source.rules:
-        others = {name: x for name, x in source.rules.items() if name != key}
-        if key in source.own:
-            others[key] = source.own[key]
+    for key in spec.rules:
+        others = {name: x for name, x in spec.rules.items() if name != key}
+        if key in spec.own:
+            others[key] = spec.own[key]
         try:
-            before = _in_force(ModelSpec(source.kind, source.body, others))
+            before = _effective_rules(ModelSpec(spec.kind, spec.body, others))
         except ExactboardError:
             continue
         if key in before and key not in ("name", "variants"):
-            value = _restoring(key, before[key], now[key])
+            value = _restoring(key, before[key], current[key])
             yield key, {key: "any" if key == "enter" and value is None else plain_rules(value)}
 
 
-def _restoring(key: str, before: Any, now: Any) -> Any:
-    """Return the value that takes a rule back, given that some tables merge."""
-    if key == "dice" or not (isinstance(before, Mapping) and isinstance(now, Mapping)):
+def _restoring(key: str, before: Any, current: Any) -> Any:
+    """Return the override that restores a rule's earlier value, given that tables merge."""
+    if key == "dice" or not (isinstance(before, Mapping) and isinstance(current, Mapping)):
         return before
     changed = {
-        name: _restoring("", value, now.get(name))
+        name: _restoring("", value, current.get(name))
         for name, value in before.items()
-        if value != now.get(name)
+        if value != current.get(name)
     }
-    added = [name for name in now if name not in before]
-    nothing = {"miss": 0, "decks": {"squares": []}}
+    added = [name for name in current if name not in before]
+    neutral_values = {"miss": 0, "decks": {"squares": []}}
     # A table can't lose a key by merging, but a jump to itself is no jump.
-    undone = {name: nothing.get(key, name) for name in added}
-    return changed | (undone if key in ("jumps", *nothing) else {})
+    undone = {name: neutral_values.get(key, name) for name in added}
+    return changed | (undone if key in ("jumps", *neutral_values) else {})
 
 
-def _is_idle(source: ModelSpec, change: Change) -> bool:
+def _has_no_effect(spec: ModelSpec, change: Change) -> bool:
     try:
-        return source.body is None and source.changed(change).board == source.board
+        return spec.body is None and spec.changed(change).board == spec.board
     except ExactboardError:
         return False
 
 
-def _is_telling(now: Change, rules: Change) -> bool:
-    after = now | rules
-    return all(after.get(need) for key in rules for need in _NEEDS.get(key, ()))
+def _meets_prerequisites(current: Change, rules: Change) -> bool:
+    after = current | rules
+    return all(after.get(need) for key in rules for need in _PREREQUISITES.get(key, ()))

@@ -12,8 +12,8 @@ from exactboard.studies.claims.judging import Claim, judge
 from exactboard.studies.sweeps.running import Job, results
 
 # A verdict needs few digits, so the search takes bounds for races and skips vast answers.
-_DIGITS, _RACE = 50_000, 1000
-# A set of changes, and the verdicts under it by the claims' places.
+_DIGITS_LIMIT, _RACE_LIMIT = 50_000, 1000
+# A set of changes, and the verdicts under it by the claims' indices.
 Attempt = tuple[tuple[Change, ...], dict[int, str]]
 
 
@@ -27,9 +27,10 @@ class Explanation:
 
 @dataclass(frozen=True)
 class Search:
-    """For each wrong claim's place, its explanations and how many sets of rules were tried.
+    """For each wrong claim's index, its explanations and how many sets of rules were tried.
 
-    `best` has the changes under which the most claims hold, and their number, if it beats now.
+    `best` has the changes under which the most claims hold, and their number. It is None unless
+    more hold than under the stated rules.
     """
 
     explanations: Mapping[int, list[Explanation]]
@@ -41,22 +42,35 @@ def search(analysis: Analysis, claims: Mapping[int, Claim], wrong: Sequence[int]
     """Try other rules on the claims that are wrong, and on the rest where those help."""
     with analysis._limits:
         sets = changes_to_try(analysis._spec) if wrong else []
-    verdicts = _swept(analysis, {place: claims[place] for place in wrong}, sets)
+    verdicts = _verdicts_under(
+        analysis, {claim_index: claims[claim_index] for claim_index in wrong}, sets
+    )
     tried = list(zip(sets, verdicts, strict=True))
     return Search(
-        {place: _explanations(tried, place) for place in wrong},
-        {place: sum(place in own for own in verdicts) for place in wrong},
-        _best(analysis, tried, {place: x for place, x in claims.items() if place not in wrong}),
+        {claim_index: _explanations(tried, claim_index) for claim_index in wrong},
+        {
+            claim_index: sum(claim_index in by_claim for by_claim in verdicts)
+            for claim_index in wrong
+        },
+        _best(
+            analysis,
+            tried,
+            {claim_index: x for claim_index, x in claims.items() if claim_index not in wrong},
+        ),
     )
 
 
-def _explanations(tried: Sequence[Attempt], place: int) -> list[Explanation]:
-    """Return the sets under which a claim holds, and no part of which is enough."""
-    holding = [(chosen, own[place]) for chosen, own in tried if _holds(own.get(place))]
+def _explanations(tried: Sequence[Attempt], claim_index: int) -> list[Explanation]:
+    """Return the minimal sets of changes under which a claim holds."""
+    holding = [
+        (chosen, by_claim[claim_index])
+        for chosen, by_claim in tried
+        if _holds(by_claim.get(claim_index))
+    ]
     return [
         Explanation(together(chosen), verdict)
         for chosen, verdict in holding
-        if not any(_is_within(smaller, chosen) for smaller, _ in holding)
+        if not any(_is_proper_subset(smaller, chosen) for smaller, _ in holding)
     ]
 
 
@@ -64,11 +78,13 @@ def _best(
     analysis: Analysis, tried: Sequence[Attempt], right: Mapping[int, Claim]
 ) -> tuple[Change, int] | None:
     """Return the changes under which the most claims hold, counting those that are right now."""
-    helpful = [(chosen, own) for chosen, own in tried if any(map(_holds, own.values()))]
-    rest = _swept(analysis, right, [chosen for chosen, _ in helpful])
+    helpful = [
+        (chosen, by_claim) for chosen, by_claim in tried if any(map(_holds, by_claim.values()))
+    ]
+    rest = _verdicts_under(analysis, right, [chosen for chosen, _ in helpful])
     scores = [
-        (together(chosen), sum(map(_holds, (own | more).values())))
-        for (chosen, own), more in zip(helpful, rest, strict=True)
+        (together(chosen), sum(map(_holds, (by_claim | more).values())))
+        for (chosen, by_claim), more in zip(helpful, rest, strict=True)
     ]
     best = max(scores, key=lambda pair: pair[1], default=None)
     return best if best and best[1] > len(right) else None
@@ -78,16 +94,16 @@ def _holds(verdict: str | None) -> bool:
     return verdict not in (None, "wrong")
 
 
-def _is_within(smaller: tuple[Change, ...], larger: tuple[Change, ...]) -> bool:
+def _is_proper_subset(smaller: tuple[Change, ...], larger: tuple[Change, ...]) -> bool:
     return len(smaller) < len(larger) and all(change in larger for change in smaller)
 
 
-def _swept(
+def _verdicts_under(
     analysis: Analysis, claims: Mapping[int, Claim], sets: Sequence[tuple[Change, ...]]
 ) -> list[dict[int, str]]:
     """Return the claims' verdicts under each set of changes. One that is refused is left out."""
     limits = analysis._limits
-    limits = replace(limits, digits=min(limits.digits, _DIGITS), race=_RACE)
+    limits = replace(limits, digits=min(limits.digits, _DIGITS_LIMIT), race=_RACE_LIMIT)
     job = Job(analysis, partial(_verdicts, claims), limits)
     found = dict(results(job, [together(x) for x in sets], "Trying other rules")) if claims else {}
     return [x if isinstance(x := found.get(index), dict) else {} for index in range(len(sets))]
@@ -95,9 +111,9 @@ def _swept(
 
 def _verdicts(claims: Mapping[int, Claim], analysis: Analysis) -> dict[int, str]:
     verdicts = {}
-    for place, claim in claims.items():
+    for claim_index, claim in claims.items():
         try:
-            verdicts[place] = judge(analysis, claim, always_spread=False).verdict
+            verdicts[claim_index] = judge(analysis, claim, always_spread=False).verdict
         except ExactboardError:
             continue
     return verdicts

@@ -36,7 +36,7 @@ def read_interval(words: str) -> Interval | None:
     (2/5, 1/2, None)
     """
     if margin := _MARGIN.fullmatch(re.sub(rf"(?i)^\((.*)\) ?({SCALE})$", r"\1 \2", words)):
-        return _around(*margin.groups())
+        return _from_margin(*margin.groups())
     if worded := _WORDED.fullmatch(words):
         if interval := _between(*filter(None, worded.groups())):
             return interval
@@ -56,11 +56,11 @@ def is_dashed(words: str) -> bool:
     return bool(_DASHED.fullmatch(words))
 
 
-def _around(first: str, second: str) -> Interval:
-    centre, margin = map(_end, _on_one_scale(first, second))
+def _from_margin(first: str, second: str) -> Interval:
+    centre, margin = map(_endpoint, _on_one_scale(first, second))
     if margin.value < 0:
         raise ExactboardError(f"The margin {quoted(second)} is negative. Drop its sign.")
-    low, high = (replace(centre, value=centre.value + side * margin.value) for side in (-1, 1))
+    low, high = (replace(centre, value=centre.value + sign * margin.value) for sign in (-1, 1))
     return Interval(low, high, centre)
 
 
@@ -70,23 +70,23 @@ def _between(first: str, second: str) -> Interval | None:
     if left and right:
         ends = [first, second]
     elif left:  # 1 in 600-700
-        wholes = _rising(left["whole"], second)
-        ends = [f"{left['count']} {left['link']} {whole}" for whole in wholes]
+        denominators = _ascending(left["whole"], second)
+        ends = [f"{left['count']} {left['link']} {denominator}" for denominator in denominators]
     elif right:  # 2-3 in 1000
-        counts = _rising(first, right["count"])
+        counts = _ascending(first, right["count"])
         ends = [f"{count} {right['link']} {right['whole']}" for count in counts]
     else:
-        ends = _rising(first, second)
+        ends = _ascending(first, second)
     if not ends:
         return None
-    low, high = sorted(map(_end, ends), key=lambda end: end.meant)
+    low, high = sorted(map(_endpoint, ends), key=lambda end: end.meant)
     return Interval(low, high)
 
 
-def _rising(first: str, second: str) -> list[str]:
-    """Return the ends if they rise: on one scale as in `1-2 million`, or else as they stand."""
+def _ascending(first: str, second: str) -> list[str]:
+    """Return the ends if they ascend: on one scale as in `1-2 million`, or else as written."""
     for low, high in _on_one_scale(first, second), (first, second):
-        if _end(low).meant < _end(high).meant:
+        if _endpoint(low).meant < _endpoint(high).meant:
             return [low, high]
     return []
 
@@ -100,7 +100,7 @@ def _on_one_scale(first: str, second: str) -> list[str]:
     ]
 
 
-def _end(words: str) -> Printed:
+def _endpoint(words: str) -> Printed:
     end = read_numeral(words)
     if not (end.is_number and end.value.is_finite):
         raise ExactboardError(f"{quoted(words)} can't end a range. Give a finite number.")

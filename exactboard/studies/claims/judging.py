@@ -19,7 +19,7 @@ from exactboard.studies.claims.printed import read_printed
 from exactboard.studies.simulation.sampling import Spread, spread_of
 
 _RELATIONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
-# A figure of this many digits may be off by floating point's noise.
+# A figure of this many digits may carry floating-point rounding error.
 _NOISY_DIGITS, _NOISE = 13, sympy.Rational(1, 10**12)
 
 
@@ -36,7 +36,8 @@ class Claim:
 class Finding:
     """The true value and the verdict. `figure` is None where the answer isn't a number.
 
-    For a range, `figure` is the number in it that `part` names. `shown` has a ranking in words.
+    For a range, `figure` is its centre or its nearer end, and `part` says which. For a ranking,
+    `shown` is the true ranking as text.
     """
 
     value: Any
@@ -59,18 +60,18 @@ def judge(analysis: Analysis, claim: Claim, *, always_spread: bool = True) -> Fi
     if isinstance(value, Enclosure) and value.lower == value.upper:
         value = value.lower
     with analysis._limits, located("printed"):
-        if finding := _of_squares(analysis, claim, value):
+        if finding := _judge_names(analysis, claim, value):
             return finding
         figure = read_printed(claim.printed, _symbols(analysis, value))
-    finding = _of_figure(claim, value, figure)
+    finding = _judge_figure(claim, value, figure)
     wrong = finding.verdict == "wrong"
     if claim.trials is None or not (wrong or always_spread):
         return finding
-    seen = finding.figure
-    if seen is None or seen.relation or not (value.is_finite and seen.value.is_finite):
+    observed = finding.figure
+    if observed is None or observed.relation or not (value.is_finite and observed.value.is_finite):
         return finding
     spread = spread_of(analysis, claim.question)
-    sampling = wrong and _is_sampling(value, seen, spread, claim.trials)
+    sampling = wrong and _is_within_sampling_error(value, observed, spread, claim.trials)
     return replace(finding, verdict="sampling" if sampling else finding.verdict, spread=spread)
 
 
@@ -81,46 +82,46 @@ def _symbols(analysis: Analysis, value: Any) -> list[str]:
     return []
 
 
-def _statement(is_true: Any) -> str:
+def _exact_or_wrong(is_true: Any) -> str:
     return "exact" if is_true else "wrong"
 
 
-def _of_squares(analysis: Analysis, claim: Claim, value: Any) -> Finding | None:
-    """Judge a figure that names things. Return None if the answer is a number or a truth."""
+def _judge_names(analysis: Analysis, claim: Claim, value: Any) -> Finding | None:
+    """Judge a ranking, a list or a name. Return None if the answer is a number or a boolean."""
     if ranking := ranking_of(analysis, claim.question, value):
         is_named = claim.printed in ranking.table or any(map(str.isalpha, claim.printed))
         if isinstance(value, sympy.Integer) and not is_named:
             return None
         holds = is_spelled(value, claim.printed) or ranking.is_named_by(claim.printed)
-        return Finding(value, _statement(holds), shown=str(ranking))
+        return Finding(value, _exact_or_wrong(holds), shown=str(ranking))
     if isinstance(value, str | list | tuple):
         names = analysis._chain.places.layout.names
-        return Finding(value, _statement(is_listed(value, claim.printed, names)))
+        return Finding(value, _exact_or_wrong(is_listed(value, claim.printed, names)))
     return None
 
 
-def _of_figure(claim: Claim, value: Any, figure: Printed | Interval) -> Finding:
+def _judge_figure(claim: Claim, value: Any, figure: Printed | Interval) -> Finding:
     """Judge a figure as if it had no sampling error."""
-    truth = isinstance(figure, Printed) and isinstance(figure.value, bool)
-    fits = isinstance(value, bool) if truth else isinstance(value, sympy.Expr | Enclosure)
+    is_boolean = isinstance(figure, Printed) and isinstance(figure.value, bool)
+    fits = isinstance(value, bool) if is_boolean else isinstance(value, sympy.Expr | Enclosure)
     if not fits:
         raise ExactboardError(
             f"{quoted(claim.question)} gives no answer of the kind of {quoted(claim.printed)}. "
             "Ask for one number, or for one that is true or false."
         )
     if isinstance(figure, Printed) and not figure.is_number:
-        same = value == figure.value if truth else _is_formula(value, figure.value, claim)
-        return Finding(value, _statement(same))
+        same = value == figure.value if is_boolean else _equals_formula(value, figure.value, claim)
+        return Finding(value, _exact_or_wrong(same))
     require_no_symbols(map(str, value.free_symbols), "This figure")
     if isinstance(value, sympy.Expr) and value.is_extended_real is False:
         raise ExactboardError(f"{quoted(claim.question)} is no real number. Check its signs.")
     if isinstance(figure, Interval):
-        return _of_interval(value, figure)
+        return _judge_interval(value, figure)
     verdict = _without_sampling(value, figure, simulated=claim.trials is not None)
     return Finding(value, verdict, figure)
 
 
-def _is_formula(value: Any, formula: sympy.Expr, claim: Claim) -> bool:
+def _equals_formula(value: Any, formula: sympy.Expr, claim: Claim) -> bool:
     if not {x.name for x in formula.free_symbols} & {x.name for x in value.free_symbols}:
         raise ExactboardError(
             f"printed: {quoted(claim.printed)} is no figure. Give just the number."
@@ -128,11 +129,11 @@ def _is_formula(value: Any, formula: sympy.Expr, claim: Claim) -> bool:
     return bool(scalar(value) == scalar(formula))
 
 
-def _of_interval(value: Any, interval: Interval) -> Finding:
+def _judge_interval(value: Any, interval: Interval) -> Finding:
     if value == interval.difference:
         return Finding(value, "exact", Printed(value))
     below = value < interval.low.meant
-    verdict = _statement(not below and value <= interval.high.meant)
+    verdict = _exact_or_wrong(not below and value <= interval.high.meant)
     if interval.centre:
         return Finding(value, verdict, interval.centre, part="centre")
     end = interval.low if below else interval.high
@@ -141,40 +142,40 @@ def _of_interval(value: Any, interval: Interval) -> Finding:
 
 def _without_sampling(value: Any, figure: Printed, *, simulated: bool) -> str:
     if figure.relation:
-        return _statement(_RELATIONS[figure.relation](value, figure.meant))
+        return _exact_or_wrong(_RELATIONS[figure.relation](value, figure.meant))
     if value == figure.meant:
         return "exact"
     if not (value.is_finite and figure.value.is_finite) or (figure.odds and value == 0):
         return "wrong"
     true, shown = 1 / value if figure.odds else value, figure.value
-    slack = figure.loose * sympy.S.Half
+    tolerance = figure.loose * sympy.S.Half
     if figure.digits >= _NOISY_DIGITS:
-        slack = max(slack, abs(shown) * _NOISE)
-    if slack and abs(true - shown) <= slack:
+        tolerance = max(tolerance, abs(shown) * _NOISE)
+    if tolerance and abs(true - shown) <= tolerance:
         return "rounded"
     if isinstance(true, Enclosure):
         if not figure.unit:
-            # A fraction can be shown wrong by bounds, but never right; comparing refuses it then.
+            # Bounds can refute a fraction but never confirm it: this raises if they can't refute.
             _ = true < shown
-        # One that can't be told from the end of the span is taken to be on it.
+        # If the bounds straddle a truncation boundary, take the value to lie on the boundary.
         true = true._narrowed(figure.digits + 20)[0]
         true = max(true.lower, true.upper, key=abs)
-    cut = abs(shown) <= abs(true) < abs(shown) + figure.unit and shown * true >= 0
-    return "truncated" if cut and not simulated else "wrong"
+    is_truncated = abs(shown) <= abs(true) < abs(shown) + figure.unit and shown * true >= 0
+    return "truncated" if is_truncated and not simulated else "wrong"
 
 
-def _is_sampling(value: Any, figure: Printed, spread: Spread, trials: int) -> bool:
-    ends = [figure.value + side * figure.loose * sympy.S.Half for side in (-1, 1)]
+def _is_within_sampling_error(value: Any, figure: Printed, spread: Spread, trials: int) -> bool:
+    ends = [figure.value + sign * figure.loose * sympy.S.Half for sign in (-1, 1)]
     ends = sorted(1 / end for end in ends) if figure.odds else ends
     above = bool(value < ends[0])
     nearest = ends[0] if above else ends[1]
     if spread.length is not None:
         return _is_likely_quantile(spread, figure.meant, trials, above=above)
     if spread.chance is not None:
-        chance = _rational(spread.chance)
-        count = (chance + (nearest - _rational(value)) / spread.scale) * trials
-        exact: Any = scalar(chance)
-        if count > chance * trials:
+        probability = _rational(spread.chance)
+        count = (probability + (nearest - _rational(value)) / spread.scale) * trials
+        exact: Any = scalar(probability)
+        if count > probability * trials:
             tail = binomial.at_least(int(sympy.ceiling(count)), trials, exact)
         else:
             tail = binomial.at_most(int(sympy.floor(count)), trials, exact)
@@ -183,14 +184,16 @@ def _is_sampling(value: Any, figure: Printed, spread: Spread, trials: int) -> bo
     return known and bool((nearest - value) ** 2 * trials <= 9 * spread.variance)
 
 
-def _is_likely_quantile(spread: Spread, seen: sympy.Rational, trials: int, *, above: bool) -> bool:
-    """A sample's quantile is at most n just if enough of its games took at most n steps."""
+def _is_likely_quantile(
+    spread: Spread, observed: sympy.Rational, trials: int, *, above: bool
+) -> bool:
+    """A sample's quantile is at most n exactly when enough of its games took at most n steps."""
     needed = int(sympy.ceiling(spread.level * trials))
-    steps = sympy.ceiling(seen) - 1 if above else sympy.floor(seen)
-    chance: Any = scalar(spread.length.at_most(steps))
+    steps = sympy.ceiling(observed) - 1 if above else sympy.floor(observed)
+    probability: Any = scalar(spread.length.at_most(steps))
     if above:
-        return binomial.at_most(needed - 1, trials, chance) >= binomial.THREE_ERRORS
-    return binomial.at_least(needed, trials, chance) >= binomial.THREE_ERRORS
+        return binomial.at_most(needed - 1, trials, probability) >= binomial.THREE_ERRORS
+    return binomial.at_least(needed, trials, probability) >= binomial.THREE_ERRORS
 
 
 def _rational(value: Any) -> sympy.Rational:

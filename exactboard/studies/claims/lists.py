@@ -46,7 +46,7 @@ class Ranking:
         for key in self.table:
             for name in text(key), layout.label(key), layout.names.get(key, text(key)):
                 known.setdefault(name, []).append(key)
-        return _named(printed, known, (",|;|>", r"(?:^|\s)and\s"))
+        return _keys_named(printed, known, (",|;|>", r"(?:^|\s)and\s"))
 
 
 def ranking_of(analysis: Analysis, question: str, answer: Any) -> Ranking | None:
@@ -68,8 +68,8 @@ def ranking_of(analysis: Analysis, question: str, answer: Any) -> Ranking | None
 
 
 def is_spelled(answer: Any, printed: str) -> bool:
-    """Say whether a figure is the answer's own text, but for its spaces, quotes and brackets."""
-    return _squeezed(text(answer)) == _squeezed(printed)
+    """Say whether a figure is the answer's own text, ignoring spaces, quotes and brackets."""
+    return _without_punctuation(text(answer)) == _without_punctuation(printed)
 
 
 def is_listed(answer: Any, printed: str, names: Mapping[Hashable, str]) -> bool:
@@ -82,16 +82,18 @@ def is_listed(answer: Any, printed: str, names: Mapping[Hashable, str]) -> bool:
     return any(is_spelled(ours, theirs) for ours in (items, called) for theirs in (printed, commas))
 
 
-def _named(
+def _keys_named(
     words: str, known: Mapping[str, list[Hashable]], separators: Sequence[str]
 ) -> list[list[Hashable]]:
-    """Split only what is no name as it stands, since a name may hold a comma or "and"."""
+    """Return each name's possible keys. Match before splitting: names may hold "," or "and"."""
     words = words.strip()
     if words in known:
         return [known[words]]
-    folded = _squeezed(words).casefold()
-    if alike := [x for name in known if _squeezed(name).casefold() == folded for x in known[name]]:
-        return [alike]
+    folded = _without_punctuation(words).casefold()
+    if matches := [
+        x for name in known if _without_punctuation(name).casefold() == folded for x in known[name]
+    ]:
+        return [matches]
     if not separators:
         advice = suggestion(words, known, "Give just the names or numbers of the squares.")
         raise ExactboardError(
@@ -99,8 +101,8 @@ def _named(
             "For a value, ask for its own entry, as in long_run[10]."
         )
     parts = split(enclosed(words) or words, separators[0])
-    return [x for part in parts if part.strip() for x in _named(part, known, separators[1:])]
+    return [x for part in parts if part.strip() for x in _keys_named(part, known, separators[1:])]
 
 
-def _squeezed(words: str) -> str:
+def _without_punctuation(words: str) -> str:
     return re.sub(r"[\s'\"‘’“”()\[\]]", "", words)

@@ -11,9 +11,9 @@ from exactboard.errors import ExactboardError, LimitError, quoted
 from exactboard.exact.numbers.scalars import expression
 from exactboard.expressions.reading import scalar
 
-_POWERS = {"%": -2, "percent": -2, "per cent": -2, "‰": -3}
-_POWERS |= {"hundred": 2, "thousand": 3, "million": 6, "billion": 9, "trillion": 12}
-SCALE = "|".join(_POWERS)
+_SCALE_EXPONENTS = {"%": -2, "percent": -2, "per cent": -2, "‰": -3}
+_SCALE_EXPONENTS |= {"hundred": 2, "thousand": 3, "million": 6, "billion": 9, "trillion": 12}
+SCALE = "|".join(_SCALE_EXPONENTS)
 SHARE = re.compile(r"(?i)(?P<count>\S+) (?P<link>in|out of|per(?! cent)) (?P<whole>.+)")
 
 _NAMED = {"true": True, "yes": True, "false": False, "no": False}
@@ -32,9 +32,10 @@ _EXAMPLES = "Write it like 39.2, 0.16%, 73/46656, 1 in 640, 39 to 40, < 1e-6 or 
 class Printed:
     """A figure's value and how finely it was printed.
 
-    `unit` is its last place, and `loose` the same if zeros that end a whole number are rounding;
-    both are 0 for a fraction. `odds` says that it was "1 in" the value. `relation` is an
-    inequality's sign.
+    `unit` is the place value of its last digit. `loose` is the same, but takes an integer's
+    trailing zeros for rounding: for 1,300 they are 1 and 100. Both are 0 for a fraction.
+    `digits` counts its significant digits. `odds` says that it was "1 in" the value.
+    `relation` is an inequality's sign.
     """
 
     value: Any
@@ -51,12 +52,12 @@ class Printed:
 
     @property
     def is_number(self) -> bool:
-        """Whether it is neither a truth nor a formula in symbols."""
+        """Whether it is neither a boolean nor a formula in symbols."""
         return isinstance(self.value, sympy.Expr) and bool(self.value.is_number)
 
 
 def read_numeral(words: str, symbols: Collection[str] = ()) -> Printed:
-    """Read a number, a truth or a formula. A word is a symbol only if it is among `symbols`.
+    """Read a number, a boolean or a formula. A word is a symbol only if it is among `symbols`.
 
     >>> figure = read_numeral("1 in 1,300")
     >>> figure.meant, figure.unit, figure.loose
@@ -74,18 +75,23 @@ def _single(words: str, symbols: Collection[str] = ()) -> Printed:
 
 def _share(share: re.Match[str]) -> Printed:
     """In `1 in 640` it is 640 that was rounded, and in `2 in 1000` it is 2."""
-    counted = "1" if share["count"].lower() == "one" else share["count"]
-    among = re.sub(rf"(?i)^(?:a )?(?={SCALE})", "1 ", share["whole"])
-    count, whole = _single(counted), _single(among)
+    count_text = "1" if share["count"].lower() == "one" else share["count"]
+    denominator_text = re.sub(rf"(?i)^(?:a )?(?={SCALE})", "1 ", share["whole"])
+    count, denominator = _single(count_text), _single(denominator_text)
     if not (
-        count.is_number and whole.is_number and 0 <= count.value < sympy.oo and whole.value > 0
+        count.is_number
+        and denominator.is_number
+        and 0 <= count.value < sympy.oo
+        and denominator.value > 0
     ):
         raise ExactboardError(
             f"{quoted(share[0])} is no share. Give two positive numbers, as in 2 in 1000."
         )
-    if counted == "1" and share["link"].lower() != "per":
-        return replace(whole, odds=True)
-    value, unit, loose = (each / whole.value for each in (count.value, count.unit, count.loose))
+    if count_text == "1" and share["link"].lower() != "per":
+        return replace(denominator, odds=True)
+    value, unit, loose = (
+        each / denominator.value for each in (count.value, count.unit, count.loose)
+    )
     return Printed(value, unit, loose, count.digits)
 
 
@@ -94,16 +100,16 @@ def _decimal(words: str) -> Printed | None:
     match = _DECIMAL.fullmatch(raised.translate(_SUPERSCRIPTS))
     if not match:
         return None
-    whole, places = re.sub(r"\D", "", match["whole"]), match["places"] or ""
-    power = int(match["power"] or 0) + _POWERS.get(match["scale"], 0) - len(places)
-    unit, figures = expression(scalar(f"1e{power}")), (whole + places).lstrip("0")
+    integer_part, places = re.sub(r"\D", "", match["whole"]), match["places"] or ""
+    power = int(match["power"] or 0) + _SCALE_EXPONENTS.get(match["scale"], 0) - len(places)
+    unit, figures = expression(scalar(f"1e{power}")), (integer_part + places).lstrip("0")
     zeros = 0 if match["places"] is not None else len(figures[2:]) - len(figures[2:].rstrip("0"))
     value = expression(scalar(f"{match['sign']}{figures or 0}e{power}"))
     return Printed(value, unit, unit * 10**zeros, len(figures))
 
 
 def _formula(words: str, symbols: Collection[str]) -> Printed:
-    # LaTeX's commands and subscripts are no words.
+    # LaTeX's commands and subscripts don't count as words.
     for name in re.findall(r"\\?[^\W\d](?:_\{|\w)*", words):
         if len(name) > 1 and name.isalpha() and name not in symbols:
             raise ExactboardError(

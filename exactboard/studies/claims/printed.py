@@ -11,11 +11,11 @@ from exactboard.studies.claims.numerals import Printed, read_numeral
 _RELATIONS = {"<=": "<=", "≤": "<=", "at most": "<=", ">=": ">=", "≥": ">=", "at least": ">="}
 _RELATIONS |= dict.fromkeys(["<", "less than", "fewer than", "under"], "<")
 _RELATIONS |= dict.fromkeys([">", "more than", "over"], ">")
-_LEAD = re.compile(
+_PREFIX = re.compile(
     rf"(?i:({'|'.join(_RELATIONS)})|≈|~|=|about|around|roughly|approximately)"
     r"(?!(?<=[a-zA-Z])[a-zA-Z_]) ?"
 )
-# Only these are passed over, since another word may change the number, as "dozen" does.
+# Only these units are ignored, since another word may change the number, as "dozen" does.
 _NOUN = (
     r"(?:turn|roll|move|step|round|game|play|trial|spin|throw|flip|square|space|visit|time|chance"
     r"|ladder|chute|snake|card|dollar|minute|hour|day|week|month|year)s?|toss|tosses|try|tries"
@@ -24,8 +24,8 @@ _UNIT = re.compile(
     rf"(?i)(?:(?<=[0-9%)])| )(?:(?:per|a|of|of the|of all) )?(?:{_NOUN}|on average|long)"
     r"(?=$| ?[-±]| \+/| (?:to|and|in|out of|per) )"
 )
-# Units in a row, as in "rolls per turn on average", are dropped from the last.
-_MOST_UNITS = 4
+# Consecutive units, as in "rolls per turn on average", are removed one at a time, last first.
+_MAX_UNITS = 4
 _DASHES = str.maketrans("−–—‐‑‒", "------")  # noqa: RUF001 (these are meant to look alike)
 
 
@@ -36,9 +36,9 @@ def read_printed(text: str, symbols: Collection[str] = ()) -> Printed | Interval
     6/5
     """
     words = bare(text, symbols)
-    lead = _LEAD.match(words)
-    relation = _RELATIONS.get((lead[1] or "").casefold(), "") if lead else ""
-    words = words[lead.end() :] if lead else words
+    prefix = _PREFIX.match(words)
+    relation = _RELATIONS.get((prefix[1] or "").casefold(), "") if prefix else ""
+    words = words[prefix.end() :] if prefix else words
     figure = read_interval(words) or read_numeral(words, symbols)
     if not relation:
         return figure
@@ -50,7 +50,7 @@ def read_printed(text: str, symbols: Collection[str] = ()) -> Printed | Interval
 def bare(text: str, symbols: Collection[str] = ()) -> str:
     """Return a figure with plain dashes and spaces, and without its units."""
     words = " ".join(re.sub("[$£€]", " ", text).translate(_DASHES).split())
-    for _ in range(_MOST_UNITS):
+    for _ in range(_MAX_UNITS):
         words = _UNIT.sub(lambda x: x[0] if set(x[0].split()) & set(symbols) else "", words)
     return words.removesuffix("…").removesuffix("...")
 

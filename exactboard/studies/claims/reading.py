@@ -39,7 +39,7 @@ class ClaimsFile:
 
 
 def read_claims(path: Path) -> ClaimsFile:
-    """Read a claims file, as far as its claims are independent of one another."""
+    """Read a claims file. Each claim is validated later, so a bad one doesn't stop the rest."""
     read = read_json if path.suffix.lower() == ".json" else read_toml
     head = read(decoded(read_bytes(path)))
     entries = head.get("claim") if isinstance(head, dict) else None

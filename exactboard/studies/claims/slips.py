@@ -17,7 +17,9 @@ _SUBTRACTION = "it was read as a subtraction; a range has its lower end first"
 
 def slip_in(analysis: Analysis, claim: Claim, finding: Finding) -> str:
     """Return the words for a slip that would account for a wrong figure, if there is one."""
-    readings = list(product(_steps(analysis, claim.question), _scales(claim, finding)))
+    readings = list(
+        product(_step_readings(analysis, claim.question), _scale_readings(claim, finding))
+    )
     for (steps, view, question), (sign, factor) in readings[1:]:
         with suppress(ExactboardError):
             other = replace(claim, question=f"{factor} * ({question})" if factor else question)
@@ -30,8 +32,8 @@ def slip_in(analysis: Analysis, claim: Claim, finding: Finding) -> str:
     return _SUBTRACTION if subtracted and not is_complement else ""
 
 
-def _steps(analysis: Analysis, question: str) -> Iterator[tuple[str, Analysis, str]]:
-    """Yield the question as it stands, and then with the other kind of step."""
+def _step_readings(analysis: Analysis, question: str) -> Iterator[tuple[str, Analysis, str]]:
+    """Yield the question as it stands, and then with rolls and turns exchanged."""
     yield "", analysis, question
     if analysis._spec.kind == "matrix":
         return
@@ -43,8 +45,8 @@ def _steps(analysis: Analysis, question: str) -> Iterator[tuple[str, Analysis, s
         yield words, analysis._with(by_roll=False), by_turn
 
 
-def _scales(claim: Claim, finding: Finding) -> Iterator[tuple[str, str]]:
-    """Yield the figure as it stands, and then the other way with its % sign."""
+def _scale_readings(claim: Claim, finding: Finding) -> Iterator[tuple[str, str]]:
+    """Yield the figure as it stands, and then with its % sign removed or added."""
     yield "", ""
     if finding.figure is None or finding.figure.odds or finding.figure.relation:
         return

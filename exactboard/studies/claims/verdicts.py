@@ -17,8 +17,8 @@ from exactboard.studies.claims.judging import Finding
 from exactboard.studies.claims.printed import is_per_cent
 
 _ORDER = ("exact", "rounded", "truncated", "sampling", "wrong")
-_FALSE_ALARM = sympy.Rational(27, 10_000)
-_MOST_SHOWN = 5
+_FALSE_POSITIVE_RATE = sympy.Rational(27, 10_000)
+_MAX_EXPLANATIONS_SHOWN = 5
 
 
 @dataclass(frozen=True, repr=False)
@@ -60,8 +60,8 @@ class Verdict:
             return
         simulated = f" from {self.trials:,} trials" if self.trials else ""
         per_cent = is_per_cent(self.printed)
-        yield f"printed {self.printed}{simulated}; true {_true(self._finding, per_cent)}"
-        if gap := _gap(self._finding, self.trials, per_cent):
+        yield f"printed {self.printed}{simulated}; true {_true_value_text(self._finding, per_cent)}"
+        if gap := _discrepancy_text(self._finding, self.trials, per_cent):
             yield f"its {self._finding.part} is {gap}" if self._finding.part else gap
         if self._slip:
             yield self._slip
@@ -78,15 +78,19 @@ class Verdict:
             )
             return
         yield f"of {tried}, it holds with these (maybe by chance):"
-        for each in self.explained_by[:_MOST_SHOWN]:
+        for each in self.explained_by[:_MAX_EXPLANATIONS_SHOWN]:
             yield f"  {as_flags(each.rules)}    # {each.verdict}"
-        if more := self.explained_by[_MOST_SHOWN:]:
+        if more := self.explained_by[_MAX_EXPLANATIONS_SHOWN:]:
             yield f"  and {len(more)} more, which --json lists"
 
 
 @dataclass(frozen=True, repr=False)
 class Verdicts(Sequence[Verdict]):
-    """A file's verdicts in order. `best_rules` make the most hold, if they beat the stated ones."""
+    """A file's verdicts in order.
+
+    `best_rules` are the changes under which the most claims hold, or None if no change does
+    better than the stated rules.
+    """
 
     source: str
     claims: Sequence[Verdict]
@@ -108,7 +112,7 @@ class Verdicts(Sequence[Verdict]):
         tally = ", ".join(f"{counts[name]} {name}" for name in (*_ORDER, "error") if counts[name])
         closing = [f"{len(self)} claim{'' if len(self) == 1 else 's'}: {tally}."]
         if (simulated := sum(bool(each.trials) for each in self)) > 1:
-            alarm = percent(1 - (1 - _FALSE_ALARM) ** simulated, 1)
+            alarm = percent(1 - (1 - _FALSE_POSITIVE_RATE) ** simulated, 1)
             closing.append(
                 f"Of {simulated} sound simulations, one fails by chance {alarm} of the time."
             )
@@ -118,7 +122,7 @@ class Verdicts(Sequence[Verdict]):
         return "\n\n".join([printable(self.source), "\n".join(map(repr, self)), "\n".join(closing)])
 
 
-def _true(finding: Finding, per_cent: bool) -> str:
+def _true_value_text(finding: Finding, per_cent: bool) -> str:
     """Return the true value in the printed figure's own form, and exactly."""
     value, figure = finding.value, finding.figure
     if finding.shown:
@@ -134,7 +138,7 @@ def _true(finding: Finding, per_cent: bool) -> str:
     return shown if exact == shown else f"{shown} ({exact})"
 
 
-def _gap(finding: Finding, trials: int | None, per_cent: bool) -> str:
+def _discrepancy_text(finding: Finding, trials: int | None, per_cent: bool) -> str:
     value, figure, spread = finding.value, finding.figure, finding.spread
     if finding.verdict == "exact" or figure is None or figure.relation:
         return ""

@@ -18,8 +18,9 @@ from exactboard.games.track.jumps import JUMP_RULES
 from exactboard.limits import in_force
 from exactboard.notation.numbers import text
 
-# What counts in a range, with the text on each side: all of it, its last number, or its first.
-_COUNTERS = r"()([-+\d./]+%?)()", r"(.*?)(\d+)(\D*)", r"(\D*)(\d+)(.*)"
+# A range's end as (prefix, number, suffix). The number that varies is the entire text, or else the
+# last integer in it, or else the first.
+_RANGE_PATTERNS = r"()([-+\d./]+%?)()", r"(.*?)(\d+)(\D*)", r"(\D*)(\d+)(.*)"
 
 
 @dataclass(frozen=True)
@@ -48,11 +49,11 @@ def axes_of(vary: Any) -> list[Axis]:
         raise ExactboardError("A sweep needs each rule to vary once, as in --vary dice=d2..d20.")
     _require_rows(math.prod(len(axis.choices) for axis in axes))
     for first, second in combinations(axes, 2):
-        _require_apart(first, second)
+        _require_disjoint(first, second)
     return axes
 
 
-def _require_apart(first: Axis, second: Axis) -> None:
+def _require_disjoint(first: Axis, second: Axis) -> None:
     """Refuse two axes that set the same rule, or a rule and a part of it."""
     ours, theirs = _paths(first), _paths(second)
     for paths, others in (ours, theirs), (theirs, ours):
@@ -65,7 +66,7 @@ def _require_apart(first: Axis, second: Axis) -> None:
 
 
 def _paths(axis: Axis) -> dict[tuple[str, ...], None]:
-    """Return all that an axis sets, in order. A ladder or a chute is the jump from its square."""
+    """Return the key paths that an axis sets, in order. Ladders and chutes count as `jumps`."""
     return dict.fromkeys(
         ("jumps", *path[1:]) if path[0] in JUMP_RULES and len(path) > 1 else path
         for _, rules in axis.choices
@@ -86,13 +87,13 @@ def _axis(key: str, values: list[Any]) -> Axis:
     match = re.fullmatch(r"(.*)\{(.*)\}(.*)", key)
     if not match:
         return Axis((key,), [((value,), {key: value}) for value in values])
-    places = _values(match[2])
-    _require_rows(len(places) * len(values))
+    keys = _values(match[2])
+    _require_rows(len(keys) * len(values))
     # With one value, the key alone tells the rows apart.
     width = min(len(values), 2)
     choices = [
-        ((place, value)[:width], {f"{match[1]}{place}{match[3]}": value})
-        for place in places
+        ((inner_key, value)[:width], {f"{match[1]}{inner_key}{match[3]}": value})
+        for inner_key in keys
         for value in values
     ]
     return Axis((key, f"{key} value")[:width], choices)
@@ -116,11 +117,11 @@ def _item(words: str) -> Iterable[Any]:
     if len(ends) == 1:
         return [literal(words)]
     first, (last, _, step) = ends[0].strip(), ends[-1].strip().partition(":")
-    for pattern in _COUNTERS:
+    for pattern in _RANGE_PATTERNS:
         a, b = re.fullmatch(pattern, first), re.fullmatch(pattern, last)
         if len(ends) == 2 and a and b and (a[1], a[3]) == (b[1], b[3]):
-            numbers = _counted(scalar(a[2]), scalar(b[2]), step)
-            # A whole number is read as if it were typed, so that a vast one stays text.
+            numbers = _progression(scalar(a[2]), scalar(b[2]), step)
+            # An integer is read as if it were typed, so that a very long one stays text.
             return (
                 plain(f"{a[1]}{text(x)}{a[3]}") if a[1] or a[3] or x.is_Integer else x
                 for x in numbers
@@ -128,7 +129,7 @@ def _item(words: str) -> Iterable[Any]:
     raise ExactboardError(f"{quoted(words)} is no range. Write it like 1..6, d2..d20 or 0..1:0.1.")
 
 
-def _counted(first: Any, last: Any, step: str) -> Iterable[Any]:
+def _progression(first: Any, last: Any, step: str) -> Iterable[Any]:
     if not step and (first.q != 1 or last.q != 1):
         raise ExactboardError("A range of fractions needs its step, as in 0.1..0.9:0.1.")
     stride = scalar(step or 1)

@@ -1,4 +1,4 @@
-"""One task, done for many sets of rules: here, on every core, or on a cluster."""
+"""One task, done for many sets of rules: in this process, on every core, or on a cluster."""
 
 import signal
 import time
@@ -15,9 +15,9 @@ from exactboard.progress import listening, tracked
 
 Rules = Mapping[str, Any]
 
-# Starting workers takes about a second each, which this many seconds of work repay.
-_WORTH_SHARING = 4
-_MOST_BATCHES = 500
+# Starting workers takes about a second each, so use them only for this many seconds of work.
+_PARALLEL_FROM_SECONDS = 4
+_MAX_BATCHES = 500
 
 
 @dataclass(frozen=True)
@@ -39,44 +39,46 @@ class Job:
 def results(
     job: Job, changes: Sequence[Rules], work: str, executor: Any = None
 ) -> Iterator[tuple[int, Any]]:
-    """Yield each result with its place among the changes, as soon as it is ready."""
+    """Yield each result with its index among the changes, as soon as it is ready."""
     if executor is not None and not hasattr(executor, "submit"):
         raise ExactboardError(
             f"{quoted(executor)} is no executor. Give a concurrent.futures one or a Dask client."
         )
-    yield from tracked(_all(job, changes, executor), work, len(changes))
+    yield from tracked(_run_all(job, changes, executor), work, len(changes))
 
 
-def _all(job: Job, changes: Sequence[Rules], executor: Any) -> Iterator[tuple[int, Any]]:
+def _run_all(job: Job, changes: Sequence[Rules], executor: Any) -> Iterator[tuple[int, Any]]:
     done, began = 0, time.monotonic()
-    # Each result here tells how long the rest would take.
+    # Start in this process, and estimate the remaining time from the results so far.
     while executor is None and done < len(changes):
         yield done, job(changes[done])
         done += 1
-        if done < len(changes) and _is_worth_sharing(
+        if done < len(changes) and _is_worth_parallelising(
             job, time.monotonic() - began, done, len(changes)
         ):
             break
     if done < len(changes):
-        yield from _shared(job, list(enumerate(changes))[done:], executor)
+        yield from _in_parallel(job, list(enumerate(changes))[done:], executor)
 
 
-def _is_worth_sharing(job: Job, seconds: float, done: int, size: int) -> bool:
-    if seconds < 0.5 or size - done < 2 or seconds * (size - done) / done < _WORTH_SHARING:
+def _is_worth_parallelising(job: Job, seconds: float, done: int, size: int) -> bool:
+    if seconds < 0.5 or size - done < 2 or seconds * (size - done) / done < _PARALLEL_FROM_SECONDS:
         return False
     import loky
 
     try:
-        return bool(loky.cpu_count() > 1 and _packed(job))
+        return bool(loky.cpu_count() > 1 and _pickled(job))
     except ExactboardError:
         return False
 
 
-def _shared(job: Job, waiting: list[tuple[int, Rules]], executor: Any) -> Iterator[tuple[int, Any]]:
+def _in_parallel(
+    job: Job, pending: list[tuple[int, Rules]], executor: Any
+) -> Iterator[tuple[int, Any]]:
     import cloudpickle
     import loky
 
-    packed, size = _packed(job), len(waiting) // _MOST_BATCHES + 1
+    pickled_job, size = _pickled(job), len(pending) // _MAX_BATCHES + 1
     with ExitStack() as cleanup:
         if executor is None:
             # Unlike the standard pool, loky's needs no guard around the user's main script.
@@ -88,20 +90,20 @@ def _shared(job: Job, waiting: list[tuple[int, Rules]], executor: Any) -> Iterat
         batches: dict[Future[bytes], list[tuple[int, Rules]]] = {}
         if not isinstance(executor, loky.ProcessPoolExecutor):
             cleanup.callback(lambda: [future.cancel() for future in batches])
-        for first in range(0, len(waiting), size):
-            batch = waiting[first : first + size]
-            batches[_submitted(executor, packed, cloudpickle.dumps(batch))] = batch
+        for first in range(0, len(pending), size):
+            batch = pending[first : first + size]
+            batches[_submitted(executor, pickled_job, cloudpickle.dumps(batch))] = batch
         for future in as_completed(batches):
             try:
                 found = cloudpickle.loads(future.result())
             except Exception as error:  # Each executor has its own errors for a worker that died.
-                found = [(place, _failure(error)) for place, _ in batches[future]]
+                found = [(index, _failure(error)) for index, _ in batches[future]]
             yield from found
 
 
-def _submitted(executor: Any, packed: bytes, batch: bytes) -> Any:
+def _submitted(executor: Any, pickled_job: bytes, batch: bytes) -> Any:
     try:
-        return executor.submit(_run_batch, packed, batch)
+        return executor.submit(_run_batch, pickled_job, batch)
     except Exception as error:  # Each executor has its own error for being closed.
         raise ExactboardError(
             f"The executor takes no work ({str(error).rstrip('.')}). Give one that is running."
@@ -114,7 +116,7 @@ def _failure(error: Exception) -> ExactboardError:
     return ExactboardError(f"Its worker failed ({type(error).__name__}). Run this row by itself.")
 
 
-def _packed(job: Job) -> bytes:
+def _pickled(job: Job) -> bytes:
     """Return the job as bytes. Cloudpickle can carry a game's lambdas, which pickle can't."""
     import cloudpickle
 
@@ -126,10 +128,10 @@ def _packed(job: Job) -> bytes:
         ) from None
 
 
-def _run_batch(packed: bytes, batch: bytes) -> bytes:
+def _run_batch(pickled_job: bytes, batch: bytes) -> bytes:
     import cloudpickle
 
-    job = cloudpickle.loads(packed)
+    job = cloudpickle.loads(pickled_job)
     return bytes(
-        cloudpickle.dumps([(place, job(rules)) for place, rules in cloudpickle.loads(batch)])
+        cloudpickle.dumps([(index, job(rules)) for index, rules in cloudpickle.loads(batch)])
     )

@@ -27,7 +27,7 @@ from exactboard.notation.numbers import decimal, shortened, text
 from exactboard.studies.sweeps.ranges import Axis, axes_of
 from exactboard.studies.sweeps.running import Job, results
 
-_MOST_NOTES = 10
+_MAX_NOTES = 10
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Row:
 
 @dataclass(frozen=True, repr=False)
 class Sweep(Sequence[Row]):
-    """A sweep's rows. `complete` is false if it was interrupted, and holds just those it did."""
+    """A sweep's rows. `complete` is false if it was interrupted, and then some rows are missing."""
 
     varied: list[str]
     questions: list[str]
@@ -71,7 +71,7 @@ class Sweep(Sequence[Row]):
         require_column(by, [*self.questions, *self.varied])
         values = [{**row.varied, **row.answers}.get(by) for row in self.rows]
         ranked = [
-            (_rank(x), row) for x, row in zip(values, self.rows, strict=True) if x is not None
+            (_sort_key(x), row) for x, row in zip(values, self.rows, strict=True) if x is not None
         ]
         try:
             ranked.sort(key=lambda pair: pair[0], reverse=reverse)
@@ -140,7 +140,7 @@ def sweep(model: Any, *questions: Any, vary: Any, executor: Any = None) -> Sweep
     except KeyboardInterrupt:
         message = f"The sweep was interrupted after {len(found):,} of {len(rows):,} rows."
         warnings.warn(message, ExactboardWarning, stacklevel=2)
-    filled = [_filled(rows[place], found[place]) for place in sorted(found)]
+    filled = [_filled(rows[index], found[index]) for index in sorted(found)]
     _require_some_answer(filled, asked)
     for note in _notes(filled, analysis._compiler.model.notes):
         warnings.warn(note, ExactboardWarning, stacklevel=2)
@@ -169,12 +169,12 @@ def _answers(questions: Sequence[str], analysis: Analysis) -> Row:
     for question in questions:
         try:
             answer = analysis.ask(question)
-            # Tables and enclosures put their work off, and it should be done on the worker.
+            # Tables and enclosures are lazy: evaluate them here, on the worker.
             repr(answer)
             answers[question] = answer
         except ExactboardError as error:
             refusal = refusal or str(error)
-    # `notes` would explore a game that no question has needed to.
+    # `notes` would explore a game that no question has had to explore.
     notes = analysis.notes if "_unconditioned" in vars(analysis) else analysis._compiler.model.notes
     return Row({}, {}, answers, refusal, tuple(notes))
 
@@ -186,7 +186,7 @@ def _filled(row: Row, result: Row | ExactboardError) -> Row:
 
 
 def _require_some_answer(rows: Sequence[Row], questions: Sequence[str]) -> None:
-    """Refuse a sweep whose rows are all refused alike: the fault is in no combination."""
+    """Refuse a sweep whose rows are all refused alike: no one combination is the cause."""
     refusals = {row.refusal for row in rows}
     if len(refusals) != 1 or not (refusal := refusals.pop()):
         return
@@ -195,22 +195,22 @@ def _require_some_answer(rows: Sequence[Row], questions: Sequence[str]) -> None:
         raise ExactboardError(refusal)
 
 
-def _notes(rows: Sequence[Row], told: Sequence[str]) -> Iterator[str]:
+def _notes(rows: Sequence[Row], already_shown: Sequence[str]) -> Iterator[str]:
     """Yield each new note on how the rows' models were read, with the rows that it is about."""
     about: dict[str, list[Row]] = {}
     for row in rows:
         for note in row._notes:
-            if note not in told:
+            if note not in already_shown:
                 about.setdefault(note, []).append(row)
-    for note, (first, *others) in islice(about.items(), _MOST_NOTES):
+    for note, (first, *others) in islice(about.items(), _MAX_NOTES):
         rules = ", ".join(f"{key}={spelled(value)}" for key, value in first.rules.items())
         more = f" and in {len(others):,} more of the rows" if others else ""
         yield f"With {rules}{more}: {note}"
-    if len(about) > _MOST_NOTES:
-        yield f"Notes not shown: {len(about) - _MOST_NOTES:,}. Add the question notes to see all."
+    if len(about) > _MAX_NOTES:
+        yield f"Notes not shown: {len(about) - _MAX_NOTES:,}. Add the question notes to see all."
 
 
-def _rank(value: Any) -> Any:
+def _sort_key(value: Any) -> Any:
     """Return what a value sorts by: a number if it spells one, and d9 before d10."""
     if isinstance(value, Enclosure):
         # Two equal enclosures could never be compared.

@@ -1,4 +1,4 @@
-"""Each method for quantiles and modes, against plain lists of exact chances."""
+"""Each method for quantiles and modes, against plain lists of exact probabilities."""
 
 from fractions import Fraction
 from itertools import accumulate, islice
@@ -8,7 +8,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import exactboard as eb
-from exactboard.exact.phase_type.mode import contenders, exact_mode
+from exactboard.exact.phase_type.mode import candidate_modes, exact_mode
 from exactboard.exact.phase_type.quantile import by_bisection, by_geometric_tail, scan
 from exactboard.exact.phase_type.squaring import by_squaring
 from exactboard.expressions.reading import scalar
@@ -17,52 +17,54 @@ from tests.strategies import absorbing_matrices
 from tests.support import R, heads_running, refused
 
 
-def waiting_and_chances(matrix, count=60):
+def distribution_and_probabilities(matrix, count=60):
     last = len(matrix) - 1
-    wait = eb.analyze(matrix, start=0, finished=[last]).length._wait
-    return wait, length_chances(matrix, 0, [last], count)
+    distribution = eb.analyze(matrix, start=0, finished=[last]).length._wait
+    return distribution, length_chances(matrix, 0, [last], count)
 
 
 @given(absorbing_matrices(weights=st.sampled_from([1, 3, 10**20, 10**200])))
-def test_floating_point_bounds_hold_the_exact_chance(matrix):
-    wait, chances = waiting_and_chances(matrix, 12)
-    for (lower, upper), exact in zip(islice(wait.bounds(), 12), accumulate(chances), strict=True):
+def test_floating_point_bounds_hold_the_exact_probability(matrix):
+    distribution, probabilities = distribution_and_probabilities(matrix, 12)
+    for (lower, upper), exact in zip(
+        islice(distribution.bounds(), 12), accumulate(probabilities), strict=True
+    ):
         assert Fraction(lower) <= exact <= Fraction(upper)
         assert upper - lower < 1e-12
 
 
 @given(absorbing_matrices(), st.integers(1, 30), st.sampled_from([0, 1, 10**-30]))
 def test_a_method_that_claims_a_proof_is_right(matrix, step, short_by):
-    wait, chances = waiting_and_chances(matrix)
-    sums = list(accumulate(chances))
-    level = sums[step] - chances[step] * Fraction(short_by) / 2
+    distribution, probabilities = distribution_and_probabilities(matrix)
+    sums = list(accumulate(probabilities))
+    level = sums[step] - probabilities[step] * Fraction(short_by) / 2
     assume(level > 0)
     expected = next(n for n, reached in enumerate(sums) if reached >= level)
-    least, proved = scan(wait, scalar(level), 100)
+    least, proved = scan(distribution, scalar(level), 100)
     assert least == expected if proved else least <= expected
-    guess, proved = by_squaring([wait], scalar(level), 192)
+    guess, proved = by_squaring([distribution], scalar(level), 192)
     assert guess == expected or not proved
     assert proved or level == sums[step]
-    assert by_bisection(wait, scalar(level), 0) == expected
+    assert by_bisection(distribution, scalar(level), 0) == expected
 
 
 @given(absorbing_matrices())
 def test_both_methods_find_the_mode(matrix):
-    wait, chances = waiting_and_chances(matrix)
-    assume(any(chances))
-    expected = chances.index(max(chances))
-    assert exact_mode(wait, 100) == expected
-    assert expected in (contenders(wait) or [expected])
+    distribution, probabilities = distribution_and_probabilities(matrix)
+    assume(any(probabilities))
+    expected = probabilities.index(max(probabilities))
+    assert exact_mode(distribution, 100) == expected
+    assert expected in (candidate_modes(distribution) or [expected])
 
 
 @pytest.mark.parametrize("heads", [9, 20, 45])
 def test_two_methods_agree_on_a_far_median(heads):
-    wait, half = eb.analyze(heads_running(heads)).length._wait, scalar("1/2")
-    assert by_squaring([wait], half, 192) == (by_geometric_tail(wait, half), True)
+    distribution, half = eb.analyze(heads_running(heads)).length._wait, scalar("1/2")
+    assert by_squaring([distribution], half, 192) == (by_geometric_tail(distribution, half), True)
 
 
 def test_a_far_median_of_a_periodic_chain():
-    # It can finish only on even steps, so its median is twice that of the plain wait.
+    # It can finish only on even steps, so its median is twice that of the aperiodic chain.
     rare = Fraction(1, 10**18)
     plain = eb.analyze([[1 - rare, rare], [0, 1]]).length.median
     assert eb.analyze([[0, 1, 0], [1 - rare, 0, rare], [0, 0, 1]]).length.median == 2 * plain
@@ -74,7 +76,7 @@ def test_a_mode_that_floating_point_takes_for_a_tie(tilt, mode):
     assert eb.analyze([[0, chance, 1 - chance], [0, 0, 1], [0, 0, 1]]).length.mode == mode
 
 
-def test_a_mode_where_the_chances_hardly_fall():
+def test_a_mode_where_the_probabilities_hardly_fall():
     rare = Fraction(1, 10**30)
     for steps in 50, 10**6:
         game = eb.analyze([[0, 1, 0], [0, 1 - rare, rare], [0, 0, 1]], limits={"steps": steps})
@@ -86,7 +88,7 @@ def test_a_mode_where_the_chances_hardly_fall():
         _ = eb.analyze(slow, limits={"steps": 100}).length.mode
 
 
-def test_exact_chances_find_a_late_mode_and_the_first_of_two():
+def test_exact_probabilities_find_a_late_mode_and_the_first_of_two():
     # A third finishes at once, and the rest after 4 steps.
     late = [
         [0, "2/3", 0, 0, "1/3"],
@@ -109,11 +111,11 @@ def test_a_level_on_a_step_or_just_past_it(steps):
     assert length.quantile(level + Fraction(1, 10**700)) == steps + 1
 
 
-def test_a_tail_that_is_not_yet_steady_proves_nothing():
+def test_a_tail_that_is_not_yet_geometric_proves_nothing():
     # A slow part and a quick part, and then one that play enters only after 64 steps.
     mixed = [["999/1000", 0, "1/1000"], [0, "998/1000", "2/1000"], [0, 0, 1]]
-    wait = eb.analyze(mixed, start={0: "1/2", 1: "1/2"}).length._wait
-    assert by_geometric_tail(wait, scalar("0.99999")) is None
+    distribution = eb.analyze(mixed, start={0: "1/2", 1: "1/2"}).length._wait
+    assert by_geometric_tail(distribution, scalar("0.99999")) is None
     early = eb.analyze("[1/2 1/2; 0 1]").length._wait
     assert by_geometric_tail(early, scalar("0.7")) is None
     stuck = eb.analyze("[0.98 0.01 0.01; 0 1 0; 0 0 1]", finished=[1]).length._wait
@@ -121,7 +123,7 @@ def test_a_tail_that_is_not_yet_steady_proves_nothing():
 
 
 def test_without_squaring_a_far_quantile_is_stepped_to_or_refused(monkeypatch):
-    monkeypatch.setattr("exactboard.exact.phase_type.squaring._MOST_WORK", 0)
+    monkeypatch.setattr("exactboard.exact.phase_type.squaring._MAX_WORK", 0)
 
     def median(rare, steps):
         rows = [[0, 1, 0], [1 - rare, 0, rare], [0, 0, 1]]
@@ -149,9 +151,9 @@ def test_squaring_finds_a_race_s_quantiles(in_turn):
     assert by_squaring(waits, scalar("1 - 1/10^99"), 16) == (0, False)
 
 
-def test_a_tail_is_not_steady_while_play_still_finds_new_states():
-    # Half of all play leaks slowly. The rest walks for 100 steps, and then finishes.
+def test_a_tail_is_not_geometric_while_new_states_are_still_reached():
+    # Half of the mass is absorbed slowly. The rest is absorbed after a path of 100 steps.
     rows = {0: {0: "999/1000", 101: "1/1000"}} | {i: {i + 1: 1} for i in range(1, 101)}
-    wait = eb.analyze(rows | {101: {101: 1}}, start={0: "1/2", 1: "1/2"}).length._wait
+    distribution = eb.analyze(rows | {101: {101: 1}}, start={0: "1/2", 1: "1/2"}).length._wait
     # The least n with 0.999^n <= 1/2 is 693.
-    assert by_geometric_tail(wait, scalar("3/4")) == 693
+    assert by_geometric_tail(distribution, scalar("3/4")) == 693

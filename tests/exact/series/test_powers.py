@@ -26,7 +26,7 @@ def test_a_symbol_in_the_start_alone():
     assert chain.after(100)[0] == sympy.Symbol("q") / 2**100
 
 
-def test_rows_whose_denominators_share_nothing():
+def test_rows_whose_denominators_are_coprime():
     primes = list(sympy.primerange(1000, 1200))
     rows = {i: {i + 1: R(1, p), 0: 1 - R(1, p)} for i, p in enumerate(primes)}
     chain = eb.analyze(rows | {len(primes): {0: 1}})
@@ -36,10 +36,10 @@ def test_rows_whose_denominators_share_nothing():
 
 
 @pytest.mark.parametrize(
-    ("chance", "size", "most"), [("1/100", 2, 50), ("p", 2, 10), ("1/100", 1000, 25)]
+    ("probability", "size", "most"), [("1/100", 2, 50), ("p", 2, 10), ("1/100", 1000, 25)]
 )
-def test_the_steps_that_fit_in_the_digits(chance, size, most):
-    row = {0: scalar(chance), 1: 1 - scalar(chance)}
+def test_the_steps_that_fit_in_the_digits(probability, size, most):
+    row = {0: scalar(probability), 1: 1 - scalar(probability)}
     powers = Powers(dict.fromkeys(range(size), row), {0: scalar(1)})
     with eb.Limits(digits=100):
         assert (powers.within_limits(most), powers.within_limits(most + 1)) == (True, False)
@@ -47,15 +47,15 @@ def test_the_steps_that_fit_in_the_digits(chance, size, most):
 
 def test_bounds_allow_for_the_roundings_of_many_steps_and_of_wide_rows():
     # Each float lies below its fraction, so the errors add up.
-    size, chance = 300, Fraction(1, 3)
+    size, probability = 300, Fraction(1, 3)
     for matrix, factor in [
-        ({0: {0: scalar(chance)}}, chance),
+        ({0: {0: scalar(probability)}}, probability),
         (dict.fromkeys(range(size), dict.fromkeys(range(size), scalar(f"1/{size}"))), 1),
     ]:
-        floats, start = FloatPowers(matrix), dict.fromkeys(matrix, scalar(chance))
+        floats, start = FloatPowers(matrix), dict.fromkeys(matrix, scalar(probability))
         for steps, vector in enumerate(islice(floats.onward(start), 1, 700 // len(matrix) + 9), 1):
             lower, upper = floats.bounds(float(vector[0]), steps)
-            assert Fraction(lower) <= chance * factor**steps <= Fraction(upper)
+            assert Fraction(lower) <= probability * factor**steps <= Fraction(upper)
 
 
 def test_the_quick_bound_at_the_limit_on_steps():

@@ -35,12 +35,12 @@ def test_the_least_common_multiple(a):
 )
 def test_repeated_roots_give_the_series(function):
     formula = closed_form(scalar(function), z, n)
-    top, bottom = sympy.fraction(sympy.together(sympy.sympify(function)))
+    numerator, denominator = sympy.fraction(sympy.together(sympy.sympify(function)))
     series = sum(sympy.expand(formula.subs(n, k).doit()) * z**k for k in range(7))
-    assert sympy.rem(sympy.expand(series * bottom - top), z**7, z) == 0
+    assert sympy.rem(sympy.expand(series * denominator - numerator), z**7, z) == 0
 
 
-def test_a_sum_over_roots_of_what_is_not_ours_to_read():
+def test_a_sum_over_roots_that_is_left_to_sympy():
     # The roots' squares sum to 2, and there are three roots.
     total = RootSum(x**3 - x - 1, sympy.Lambda(x, (sympy.sqrt(2) * x + 1) * x), x)
     assert sympy.expand(total.doit()) == 2 * sympy.sqrt(2)

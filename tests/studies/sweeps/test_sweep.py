@@ -190,7 +190,7 @@ def test_any_executor_carries_a_game_with_lambdas(pool):
 
 
 def test_work_that_repays_it_goes_to_other_processes(monkeypatch):
-    monkeypatch.setattr(running, "_is_worth_sharing", lambda *_: True)
+    monkeypatch.setattr(running, "_is_worth_parallelising", lambda *_: True)
     game = eb.Game(0, "d6", lambda *_: os.getpid(), lambda state: state > 0)
     rows = eb.sweep(game, "absorbing", vary=SIDES)
     assert [row.answers["absorbing"] == [os.getpid()] for row in rows] == [True] + [False] * 3
