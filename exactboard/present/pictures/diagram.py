@@ -7,6 +7,7 @@ import cmath
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Any, TypeAlias
 
 import networkx as nx
@@ -21,12 +22,12 @@ Arrow: TypeAlias = tuple[int, int]
 _TIMES: Any = np.linspace(0, 1, 81)
 _BENDS = (0.0, 0.16, -0.16, 0.3, -0.3, 0.45, -0.45, 0.7, -0.7)
 _CLEARANCE = 1.4
-_CLASH = 1000
+_OVERLAP_COST, _RANK_COST = 1000, 0.6
 
 
 @dataclass(frozen=True)
 class Diagram:
-    """Where everything goes. `faults` weighs crossings, and overlaps far more."""
+    """The positions of states, arrows and labels. `faults` penalises crossings and overlaps."""
 
     states: Points
     lines: dict[Arrow, Points]
@@ -38,50 +39,47 @@ def arranged(count: int, sizes: Mapping[Arrow, complex]) -> Diagram:
     """Return the clearest of a few layouts, given the width and height of each arrow's label."""
     gap = 3.6 + max(size.real for size in sizes.values())
     tried = []
-    for rank, shape in enumerate(_shapes(count, list(sizes))):
+    for rank, layout in enumerate(_layouts(count, list(sizes))):
         for spread in 1, 1.25, 1.6, 2, 2.6:
-            states = shape * gap * spread
+            states = layout * gap * spread
             lines, hits = _lines(states, list(sizes))
             labels, overlaps = _labels(states, lines, sizes)
             span = max(np.ptp(states.real), np.ptp(states.imag))
-            faults = hits + overlaps + 1.5 * _crossings(lines) + span / 20 + rank * 0.6
+            faults = hits + overlaps + 1.5 * _crossings(lines) + span / 20 + rank * _RANK_COST
             tried.append(Diagram(states, lines, labels, float(faults)))
             if overlaps + hits < 1:
                 break
+        # No later layout can win, and the last one imports scipy.optimize, which is slow.
+        if min(diagram.faults for diagram in tried) <= (rank + 1) * _RANK_COST:
+            break
     return min(tried, key=lambda diagram: diagram.faults)
 
 
-def _shapes(count: int, arrows: list[Arrow]) -> Iterator[Points]:
-    """Yield a row, a circle and a shape that follows the graph, with neighbours 1 apart."""
+def _layouts(count: int, arrows: list[Arrow]) -> Iterator[Points]:
+    """Yield a row, a circle and Kamada and Kawai's layout, with the closest states 1 apart."""
     if count <= 8:
         yield np.arange(count, dtype=np.complex128)
-    if count > 2:
-        circle = np.exp(1j * np.pi * (0.5 + (1 - 2 * np.arange(count)) / count))
-        circle /= abs(circle[1] - circle[0])
-        yield circle
-        yield _relaxed(circle, arrows)
+    if count <= 2:
+        return
+    graph: nx.Graph[int] = nx.empty_graph(count)
+    # Clockwise, with the first two states level at the top.
+    yield _points(nx.circular_layout(graph)).conj() * 1j * cmath.exp(1j * math.pi / count)
+    graph.add_edges_from(arrows)
+    # Join the components, which networkx would place very far apart.
+    nx.add_path(graph, [min(component) for component in nx.connected_components(graph)])
+    points = _points(nx.kamada_kawai_layout(graph))
+    # Make the principal axis horizontal, with the first state on the left.
+    points *= cmath.exp(-0.5j * cmath.phase((points**2).sum()))
+    yield -points if points[0].real > 0 else points
 
 
-def _relaxed(points: Points, arrows: list[Arrow]) -> Points:
-    """Move the points until their distances are near those in the graph (stress majorization)."""
-    graph: nx.Graph[int] = nx.Graph(arrows)
-    wanted = nx.floyd_warshall_numpy(graph, range(len(points)))
-    wanted[np.isinf(wanted)] = wanted[np.isfinite(wanted)].max() + 1
-    others = ~np.eye(len(points), dtype=bool)
-    weights = others / np.maximum(wanted, 1) ** 2
-    for _ in range(300):
-        steps = points[:, None] - points
-        aims = points + wanted * steps / np.maximum(abs(steps), 1e-9)
-        points = (points + (weights * aims).sum(axis=1) / weights.sum(axis=1)) / 2
-    points = points - points.mean()
-    points = points * cmath.exp(-0.5j * cmath.phase((points**2).sum()))
-    if points[0].real > 0:
-        points = -points
-    return np.asarray(points / max(abs(points[:, None] - points)[others].min(), 0.3))
+def _points(layout: Mapping[int, Any]) -> Points:
+    points = np.array([complex(*position) for position in layout.values()])
+    return np.asarray(points / max(min(abs(a - b) for a, b in combinations(points, 2)), 0.03))
 
 
 def _lines(states: Points, arrows: list[Arrow]) -> tuple[dict[Arrow, Points], float]:
-    """Bend each arrow as little as keeps it off other states and its own way back."""
+    """Bend each arrow as little as keeps it off other states and the reverse arrow."""
     lines, hits = {}, 0
     for i, j in arrows:
         if i != j:
@@ -90,7 +88,7 @@ def _lines(states: Points, arrows: list[Arrow]) -> tuple[dict[Arrow, Points], fl
             tries = (_arc(states[i], states[j], bend) for bend in bends)
             clear = next((x for x in tries if _distance(x, others) > _CLEARANCE), None)
             if clear is None:
-                hits += _CLASH
+                hits += _OVERLAP_COST
             lines[i, j] = _arc(states[i], states[j], 0.16) if clear is None else clear
     for i, j in arrows:
         if i == j:
@@ -103,10 +101,10 @@ def _self_loop(states: Points, i: int, lines: list[Points]) -> Points:
     taken = np.concatenate([np.delete(states, i), *lines])
     outward = states[i] - states.mean()
     first = outward / abs(outward) if np.ptp(states.imag) > 1 and outward else 1j
-    ways = [first * cmath.exp(1j * math.pi * k / 8) for k in sorted(range(-7, 9), key=abs)]
-    way = max(ways, key=lambda x: min(_distance(states[[i]] + 2 * x, taken), 1.6))
+    directions = [first * cmath.exp(1j * math.pi * k / 8) for k in sorted(range(-7, 9), key=abs)]
+    direction = max(directions, key=lambda x: min(_distance(states[[i]] + 2 * x, taken), 1.6))
     turn = np.exp(1j * math.pi * 0.78 * (1 - 2 * _TIMES))
-    return np.asarray(states[i] + way * (1.38 + 0.58 * turn))
+    return np.asarray(states[i] + direction * (1.38 + 0.58 * turn))
 
 
 def _arc(start: complex, end: complex, bend: float) -> Points:
@@ -132,13 +130,15 @@ def _labels(
         line, size = lines[arrow], sizes[arrow]
         if arrow[0] == arrow[1]:
             tip = line[len(line) // 2]
-            way = (tip - states[arrow[0]]) / abs(tip - states[arrow[0]])
-            spots = np.array([tip + 0.55 * complex(way.real * size.real, way.imag * size.imag)])
+            direction = (tip - states[arrow[0]]) / abs(tip - states[arrow[0]])
+            spots = np.array(
+                [tip + 0.55 * complex(direction.real * size.real, direction.imag * size.imag)]
+            )
         else:
             middle = line[len(line) // 6 : len(line) - len(line) // 5]
             spots = middle[np.argsort(abs(np.arange(len(middle)) - len(middle) / 2))]
         rest = [points for other, points in lines.items() if other != arrow]
-        cost = _CLASH * _within(spots, np.array(centres), (np.array(boxes) + size) / 2)
+        cost = _OVERLAP_COST * _within(spots, np.array(centres), (np.array(boxes) + size) / 2)
         cost += 2 * (_within(spots, np.concatenate([states, *rest]), np.array(size / 2)) > 0)
         labels[arrow] = complex(spots[cost.argmin()])
         faults += float(cost.min())
@@ -148,7 +148,7 @@ def _labels(
 
 
 def _within(spots: Points, points: Points, reach: Points) -> NDArray[np.int64]:
-    """Count, for each spot, the points that are within reach both across and up."""
+    """Count, for each spot, the points that are within reach horizontally and vertically."""
     steps = spots[:, None] - points
     return np.asarray(((abs(steps.real) < reach.real) & (abs(steps.imag) < reach.imag)).sum(1))
 
