@@ -34,6 +34,7 @@ class ExactRace:
         self.fractions = {
             each: _probability_generating_function(each) for each in dict.fromkeys(players)
         }
+        # The common denominator of the players' generating functions. Pickles hold this name.
         self.bottom = reduce(
             Polynomial.lcm, (denominator for _, denominator in self.fractions.values())
         )

@@ -70,11 +70,11 @@ def _between(first: str, second: str) -> Interval | None:
     if left and right:
         ends = [first, second]
     elif left:  # 1 in 600-700
-        denominators = _ascending(left["whole"], second)
+        denominators = _ascending(left["denominator"], second)
         ends = [f"{left['count']} {left['link']} {denominator}" for denominator in denominators]
     elif right:  # 2-3 in 1000
         counts = _ascending(first, right["count"])
-        ends = [f"{count} {right['link']} {right['whole']}" for count in counts]
+        ends = [f"{count} {right['link']} {right['denominator']}" for count in counts]
     else:
         ends = _ascending(first, second)
     if not ends:

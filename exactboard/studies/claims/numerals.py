@@ -14,14 +14,14 @@ from exactboard.expressions.reading import scalar
 _SCALE_EXPONENTS = {"%": -2, "percent": -2, "per cent": -2, "‰": -3}
 _SCALE_EXPONENTS |= {"hundred": 2, "thousand": 3, "million": 6, "billion": 9, "trillion": 12}
 SCALE = "|".join(_SCALE_EXPONENTS)
-SHARE = re.compile(r"(?i)(?P<count>\S+) (?P<link>in|out of|per(?! cent)) (?P<whole>.+)")
+SHARE = re.compile(r"(?i)(?P<count>\S+) (?P<link>in|out of|per(?! cent)) (?P<denominator>.+)")
 
 _NAMED = {"true": True, "yes": True, "false": False, "no": False}
 _NAMED |= dict.fromkeys(["oo", "inf", "infinite", "infinity", "∞"], sympy.oo)
 _SUPERSCRIPTS = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")
 _GROUPED = r"(?<![\d.,])[1-9]\d{0,2}(?:,\d{3})+\b"
 _DECIMAL = re.compile(
-    r"(?P<sign>[-+]?)(?=\.?[0-9])(?P<whole>[1-9][0-9]{0,2}(?:[, _][0-9]{3})+|[0-9]*)"
+    r"(?P<sign>[-+]?)(?=\.?[0-9])(?P<integer>[1-9][0-9]{0,2}(?:[, _][0-9]{3})+|[0-9]*)"
     r"(?:\.(?P<places>[0-9]*))?(?:\s*(?:e|[x×*·]\s*10\s*(?:\^|\*\*))(?P<power>[-+]?[0-9]{1,5}))?"
     rf"\s*(?P<scale>{SCALE})?"
 )
@@ -76,7 +76,7 @@ def _single(words: str, symbols: Collection[str] = ()) -> Printed:
 def _share(share: re.Match[str]) -> Printed:
     """In `1 in 640` it is 640 that was rounded, and in `2 in 1000` it is 2."""
     count_text = "1" if share["count"].lower() == "one" else share["count"]
-    denominator_text = re.sub(rf"(?i)^(?:a )?(?={SCALE})", "1 ", share["whole"])
+    denominator_text = re.sub(rf"(?i)^(?:a )?(?={SCALE})", "1 ", share["denominator"])
     count, denominator = _single(count_text), _single(denominator_text)
     if not (
         count.is_number
@@ -100,7 +100,7 @@ def _decimal(words: str) -> Printed | None:
     match = _DECIMAL.fullmatch(raised.translate(_SUPERSCRIPTS))
     if not match:
         return None
-    integer_part, places = re.sub(r"\D", "", match["whole"]), match["places"] or ""
+    integer_part, places = re.sub(r"\D", "", match["integer"]), match["places"] or ""
     power = int(match["power"] or 0) + _SCALE_EXPONENTS.get(match["scale"], 0) - len(places)
     unit, figures = expression(scalar(f"1e{power}")), (integer_part + places).lstrip("0")
     zeros = 0 if match["places"] is not None else len(figures[2:]) - len(figures[2:].rstrip("0"))
