@@ -7,8 +7,8 @@ from .errors import LimitError as LimitError
 from .expressions.enclosure import Enclosure as Enclosure
 from .games.distribution import Distribution as Distribution
 from .games.game import Game as Game
-from .games.game import Move as Move
 from .games.loop.loop import Loop as Loop
+from .games.move import Move as Move
 from .games.track.track import Track as Track
 from .limits import Limits as Limits
 from .notation.numbers import text as text

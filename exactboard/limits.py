@@ -11,8 +11,13 @@ from exactboard.errors import ExactboardError, LimitError, quoted, suggestion
 
 Result = TypeVar("Result")
 
-# The limit on states also bounds what they take up, at these rates.
-MOVES_PER_STATE, BYTES_PER_STATE = 16, 1000
+# The limit on states also bounds what comes with them. Each allowance is the first rate for each
+# state, until that reaches the cap; but it is never less than the second rate.
+_ALLOWANCES = {
+    "moves": (16, 16_000_000, 10),
+    "bytes": (1000, 500_000_000, 250),
+    "faces": (16, 4_000_000, 2),
+}
 
 _UNITS = {"race": "digits", "power": "digits"}
 
@@ -44,7 +49,7 @@ class Limits:
     '300d6'
     """
 
-    states: int = 250_000
+    states: int = 2_000_000
     digits: int = 1_000_000
     steps: int = 1_000_000
     bytes: int = 50_000_000
@@ -123,9 +128,15 @@ def _within_own_limits(method: Callable[..., Result]) -> Callable[..., Result]:
     return bounded
 
 
-def remembered(read: Callable[..., Result]) -> Callable[..., Result]:
+def allowance(name: str) -> int:
+    """Return how many `moves`, `bytes` of states or `faces` of dice the limit on states allows."""
+    states, (rate, cap, least_rate) = in_force().states, _ALLOWANCES[name]
+    return max(min(rate * states, cap), least_rate * states)
+
+
+def remembered(read: Callable[..., Result], most: int = 4096) -> Callable[..., Result]:
     """Cache a reader's latest results, apart for each set of limits that let them pass."""
-    cached = lru_cache(maxsize=4096)(lambda _, *given: read(*given))
+    cached = lru_cache(maxsize=most)(lambda _, *given: read(*given))
     return wraps(read)(lambda *given: cached(in_force(), *given))
 
 

@@ -24,6 +24,10 @@ attempts = [
     lambda: eb.analyze(eb.Loop(squares=1000000000)),
     lambda: eb.analyze(game, dice="1000000d1000000"),
     lambda: eb.analyze(game, miss={6: 10**9}).ends,
+    lambda: eb.analyze("monopoly", jail_tries=10**9).period,
+    lambda: eb.analyze("monopoly", doubles_limit=10**9).period,
+    lambda: eb.analyze(game, roll_again=[6], again_limit=10**9).ends,
+    lambda: eb.analyze(eb.Game((), [1], lambda history, roll: (*history, roll))).ends,
     lambda: eb.analyze("[1e999999999 0; 0 1]"),
     lambda: game.ask("9^9^9^9"),
     lambda: game.ask("(1 + n + z)^1000"),
@@ -130,6 +134,12 @@ def test_any_rule_may_be_given_a_number_too_long_for_python_to_print(kind, numbe
             with suppress(eb.ExactboardError):
                 board = eb.analyze(kind(squares=9), limits={"states": 99}, **{rule: value})
                 assert sum(board.after(1).values()) == 1
+
+
+def test_a_long_count_is_no_fault_where_play_never_runs_it_up():
+    rules = {"squares": 4, "dice": [2], "roll_again": [2], "again_limit": 10**9, "miss": {1: 10**9}}
+    assert eb.analyze(rules).length.mean == 1
+    assert eb.analyze(eb.Loop(squares=4, jail=1, jail_tries=10**9, doubles_limit=0)).period == 1
 
 
 def test_chains_of_jumps_are_limited_in_all():

@@ -50,6 +50,8 @@ def interface(command):
     results = {
         "Analysis": game,
         "Length": game.length,
+        "accumulated()": game.accumulated("chute"),
+        "Move()": eb.Move(0),
         "Table": game.visits,
         "Enclosure": eb.analyze(game, limits={"race": 1}).race(2).wins[1],
         "classes[]": game.classes[0],

@@ -6,15 +6,15 @@ import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import sympy
 
 from exactboard.analysis import outcomes, position, rewards, sequences, structure
 from exactboard.analysis.dice import dice_totals
-from exactboard.analysis.formulas import symbols_of
 from exactboard.analysis.lengths import passage
 from exactboard.analysis.lengths.absorption_time import AbsorptionTime
+from exactboard.analysis.lengths.accumulated import Accumulated, RewardSum
 from exactboard.analysis.lengths.conditional_length import ConditionalLength
 from exactboard.analysis.lengths.length import Length
 from exactboard.analysis.lengths.race import Race, race, seats
@@ -24,15 +24,17 @@ from exactboard.errors import ExactboardError, ExactboardWarning, located
 from exactboard.formats.load import load
 from exactboard.formats.spec import ModelSpec
 from exactboard.games.chain import Chain
-from exactboard.games.compile import Compiler, Start
+from exactboard.games.compiled import CompiledModel, Start
 from exactboard.games.rules.overrides import idle_changes
-from exactboard.libraries import nx
 from exactboard.limits import Limits, as_limits
 from exactboard.notation.html import html_table
 from exactboard.notation.matrix import NamedMatrix
 from exactboard.notation.numbers import text
 from exactboard.notation.record import Record
 from exactboard.notation.table import Table
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 _ENDLESS = "A turn can go on for ever. Once it can't end, each roll counts as a turn."
 
@@ -65,11 +67,11 @@ def analyzed(
     """Do what `analyze` does, with the rules in a table."""
     if isinstance(model, Analysis):
         analysis = model._changed(rules, as_limits(limits or model._limits))
-        told = model._compiler.model.notes
+        told = model._compiled.model.notes
     else:
         with as_limits(limits):
             analysis, told = analysis_of(load(model, rules)), ()
-    for note in *analysis._compiler.model.notes, *idle_changes(analysis._spec.rules, rules):
+    for note in *analysis._compiled.model.notes, *idle_changes(analysis._spec.rules, rules):
         if note not in told:
             warnings.warn(note, ExactboardWarning, stacklevel=3)
     return analysis
@@ -77,8 +79,8 @@ def analyzed(
 
 def analysis_of(source: ModelSpec) -> Analysis:
     """Return the analysis of a model that has been read, and warn of nothing."""
-    compiler = source.compiler()
-    return Analysis(source, compiler, View(compiler.usual_start))
+    compiled = source.compiled()
+    return Analysis(source, compiled, View(compiled.usual_start))
 
 
 def as_analysis(model: Any) -> Analysis:
@@ -93,12 +95,12 @@ class Analysis(Record):
     or a roll in the view `by_roll`.
     """
 
-    def __init__(self, source: ModelSpec, compiler: Compiler, view: View) -> None:
-        self._spec, self._compiler, self._view = source, compiler, view
+    def __init__(self, source: ModelSpec, compiled: CompiledModel, view: View) -> None:
+        self._spec, self._compiled, self._view = source, compiled, view
         self._races: dict[object, Race] = {}
 
     def __repr__(self) -> str:
-        model, view = self._compiler.model, self._view
+        model, view = self._compiled.model, self._view
         steps = "by roll" if view.by_roll else "by turn"
         return f"<Analysis of {model.game.name!r}, {steps}{', given' if view.conditions else ''}>"
 
@@ -121,7 +123,7 @@ class Analysis(Record):
     @property
     def notes(self) -> list[str]:
         """What was mended or assumed in reading the model."""
-        return [*self._compiler.model.notes, *([_ENDLESS] if self._unconditioned.endless else [])]
+        return [*self._compiled.model.notes, *([_ENDLESS] if self._unconditioned.endless else [])]
 
     # Views
 
@@ -133,7 +135,7 @@ class Analysis(Record):
     def starting_at(self, where: Any) -> Analysis:
         """Return the view from another square, or from a mapping of squares to probabilities."""
         with located("starting_at"):
-            return self._with(start=self._compiler.start_at(where))
+            return self._with(start=self._compiled.start_at(where))
 
     def given(self, *outcomes: Any) -> Analysis:
         """Return the view on condition that play ends on one of these squares, or ends at all."""
@@ -143,13 +145,16 @@ class Analysis(Record):
 
     @cached_property
     def graph(self) -> nx.MultiDiGraph[Any]:
-        """The frozen graph of states. Edges have `roll`, `probability`, `events`, `ends_turn`."""
+        """The frozen graph of states, with an edge for each way that a roll can turn out.
+
+        Edges have `roll`, `probability`, `events`, `amounts` and `ends_turn`.
+        """
         return self._chain.multigraph()
 
     @property
     def states(self) -> list[Any]:
         """The states that steps begin and end in, in the order of `matrix`."""
-        return self._chain.states_of(self._chain.walk.step_boundaries)
+        return self._chain.states_of(self._chain.step_boundaries)
 
     @property
     def matrix(self) -> sympy.Matrix:
@@ -159,12 +164,12 @@ class Analysis(Record):
     @property
     def transient(self) -> list[Any]:
         """The states that play is sure to leave for good."""
-        return self._chain.states_of(self._chain.walk.transient)
+        return self._chain.states_of(self._chain.transient)
 
     @property
     def absorbing(self) -> list[Any]:
         """The states where play has finished. One where it is merely stuck is in `traps`."""
-        return self._chain.states_of(self._chain.walk.finished)
+        return self._chain.states_of(self._chain.finished)
 
     @property
     def fundamental(self) -> sympy.Matrix:
@@ -179,7 +184,7 @@ class Analysis(Record):
     @property
     def is_absorbing(self) -> bool:
         """Whether play can finish from every state."""
-        return len(self._chain.walk.finishing) == len(self._chain.walk.rows)
+        return len(self._chain.can_finish) == len(self._chain.matrix)
 
     @property
     def is_irreducible(self) -> bool:
@@ -218,13 +223,11 @@ class Analysis(Record):
         return outcomes.reaches(self._chain, squares)
 
     @cached_property
-    def length(self) -> AbsorptionTime | ConditionalLength:
+    def length(self) -> Length:
         """The distribution of the game's length."""
-        if conditions := self._view.conditions:
-            return ConditionalLength(
-                AbsorptionTime(outcomes.until(self._unconditioned, conditions))
-            )
-        return AbsorptionTime(self._unconditioned.walk)
+        if condition := self._chain.condition:
+            return Length(ConditionalLength(condition))
+        return Length(AbsorptionTime(self._chain.solutions.chain))
 
     def time_to(self, *squares: Any) -> Length:
         """Return the steps until one first ends on one of these squares; 0 if play starts there."""
@@ -243,12 +246,53 @@ class Analysis(Record):
         return rewards.visits(self._chain)
 
     def total(self, what: str | Mapping[Any, Any]) -> sympy.Expr:
-        """Return the expected sum over a game: of an event, or of a reward for each roll."""
+        """Return the expected sum of rewards over a game.
+
+        Args:
+            what: An event's name, for the sum of its amounts; or a mapping of events to weights,
+                and of squares to the reward for a roll that ends there.
+
+        >>> from exactboard import Game, Move
+        >>> game = Game(0, "d6", lambda _, roll: Move(roll, events={"pts": roll}), lambda x: x == 6)
+        >>> analyze(game).total("pts"), analyze(game).total({"pts": 2, 1: -10})
+        (21, 32)
+        """
         return rewards.total(self._chain, what)
 
     def rate(self, what: str | Mapping[Any, Any]) -> sympy.Expr:
-        """Return the long-run sum for each step: of an event, or of a reward for each roll."""
+        """Return the long-run sum of rewards for each step.
+
+        Args:
+            what: An event's name or a mapping, as for `total`.
+
+        >>> analyze("[1/2 1/2; 1 0]").rate({1: 6})
+        2
+        """
         return rewards.rate(self._chain, what)
+
+    def discounted(self, what: str | Mapping[Any, Any], factor: Any) -> sympy.Expr:
+        """Return the expected sum of rewards, with step k (from 0) weighted by factorᵏ.
+
+        Args:
+            what: An event's name or a mapping, as for `total`.
+            factor: A number from 0 to 1, or a symbol.
+
+        >>> analyze("[0 1; 1 0]").discounted({1: 1}, "1/2")
+        4/3
+        """
+        return rewards.discounted(self._chain, what, factor)
+
+    def accumulated(self, what: str | Mapping[Any, Any]) -> Accumulated:
+        """Return the distribution of the sum of rewards over a game, whose mean is `total`.
+
+        Args:
+            what: An event's name or a mapping, as for `total`.
+
+        >>> chutes = analyze("chutes-and-ladders").accumulated("chute")
+        >>> chutes.median, chutes.shortest
+        (3, 0)
+        """
+        return Accumulated(RewardSum(rewards.Rewards.of(self._chain, what)))
 
     @cached_property
     def rolls_per_turn(self) -> sympy.Expr:
@@ -278,11 +322,11 @@ class Analysis(Record):
 
     def sequence(self, *rolls: Any) -> sequences.Played:
         """Play these rolls. Each is a total, or the dice in order, as `(2, 2)` is."""
-        return sequences.sequence(self._unconditioned, rolls, self._chain.walk.h_transform)
+        return sequences.sequence(self._unconditioned, rolls, self._chain.condition)
 
     def always(self, *rolls: Any) -> sequences.Repeated:
         """Play this pattern of rolls over and over."""
-        return sequences.always(self._unconditioned, rolls, self._chain.walk.h_transform)
+        return sequences.always(self._unconditioned, rolls, self._chain.condition)
 
     @cached_property
     def shortest_wins(self) -> ShortestWins:
@@ -293,7 +337,7 @@ class Analysis(Record):
         """Return the race of independent players: a number of them, or their start squares."""
         if self._view.conditions:
             raise ExactboardError("A race has no condition, as its players end apart. Drop given.")
-        starts = seats(players, self._compiler, self._view.start)
+        starts = seats(players, self._compiled, self._view.start)
         if starts not in self._races:
             chains = {start: self._with(start=start)._chain for start in dict.fromkeys(starts)}
             self._races[starts] = race([chains[start] for start in starts])
@@ -304,35 +348,33 @@ class Analysis(Record):
     def _with(self, **changes: Any) -> Analysis:
         view = replace(self._view, **changes)
         with self._limits:
-            return self if view == self._view else Analysis(self._spec, self._compiler, view)
+            return self if view == self._view else Analysis(self._spec, self._compiled, view)
 
     def _changed(self, rules: Mapping[str, Any], limits: Limits | None = None) -> Analysis:
         """Return the same view of the model under other rules."""
         with limits or self._limits:
             fresh = analysis_of(self._spec.changed(rules))
-            usual = "start" in rules or self._view.start == self._compiler.usual_start
-            start = fresh._view.start if usual else fresh._compiler.start_at(self._view.start)
+            usual = "start" in rules or self._view.start == self._compiled.usual_start
+            start = fresh._view.start if usual else fresh._compiled.start_at(self._view.start)
         return fresh._with(**{**vars(self._view), "start": start})
 
     @property
     def _interpreter(self) -> Interpreter:
-        return Interpreter(self, lambda: symbols_of(self._unconditioned.walk))
+        return Interpreter(self, lambda: self._unconditioned.all_symbols)
 
     @cached_property
     def _unconditioned(self) -> Chain:
         """The chain on no condition."""
         with self._limits:
-            chain = self._compiler.chain(self._view.start, by_roll=self._view.by_roll)
+            chain = Chain.of(self._compiled, self._view.start, by_roll=self._view.by_roll)
         if chain.endless:
             warnings.warn(_ENDLESS, ExactboardWarning, stacklevel=2)
         return chain
 
     @cached_property
     def _chain(self) -> Chain:
-        conditions = self._view.conditions
-        return (
-            outcomes.given(self._unconditioned, conditions) if conditions else self._unconditioned
-        )
+        chain, conditions = self._unconditioned, self._view.conditions
+        return chain.conditioned(outcomes.condition(chain, conditions)) if conditions else chain
 
     @cached_property
     def _matrix(self) -> sympy.Matrix:
@@ -349,4 +391,4 @@ class Analysis(Record):
 
 def _restored(source: ModelSpec, limits: Limits, view: View) -> Analysis:
     with limits:
-        return Analysis(source, source.compiler(), view)
+        return Analysis(source, source.compiled(), view)

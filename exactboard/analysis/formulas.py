@@ -5,11 +5,9 @@ from collections.abc import Callable, Collection
 import sympy
 
 from exactboard.errors import ExactboardError, quoted
-from exactboard.exact.linear.sparse import entries
 from exactboard.exact.numbers.rational_functions import RationalFunction
-from exactboard.exact.numbers.scalars import Scalar, symbols_in
+from exactboard.exact.numbers.scalars import Scalar
 from exactboard.exact.series.closed_form import closed_form
-from exactboard.markov.sparse_chain import SparseChain
 
 N, Z = sympy.symbols("n z")
 
@@ -17,11 +15,6 @@ N, Z = sympy.symbols("n z")
 def is_formula(steps: object) -> bool:
     """Say whether a number of steps is given by a symbol."""
     return isinstance(steps, sympy.Expr) and bool(steps.free_symbols)
-
-
-def symbols_of(walk: SparseChain) -> dict[str, sympy.Symbol]:
-    """Return the symbols in a walk's probabilities, by name."""
-    return symbols_in([*entries(walk.rows), *(walk.initial or {}).values()])
 
 
 def require_unused(symbol: sympy.Symbol, taken: Collection[str]) -> None:

@@ -6,38 +6,39 @@ from functools import partial
 import sympy
 
 from exactboard.errors import ExactboardError, listed, quoted
+from exactboard.exact.linear.node_set import NodeSet
 from exactboard.exact.numbers.scalars import expression
 from exactboard.games.chain import Chain
-from exactboard.markov.solutions import ChainSolutions, finishing_chance, finishing_chances
-from exactboard.markov.sparse_chain import SparseChain
+from exactboard.markov.conditioning import HTransform
+from exactboard.markov.solutions import ChainSolutions
 from exactboard.notation.table import Table
 
 
 def ends(chain: Chain) -> sympy.Expr:
     """Return the chance that play ever finishes."""
-    return expression(chain.flow.chance_of_entering(chain.walk.finished))
+    return expression(chain.solutions.absorption_probability(chain.finished))
 
 
 def outcomes(chain: Chain) -> Table:
     """Return the chance of finishing on each final square."""
-    _ = chain.walk.start
-    return Table(chain.places, partial(_outcome, chain.flow), chain.squares_of(chain.walk.finished))
+    _ = chain.start
+    return Table(chain.places, partial(_outcome, chain.solutions), chain.squares_of(chain.finished))
 
 
-def _outcome(flow: ChainSolutions, nodes: frozenset[int]) -> sympy.Expr:
-    return expression(flow.chance_of_entering(nodes & flow.walk.finished))
+def _outcome(solutions: ChainSolutions, nodes: frozenset[int]) -> sympy.Expr:
+    return expression(solutions.absorption_probability(solutions.chain.finished & nodes))
 
 
 def traps(chain: Chain) -> list[Hashable]:
     """Return the squares that play can reach and can't finish from."""
-    walk = chain.walk
-    stuck = frozenset(walk.rows) - walk.finishing
-    return chain.squares_of(stuck & walk.reachable) if stuck else []
+    stuck = chain.nodes - chain.can_finish
+    return chain.squares_of(stuck & chain.reachable) if stuck else []
 
 
 def reaches(chain: Chain, keys: Sequence[object]) -> sympy.Expr:
     """Return the chance of ever standing on one of these squares."""
-    return expression(finishing_chance(chain.walk.stopped_at(targets(chain, keys, "reaches"))))
+    stopped = chain.stopped_at(targets(chain, keys, "reaches"))
+    return expression(ChainSolutions(stopped, chain.condition).finishing_probability())
 
 
 def targets(chain: Chain, keys: Sequence[object], purpose: str) -> frozenset[int]:
@@ -49,19 +50,18 @@ def targets(chain: Chain, keys: Sequence[object], purpose: str) -> frozenset[int
     return chain.places.select(*keys)
 
 
-def endings(chain: Chain, keys: Sequence[object], purpose: str) -> frozenset[int]:
+def endings(chain: Chain, keys: Sequence[object], purpose: str) -> NodeSet:
     """Return the finished nodes on these squares."""
-    walk = chain.walk
     for key in keys:
         nodes = targets(chain, [key], purpose)
-        if nodes and nodes.isdisjoint(walk.finished):
-            known = listed(chain.squares_of(walk.finished))
+        if nodes and chain.finished.isdisjoint(nodes):
+            known = listed(chain.squares_of(chain.finished))
             advice = f"Choose from {known}." if known else "It never ends."
             raise ExactboardError(f"{purpose}: Play doesn't end on {quoted(key)}. {advice}")
-    return walk.finished & frozenset().union(*(targets(chain, [key], purpose) for key in keys))
+    return chain.finished & frozenset().union(*(targets(chain, [key], purpose) for key in keys))
 
 
-def winning(chain: Chain, purpose: str, rivals: Collection[Chain] = ()) -> frozenset[int]:
+def winning(chain: Chain, purpose: str, rivals: Collection[Chain] = ()) -> NodeSet:
     """Return the finished nodes that win: the rule `goal`, or the one ending that there is."""
     if chain.model.goal is not None:
         # A game's squares are found by playing, so some may be known only from a rival's start.
@@ -71,28 +71,24 @@ def winning(chain: Chain, purpose: str, rivals: Collection[Chain] = ()) -> froze
             if key in chain.places or not any(key in rival.places for rival in rivals)
         ]
         return endings(chain, own, "goal")
-    squares = chain.squares_of(chain.walk.finished)
+    squares = chain.squares_of(chain.finished)
     if len(squares) > 1:
         raise ExactboardError(
             f"{purpose} needs to know which endings win, of {listed(squares)}. "
             "List them in the rule goal, as with --set goal=..."
         )
-    return chain.walk.finished
+    return chain.finished
 
 
-def until(chain: Chain, conditions: Sequence[Sequence[object]]) -> SparseChain:
-    """Return the walk that finishes only on a square from each condition that names any."""
-    walk, keys = chain.walk, conditions[-1]
-    wanted = walk.finished.intersection(*(endings(chain, x, "given") for x in conditions if x))
-    if wanted.isdisjoint(walk.rows if walk.initial is None else walk.reachable):
+def condition(chain: Chain, conditions: Sequence[Sequence[object]]) -> HTransform:
+    """Return the condition that play ends, on a square from each of these lists that names any."""
+    wanted, keys = chain.finished, conditions[-1]
+    for each in filter(None, conditions):
+        wanted &= endings(chain, each, "given")
+    if wanted.isdisjoint(chain.nodes if chain.initial is None else chain.reachable):
         where = f" on {listed(keys)}" if keys else ""
         raise ExactboardError(
             f"given: Play never ends{where} from this start, so nothing can be given that. "
             "Choose another ending or start."
         )
-    return walk.stopped_at(wanted)
-
-
-def given(chain: Chain, conditions: Sequence[Sequence[object]]) -> Chain:
-    """Return the chain on condition that play ends, and as the conditions say."""
-    return chain.conditioned(dict(finishing_chances(until(chain, conditions))))
+    return HTransform(chain.stopped_at(wanted))

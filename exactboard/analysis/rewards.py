@@ -1,119 +1,187 @@
 """What play adds up: visits, events and rewards, over a game or for each step."""
 
+import operator
 from collections.abc import Mapping
-from functools import partial
+from dataclasses import dataclass
+from functools import cached_property, partial
 
+import numpy as np
 import sympy
 
-from exactboard.analysis.variances import Gain
 from exactboard.errors import ExactboardError, located, quoted, suggestion
-from exactboard.exact.linear.sparse import Vector, dot, sum_by_key
+from exactboard.exact.linear.arrays import Categorical, Mask
+from exactboard.exact.linear.node_set import NodeSet
+from exactboard.exact.linear.solve import solve
+from exactboard.exact.linear.vectors import Vector, dot, ones, sum_by_key
 from exactboard.exact.numbers.scalars import (
     ONE,
+    ZERO,
+    Ratio,
     Scalar,
+    brief,
     expression,
-    is_negative,
     require_no_symbols,
+    sign,
     substituted,
     symbols_in,
 )
 from exactboard.expressions.reading import scalar
 from exactboard.games.chain import Chain
-from exactboard.games.game import Pause
+from exactboard.markov.moments import conditional_moments, moments
 from exactboard.markov.solutions import ChainSolutions
 from exactboard.notation.table import Table, sum_over
 
 
+@dataclass(frozen=True)
+class Rewards:
+    """An amount for each transition of a chain's state space.
+
+    On a conditioned chain, `unconditioned` has the same rewards without the condition.
+    """
+
+    chain: Chain
+    amounts: Categorical[Scalar]
+    unconditioned: "Rewards | None" = None
+
+    @staticmethod
+    def of(chain: Chain, what: object) -> "Rewards":
+        """Return the rewards of an event, or of a mapping of events and squares to weights."""
+        weights, by_node = _weights(chain, what)
+
+        def amounts(own: Chain) -> Categorical[Scalar]:
+            space = own.space
+            if not by_node:
+                return space.amounts(weights)
+            codes = np.zeros(len(space), np.int32)
+            worth = Categorical.of([ZERO, *by_node.values()])
+            codes[list(by_node)] = worth.codes[1:]
+            arriving = Categorical(codes[space.targets] * space.has_roll, worth.values)
+            return arriving.combine(space.amounts(weights), operator.add)
+
+        plain = chain.unconditioned
+        return Rewards(chain, amounts(chain), Rewards(plain, amounts(plain)) if plain else None)
+
+    @cached_property
+    def expected(self) -> Vector:
+        """The expected reward of one transition, from each node that may earn any."""
+        return self.chain.space.reward_matrix(self.amounts).row_sums()
+
+    @cached_property
+    def recurring(self) -> Mask:
+        """Which transitions earn something, and may be taken for ever."""
+        return self.amounts.where() & self.chain.solutions.recurrent.holds(self.chain.space.sources)
+
+    def moments(self, order: int) -> list[Scalar]:
+        """Return the moments of a finite sum over one game, from the 0th."""
+        chain = self.chain
+        if chain.condition and (plain := self.unconditioned):
+            matrices = partial(plain.chain.space.reward_matrix, plain.amounts)
+            return conditional_moments(chain.condition, matrices, order)
+        # Nothing more is earned once play has left these.
+        earning = NodeSet.of(chain.space.sources[self.amounts.where()]) & chain.reachable
+        nodes = chain.matrix.leading_to(earning) & chain.reachable
+        return moments(chain, nodes, partial(chain.space.reward_matrix, self.amounts), order)
+
+    def infinite_total(self) -> sympy.Expr:
+        """Return `oo` or `-oo`, for rewards that recur."""
+        solutions = self.chain.solutions
+        signs = set(map(sign, self.amounts[self.recurring].compact.values))
+        if len(signs) > 1 or None in signs:
+            classes = solutions.classes_among(self.chain.space.sources[self.recurring])
+            rates = [dot(self.expected, solutions.stationary(closed)) for closed in classes]
+            require_no_symbols(symbols_in(rates), "The sign of this endless total")
+            signs = set(map(sign, rates))
+        if signs in ({1}, {-1}):
+            return signs.pop() * sympy.oo
+        raise ExactboardError(
+            "This total has no value: play may go on for ever, gaining and losing. "
+            "Ask for its rate."
+        )
+
+
+def _weights(chain: Chain, what: object) -> tuple[dict[str, Scalar], Vector]:
+    """Return the weight of each event, and the reward for a roll that ends on each node."""
+    if isinstance(what, str):
+        if what not in chain.events:
+            advice = suggestion(what, sorted(chain.events, key=lambda name: (len(name), name)))
+            raise ExactboardError(f"There is no event {quoted(what)}. {advice}")
+        return {what: ONE}, {}
+    if not isinstance(what, Mapping):
+        raise ExactboardError(
+            f"{quoted(what)} can't be added up. Give an event's name, or a table of squares "
+            "and rewards such as {39: 400}."
+        )
+    weights, pairs = {}, []
+    for key, value in what.items():
+        with located(f"The reward for {quoted(key)}"):
+            reward = substituted(scalar(value), chain.model.values)
+        if isinstance(key, str) and key not in chain.places:
+            if key in chain.events:
+                weights[key] = reward
+                continue
+            if near := suggestion(key, chain.events, " ").strip():
+                raise ExactboardError(f"There is no event {quoted(key)}. {near}")
+        pairs += [(node, reward) for node in chain.places.select(key)]
+    return weights, sum_by_key(pairs)
+
+
 def visits(chain: Chain) -> Table:
     """Return the expected number of steps that begin on each square."""
-    _ = chain.walk.start
-    return Table(chain.places, partial(_visits, chain.flow))
+    _ = chain.start
+    return Table(chain.places, partial(_visits, chain.solutions))
 
 
-def _visits(flow: ChainSolutions, nodes: frozenset[int]) -> sympy.Expr:
-    walk = flow.walk
-    counted = (nodes & walk.step_boundaries & walk.reachable) - walk.finished
-    if not counted <= walk.transient:
-        return sympy.oo
-    return sum_over(flow.visits, counted)
+def _visits(solutions: ChainSolutions, nodes: frozenset[int]) -> sympy.Expr:
+    chain = solutions.chain
+    counted = (chain.step_boundaries & nodes & chain.reachable) - chain.finished
+    return sum_over(solutions.visits, counted) if counted <= chain.transient else sympy.oo
 
 
 def total(chain: Chain, what: object) -> sympy.Expr:
-    """Return the expected sum over a game of an event, or of rewards by square."""
-    flow, rewards = chain.flow, rewards_of(chain, what)
-    lasting = flow.destinations_among(rewards)
-    if not lasting:
-        return expression(dot(rewards, flow.visits))
-    if isinstance(what, str):
-        return sympy.oo
-    rates = [dot(rewards, flow.shares(closed)) for closed in lasting]
-    if isinstance(what, Mapping) and len(signs := _signs(what)) == 1:
-        return signs.pop() * sympy.oo
-    require_no_symbols(symbols_in(rates), "The sign of this endless total")
-    if all(rates) and len(falling := set(map(is_negative, rates))) == 1:
-        return -sympy.oo if falling.pop() else sympy.oo
-    raise ExactboardError(
-        "This total has no value: play may go on for ever, gaining and losing. Ask for its rate."
-    )
-
-
-def _signs(rewards: Mapping[object, object]) -> set[int]:
-    return {-1 if is_negative(value) else 1 for value in map(scalar, rewards.values()) if value}
+    """Return the expected sum over a game of an event, or of rewards by event and square."""
+    rewards = Rewards.of(chain, what)
+    if rewards.recurring.any():
+        return rewards.infinite_total()
+    if chain.condition:
+        return expression(rewards.moments(1)[1])
+    # The visits serve every total, so many of them cost one solve.
+    return expression(dot(rewards.expected, chain.solutions.visits))
 
 
 def rate(chain: Chain, what: object) -> sympy.Expr:
-    """Return the long-run sum, for each step, of an event or of rewards by square."""
-    rewards = rewards_of(chain, what)
-    if not chain.endless.isdisjoint(rewards):
+    """Return the long-run sum, for each step, of an event or of rewards by event and square."""
+    expected = Rewards.of(chain, what).expected
+    if not chain.endless.isdisjoint(expected):
         raise ExactboardError("A turn may never end, so this has no rate by turn. Ask by_roll.")
-    return expression(chain.flow.rate(rewards))
+    return expression(chain.solutions.rate(expected))
+
+
+def discounted(chain: Chain, what: object, factor: object) -> sympy.Expr:
+    """Return the expected sum, where step k from 0 is weighted by the factor's kth power."""
+    with located("discounted"):
+        weight = substituted(scalar(factor), chain.model.values)
+        if isinstance(weight, Ratio) and not 0 <= weight <= 1:
+            raise ExactboardError(f"The factor is {brief(weight)}. Give one from 0 to 1.")
+    if weight == 1:
+        return total(chain, what)
+    expected = Rewards.of(chain, what).expected
+    # Discounting is the same as ending play, at the end of each step, with probability 1 − factor.
+    matrix = chain.matrix.restricted(chain.reachable - chain.finished)
+    weights = Categorical(chain.step_boundaries.holds(matrix.targets).astype(int), [ONE, weight])
+    matrix = matrix.with_entries(matrix.entries.combine(weights, operator.mul))
+    return expression(dot(chain.start, solve(matrix.where(matrix.entries.where()), expected)))
 
 
 def rolls_per_turn(by_turn: Chain) -> sympy.Expr:
     """Return the rolls for each turn: in the long run, or mean over mean if play always ends."""
     if by_turn.endless:
         return sympy.oo
-    walk, flow = by_turn.walk, by_turn.flow
-    rolling = dict.fromkeys(by_turn.rolling, ONE)
-    turning = dict.fromkeys(walk.step_boundaries - walk.finished, ONE)
-    if walk.start.keys() <= walk.finished:
+    solutions = by_turn.solutions
+    rolls, turns = ones(by_turn.rolling), ones(by_turn.step_boundaries - by_turn.finished)
+    if by_turn.finished >= by_turn.start.keys():
         raise ExactboardError("Play is over at the start, so it has no turns. Start elsewhere.")
-    if rolling == turning:
+    if rolls.keys() == turns.keys():
         return sympy.Integer(1)
-    if walk.reachable <= walk.finishing:
-        return expression(dot(rolling, flow.visits) / dot(turning, flow.visits))
-    return expression(flow.rate(rolling) / flow.rate(turning))
-
-
-def rewards_of(chain: Chain, what: object) -> Vector:
-    """Return the expected reward of the roll from each node that has one."""
-    gain = gain_of(chain, what)
-    pairs = ((node, edge) for node, leaving in chain.edges.items() for edge in leaving)
-    return sum_by_key((node, edge.chance * x) for node, edge in pairs if (x := gain(node, edge)))
-
-
-def gain_of(chain: Chain, what: object) -> Gain:
-    """Return what each edge earns: of an event, or of rewards by square."""
-    if not isinstance(what, str):
-        worth = _worth(chain, what)
-        return lambda _, edge: 0 if edge.roll is Pause.NO_ROLL else worth.get(edge.target, 0)
-    if what not in chain.events:
-        advice = suggestion(
-            what, sorted(chain.events, key=lambda name: (len(str(name)), str(name)))
-        )
-        raise ExactboardError(f"There is no event {quoted(what)}. {advice}")
-    return lambda _, edge: edge.events.count(what)
-
-
-def _worth(chain: Chain, what: object) -> dict[int, Scalar]:
-    if not isinstance(what, Mapping):
-        raise ExactboardError(
-            f"{quoted(what)} can't be added up. Give an event's name, or a table of squares "
-            "and rewards such as {39: 400}."
-        )
-    pairs = []
-    for key, value in what.items():
-        with located(f"The reward for {quoted(key)}"):
-            reward = substituted(scalar(value), chain.model.values)
-        pairs += [(node, reward) for node in chain.places.select(key)]
-    return sum_by_key(pairs)
+    if by_turn.reachable <= by_turn.can_finish:
+        return expression(dot(rolls, solutions.visits) / dot(turns, solutions.visits))
+    return expression(solutions.rate(rolls) / solutions.rate(turns))

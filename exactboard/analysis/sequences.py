@@ -13,7 +13,7 @@ from exactboard.errors import ExactboardError, listed, located, quoted
 from exactboard.exact.numbers.scalars import ONE, ZERO, Scalar, expression, substituted, total
 from exactboard.games.chain import Chain
 from exactboard.games.dice import face_of, ways_to_roll
-from exactboard.markov.sparse_chain import HTransform
+from exactboard.markov.conditioning import HTransform
 from exactboard.notation.record import Record
 
 
@@ -66,30 +66,26 @@ class _Token:
     """A token that is moved by hand, along the edges of a chain."""
 
     def __init__(self, chain: Chain) -> None:
-        if len(chain.walk.start) > 1:
+        if len(chain.start) > 1:
             raise ExactboardError("Chance decides where play starts. Choose with starting_at.")
         self.chain = chain
-        (self.node,) = self.nodes = list(chain.walk.start)
+        (self.node,) = self.nodes = list(chain.start)
         self.chances: list[Scalar] = []
         self.sources: list[int] = []
         self.steps = 0
 
     @property
     def finished(self) -> bool:
-        return self.node in self.chain.walk.finished
+        return self.node in self.chain.finished
 
     @property
     def path(self) -> list[Hashable]:
         return [self.chain.squares[node] for node in self.nodes]
 
-    def chance(self, h_transform: HTransform | None) -> Scalar:
+    def chance(self, condition: HTransform | None) -> Scalar:
         """Return the chance of the rolls so far, on the condition that `leaning` stands for."""
         chance = math.prod(self.chances, start=ONE)
-        if h_transform is None:
-            return chance
-        return (
-            chance * h_transform.chances.get(self.node, ZERO) / h_transform.chances[self.nodes[0]]
-        )
+        return chance * condition.ratio(self.nodes[0], self.node) if condition else chance
 
     def roll(self, roll: object) -> None:
         self.chances.append(
@@ -100,7 +96,7 @@ class _Token:
     def _step(self, state: object) -> Scalar:
         """Move in a matrix, where a roll is the next state. An impossible path has chance 0."""
         (target,) = self.chain.places.nodes[self.chain.layout.square_of(state)]
-        chance = self.chain.walk.rows[self.node].get(target, ZERO)
+        chance = self.chain.matrix[self.node].get(target, ZERO)
         self.sources.append(self.node)
         self._advance(target)
         return chance
@@ -111,7 +107,7 @@ class _Token:
                 f"The game is over after {len(self.chances)} rolls. Leave out the rest."
             )
         while self.node not in self.chain.rolling:
-            self._advance(self.chain.edges[self.node][0].target)
+            self._advance(self.chain.space.transitions(self.node)[0].target)
         self.sources.append(self.node)
         place = self.chain.layout.label(self.chain.squares[self.node])
         with located(f"Roll {len(self.nodes)} ({quoted(roll)}, from {place})"):
@@ -120,7 +116,7 @@ class _Token:
         return total(ways.values())
 
     def _advance(self, target: int) -> None:
-        self.steps += self.node in self.chain.walk.step_boundaries
+        self.steps += self.node in self.chain.step_boundaries
         self.node = target
 
     def _ways(self, roll: object) -> dict[Hashable, Scalar]:
@@ -128,12 +124,16 @@ class _Token:
         dice = model.game.dice_at(self.chain.states[self.node])
         ways = {way: substituted(x, model.values) for way, x in ways_to_roll(dice, roll).items()}
         if not any(ways.values()):
-            faces = dict.fromkeys(face_of(dice, edge.roll) for edge in self.chain.edges[self.node])
+            faces = dict.fromkeys(
+                face_of(dice, edge.roll) for edge in self.chain.space.transitions(self.node)
+            )
             raise ExactboardError(f"That can't be rolled. Choose from {listed(faces)}.")
         return ways
 
     def _result(self, ways: dict[Hashable, Scalar]) -> int:
-        found = {(x.roll, x.target) for x in self.chain.edges[self.node] if x.roll in ways}
+        found = {
+            (x.roll, x.target) for x in self.chain.space.transitions(self.node) if x.roll in ways
+        }
         targets = {target for _, target in found}
         if len(targets) == 1:
             return targets.pop()
@@ -146,15 +146,15 @@ class _Token:
         raise ExactboardError(f"That total may be doubles or not. Give the dice, as in {doubles}.")
 
 
-def sequence(chain: Chain, rolls: Sequence[object], h_transform: HTransform | None) -> Played:
+def sequence(chain: Chain, rolls: Sequence[object], condition: HTransform | None) -> Played:
     """Play the rolls in order."""
     token = _Token(chain)
     for roll in _spread(rolls):
         token.roll(roll)
-    return Played(token, token.chance(h_transform))
+    return Played(token, token.chance(condition))
 
 
-def always(chain: Chain, rolls: Sequence[object], h_transform: HTransform | None) -> Repeated:
+def always(chain: Chain, rolls: Sequence[object], condition: HTransform | None) -> Repeated:
     """Play the pattern until the game finishes or comes round again."""
     if not (pattern := _spread(rolls)):
         raise ExactboardError("always needs a pattern. Give one roll or more.")
@@ -167,10 +167,10 @@ def always(chain: Chain, rolls: Sequence[object], h_transform: HTransform | None
         seen[moment] = len(seen)
         token.roll(roll)
     if token.finished:
-        return Repeated(token, token.chance(h_transform), lap=0)
+        return Repeated(token, token.chance(condition), lap=0)
     lap = len(seen) - seen[moment]
     forced = all(chance == 1 for chance in token.chances[-lap:])
-    return Repeated(token, token.chance(h_transform) if forced else ZERO, lap)
+    return Repeated(token, token.chance(condition) if forced else ZERO, lap)
 
 
 def _spread(rolls: Sequence[object]) -> Sequence[object]:

@@ -5,21 +5,25 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator
 from functools import cached_property
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import sympy
 
 from exactboard.analysis.arguments import whole_number
 from exactboard.analysis.lengths.absorption_time import AbsorptionTime
+from exactboard.analysis.lengths.length import Length
 from exactboard.analysis.outcomes import winning
 from exactboard.errors import ExactboardError
+from exactboard.exact.linear.matrix import SparseMatrix
 from exactboard.exact.numbers.scalars import ONE, expression
 from exactboard.games.chain import Chain
-from exactboard.games.game import Pause
-from exactboard.libraries import nx
 from exactboard.limits import in_force
-from exactboard.markov.sparse_chain import reached
 from exactboard.notation.record import Record
+from exactboard.statespace.state_space import Pause
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 # Where some rolls may have led, if a card or other chance has a say too.
 Position = frozenset[int]
@@ -38,8 +42,8 @@ class ShortestWins(Record):
 
     def __init__(self, chain: Chain) -> None:
         self._chain = chain
-        self._walk = chain.walk.stopped_at(winning(chain, "shortest_wins"))
-        self._length = AbsorptionTime(self._walk)
+        self._stopped = chain.stopped_at(winning(chain, "shortest_wins"))
+        self._length = Length(AbsorptionTime(self._stopped))
 
     @property
     def turns(self) -> sympy.Expr:
@@ -54,6 +58,8 @@ class ShortestWins(Record):
     @cached_property
     def count(self) -> sympy.Expr:
         """How many there are, which is `oo` if extra rolls can go round in a circle."""
+        import networkx as nx
+
         graph = self._rolls
         if not nx.is_directed_acyclic_graph(graph):
             return sympy.oo
@@ -89,28 +95,25 @@ class ShortestWins(Record):
             levels.append({before for each in levels[-1] for before in graph.pred[each]})
 
     @cached_property
-    def _fast(self) -> nx.DiGraph[int]:
-        """The moves that lie on some fastest way to a win."""
-        walk = self._walk
-        steps = walk.fewest_steps
-        graph: nx.DiGraph[int] = nx.DiGraph()
-        graph.add_nodes_from(steps)
-        graph.add_edges_from(
-            (i, j)
-            for i in steps
-            for j in walk.rows[i]
-            if steps[j] == steps[i] + (i in walk.step_boundaries)
-        )
-        goals = [node for node in walk.finished if steps.get(node) == self.turns]
-        return graph.subgraph(reached(graph.pred, goals)).copy()
+    def _fast(self) -> SparseMatrix:
+        """The transitions that lie on some fastest way to a win."""
+        chain, matrix = self._stopped, self._stopped.matrix.restricted(self._stopped.reachable)
+        steps = np.zeros(len(chain.space), int)
+        steps[list(chain.fewest_steps)] = list(chain.fewest_steps.values())
+        begun = steps[matrix.sources] + chain.step_boundaries.holds(matrix.sources)
+        direct = matrix.where(begun == steps[matrix.targets])
+        goals = [node for node in chain.finished & matrix.nodes if steps[node] == self.turns]
+        return direct.restricted(direct.leading_to(goals))
 
     @cached_property
     def _first(self) -> Position:
-        return frozenset(node for node in self._chain.walk.start if node in self._fast)
+        return frozenset(node for node in self._chain.start if node in self._fast)
 
     @cached_property
     def _rolls(self) -> nx.MultiDiGraph[Position]:
         """The graph in which each fastest sequence of rolls is just one path."""
+        import networkx as nx
+
         graph: nx.MultiDiGraph[Position] = nx.MultiDiGraph()
         graph.add_node(self._first)
         waiting = [self._first]
@@ -129,8 +132,9 @@ class ShortestWins(Record):
         nodes = sorted(position)
         # A missed turn adds its successor to the list as the loop runs.
         for node in nodes:
-            for edge in self._chain.edges[node]:
-                if not self._fast.has_edge(node, edge.target):
+            fast = self._fast[node]
+            for edge in self._chain.space.transitions(node):
+                if edge.target not in fast:
                     continue
                 if edge.roll is Pause.NO_ROLL:
                     nodes.append(edge.target)
@@ -139,4 +143,4 @@ class ShortestWins(Record):
         return onward
 
     def _wins(self, position: Position) -> bool:
-        return not position.isdisjoint(self._chain.walk.finished)
+        return not self._chain.finished.isdisjoint(position)

@@ -1,18 +1,18 @@
 """The chain as textbooks classify it: classes, periods, and the fundamental matrix."""
 
-import math
 from collections.abc import Hashable
 from functools import cached_property
 
+import numpy as np
 import sympy
 
 from exactboard.analysis.position import class_stationary
 from exactboard.errors import ExactboardError, listed
+from exactboard.exact.linear.dense import sympy_matrix
+from exactboard.exact.linear.node_set import NodeSet
 from exactboard.exact.linear.solve import inverse_rows
-from exactboard.exact.linear.sparse import restricted, sympy_matrix
 from exactboard.exact.numbers.scalars import ZERO
 from exactboard.games.chain import Chain
-from exactboard.libraries import nx
 from exactboard.limits import in_force
 from exactboard.markov.sparse_chain import SparseChain
 from exactboard.notation.record import Record
@@ -24,7 +24,7 @@ class CommunicatingClass(Record):
 
     _shown = ("states", "closed", "period")
 
-    def __init__(self, chain: Chain, nodes: frozenset[int]) -> None:
+    def __init__(self, chain: Chain, nodes: NodeSet) -> None:
         self._chain, self._nodes = chain, nodes
 
     @property
@@ -35,12 +35,12 @@ class CommunicatingClass(Record):
     @property
     def closed(self) -> bool:
         """Whether play never leaves."""
-        return self._nodes.isdisjoint(self._chain.walk.transient)
+        return self._nodes.isdisjoint(self._chain.transient)
 
     @cached_property
     def period(self) -> sympy.Integer | None:
         """The greatest common divisor of the times of return; None if there is no return."""
-        return _period(self._chain.walk, self._nodes)
+        return _period(self._chain, self._nodes)
 
     @cached_property
     def stationary(self) -> Table:
@@ -55,19 +55,27 @@ class CommunicatingClass(Record):
 
 def classes(chain: Chain) -> list[CommunicatingClass]:
     """Return the communicating classes, in the order of their first states."""
-    components = map(frozenset, nx.strongly_connected_components(chain.walk.graph))
-    owner = {node: nodes for nodes in components for node in nodes}
-    ordered = dict.fromkeys(owner[node] for node in chain.order)
-    return [CommunicatingClass(chain, nodes) for nodes in ordered]
+    found = {min(nodes): nodes for nodes in chain.classes_of(chain.step_boundaries)}
+    first = {least: chain.rank[chain.ordered(nodes)[0]] for least, nodes in found.items()}
+    return [
+        CommunicatingClass(chain, found[least]) for least in sorted(found, key=first.__getitem__)
+    ]
 
 
-def _period(walk: SparseChain, nodes: frozenset[int]) -> sympy.Integer | None:
-    """Time every node along one tree. The period divides every other edge's disagreement."""
-    graph, first = walk.graph.subgraph(nodes), min(nodes)
-    time = {first: 0}
-    for node, target in nx.bfs_edges(graph, first):
-        time[target] = time[node] + (node in walk.step_boundaries)
-    period = math.gcd(*(time[i] + (i in walk.step_boundaries) - time[j] for i, j in graph.edges))
+def _period(chain: SparseChain, nodes: NodeSet) -> sympy.Integer | None:
+    """Time every node along one spanning tree. The period divides each edge's discrepancy."""
+    matrix = chain.matrix.restricted(nodes)
+    begins_step, graph = chain.step_boundaries.holds(nodes.indices), matrix.graph
+    successors, costs, time = graph.successors(), begins_step.tolist(), {0: 0}
+    queue = [0]
+    for vertex in queue:
+        for target in successors[vertex]:
+            if target not in time:
+                time[target] = time[vertex] + costs[vertex]
+                queue.append(target)
+    times = np.array([time[vertex] for vertex in range(len(nodes))])
+    gaps = times[graph.sources] + begins_step[graph.sources] - times[graph.targets]
+    period = int(np.gcd.reduce(gaps))
     return sympy.Integer(period) if period else None
 
 
@@ -83,27 +91,30 @@ def period(found: list[CommunicatingClass]) -> sympy.Integer:
 
 def is_reversible(chain: Chain) -> bool:
     """Say whether a distribution with no zero is in detailed balance: πᵢ pᵢⱼ = πⱼ pⱼᵢ."""
-    walk = chain.walk
-    if walk.transient & walk.step_boundaries:
+    if chain.transient & chain.step_boundaries:
         return False
-    shares = {i: x for closed in walk.closed_classes for i, x in chain.flow.shares(closed).items()}
+    shares = {
+        i: x
+        for closed in chain.closed_classes
+        for i, x in chain.solutions.stationary(closed).items()
+    }
+    rows = dict(chain.step_matrix.items())
     return all(
-        shares[i] * chance == shares[j] * walk.steps[j].get(i, ZERO)
-        for i, row in walk.steps.items()
-        for j, chance in row.items()
+        shares[i] * probability == shares[j] * rows[j].get(i, ZERO)
+        for i, row in rows.items()
+        for j, probability in row.items()
     )
 
 
 def matrix(chain: Chain) -> sympy.Matrix:
     """Return the transition matrix of whole steps."""
-    return sympy_matrix(chain.walk.steps, chain.order)
+    return sympy_matrix(chain.step_matrix, chain.order)
 
 
 def fundamental(chain: Chain) -> sympy.Matrix:
     """Return (I − Q)⁻¹: the expected visits to each transient state, from each."""
-    walk = chain.walk
-    order = chain.ordered(walk.transient)
+    order = chain.ordered(chain.transient)
     if len(order) ** 2 > in_force().digits:
         cause = f"A full matrix of {len(order):,} states is too long to hold; `visits` is one row"
         raise in_force().refusal("digits", cause)
-    return sympy_matrix(inverse_rows(restricted(walk.rows, walk.transient), order), order)
+    return sympy_matrix(inverse_rows(chain.matrix.restricted(chain.transient), order), order)

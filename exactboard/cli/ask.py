@@ -23,11 +23,13 @@ Questions count turns, from the start:
   reaches(84)            the chance of ever standing there
   visits[26]             the expected turns that begin there
   total("chute")         the expected sum over a game; rate("jailed"), the same per turn
+  discounted("x", 0.9)   the sum with turn k weighted by 0.9^k; also of {"x": 2, 39: -50}
+  accumulated("x")       the distribution of that sum: .mean, .variance, .at_most(3), ...
   after(3)[14]           the chance of standing there after 3 turns
   long_run[24]           the long-run share; also long_run.top(5), long_run.by_group
   stationary[0]          the stationary distribution
   rolls_per_turn         rolls for each turn
-  dice[6]                the chance of a total
+  dice[6]                the chance of a total; of any such table, also mean, stdev, at_most(4)
   sequence(1, 6).path    those rolls played; also probability, finishes, turns
   always(2).finishes     that pattern repeated; also turns, probability, path, cycle
   shortest_wins.count    the fastest wins; also probability, and shortest_wins[0]

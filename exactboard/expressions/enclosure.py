@@ -12,7 +12,7 @@ import sympy
 from flint import fmpq, fmpz
 
 from exactboard.errors import ExactboardError, LimitError, quoted
-from exactboard.exact.numbers.bounds import Bounds, outward
+from exactboard.exact.numbers.bounds import Bounds, round_outward
 from exactboard.exact.numbers.long_numbers import digits_of, rational
 from exactboard.exact.numbers.simplest import simplest_between
 from exactboard.expressions.reading import scalar
@@ -198,7 +198,7 @@ def _combined(apply: Callable[[Any, Any], Any], left: Any, right: Any, places: i
     if apply is operator.truediv and second[0] <= 0 <= second[1]:
         raise _UndecidedError
     corners = [apply(a, b) for a in first for b in second]
-    return outward(min(corners), max(corners), places + 5)
+    return round_outward(min(corners), max(corners), places + 5)
 
 
 def _absolute(number: Enclosure, places: int) -> Bounds:
@@ -212,7 +212,7 @@ def _power(base: Enclosure, power: int, root: int, places: int) -> Bounds:
         ends = [lower**power, upper**power]
         if power and lower < 0 < upper:
             ends.append(fmpq(0))
-        return outward(min(ends), max(ends), places + 5)
+        return round_outward(min(ends), max(ends), places + 5)
     if upper < 0:
         raise ExactboardError("A negative number has no real root. Check its sign.")
     unit = fmpz(10) ** (places + 5)
@@ -220,7 +220,12 @@ def _power(base: Enclosure, power: int, root: int, places: int) -> Bounds:
     return fmpq(least.floor().root(root), unit), fmpq(most.ceil().root(root) + 1, unit)
 
 
-def closing_bounds(number: Enclosure, places: int) -> Iterator[tuple[sympy.Rational, ...]]:
+def refined_bounds(number: Enclosure, places: int) -> Iterator[tuple[sympy.Rational, ...]]:
     """Yield successively tighter bounds on an enclosure, as sympy's rationals."""
     for bounds in number._refinements(places):
         yield tuple(map(rational, bounds))
+
+
+def narrowed(number: Enclosure, digits: int) -> Enclosure:
+    """Return an enclosure with bounds that agree to so many digits, or as close as can be had."""
+    return number._narrowed(digits)[0]

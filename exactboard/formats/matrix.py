@@ -1,64 +1,155 @@
-"""From a grid of cells and its rules to a model."""
+"""From a matrix as it was read, and its rules, to a model."""
 
-from collections.abc import Hashable, Mapping
-from typing import Any
+from collections.abc import Hashable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, NamedTuple
 
-from exactboard.errors import located
-from exactboard.expressions.reading import symbol_values
-from exactboard.formats.tables.constraints import Rows
+import numpy as np
+
+from exactboard.errors import ExactboardError, located
+from exactboard.exact.linear.arrays import Categorical, Indices, Mask, run_starts, sum_groups
+from exactboard.exact.numbers.scalars import Scalar, is_negative, substituted, symbols_in
+from exactboard.expressions.reading import require_symbols, symbol_values
+from exactboard.formats.explicit import ExplicitChain
+from exactboard.formats.tables.entries import read_entry
 from exactboard.formats.tables.grid import Grid
-from exactboard.formats.tables.rows import stochastic_rows
-from exactboard.games.distribution import Distribution
-from exactboard.games.game import Game
-from exactboard.games.model import Model
+from exactboard.games.matrix_model import MatrixModel, MatrixRules, matrix_space
 from exactboard.games.rules.fields import several, words
 from exactboard.notation.layout import Layout
+from exactboard.statespace.state_space import Events, StateSpace
 
 # What a reader gives for a model that is a matrix.
-MatrixBody = Grid
+MatrixBody = Grid | ExplicitChain
 
 MATRIX_RULES = ("start", "finished", "states", "values", "normalize", "orientation", "name")
+# A decimal of more places may stand for a fraction that it rounds, even where its row sums to 1.
+_EXACT_PLACES = 8
 
 
-def matrix_model(grid: Grid, rules: Mapping[str, Any]) -> Model:
-    """Return the model of a matrix, which is a game whose roll is the next state."""
-    checked = stochastic_rows(grid, rules)
-    states, rename, rows = checked.states, checked.renamed, checked.rows
-    groups = {name: tuple(map(rename.__getitem__, group)) for name, group in grid.groups.items()}
+class _Checked(NamedTuple):
+    """A stochastic matrix with no state finished yet, and the rules that its file gives."""
+
+    space: StateSpace
+    start: object
+    finished: Sequence[Hashable] | None
+    notes: tuple[str, ...]
+
+
+def matrix_model(body: MatrixBody, rules: Mapping[str, Any]) -> MatrixModel:
+    """Return the model of a table or of a model checker's chain."""
+    values = symbol_values(rules.get("values", {}))
+    if isinstance(body, Grid):
+        checked, events = _from_grid(body, rules), tuple[str, ...]()
+    else:
+        checked, events = _from_explicit(body, rules, values), body.reward_names
+    space, states = checked.space, checked.space.states
+    groups = {k: tuple(map(states.__getitem__, x.tolist())) for k, x in space.labels.items()}
     layout = Layout(states, groups=groups, noun="state")
-    finished = _finished(rows, layout, rules, grid.rules, rename)
-    dice = {state: Distribution(row) for state, row in rows.items()}
+    finished = _finished(checked, layout, rules.get("finished"))
+    matrix = MatrixRules(space.keeping(~finished[space.sources]))
     with located("name"):
         name = words(rules.get("name", "Matrix"))
-    return Model(
+    return MatrixModel(
         kind="matrix",
-        game=Game(states[0], dice.__getitem__, _to_roll, finished.__contains__, name=name),
+        game=matrix.game(name),
         start=rules.get("start", checked.start),
         layout=layout,
         states=states,
-        values=symbol_values(rules.get("values", {})),
+        events=events,
+        values=values,
         notes=checked.notes,
+        rules=matrix,
     )
 
 
-def _to_roll(state: Hashable, roll: Hashable) -> Hashable:
-    return roll
-
-
-def _finished(
-    rows: Rows,
-    layout: Layout,
-    rules: Mapping[str, Any],
-    own: Mapping[str, Any],
-    rename: Mapping[Hashable, Hashable],
-) -> frozenset[Hashable]:
-    if rules.get("finished") is not None:
-        given = rules["finished"]
+def _finished(checked: _Checked, layout: Layout, given: Any) -> Mask:
+    """Return which states are finished: by the rule, by the file, or else the absorbing ones."""
+    space, states = checked.space, checked.finished
+    if given is not None:
         with located("finished"):
-            keys = (
-                [given] if isinstance(given, tuple) and given in layout.squares else several(given)
-            )
-            return frozenset(state for key in keys for state in layout.squares_of(key))
-    if "finished" in own:
-        return frozenset(rename[state] for state in own["finished"])
-    return frozenset(state for state, row in rows.items() if row == {state: 1})
+            is_state = isinstance(given, tuple) and given in layout.squares
+            keys = [given] if is_state else several(given)
+            states = [state for key in keys for state in layout.squares_of(key)]
+    if states is None:
+        leaving = space.sources[space.sources != space.targets]
+        return np.asarray(np.bincount(leaving, minlength=len(space)) == 0)
+    finished = np.zeros(len(space), bool)
+    finished[list(map(MatrixRules(space).number, states))] = True
+    return finished
+
+
+def _from_grid(
+    grid: Grid, rules: Mapping[str, Any], events: Mapping[Any, Events] | None = None
+) -> _Checked:
+    """Check and repair a table. `events` is keyed by the two states that the grid names."""
+    from exactboard.formats.tables.rows import stochastic_rows
+
+    checked = stochastic_rows(grid, rules)
+    states, renamed = checked.states, checked.renamed
+    number = {state: index for index, state in enumerate(states)}
+    entries = [(i, j, x) for i in states for j, x in checked.rows[i].items() if x]
+    sources, targets = (np.array([number[each[k]] for each in entries]) for k in (0, 1))
+    earned: Categorical[Events] = Categorical.constant((), len(entries))
+    if events:
+        events = {(renamed[i], renamed[j]): each for (i, j), each in events.items()}
+        earned = Categorical.of(events.get(each[:2], ()) for each in entries)
+    labels = {k: np.array([number[renamed[i]] for i in x], int) for k, x in grid.groups.items()}
+    probabilities = Categorical.of(each[2] for each in entries)
+    space = matrix_space(states, sources, targets, probabilities, earned, labels)
+    finished = [renamed[i] for i in grid.rules["finished"]] if "finished" in grid.rules else None
+    return _Checked(space, checked.start, finished, checked.notes)
+
+
+def _from_explicit(
+    chain: ExplicitChain, rules: Mapping[str, Any], values: Mapping[str, Scalar]
+) -> _Checked:
+    """Take a model checker's arrays as they are, if they need no repair and no other names."""
+    amounts = chain.rewards.map(lambda each: [(k, read_entry(x).value) for k, x in each])
+    events = amounts.map(lambda each: tuple((k, substituted(x, values)) for k, x in each))
+    in_rewards = symbols_in(x for each in amounts.values for _, x in each)
+    if rules.keys().isdisjoint(["states", "normalize", "orientation"]):
+        with suppress(ExactboardError):
+            if space := _exact_space(chain, values, events, in_rewards):
+                moves = len(space) == 1 or space.targets[: space.starts[1]].any()
+                start = chain.rules.get("start", chain.states[0] if moves else None)
+                return _Checked(space, start, chain.rules.get("finished"), chain.notes)
+    name = chain.states.__getitem__
+    ends = list(
+        zip(map(name, chain.sources.tolist()), map(name, chain.targets.tolist()), strict=True)
+    )
+    cells = [(*pair, cell) for pair, cell in zip(ends, chain.probabilities, strict=True)]
+    groups = {label: list(map(name, each.tolist())) for label, each in chain.labels.items()}
+    grid = Grid(chain.states, cells, directed=True, rules=chain.rules, groups=groups)
+    if in_rewards.keys() & values:
+        in_cells = symbols_in(read_entry(x).value for x in chain.probabilities.compact.values)
+        used = {k: x for k, x in values.items() if k in in_cells or k not in in_rewards}
+        rules = {**rules, "values": used}
+    earned = {pair: each for pair, each in zip(ends, events, strict=True) if each}
+    return _from_grid(replace(grid, notes=chain.notes), rules, earned)
+
+
+def _exact_space(
+    chain: ExplicitChain,
+    values: Mapping[str, Scalar],
+    events: Categorical[Events],
+    in_rewards: Mapping[str, object],
+) -> StateSpace | None:
+    """Return the state space, if the entries are positive and every row sums to exactly 1."""
+    entries, size = chain.probabilities.map(read_entry), len(chain.states)
+    written = [entry.value for entry in entries.values]
+    require_symbols(values, {**in_rewards, **symbols_in([*written, *values.values()])})
+    probabilities = Categorical(entries.codes, [substituted(x, values) for x in written])
+    if any(entry.places > _EXACT_PLACES for entry in entries.values) or any(
+        not x or is_negative(x) for x in probabilities.values
+    ):
+        return None
+    keys: Indices = chain.sources * size + chain.targets
+    order = keys.argsort(kind="stable")
+    first = order[run_starts(keys[order])]
+    _, probabilities = sum_groups(keys, probabilities)
+    sources, targets = chain.sources[first], chain.targets[first].astype(np.int32)
+    rows, sums = sum_groups(sources, probabilities)
+    if len(rows) < size or any(each != 1 for each in sums.compact.values):
+        return None
+    return matrix_space(chain.states, sources, targets, probabilities, events[first], chain.labels)

@@ -12,9 +12,8 @@ from typing import Any
 from exactboard.errors import ExactboardError, located
 from exactboard.exact.numbers.scalars import symbols_in
 from exactboard.expressions.reading import require_symbols, symbol_values
-from exactboard.formats.matrix import MATRIX_RULES, matrix_model
-from exactboard.formats.tables.grid import Grid
-from exactboard.games.compile import Compiler
+from exactboard.formats.matrix import MATRIX_RULES, MatrixBody, matrix_model
+from exactboard.games.compiled import CompiledModel
 from exactboard.games.game import Game
 from exactboard.games.loop.loop import Loop
 from exactboard.games.model import Model
@@ -69,23 +68,23 @@ class ModelSpec:
         rules = {key: value for key, value in self.rules.items() if key != "goal"}
         return Track(**rules) if self.kind == "track" else Loop(**rules)
 
-    def compiler(self) -> Compiler:
+    def compiled(self) -> CompiledModel:
         """Check the model, and return what makes its chains."""
         with self._located():
             model = self._model()
             if self.rules.get("goal") is not None:
                 model = replace(model, goal=several(self.rules["goal"]))
-            compiler = Compiler(model)
-            _ = compiler.usual_start
+            compiled = CompiledModel(model)
+            _ = compiled.usual_start
             if self.kind == "game" and model.values:
-                _require_used(compiler)
-            return compiler
+                _require_used(compiled)
+            return compiled
 
     def _located(self) -> AbstractContextManager[None]:
         return located(self.place) if self.place else nullcontext()
 
     def _model(self) -> Model:
-        if isinstance(self.body, Grid):
+        if isinstance(self.body, MatrixBody):
             return matrix_model(self.body, self.rules)
         if isinstance(self.body, Game):
             game = replace(self.body, dice=self.rules.get("dice", self.body.dice))
@@ -109,9 +108,9 @@ def _require_rules_on_top(rules: Mapping[str, Any]) -> None:
                 )
 
 
-def _require_used(compiler: Compiler) -> None:
+def _require_used(compiled: CompiledModel) -> None:
     """Refuse a value for a symbol that a game doesn't have."""
-    values, play = compiler.model.values, compiler.usual_play
+    values, play = compiled.model.values, compiled.usual
     # A value of 0 or 1 may cut off the only states in which another symbol stands.
     if not any(value in (0, 1) for name, value in values.items() if name in play.valued):
         require_symbols(values, dict.fromkeys(play.valued) | symbols_in(values.values()))

@@ -1,152 +1,205 @@
-"""A game's chain: its walk, with the state and the rolls behind each node."""
+"""A game's Markov chain, with the state and the rolls behind each node."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from operator import itemgetter
+from typing import TYPE_CHECKING, Any
 
-from exactboard.exact.linear.sparse import Matrix, Vector, dot, sum_by_key
-from exactboard.exact.numbers.scalars import ONE, expression
-from exactboard.games.explore import Edge
-from exactboard.games.game import Pause
+import sympy
+
+from exactboard.exact.linear.node_set import NodeSet
+from exactboard.exact.numbers.scalars import expression, symbols_in
+from exactboard.games.compiled import CompiledModel, Start
 from exactboard.games.model import Model
-from exactboard.libraries import nx
+from exactboard.games.move import amounts_by_name
+from exactboard.markov.conditioning import HTransform
 from exactboard.markov.solutions import ChainSolutions
-from exactboard.markov.sparse_chain import HTransform, SparseChain
+from exactboard.markov.sparse_chain import SparseChain
 from exactboard.notation.layout import Layout, Places
+from exactboard.statespace.state_space import Pause, StateSpace
+from exactboard.statespace.steps import split_at_steps
 
-_target_and_chance = itemgetter(0, 1)
+if TYPE_CHECKING:
+    import networkx as nx
 
 
 @dataclass(frozen=True, eq=False)
-class Chain:
-    """All that a question is asked of. A state has two nodes if steps both rest on it and pass it.
+class Chain(SparseChain):
+    """All that a question is asked of. Its nodes are the states of `space`.
 
-    `endless` has the nodes where a turn can never end, so that each roll counts as one.
+    `endless` has the nodes where a turn can never end, so that each roll counts as one. A chain on
+    a `condition` keeps the `unconditioned` one, whose nodes have the same numbers.
     """
 
-    model: Model
-    layout: Layout
-    states: Sequence[Hashable]
-    squares: Sequence[Hashable]
-    edges: Mapping[int, Sequence[Edge]]
-    walk: SparseChain
-    events: frozenset[str]
-    endless: frozenset[int]
+    compiled: CompiledModel
+    space: StateSpace
+    endless: NodeSet
+    condition: HTransform | None = None
+    unconditioned: Chain | None = None
+
+    @staticmethod
+    def of(compiled: CompiledModel, start: Start | None, *, by_roll: bool) -> Chain:
+        """Return a model's chain from this start, whose steps are turns or rolls."""
+        roots = tuple(start or ())
+        space = compiled.space(roots)
+        ends_step = space.has_roll if by_roll else space.ends_turn
+        space, boundaries, endless = split_at_steps(space, ends_step, len(roots))
+        numbers = compiled.model.numbers(roots)
+        initial = dict(zip(numbers, start.values(), strict=True)) if start else None
+        finished = NodeSet.where(space.finished)
+        return Chain(space.matrix(), boundaries, finished, initial, compiled, space, endless)
+
+    def conditioned(self, condition: HTransform) -> Chain:
+        """Return the chain on a condition."""
+        chain = condition.chain()
+        space = self.space.keeping(chain.nodes.holds(self.space.targets))
+        probabilities = condition.transformed(space.sources, space.targets, space.probabilities)
+        return Chain(
+            *(chain.matrix, chain.step_boundaries, chain.finished, chain.initial),
+            compiled=self.compiled,
+            space=replace(space, probabilities=probabilities),
+            endless=NodeSet.of([]),
+            condition=condition,
+            unconditioned=self,
+        )
+
+    @property
+    def model(self) -> Model:
+        """The model that it was made from."""
+        return self.compiled.model
+
+    @property
+    def states(self) -> Sequence[Hashable]:
+        """Each node's state."""
+        return self.space.states
 
     @cached_property
-    def flow(self) -> ChainSolutions:
+    def squares(self) -> Sequence[Hashable]:
+        """Each node's square."""
+        game = self.model.game
+        return list(map(game.square_of, self.states)) if game.square else self.states
+
+    @cached_property
+    def layout(self) -> Layout:
+        """The model's squares. A game's are those met from this start or from its own."""
+        if self.model.layout:
+            return self.model.layout
+        squares, usual = self.squares, self.compiled.usual.space
+        if usual is not self.space:
+            squares = [*squares, *map(self.model.game.square_of, usual.states)]
+        return Layout(in_order(squares))
+
+    @cached_property
+    def events(self) -> frozenset[str]:
+        """The names of the model's events. A game's are found in the same way."""
+        if self.unconditioned:
+            return self.unconditioned.events
+        spaces = [self.space] if self.model.layout else [self.space, self.compiled.usual.space]
+        return frozenset(self.model.events).union(*(space.event_names for space in spaces))
+
+    @cached_property
+    def all_symbols(self) -> dict[str, sympy.Symbol]:
+        """The symbols in the probabilities and in the events' amounts, by name."""
+        amounts = (x for events in self.space.events.compact.values for _, x in events)
+        return symbols_in(amounts) | self.symbols
+
+    @cached_property
+    def solutions(self) -> ChainSolutions:
         """The solutions that questions share."""
-        return ChainSolutions(self.walk)
+        # They get a copy, as a cycle of references would keep large arrays alive.
+        plain = SparseChain(self.matrix, self.step_boundaries, self.finished, self.initial)
+        return ChainSolutions(plain, self.condition)
 
     @cached_property
     def places(self) -> Places:
         """The nodes that each key stands for."""
-        nodes: dict[Hashable, list[int]] = {}
-        for node in self.edges:
-            nodes.setdefault(self.squares[node], []).append(node)
+        members = list(self.nodes)
+        squares = list(map(self.squares.__getitem__, members))
+        nodes: dict[Hashable, Any] = dict(zip(squares, zip(members), strict=True))
+        if len(nodes) < len(members):
+            nodes = {square: [] for square in nodes}
+            for square, node in zip(squares, members, strict=True):
+                nodes[square].append(node)
         parts = {
-            name: [node for node in self.edges if holds(self.states[node])]
+            name: [node for node in members if holds(self.states[node])]
             for name, holds in self.model.parts.items()
         }
         return Places(self.layout, nodes, parts)
 
     @cached_property
     def order(self) -> list[int]:
-        """The rests, in the order that users see their states."""
-        ordered = self.model.states or in_order(
-            [self.states[node] for node in self.walk.step_boundaries]
-        )
-        nodes = {self.states[node]: node for node in self.walk.step_boundaries}
-        rank = {square: index for index, square in enumerate(self.layout.squares)}
-        listed = (nodes[state] for state in ordered if state in nodes)
-        return sorted(listed, key=lambda node: rank[self.squares[node]])
+        """The step boundaries, in the order that users see their states."""
+        nodes = list(self.step_boundaries)
+        if self.model.states:
+            return nodes
+        node_of = dict(zip(map(self.states.__getitem__, nodes), nodes, strict=True))
+        nodes = list(map(node_of.__getitem__, in_order(node_of)))
+        if self.model.game.square:
+            rank = {square: index for index, square in enumerate(self.layout.squares)}
+            nodes.sort(key=lambda node: rank[self.squares[node]])
+        return nodes
 
     @cached_property
     def rank(self) -> dict[int, int]:
-        """Each rest's place in that order."""
-        return {node: index for index, node in enumerate(self.order)}
+        """Each step boundary's position in that order."""
+        return dict(zip(self.order, range(len(self.order)), strict=True))
 
     @cached_property
-    def rolling(self) -> frozenset[int]:
+    def rolling(self) -> NodeSet:
         """The nodes where the dice are rolled: not the finished ones, nor missed turns."""
-        leaving = self.edges.items()
-        return frozenset(i for i, edges in leaving if edges and edges[0].roll is not Pause.NO_ROLL)
+        return NodeSet.of(self.space.sources[self.space.has_roll])
 
-    def ordered(self, nodes: frozenset[int]) -> list[int]:
-        """Return the rests among these nodes, in order."""
-        return sorted(nodes & self.walk.step_boundaries, key=self.rank.__getitem__)
+    def ordered(self, nodes: Iterable[int]) -> list[int]:
+        """Return the step boundaries among these nodes, in order."""
+        chosen = self.step_boundaries & nodes
+        if len(chosen) == len(self.step_boundaries):
+            return list(self.order)
+        if len(chosen) == 1 or self.model.states:
+            return list(chosen)
+        return sorted(chosen, key=self.rank.__getitem__)
 
-    def states_of(self, nodes: frozenset[int]) -> list[Hashable]:
-        """Return the states of the rests among these nodes, in order."""
-        return [self.states[node] for node in self.ordered(nodes)]
+    def states_of(self, nodes: Iterable[int]) -> list[Hashable]:
+        """Return the states of the step boundaries among these nodes, in order."""
+        return list(map(self.states.__getitem__, self.ordered(nodes)))
 
-    def squares_of(self, nodes: frozenset[int]) -> list[Hashable]:
-        """Return the squares of the rests among these nodes, in order."""
+    def squares_of(self, nodes: Iterable[int]) -> list[Hashable]:
+        """Return the squares of the step boundaries among these nodes, in order."""
         return list(dict.fromkeys(self.squares[node] for node in self.ordered(nodes)))
-
-    def conditioned(self, chances: Vector) -> Chain:
-        """Return the chain on a condition, given each node's chance of meeting it (Doob's h)."""
-        edges = {
-            node: [
-                edge._replace(chance=edge.chance * chances[edge.target] / chances[node])
-                for edge in self.edges[node]
-                if edge.target in chances
-            ]
-            for node in sorted(chances)
-        }
-        old, start = self.walk, None
-        if old.initial is not None:
-            whole = dot(old.initial, chances)
-            start = {i: x * chances[i] / whole for i, x in old.initial.items() if i in chances}
-        kept = frozenset(edges)
-        step_boundaries, finished = old.step_boundaries & kept, old.finished & kept
-        walk = SparseChain(
-            rows_of(edges), step_boundaries, finished, start, HTransform(old, chances)
-        )
-        return replace(self, edges=edges, walk=walk, endless=frozenset())
 
     def multigraph(self) -> nx.MultiDiGraph[Hashable]:
         """Return the graph that users see: a node for each state, an edge for each way to roll."""
+        import networkx as nx
+
         graph: nx.MultiDiGraph[Hashable] = nx.MultiDiGraph(name=self.model.game.name)
-        nodes = {self.states[node]: node for node in (*self.order, *self.edges)}
+        nodes = {self.states[node]: node for node in (*self.order, *self.nodes)}
         for state, node in nodes.items():
-            graph.add_node(state, square=self.squares[node], finished=not self.edges[node])
+            graph.add_node(state, square=self.squares[node], finished=node in self.finished)
         for state, node in nodes.items():
-            for edge in self.edges[node]:
+            for each in self.space.transitions(node):
                 graph.add_edge(
                     state,
-                    self.states[edge.target],
-                    roll=None if edge.roll is Pause.NO_ROLL else edge.roll,
-                    probability=expression(edge.chance),
-                    events=edge.events,
-                    ends_turn=edge.ends_turn,
+                    self.states[each.target],
+                    roll=None if each.roll is Pause.NO_ROLL else each.roll,
+                    probability=expression(each.probability),
+                    events=tuple(name for name, _ in each.events),
+                    ends_turn=each.ends_turn,
+                    amounts=dict(amounts_by_name(each.events)),
                 )
         nx.freeze(graph)
         return graph
 
 
-def rows_of(edges: Mapping[int, Sequence[Edge]]) -> Matrix:
-    """Return the transition matrix of some edges. A node with none stays where it is."""
-    return {
-        node: sum_by_key(map(_target_and_chance, leaving)) or {node: ONE}
-        for node, leaving in edges.items()
-    }
-
-
-def in_order(values: Sequence[Hashable]) -> list[Hashable]:
+def in_order(values: Iterable[Hashable]) -> list[Hashable]:
     """Return the values without repeats: numbers first, and each type sorted if it can be.
 
     >>> in_order(["bust", 3, 0, 3])
     [0, 3, 'bust']
     """
-    kinds: dict[type, list[Hashable]] = {int: []}
-    for value in dict.fromkeys(values):
-        kinds.setdefault(type(value), []).append(value)
-    ordered: list[Hashable] = []
-    for alike in kinds.values():
+    distinct, ordered = dict.fromkeys(values), list[Hashable]()
+    for kind in dict.fromkeys([int, *map(type, distinct)]):
+        alike = [value for value in distinct if type(value) is kind]
         try:
             ordered += sorted(alike)  # type: ignore[type-var]
         except TypeError:

@@ -6,14 +6,14 @@ import math
 import re
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
-from functools import lru_cache
+from functools import partial
 from typing import Any
 
 from exactboard.errors import ExactboardError, quoted
 from exactboard.exact.numbers.dice_sums import sum_of_dice
 from exactboard.exact.numbers.scalars import ONE, Scalar
 from exactboard.games.distribution import Distribution, chances_of
-from exactboard.limits import MOVES_PER_STATE, in_force
+from exactboard.limits import allowance, in_force, remembered
 
 _TERM = r"(?:([0-9]{0,30})d([0-9]{1,30})|([0-9]{1,30}))"
 _NOTATION = re.compile(rf"[-+]?{_TERM}(?: *[-+] *{_TERM})*")
@@ -105,6 +105,8 @@ def as_dice(given: object) -> Distribution:
     )
 
 
+# A game's function may name the same dice in every state.
+@partial(remembered, most=64)
 def _from_notation(notation: str) -> FairDice:
     written = notation.strip().lower()
     if not _NOTATION.fullmatch(written) or "d" not in written:
@@ -127,15 +129,12 @@ def _from_notation(notation: str) -> FairDice:
             pool += [sign * int(sides)] * int(count or 1)
     if sum(map(abs, pool)) > limits.sides:
         raise limits.refusal("sides", f"{quoted(notation)} has too many sides in all")
-    return _fair_dice(written, tuple(pool), bonus)
-
-
-# A game's function may name the same dice in every state.
-_fair_dice = lru_cache(maxsize=64)(FairDice)
+    return FairDice(written, tuple(pool), bonus)
 
 
 def require_listable(faces: Sequence[object]) -> None:
     """Refuse a range of more faces than a game may have moves, before it is listed."""
-    limits = in_force()
-    if isinstance(faces, range) and faces[MOVES_PER_STATE * limits.states :]:
-        raise limits.refusal("states", f"{quoted(faces)} has more faces than a game may have moves")
+    if isinstance(faces, range) and faces[allowance("faces") :]:
+        raise in_force().refusal(
+            "states", f"{quoted(faces)} has more faces than a game may have moves"
+        )

@@ -47,7 +47,7 @@ class Distribution(Mapping[Hashable, sympy.Expr]):
 
 
 def is_distribution(value: object) -> TypeGuard[Distribution]:
-    """Do what `isinstance` does, which is slow for a mapping, as exploring asks of every move."""
+    """Do what `isinstance` does, which is slow for a mapping, as every new state is checked."""
     return Distribution in type(value).__mro__
 
 

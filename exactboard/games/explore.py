@@ -1,59 +1,64 @@
-"""Playing a game in every possible way, to find its states and the edges between them."""
+"""Playing a game in every possible way, to build its state space."""
 
-import sys
-from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass
+from array import array
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from itertools import islice
-from typing import NamedTuple
+from sys import getsizeof
+from typing import Any, NamedTuple, NoReturn
+
+import numpy as np
 
 from exactboard.errors import ExactboardError, located, quoted
-from exactboard.exact.numbers.scalars import Scalar, symbols_in
-from exactboard.games.distribution import Distribution, chances_of, checked_chances, is_distribution
-from exactboard.games.game import Game, Move
-from exactboard.limits import BYTES_PER_STATE, MOVES_PER_STATE, in_force
+from exactboard.exact.linear.arrays import Categorical, Categories, sizes
+from exactboard.exact.numbers.scalars import Scalar, substituted, symbols_in
+from exactboard.games.distribution import Distribution, chances_of, checked_chances
+from exactboard.games.game import Game, require_result
+from exactboard.games.move import Move, effect_of, events_of
+from exactboard.limits import allowance, in_force
 from exactboard.progress import tracked
+from exactboard.statespace.state_space import StateSpace, chain_offsets
 
-# This makes a named tuple in half the time that its own constructor takes.
-_new = tuple.__new__
 _TRIED_AGAIN = 200
+_MOST_REMEMBERED = 1000
 
 
-class Edge(NamedTuple):
-    """One way for one roll to turn out."""
+class Exploration(NamedTuple):
+    """A state space, and the names of the symbols that were met and given values."""
 
-    target: int
-    chance: Scalar
-    roll: Hashable
-    events: tuple[str, ...]
-    ends_turn: bool
+    space: StateSpace
+    valued: frozenset[str] = frozenset()
 
 
-@dataclass(frozen=True)
-class Play:
-    """The states that a game reaches, numbered, with each one's edges. A finished one has none.
+def explore(
+    game: Game,
+    roots: Iterable[Hashable],
+    values: Mapping[str, Scalar],
+    check: Callable[[Any], None] | None = None,
+) -> Exploration:
+    """Return all that can be reached from the roots, which keep the first numbers.
 
-    `valued` names the symbols that were met and given values.
+    `check` sees each new state, and may refuse it.
     """
-
-    states: list[Hashable]
-    edges: list[list[Edge]]
-    valued: frozenset[str]
-
-
-def explore(game: Game, sources: Iterable[Hashable], values: Mapping[str, Scalar]) -> Play:
-    """Return all that can be reached from the source states, which keep the first numbers."""
-    return _Explorer(game, values).run(sources)
+    explorer = _Explorer(game, values, check)
+    for state in roots:
+        explorer.add_state(state)
+    explorer.run()
+    return Exploration(explorer.space(), frozenset(explorer.valued))
 
 
-def require_repeatable(game: Game, play: Play) -> None:
+def require_repeatable(game: Game, space: StateSpace) -> None:
     """Refuse a `move` that rolls dice of its own, as far as trying some moves again can tell."""
-    moves = ((play.states[i], edge.roll) for i, edges in enumerate(play.edges) for edge in edges)
+    moves = ((state, x.roll) for i, state in enumerate(space.states) for x in space.transitions(i))
     for state, roll in islice(moves, _TRIED_AGAIN):
         if game.result_of(state, roll) != game.result_of(state, roll):
-            raise ExactboardError(
-                f"move({quoted(state)}, {quoted(roll)}) gives different results when it is called "
-                "again. Leave chance to the dice, or return a Distribution."
-            )
+            _refuse_as_random(state, roll)
+
+
+def _refuse_as_random(state: Hashable, roll: Hashable) -> NoReturn:
+    raise ExactboardError(
+        f"move({quoted(state)}, {quoted(roll)}) gives different results when it is called "
+        "again. Leave chance to the dice, or return a Distribution."
+    )
 
 
 def chances_with(
@@ -65,67 +70,150 @@ def chances_with(
 
 
 class _Explorer:
-    def __init__(self, game: Game, values: Mapping[str, Scalar]) -> None:
-        self.game, self.values = game, values
+    """A breadth-first search that makes no object for a transition: only a target and a kind.
+
+    A kind is an index into `table`, which has the distinct (probability, roll, events, again).
+    """
+
+    def __init__(
+        self, game: Game, values: Mapping[str, Scalar], check: Callable[[Any], None] | None
+    ) -> None:
+        self.game, self.values, self.check = game, values, check
         self.numbers: dict[Hashable, int] = {}
         self.states: list[Hashable] = []
         self.finished: list[bool] = []
+        self.targets: list[int] = []
+        self.kinds, self.starts = array("i"), array("q", [0])
+        self.table = Categories[tuple[Any, ...]]()
         self.valued: set[str] = set()
-        self.bytes = self.unfinished = 0
-        self.dice: Distribution | None = None
-        self.rolls: dict[Hashable, Scalar] = {}
+        self.state_types: set[type] = set()
+        self.move_kinds: dict[tuple[int, Hashable], int] = {}
+        # These are keyed by `id`, and hold the object so that its id stays its own.
+        self.known_dice: dict[int, tuple[list[Hashable], array[int], object]] = {}
+        self.known_outcomes: dict[tuple[int, int], tuple[list[int], array[int], object]] = {}
+        self.most_states, self.most_moves = in_force().states, allowance("moves")
+        self.bytes_left, self.moves_left = allowance("bytes"), self.most_moves
+        # With the same dice everywhere, a state's moves are counted as soon as it is found.
+        self.faces = 0 if callable(game.dice) else len(self.rolls_of(game.dice, game.start)[0])
 
-    def run(self, sources: Iterable[Hashable]) -> Play:
-        for state in sources:
-            self.number(state)
-        edges, count = [], 0
+    def run(self) -> None:
+        game, targets, kinds = self.game, self.targets, self.kinds
+        move, number_of, starts = game.move, self.numbers.get, self.starts
+        rolls, usual_kinds = self.rolls_of(game.dice, None) if self.faces else ([], kinds)
         # The lists grow as the loop runs.
-        for state, finished in tracked(
-            zip(self.states, self.finished, strict=True), "Finding states"
-        ):
-            edges.append([] if finished else self.edges_from(state))
-            count += len(edges[-1])
-            # With the same dice everywhere, the states that wait tell of moves to come.
-            promised = 0 if callable(self.game.dice) else self.unfinished * len(self.rolls)
-            if max(count, promised) > (most := MOVES_PER_STATE * in_force().states):
-                raise in_force().refusal("states", f"The game has over {most:,} moves")
-        return Play(self.states, edges, frozenset(self.valued))
+        for state, done in tracked(zip(self.states, self.finished, strict=True), "Finding states"):
+            if not done:
+                if not self.faces:
+                    rolls, usual_kinds = self.rolls_of(game.dice_at(state), state)
+                    self.count_moves(len(rolls))
+                kinds += usual_kinds
+                try:
+                    for roll in rolls:
+                        result = move(state, roll)
+                        if type(result) is Move:
+                            self.add_move(result)
+                        elif (target := number_of(result)) is not None:
+                            targets.append(target)
+                        elif type(result) in self.state_types:
+                            targets.append(self.add_state(result))
+                        else:
+                            self.add_any(result, state)
+                except Exception as error:
+                    self.explain(error, state, roll)
+            starts.append(len(targets))
 
-    def number(self, state: Hashable) -> int:
-        number = self.numbers.setdefault(state, len(self.states))
-        if number == len(self.states):
-            self.bytes += sys.getsizeof(state)
-            if max(number, self.bytes // BYTES_PER_STATE) >= in_force().states:
-                raise in_force().refusal(
-                    "states",
-                    f"The game keeps making new states, such as {quoted(state)}. Check that "
-                    "`finished` stops it, and that a state holds only what the future depends on",
-                )
-            self.states.append(state)
-            self.finished.append(self.game.is_finished(state))
-            self.unfinished += not self.finished[-1]
+    def explain(self, error: Exception, state: Hashable, roll: Hashable) -> NoReturn:
+        """Raise the refusal for a fault in the loop, by making the call again with every check."""
+        self.game.result_of(state, roll)
+        if isinstance(error, ExactboardError | MemoryError):
+            raise error
+        _refuse_as_random(state, roll)
+
+    def add_state(self, state: Hashable) -> int:
+        number = self.numbers[state] = len(self.states)
+        self.bytes_left -= getsizeof(state)
+        if number >= self.most_states or self.bytes_left <= 0:
+            raise in_force().refusal(
+                "states",
+                f"The game keeps making new states, such as {quoted(state)}. Check that "
+                "`finished` stops it, and that a state holds only what the future depends on",
+            )
+        if self.check:
+            self.check(state)
+        finished = self.game.finished
+        try:
+            done = bool(finished and finished(state))
+        except Exception:
+            done = self.game.is_finished(state)
+        self.states.append(state)
+        self.finished.append(done)
+        if not done:
+            self.moves_left -= self.faces
+            if self.moves_left < 0:
+                self.count_moves(0)
         return number
 
-    def edges_from(self, state: Hashable) -> list[Edge]:
-        if (dice := self.game.dice_at(state)) is not self.dice:
-            self.dice, self.rolls = dice, self.possible(dice, state)
-        edges, numbers = [], self.numbers
-        results = self.game.results_of(state, self.rolls)
-        for (roll, chance), result in zip(self.rolls.items(), results, strict=True):
-            if is_distribution(result):
-                shares = self.possible(result, state).items()
-                edges += [self.edge(roll, chance * share, move) for move, share in shares]
-            elif result in numbers:
-                edges.append(_new(Edge, (numbers[result], chance, roll, (), True)))
-            else:
-                edges.append(self.edge(roll, chance, result))
-        return edges
+    def count_moves(self, count: int) -> None:
+        self.moves_left -= count
+        if self.moves_left < 0:
+            raise in_force().refusal("states", f"The game has over {self.most_moves:,} moves")
 
-    def edge(self, roll: Hashable, chance: Scalar, move: Hashable) -> Edge:
-        if not isinstance(move, Move):
-            return Edge(self.number(move), chance, roll, (), True)
-        target = self.number(move.state)
-        return Edge(target, chance, roll, move.events, not move.again or self.finished[target])
+    def add_move(self, move: Move) -> None:
+        """Add the next transition, whose kind so far has only its roll and probability."""
+        index = len(self.targets)
+        self.kinds[index] = self.kind_of(self.kinds[index], move)
+        target = self.numbers.get(move.state)
+        if target is None:
+            target = self.add_state(require_result(move).state)
+        self.targets.append(target)
+
+    def add_any(self, result: Any, state: Hashable) -> None:
+        """Add the next transition, or several, for a result of any type."""
+        if isinstance(result, Distribution):
+            index = len(self.targets)
+            targets, kinds = self.outcomes_of(result, self.kinds[index], state)
+            self.count_moves(len(targets) - 1)
+            self.kinds[index : index + 1] = kinds
+            self.targets += targets
+        elif isinstance(result, Move):
+            self.add_move(result)
+        else:
+            self.state_types.add(type(require_result(result)))
+            self.targets.append(self.add_state(result))
+
+    def kind_of(self, usual: int, move: Move) -> int:
+        key = usual, effect_of(move)
+        if (kind := self.move_kinds.get(key)) is None:
+            events = events_of(move)
+            if self.values:
+                self.valued.update(symbols_in(amount for _, amount in events))
+                events = tuple((name, substituted(x, self.values)) for name, x in events)
+            probability, roll, *_ = self.table.values[usual]
+            kind = self.move_kinds[key] = self.table.code((probability, roll, events, move.again))
+        return kind
+
+    def outcomes_of(self, result: Distribution, usual: int, state: Hashable) -> tuple[Any, Any]:
+        """Return the targets and kinds of a roll whose result is left to chance."""
+        if (key := (id(result), usual)) not in self.known_outcomes:
+            probability, roll, *_ = self.table.values[usual]
+            targets, kinds = [], array("i")
+            for outcome, share in self.possible(require_result(result), state).items():
+                kind = self.table.code((probability * share, roll, (), False))
+                if isinstance(outcome, Move):
+                    kind, outcome = self.kind_of(kind, outcome), outcome.state
+                target = self.numbers.get(outcome)
+                targets.append(self.add_state(outcome) if target is None else target)
+                kinds.append(kind)
+            _remember(self.known_outcomes, key, (targets, kinds, result))
+        return self.known_outcomes[key][:2]
+
+    def rolls_of(self, dice: Distribution, state: Hashable) -> tuple[Any, Any]:
+        """Return the possible rolls, and the kind that each has if it leads to a plain state."""
+        if id(dice) not in self.known_dice:
+            chances = self.possible(dice, state)
+            kinds = array("i", [self.table.code((x, k, (), False)) for k, x in chances.items()])
+            _remember(self.known_dice, id(dice), (list(chances), kinds, dice))
+        return self.known_dice[id(dice)][:2]
 
     def possible(self, table: Distribution, state: Hashable) -> dict[Hashable, Scalar]:
         chances = chances_of(table)
@@ -134,3 +222,21 @@ class _Explorer:
             with located(f"With these values, in state {quoted(state)}"):
                 chances = chances_with(table, self.values)
         return {outcome: chance for outcome, chance in chances.items() if chance}
+
+    def space(self) -> StateSpace:
+        kinds, targets = np.asarray(self.kinds), np.asarray(array("i", self.targets))
+        columns = (Categorical.of(kind[k] for kind in self.table.values) for k in range(3))
+        probabilities, rolls, events = (column[kinds] for column in columns)
+        counts = sizes(np.asarray(self.starts))
+        ends_turn = ~np.array([kind[3] for kind in self.table.values], bool)[kinds]
+        if not ends_turn.all():
+            ends_turn |= counts[targets] == 0
+        return StateSpace(
+            self.states, *chain_offsets(counts), targets, probabilities, rolls, events, ends_turn
+        )
+
+
+def _remember(cache: dict[Any, Any], key: object, value: object) -> None:
+    if len(cache) > _MOST_REMEMBERED:
+        cache.clear()
+    cache[key] = value

@@ -1,41 +1,16 @@
 """A game as a function from a state and a roll to the next state."""
 
-from collections.abc import Callable, Collection, Hashable, Iterable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from enum import Enum
 from typing import Any
 
 from exactboard.errors import ExactboardError, located, quoted
 from exactboard.games.dice import as_dice
 from exactboard.games.distribution import Distribution, is_distribution
-
-
-class Pause(Enum):
-    """What stands for the roll in a turn that has none."""
-
-    NO_ROLL = "no roll"
-
+from exactboard.games.move import Move
+from exactboard.statespace.state_space import Pause
 
 NO_DICE = Distribution({Pause.NO_ROLL: 1})
-
-
-@dataclass(frozen=True, slots=True, init=False)
-class Move:
-    """Where a roll leads, whether the same turn goes on with another, and what happened."""
-
-    state: Any
-    again: bool
-    events: tuple[str, ...]
-
-    def __init__(self, state: Hashable, again: bool = False, events: Iterable[str] = ()) -> None:
-        events = (events,) if isinstance(events, str) else tuple(events)
-        if events and not all(isinstance(event, str) for event in events):
-            raise ExactboardError(
-                f"Move: {quoted(events)} can't be events. Give their names as text."
-            )
-        object.__setattr__(self, "state", state)
-        object.__setattr__(self, "again", bool(again))
-        object.__setattr__(self, "events", events)
 
 
 @dataclass(frozen=True)
@@ -89,16 +64,7 @@ class Game:
 
     def result_of(self, state: Hashable, roll: Hashable) -> Any:
         """Return what `move` gives: a state, a `Move`, or a `Distribution` of either."""
-        return _called("move", self.move, _require_result, state, roll)
-
-    def results_of(self, state: Hashable, rolls: Collection[Hashable]) -> list[Any]:
-        """Return `result_of` for each roll. Exploring spends its time here, so it goes in bulk."""
-        move = self.move
-        try:
-            results = [move(state, roll) for roll in rolls]
-            return [each if type(each) is int else _require_result(each) for each in results]
-        except Exception:
-            return [self.result_of(state, roll) for roll in rolls]
+        return _called("move", self.move, require_result, state, roll)
 
 
 def require_state(state: object) -> object:
@@ -115,7 +81,8 @@ def require_state(state: object) -> object:
     return state
 
 
-def _require_result(result: object) -> object:
+def require_result(result: Any) -> Any:
+    """Return what `move` gave, if it is a state, a `Move`, or a `Distribution` of either."""
     for each in result if is_distribution(result) else (result,):
         state = require_state(each.state if isinstance(each, Move) else each)
         if is_distribution(state) or isinstance(state, Move):

@@ -1,100 +1,97 @@
-"""Where a walk's probability goes: the linear systems that all questions share."""
+"""The solutions that questions about one chain share: visits and stationary distributions."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from functools import cached_property
 
-from exactboard.exact.linear.lazy import Joined
+from exactboard.exact.linear.node_set import NodeSet
 from exactboard.exact.linear.solve import solve, solve_left
-from exactboard.exact.linear.sparse import Vector, dot, restricted
+from exactboard.exact.linear.vectors import Joined, Vector, dot, ones
 from exactboard.exact.numbers.scalars import ONE, ZERO, Scalar, total
+from exactboard.markov.absorption import qualitative
+from exactboard.markov.conditioning import HTransform
 from exactboard.markov.sparse_chain import SparseChain
 
 
-def finishing_chances(walk: SparseChain) -> Vector:
-    """Return the chance of finishing from each node that has one."""
-    sure, exits = _sure_and_exits(walk, walk.rows.keys())
-    return Joined(sure, solve(restricted(walk.rows, exits), exits))
-
-
-def finishing_chance(walk: SparseChain) -> Scalar:
-    """Return the chance that play ever finishes."""
-    sure, exits = _sure_and_exits(walk, walk.reachable)
-    return dot(walk.start, sure) + dot(exits, walk.visits(exits))
-
-
-def _sure_and_exits(walk: SparseChain, nodes: Collection[int]) -> tuple[Vector, Vector]:
-    """Return 1 on the nodes that are sure to finish, and each unsure one's chance of moving there.
-
-    The graph tells where the chance of finishing is 0 or 1, so only the rest is solved for.
-    """
-    hopeful = walk.finishing.intersection(nodes)
-    unsure = hopeful & walk.leading_to(set(nodes) - hopeful)
-    sure = dict.fromkeys(hopeful - unsure, ONE)
-    return sure, {node: dot(walk.rows[node], sure) for node in unsure}
-
-
 class ChainSolutions:
-    """The solutions for one walk, each found once and only when it is needed."""
+    """One chain's solutions, each found once and only when it is needed.
 
-    def __init__(self, walk: SparseChain) -> None:
-        self.walk = walk
-        self._shares: dict[frozenset[int], Vector] = {}
-        self._steps: dict[frozenset[int], Vector] = {}
+    If the chain is a conditioned one, `condition` gives its visits sooner.
+    """
+
+    def __init__(self, chain: SparseChain, condition: HTransform | None = None) -> None:
+        self.chain, self.condition = chain, condition
+        self._stationary: dict[NodeSet, Vector] = {}
+        self._steps: dict[NodeSet, Vector] = {}
 
     @cached_property
-    def destinations(self) -> list[frozenset[int]]:
-        """The closed classes that play can end up in."""
-        return [nodes for nodes in self.walk.closed_classes if nodes <= self.walk.reachable]
+    def recurrent(self) -> NodeSet:
+        """The recurrent nodes that can be reached."""
+        return self.chain.reachable - self.chain.transient
+
+    @cached_property
+    def reachable_classes(self) -> list[NodeSet]:
+        """The closed classes that can be reached."""
+        return self.chain.classes_of(self.recurrent)
+
+    def classes_among(self, nodes: Iterable[int]) -> list[NodeSet]:
+        """Return the reachable closed classes that hold any of these nodes."""
+        return self.chain.classes_of(self.recurrent & nodes)
 
     @cached_property
     def visits(self) -> Vector:
-        """The expected visits to each transient node that play can reach."""
-        return self.walk.visits(self.walk.transient & self.walk.reachable)
+        """The expected visits to each reachable transient node."""
+        return self.visits_within(self.chain.transient & self.chain.reachable)
 
-    @cached_property
-    def _destination_of(self) -> dict[int, frozenset[int]]:
-        return {node: closed for closed in self.destinations for node in closed}
+    def visits_within(self, nodes: NodeSet) -> Vector:
+        """Return the expected visits to some transient nodes, until the chain first leaves them."""
+        if self.condition:
+            return self.condition.visits(nodes)
+        return solve_left(self.chain.matrix.restricted(nodes), self.chain.start)
 
-    def destinations_among(self, nodes: Iterable[int]) -> set[frozenset[int]]:
-        """Return the destinations that hold any of these nodes."""
-        return {self._destination_of[node] for node in nodes if node in self._destination_of}
+    def expected_sum(self, nodes: NodeSet, rewards: Vector) -> Scalar:
+        """Return the expected sum of a reward for each visit, until some nodes are left."""
+        if self.condition:
+            return dot(rewards, self.visits_within(nodes))
+        return dot(self.chain.start, solve(self.chain.matrix.restricted(nodes), rewards))
 
-    def chance_of_entering(self, closed: frozenset[int]) -> Scalar:
-        """Return the chance that play ends up in a union of closed classes."""
-        walk, inside = self.walk, dict.fromkeys(closed, ONE)
-        if closed.isdisjoint(walk.reachable):
+    def finishing_probability(self) -> Scalar:
+        """Return the probability of ever finishing."""
+        sure, unsure, exits = qualitative(self.chain, self.chain.reachable)
+        return dot(self.chain.start, ones(sure)) + self.expected_sum(unsure, exits)
+
+    def absorption_probability(self, closed: NodeSet) -> Scalar:
+        """Return the probability of ending up in a union of closed classes."""
+        if closed.isdisjoint(self.recurrent):
             return ZERO
-        if all(nodes <= closed for nodes in self.destinations):
+        if self.recurrent <= closed:
             return ONE
-        doors = {door for node in closed for door in walk.sources[node]} - closed
-        inflow = {door: dot(walk.rows[door], inside) for door in doors}
-        return dot(walk.start, inside) + dot(inflow, self.visits)
+        inflow = self.chain.matrix.inflow(closed)
+        return dot(self.chain.start, ones(closed)) + dot(inflow, self.visits)
 
-    def shares(self, closed: frozenset[int]) -> Vector:
+    def stationary(self, closed: NodeSet) -> Vector:
         """Return the long-run visits to each node of a closed class, for each step."""
-        if closed not in self._shares:
-            # The visits between two to any one node are in proportion to the long-run shares.
-            anchor, rows = min(closed), self.walk.rows
-            parts = {anchor: ONE}, solve_left(restricted(rows, closed - {anchor}), rows[anchor])
-            steps = dot(dict.fromkeys(closed & self.walk.step_boundaries, ONE), Joined(*parts))
-            self._shares[closed] = Joined(*parts, 1 / steps)
-        return self._shares[closed]
+        if closed not in self._stationary:
+            # They are in proportion to the visits between two returns to any one node.
+            anchor, matrix = min(closed), self.chain.matrix
+            others = solve_left(matrix.restricted(closed - {anchor}), matrix[anchor])
+            steps = dot(ones(closed & self.chain.step_boundaries), Joined({anchor: ONE}, others))
+            self._stationary[closed] = Joined({anchor: ONE}, others, 1 / steps)
+        return self._stationary[closed]
 
-    def until_anchor(self, closed: frozenset[int], rewards: Vector) -> Vector:
+    def until_anchor(self, closed: NodeSet, rewards: Vector) -> Vector:
         """Return from each node of a closed class the expected reward until its least node."""
-        return solve(restricted(self.walk.rows, closed - {min(closed)}), rewards)
+        return solve(self.chain.matrix.restricted(closed - {min(closed)}), rewards)
 
-    def steps_to_anchor(self, closed: frozenset[int]) -> Vector:
+    def steps_to_anchor(self, closed: NodeSet) -> Vector:
         """Return from each node of a closed class the expected steps ended until its least node."""
         if closed not in self._steps:
-            step_boundaries = dict.fromkeys(self.walk.step_boundaries, ONE)
-            ticks = {node: dot(self.walk.rows[node], step_boundaries) for node in closed}
-            self._steps[closed] = self.until_anchor(closed, ticks)
+            ending = self.chain.matrix.restricted(closed).row_sums(self.chain.step_boundaries)
+            self._steps[closed] = self.until_anchor(closed, ending)
         return self._steps[closed]
 
     def rate(self, rewards: Vector) -> Scalar:
         """Return the long-run reward for each step, given the reward for a visit to each node."""
         return total(
-            self.chance_of_entering(closed) * dot(rewards, self.shares(closed))
-            for closed in self.destinations_among(rewards)
+            self.absorption_probability(closed) * dot(rewards, self.stationary(closed))
+            for closed in self.classes_among(rewards)
         )

@@ -2,47 +2,46 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections import deque
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain
-from typing import NamedTuple
+from typing import Self
+
+import numpy as np
+import sympy
 
 from exactboard.errors import ExactboardError
+from exactboard.exact.linear.arrays import Categorical, Indices, distinct
 from exactboard.exact.linear.elimination import censored
-from exactboard.exact.linear.lazy import Scaled
-from exactboard.exact.linear.solve import solve_left
-from exactboard.exact.linear.sparse import Matrix, Vector, dot, restricted
-from exactboard.exact.numbers.scalars import ONE
+from exactboard.exact.linear.matrix import SparseMatrix
+from exactboard.exact.linear.node_set import NodeSet
+from exactboard.exact.linear.vectors import Vector
+from exactboard.exact.numbers.scalars import ONE, symbols_in
 from exactboard.exact.series.powers import Powers
-from exactboard.libraries import nx
-
-
-class HTransform(NamedTuple):
-    """A condition on a plain walk, as each node's chance of meeting it (Doob's h)."""
-
-    plain: SparseChain
-    chances: Vector
 
 
 @dataclass(frozen=True, eq=False)
 class SparseChain:
-    """Moves among nodes. A step runs from one of the `rests` to the next, through any others.
+    """A stochastic matrix with an initial distribution, if there is one.
 
-    So turns and rolls are one mechanism: the nodes passed in mid-turn are just not rests.
-    A finished node is a rest that leads only to itself. A walk on a condition has its `leaning`.
+    A step runs from one of the `step_boundaries` to the next, through any other nodes. The
+    `finished` nodes are absorbing step boundaries; other absorbing nodes are traps.
     """
 
-    rows: Matrix
-    step_boundaries: frozenset[int]
-    finished: frozenset[int]
+    matrix: SparseMatrix
+    step_boundaries: NodeSet
+    finished: NodeSet
     initial: Vector | None
-    h_transform: HTransform | None = None
+
+    @property
+    def nodes(self) -> NodeSet:
+        """All the nodes."""
+        return self.matrix.nodes
 
     @property
     def start(self) -> Vector:
-        """The distribution that play starts from."""
+        """The initial distribution, for a question that needs one."""
         if self.initial is None:
             raise ExactboardError(
                 "This depends on where play starts, and the model doesn't say: its first state is "
@@ -52,98 +51,90 @@ class SparseChain:
         return self.initial
 
     @cached_property
-    def graph(self) -> nx.DiGraph[int]:
-        """Which node can follow which."""
-        return digraph(self.rows)
+    def symbols(self) -> dict[str, sympy.Symbol]:
+        """The symbols in the probabilities, by name."""
+        return symbols_in([*self.matrix.entries.compact.values, *(self.initial or {}).values()])
 
     @cached_property
-    def sources(self) -> Mapping[int, list[int]]:
-        """The nodes that lead straight to each node."""
-        return sources_of(self.rows)
-
-    @cached_property
-    def steps(self) -> Matrix:
-        """The transition matrix of whole steps, from rest to rest."""
-        between = self.rows.keys() - self.step_boundaries
-        return censored(self.rows, between) if between else self.rows
+    def step_matrix(self) -> SparseMatrix:
+        """The transition matrix of whole steps: the chain censored to its step boundaries."""
+        within = self.nodes - self.step_boundaries
+        return SparseMatrix.of(censored(self.matrix, within)) if within else self.matrix
 
     @cached_property
     def powers(self) -> Powers:
-        """The distributions after each number of steps."""
-        rows = restricted(self.steps, self.reachable & self.step_boundaries)
-        return Powers(rows, self.start)
+        """The distribution after each number of steps."""
+        matrix = self.step_matrix.restricted(self.reachable & self.step_boundaries)
+        return Powers(matrix, self.start)
 
     @cached_property
-    def reachable(self) -> frozenset[int]:
-        """The nodes that play can reach from the start."""
-        return reached(self.rows, self.start)
+    def reachable(self) -> NodeSet:
+        """The nodes that can be reached from the start."""
+        return self.matrix.reachable_from(self.start)
 
     @cached_property
-    def finishing(self) -> frozenset[int]:
-        """The nodes from which play can finish."""
-        return self.leading_to(self.finished)
+    def can_finish(self) -> NodeSet:
+        """The nodes that lead to a finished one."""
+        return self.matrix.leading_to(self.finished)
 
     @cached_property
-    def closed_classes(self) -> list[frozenset[int]]:
-        """The sets of nodes that play never leaves, and where it visits every one."""
-        return sorted(map(frozenset, nx.attracting_components(self.graph)), key=min)
+    def under_way(self) -> NodeSet:
+        """The nodes that lie on a path from the start to a finished node, but for the last."""
+        return (self.reachable & self.can_finish) - self.finished
 
     @cached_property
-    def transient(self) -> frozenset[int]:
-        """The nodes that play is sure to leave for good."""
-        return frozenset(self.rows).difference(*self.closed_classes)
+    def transient(self) -> NodeSet:
+        """The nodes that the chain is sure to leave for good."""
+        return NodeSet(self.nodes.indices[~self.matrix.graph.in_closed_component()])
+
+    @cached_property
+    def closed_classes(self) -> list[NodeSet]:
+        """The recurrent classes, in the order of their least nodes."""
+        return self.classes_of(self.nodes - self.transient)
+
+    def classes_of(self, nodes: Iterable[int]) -> list[NodeSet]:
+        """Return the communicating classes of some nodes, in the order of their least nodes."""
+        graph, positions = self.matrix.graph, self.nodes.positions(NodeSet.of(nodes).indices)
+        order, bounds = graph.component_members
+        chosen = distinct(graph.components[positions])
+        chosen = chosen[order[bounds[chosen]].argsort()]
+        spans = zip(bounds[chosen].tolist(), bounds[chosen + 1].tolist(), strict=True)
+        return [NodeSet(self.nodes.indices[order[first:last]]) for first, last in spans]
 
     @cached_property
     def fewest_steps(self) -> dict[int, int]:
-        """For each node that play can reach, the fewest steps begun before it gets there."""
-        steps = nx.multi_source_dijkstra_path_length(
-            self.graph, set(self.start), weight=lambda node, *_: int(node in self.step_boundaries)
+        """For each reachable node, the fewest steps that are begun on the way: a 0-1 search."""
+        matrix = self.matrix
+        nodes, successors = matrix.nodes.indices, matrix.graph.successors()
+        begins_step = self.step_boundaries.holds(nodes).tolist()
+        firsts: Indices = matrix.nodes.positions(NodeSet.of(self.start).indices)
+        queue, steps = deque((each, 0) for each in firsts.tolist()), dict[int, int]()
+        while queue:
+            vertex, count = queue.popleft()
+            if vertex not in steps:
+                steps[vertex] = count
+                later = [(x, count + begins_step[vertex]) for x in successors[vertex]]
+                (queue.extend if begins_step[vertex] else queue.extendleft)(later)
+        return dict(zip(nodes[list(steps)].tolist(), steps.values(), strict=True))
+
+    def stopped_at(self, targets: Iterable[int]) -> Self:
+        """Return the chain that finishes as soon as a step ends on a target, and only then."""
+        stops, matrix = self.step_boundaries & targets, self.matrix
+        if absorbed := stops - self.finished:
+            kept = matrix.where(~absorbed.holds(matrix.sources))
+            matrix = SparseMatrix.from_entries(
+                self.nodes,
+                np.concatenate([kept.sources, absorbed.indices]),
+                np.concatenate([kept.targets, absorbed.indices]),
+                kept.entries.concatenate(Categorical.constant(ONE, len(absorbed))),
+            )
+        return replace(self, matrix=matrix, finished=stops)
+
+    def restricted(self, closed: NodeSet) -> Self:
+        """Return the chain on a set of nodes that it never leaves."""
+        return replace(
+            self,
+            matrix=self.matrix.restricted(closed),
+            step_boundaries=self.step_boundaries & closed,
+            finished=self.finished & closed,
         )
-        return {node: int(count) for node, count in steps.items()}
-
-    def leading_to(self, targets: Iterable[int]) -> frozenset[int]:
-        """Return the nodes from which a target can be reached."""
-        return reached(self.sources, targets)
-
-    def stopped_at(self, targets: Collection[int]) -> SparseChain:
-        """Return the walk that finishes as soon as a step ends on a target, and only then."""
-        stops = self.step_boundaries.intersection(targets)
-        rows = {**self.rows, **{node: {node: ONE} for node in stops}}
-        return replace(self, rows=rows, finished=stops)
-
-    def visits(self, nodes: Collection[int]) -> Vector:
-        """Return the expected visits to some transient nodes, until play first leaves them."""
-        if self.h_transform is None:
-            return solve_left(restricted(self.rows, nodes), self.start)
-        # A condition makes the rows long fractions, which only the slow solvers take.
-        plain, chances = self.h_transform
-        return Scaled(plain.visits(nodes), chances, 1 / dot(plain.start, chances))
-
-
-def digraph(rows: Matrix) -> nx.DiGraph[int]:
-    """Return the graph of a matrix."""
-    graph: nx.DiGraph[int] = nx.DiGraph()
-    graph.add_nodes_from(rows)
-    graph.add_edges_from((node, target) for node, row in rows.items() for target in row)
-    return graph
-
-
-def sources_of(rows: Mapping[int, Iterable[int]]) -> Mapping[int, list[int]]:
-    """Return the same links, reversed."""
-    sources: dict[int, list[int]] = defaultdict(list, {node: [] for node in rows})
-    for node, row in rows.items():
-        for target in row:
-            sources[target].append(node)
-    return sources
-
-
-def reached(links: Mapping[int, Iterable[int]], sources: Iterable[int]) -> frozenset[int]:
-    """Return the sources and all that they lead to.
-
-    A mean needs nothing else of the graph, and building networkx's would take longer than solving.
-    """
-    found, latest = set[int](), set(sources)
-    while latest:
-        found |= latest
-        latest = set(chain.from_iterable(map(links.__getitem__, latest))) - found
-    return frozenset(found)

@@ -76,7 +76,7 @@ class Layout:
 
     def _advice(self, key: object) -> str:
         if isinstance(self.squares, range):
-            return suggestion(key, self._keys, f"The squares are 0 to {self.squares[-1]}.")
+            return suggestion(key, self._keys, f"The {self.noun}s are 0 to {self.squares[-1]}.")
         return suggestion(key, [*self.squares, *self._keys])
 
 

@@ -8,7 +8,7 @@ import sympy
 from sympy.printing.str import StrPrinter
 
 from exactboard.exact.numbers.long_numbers import digits_of, fraction_text
-from exactboard.expressions.enclosure import Enclosure, closing_bounds
+from exactboard.expressions.enclosure import Enclosure, refined_bounds
 
 # A fraction of up to this many characters is shown in full.
 _MAX_UNCUT_LENGTH = 26
@@ -85,7 +85,7 @@ def _rounded(number: sympy.Rational, digits: int, *, trim: bool) -> str:
 
 def _certain_decimal(value: Enclosure, digits: int) -> str | None:
     """Return what both bounds round to. A number on a tie gets one digit more."""
-    for bounds in closing_bounds(value, digits + 3):
+    for bounds in refined_bounds(value, digits + 3):
         lower, upper = (_rounded(bound, digits, trim=False) for bound in bounds)
         if lower == upper:
             return lower
@@ -131,7 +131,7 @@ def percent(value: sympy.Expr, places: int = 2) -> str:
     ['33.33%', '100%', '<0.01%', '>99.99%']
     """
     if isinstance(value, Enclosure):
-        for bounds in closing_bounds(value, places + 5):
+        for bounds in refined_bounds(value, places + 5):
             tiny = sympy.Rational(1, 10 ** (places + 4))
             lower, upper = (percent(min(max(x, tiny), 1 - tiny), places) for x in bounds)
             if lower == upper:

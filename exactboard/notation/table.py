@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
+from decimal import Decimal
 from itertools import islice
+from numbers import Real
 from typing import Any, SupportsIndex
 
 import sympy
 
 from exactboard.errors import ExactboardError, quoted
-from exactboard.exact.linear.sparse import Vector, dot
+from exactboard.exact.linear.vectors import Vector, dot
 from exactboard.exact.numbers.scalars import ONE, expression, require_no_symbols
+from exactboard.expressions.answers import linear_combination, root
+from exactboard.expressions.reading import scalar
 from exactboard.limits import KeepsLimits
 from exactboard.notation.html import html_table
 from exactboard.notation.layout import Places
@@ -88,6 +92,71 @@ class Table(KeepsLimits, Mapping[Hashable, sympy.Expr]):
         """The table of the groups' sums."""
         return Table(self._places, self._measure, list(self._places.layout.groups))
 
+    @property
+    def mean(self) -> sympy.Expr:
+        """The mean of the keys, for a distribution whose keys are numbers."""
+        return self._expectation("mean", lambda key: key)
+
+    @property
+    def variance(self) -> sympy.Expr:
+        """The variance of the keys, for a distribution whose keys are numbers."""
+        square, mean = self._expectation("variance", lambda key: key**2), self.mean
+        return linear_combination([(1, square), (-1, mean**2)])
+
+    @property
+    def stdev(self) -> sympy.Expr:
+        """The standard deviation of the keys, for a distribution whose keys are numbers."""
+        return root(self.variance)
+
+    def at_most(self, k: Any) -> sympy.Expr:
+        """Return the probability of a key that is k or less.
+
+        Args:
+            k: Any number.
+
+        >>> from exactboard import analyze
+        >>> analyze("monopoly").dice.at_most(4)
+        1/6
+        """
+        return self._tail("at_most", operator.le, k)
+
+    def at_least(self, k: Any) -> sympy.Expr:
+        """Return the probability of a key that is k or more.
+
+        Args:
+            k: Any number.
+
+        >>> from exactboard import analyze
+        >>> analyze("monopoly").dice.at_least(12)
+        1/36
+        """
+        return self._tail("at_least", operator.ge, k)
+
+    def _tail(self, purpose: str, holds: Callable[[Any, Any], bool], k: Any) -> sympy.Expr:
+        bound = k if k is sympy.oo or k is -sympy.oo else expression(scalar(k))
+        require_no_symbols(map(str, bound.free_symbols), purpose)
+        keys = [key for key, value in self._numeric_keys(purpose).items() if holds(value, bound)]
+        return self._measure(self._places.select(*keys))
+
+    def _expectation(self, purpose: str, function: Callable[[Any], Any]) -> sympy.Expr:
+        keys = self._numeric_keys(purpose)
+        return linear_combination([(function(value), self[key]) for key, value in keys.items()])
+
+    def _numeric_keys(self, purpose: str) -> dict[Hashable, sympy.Rational]:
+        """Return each key's value, if the table is a distribution of numbers."""
+        for key in self:
+            if not isinstance(key, Real | Decimal) or isinstance(key, bool):
+                raise ExactboardError(
+                    f"{purpose} needs keys that are numbers, and {quoted(key)} is none. "
+                    "Ask for single entries, or give the game a `square` that is a number."
+                )
+        if (whole := self._measure(self._places.select(*self))) != 1:
+            raise ExactboardError(
+                f"{purpose} needs a table that sums to 1, and this sums to {shortened(whole)}. "
+                "For the games that end, ask given().outcomes."
+            )
+        return {key: expression(scalar(key)) for key in self}
+
     def top(self, k: SupportsIndex = 10) -> list[tuple[Any, sympy.Expr]]:
         """Return the k largest entries as pairs of key and value. Ties keep the table's order."""
         if not isinstance(k, SupportsIndex) or operator.index(k) < 0:
@@ -96,6 +165,6 @@ class Table(KeepsLimits, Mapping[Hashable, sympy.Expr]):
         return sorted(self.items(), key=operator.itemgetter(1), reverse=True)[:k]
 
 
-def sum_over(values: Vector, nodes: frozenset[int]) -> sympy.Expr:
+def sum_over(values: Vector, nodes: Iterable[int]) -> sympy.Expr:
     """Measure a table's key as the sum of its nodes' values."""
     return expression(dot(dict.fromkeys(nodes, ONE), values))

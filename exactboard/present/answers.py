@@ -8,7 +8,7 @@ import sympy
 
 from exactboard.analysis.analysis import Analysis
 from exactboard.errors import ExactboardError, printable
-from exactboard.expressions.enclosure import Enclosure
+from exactboard.expressions.enclosure import Enclosure, narrowed
 from exactboard.notation.numbers import decimal, text, with_decimal
 from exactboard.notation.record import Record, fields_of
 from exactboard.notation.table import Table
@@ -45,7 +45,7 @@ def as_json(question: str, answer: Any, digits: int) -> dict[str, Any]:
 
     def bound(side: str, value: Any) -> str:
         if isinstance(value, Enclosure):
-            value = getattr(value._narrowed(digits)[0], side)
+            value = getattr(narrowed(value, digits), side)
         return text(value)
 
     found = {

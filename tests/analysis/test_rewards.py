@@ -1,7 +1,10 @@
+import dataclasses
+
+import pytest
 from sympy import oo
 
 import exactboard as eb
-from exactboard.analysis.rewards import gain_of
+from exactboard.analysis.rewards import Rewards
 from exactboard.analysis.variances import variance_of_total, variance_per_step
 from tests.support import DRUNKARD, R, quietly, refused
 
@@ -85,9 +88,92 @@ def test_a_turn_that_never_ends_has_no_rate():
 def test_the_variances_behind_standard_errors():
     # Each of 2 visits on average, with variance 2, but for the last earns 3.
     chain = eb.analyze("[1/2 1/2; 0 1]")._chain
-    assert variance_of_total(chain, gain_of(chain, {0: 3})) == 18
+    assert variance_of_total(Rewards.of(chain, {0: 3})) == 18
     # A turn earns 3 for each 1 before the first 0, so its variance is the same.
     chain = eb.analyze(eb.Game(0, [0, 1], lambda _, roll: eb.Move(roll, again=roll == 1)))._chain
-    assert variance_per_step(chain, gain_of(chain, {1: 3})) == 18
+    assert variance_per_step(Rewards.of(chain, {1: 3})) == 18
     chain = eb.analyze(DRUNKARD, start=2)._chain
-    assert variance_per_step(chain, gain_of(chain, {0: 1})) is None
+    assert variance_per_step(Rewards.of(chain, {0: 1})) is None
+
+
+def until_a_six(amount):
+    def move(_, roll):
+        return eb.Move("six" if roll == 6 else "on", events={"pts": amount(roll)})
+
+    return eb.analyze(eb.Game("on", "d6", move, lambda state: state == "six"))
+
+
+def test_amounts_add_up():
+    # Five rolls of mean 3 come before the six, and their number has variance 30.
+    game = until_a_six(int)
+    assert (game.total("pts"), game.accumulated("pts").variance) == (21, 5 * 2 + 30 * 9)
+    assert game.total({"pts": -2, "six": "1/2"}) == R(-83, 2)
+    assert until_a_six(lambda roll: -roll / 4).accumulated("pts").mean == R(-21, 4)
+    with refused("Did you mean 'pts'"):
+        game.total({"ptss": 1})
+
+
+def test_amounts_may_hold_symbols_and_take_their_values():
+    game = until_a_six(lambda roll: f"{roll} c")
+    assert game.ask("diff(total('pts'), c)") == 21
+    assert eb.analyze(game, values={"c": 2}).total("pts") == 42
+
+
+def test_a_move_keeps_its_amounts():
+    move = eb.Move(0, events={"a": 2, "b": 1})
+    assert (move.events, move.amounts) == (("a", "b"), {"a": 2, "b": 1})
+    assert move != eb.Move(0, events=["a", "b"]) == eb.Move(0, events={"a": 1, "b": 1})
+    assert dataclasses.replace(move, state=1).amounts == move.amounts
+    assert eb.Move(0, events=["a", "a"]).amounts == {"a": 2}
+    with refused("amount of 'a'"):
+        eb.Move(0, events={"a": None})
+
+
+@pytest.mark.parametrize("unit", [1, 10**9])
+def test_the_distribution_of_a_sum(unit):
+    # The sum is 6 at once, or 7 after a 1, or 8 after a 2 or two 1s.
+    points = until_a_six(lambda roll: unit * roll).accumulated("pts")
+    assert [points.exactly(unit * n) for n in (5, 6, 7, 8)] == [0, R(1, 6), R(1, 36), R(7, 216)]
+    assert (points.shortest, points.quantile("1/5")) == (6 * unit, 8 * unit)
+    assert points.at_least(7 * unit) == points.at_least(6 * unit + 1) == R(5, 6)
+
+
+def test_a_sum_is_complete_once_nothing_more_can_be_earned():
+    game = eb.analyze("[1/2 1/4 1/4; 0 1 0; 0 0 1]", finished=[])
+    assert game.accumulated({0: 2}).exactly(2) == R(1, 4)
+    assert game.accumulated({0: 2}).generating_function.subs("z", R(1, 2)) == R(4, 7)
+    endless = game.accumulated({1: 1})
+    assert (endless.mean, endless.at_most(9), endless.quantile("3/4")) == (oo, R(1, 2), oo)
+    assert game.accumulated({1: -1}).mean == game.total({1: "-c"}) == -oo
+    with refused("whole numbers", "-1"):
+        game.accumulated({0: -1}).exactly(0)
+    with refused("--limit states"):
+        game.accumulated({0: 10**9, 2: 1}).exactly(0)
+
+
+def test_discounting_is_by_step():
+    # A turn is a run of 1s and a 0, with one 1 on average.
+    game = eb.analyze(eb.Game(0, [0, 1], lambda _, x: eb.Move(0, x == 1, {"ones": x})))
+    assert (game.discounted("ones", 0.9), game.by_roll.discounted("ones", 0.9)) == (10, 5)
+    assert [game.discounted("ones", factor) for factor in (0, 1)] == [1, oo]
+    assert game.discounted("ones", "g").subs("g", R(1, 2)) == 2
+    with refused("from 0 to 1"):
+        game.discounted("ones", 2)
+
+
+def test_a_table_of_numbers_is_a_distribution():
+    dice = eb.analyze("monopoly").dice
+    assert (dice.mean, dice.variance, dice.stdev**2) == (7, R(35, 6), R(35, 6))
+    assert (dice.at_most(3.5), dice.at_least(11), dice.at_most(oo)) == (R(1, 12), R(1, 12), 1)
+    assert eb.analyze(DRUNKARD, start=1).ask("outcomes.mean") == 1
+    assert eb.analyze("[1/2 1/2; 0 1]").ask("after(n).mean").subs("n", 2) == R(3, 4)
+    with refused("sums to 3"):
+        _ = eb.analyze(DRUNKARD, start=1).visits.mean
+    with refused("'on'", "numbers"):
+        until_a_six(int).after(1).at_most(3)
+
+
+def test_a_simulation_adds_up_amounts():
+    (seen,) = [x for x in eb.simulate(until_a_six(int), 2000, seed=1) if "pts" in x.question]
+    assert (seen.exact, seen.standard_error**2) == (21, R(280, 2000))
+    assert abs(seen.gap) < 3

@@ -1,5 +1,8 @@
 """PRISM's and Storm's files. The samples are ours, in the forms that those programs describe."""
 
+import gzip
+import lzma
+
 import pytest
 import sympy
 from hypothesis import given, settings
@@ -240,3 +243,46 @@ def test_a_changed_file_is_read_or_refused(tmp_path_factory, files, data):
     except eb.ExactboardError:
         return
     assert all(sympy.cancel(sum(row)) == 1 for row in matrix.tolist())
+
+
+def test_reward_structures_are_events(read, tmp_path):
+    # State 1 is visited twice on average, and half of all play goes from it to 2.
+    chain = read("a.drn", DRN)
+    assert (chain.total("bets"), chain.total("time")) == (14, 5)
+    assert read("a.drn", DRN.replace("state 2 [0, 0]", "state 2 [9, 9]")).total("bets") == 14
+    assert read("a.drn", DRN, states=["x", "y", "z"]).accumulated("bets").exactly(7) == R(1, 2)
+    assert read("a.drn", PARAMETRIC.replace("[7,", "[$stay,"), values={"p": 0.5}).total("bets") == 1
+    assert read("a.pexp", PEXP).total("bets") == 14 + R(9, 2)
+    (tmp_path / "b.srew").write_text("3 1\n1 7\n")
+    (tmp_path / "b2.trew").write_text('# Reward structure "pot"\n# Transition rewards\n3 1\n1 2 9')
+    assert read("b.tra", TRA, LAB).total({"reward": 1, "pot": 2}) == 23
+    (tmp_path / "c.trew").write_text("1 1 0.5\n")
+    assert read("c.tra", "dtmc\n" + STEPS, STORM_LAB).total("reward") == R(1, 2)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "words"),
+    [
+        ("a.srew", "3 2\n1 7", ["2 rewards", "has 1"]),
+        ("a.srew", "3 1\n5 7", ["Line 2", "State 5"]),
+        ("a.srew", "3 2\n1 7\n1 8", ["Line 3", "another reward"]),
+        ("a.trew", "3 1\n0 2 7", ["Line 2", "no transition"]),
+        ("a.trew", "3 1\n0 7", ["Line 2", "from, to and a reward"]),
+    ],
+)
+def test_damaged_rewards(read, tmp_path, name, text, words):
+    (tmp_path / name).write_text(text)
+    with refused(name, *words):
+        read("a.tra", TRA, LAB)
+
+
+@pytest.mark.parametrize(("suffix", "compress"), [("xz", lzma.compress), ("gz", gzip.compress)])
+def test_a_compressed_file(tmp_path, suffix, compress):
+    file, packed = tmp_path / f"a.drn.{suffix}", compress((DRN + "\n" * 5000).encode())
+    file.write_bytes(packed)
+    assert eb.analyze(file).matrix == MATRIX
+    with refused("unpacked", "--limit bytes"):
+        eb.analyze(file, limits={"bytes": 2000})
+    file.write_bytes(packed[:-20])
+    with refused("can't be unpacked"):
+        eb.analyze(file)

@@ -63,10 +63,21 @@ def test_a_start_may_be_left_to_chance():
 
 def test_the_graph_has_an_edge_for_each_roll():
     graph = eb.analyze(eb.Track(squares=3, dice="d2", jumps={1: 2}, roll_again=[2])).graph
-    assert list(graph[0][2].values()) == [
-        {"roll": 1, "probability": R(1, 2), "events": ("ladder", "jump 1"), "ends_turn": True},
-        {"roll": 2, "probability": R(1, 2), "events": (), "ends_turn": False},
-    ]
+    climb, plain = graph[0][2].values()
+    assert climb.pop("amounts") == {"ladder": 1, "jump 1": 1}
+    assert climb == {
+        "roll": 1,
+        "probability": R(1, 2),
+        "events": ("ladder", "jump 1"),
+        "ends_turn": True,
+    }
+    assert plain == {
+        "roll": 2,
+        "probability": R(1, 2),
+        "events": (),
+        "amounts": {},
+        "ends_turn": False,
+    }
     assert isinstance(graph[0][2][0]["probability"], sympy.Rational)
 
 

@@ -1,112 +1,111 @@
-"""The length of one walk."""
-
-from __future__ import annotations
+"""The number of steps until one chain finishes."""
 
 from collections.abc import Collection, Iterator
 from functools import cached_property
 
+import numpy as np
 import sympy
 
-from exactboard.analysis.lengths.length import Length
+from exactboard.analysis.lengths.law import Law
+from exactboard.exact.linear.arrays import Categorical
 from exactboard.exact.linear.elimination import censored
-from exactboard.exact.linear.sparse import Vector, dot, entries, restricted, sum_by_key
+from exactboard.exact.linear.matrix import SparseMatrix
+from exactboard.exact.linear.vectors import ones, sum_by_key
 from exactboard.exact.numbers.scalars import ONE, Ratio, Scalar, symbols_in
 from exactboard.exact.phase_type.distribution import PhaseType
 from exactboard.exact.phase_type.mode import mode
-from exactboard.exact.phase_type.moments import moments
 from exactboard.exact.phase_type.quantile import quantile
 from exactboard.exact.series.generating_function import generating_function
-from exactboard.libraries import nx
-from exactboard.markov.solutions import finishing_chance
+from exactboard.markov.conditioning import HTransform
+from exactboard.markov.moments import moments, step_counts
+from exactboard.markov.solutions import ChainSolutions
 from exactboard.markov.sparse_chain import SparseChain
 
 
-class AbsorptionTime(Length):
-    """The steps until a walk finishes."""
+class AbsorptionTime(Law):
+    """The steps until a chain finishes. If it is a conditioned one, `condition` saves work."""
 
-    def __init__(self, walk: SparseChain) -> None:
-        self._walk, self._start = walk, walk.start
-        self._known: list[Scalar] = [ONE]
-
-    @cached_property
-    def _live(self) -> frozenset[int]:
-        """The nodes where play is under way and can still finish."""
-        return (self._walk.reachable & self._walk.finishing) - self._walk.finished
+    def __init__(self, chain: SparseChain, condition: HTransform | None = None) -> None:
+        self.chain, self.start = chain, chain.start
+        self._solutions = ChainSolutions(chain, condition)
+        self._moments: list[Scalar] = [ONE]
 
     @cached_property
-    def _wait(self) -> PhaseType:
-        return waiting(self._walk, self._live)
-
-    @cached_property
-    def _symbols(self) -> Collection[str]:
-        return symbols_in([*entries(self._wait.matrix), *self._wait.start.values()])
-
-    @cached_property
-    def _certain(self) -> bool:
-        return self._walk.reachable <= self._walk.finishing
-
-    @cached_property
-    def _ends(self) -> Scalar:
-        return finishing_chance(self._walk)
-
-    @cached_property
-    def _first_finish(self) -> sympy.Expr:
-        walk = self._walk
-        ends = walk.finished & walk.reachable
-        return sympy.Integer(min(map(walk.fewest_steps.__getitem__, ends))) if ends else sympy.oo
-
-    @cached_property
-    def _last_finish(self) -> sympy.Expr:
-        graph, step_boundaries = self._walk.graph.subgraph(self._live), self._walk.step_boundaries
-        parts = nx.condensation(graph)
-        steps: dict[int, int] = {}
-        for part in reversed(list(nx.topological_sort(parts))):
-            members = parts.nodes[part]["members"]
-            resting = len(members & step_boundaries)
-            if resting and (len(members) > 1 or graph.has_edge(*members, *members)):
-                return sympy.oo
-            steps[part] = resting + max((steps[later] for later in parts[part]), default=0)
-        return sympy.Integer(max(steps.values(), default=0))
-
-    def _raw(self, order: int) -> list[Scalar]:
-        if order == 1 and self._walk.h_transform:
-            return [
-                ONE,
-                dot(dict.fromkeys(self._walk.step_boundaries, ONE), self._walk.visits(self._live)),
-            ]
-        if order >= len(self._known):
-            rows = restricted(self._walk.rows, self._live)
-            self._known = moments(rows, self._start, self._walk.step_boundaries, order)
-        return self._known
-
-    def _at_most(self, steps: int) -> Scalar:
-        return self._wait.at_most(steps)
-
-    def _quantile(self, level: Ratio) -> int:
-        return quantile(self._wait, level)
-
-    def _mode(self) -> int:
-        return mode(self._wait)
-
-    def _cumulative_series(self, variable: sympy.Symbol) -> Scalar:
-        return generating_function(self._wait.powers, {self._wait.done: ONE}, variable)
-
-    def _bounds(self) -> Iterator[tuple[float, float]]:
-        """Yield quick, proved bounds on `at_most` for 0, 1, 2, ... steps."""
-        return self._wait.bounds()
-
-
-def waiting(walk: SparseChain, live: frozenset[int]) -> PhaseType:
-    """Return the walk in whole steps, with one node for all that is finished, and one for stuck."""
-    done = max(walk.rows) + 1
-    stuck = done + 1
-
-    def lumped(vector: Vector) -> Vector:
-        return sum_by_key(
-            (node if node in live else done if node in walk.finished else stuck, chance)
-            for node, chance in vector.items()
+    def phase_type(self) -> PhaseType:
+        """The chain in whole steps, with one node for all that is finished and one for traps."""
+        chain, under_way = self.chain, self.chain.under_way
+        target = int(chain.nodes.indices[-1]) + 1
+        trap, ends = target + 1, np.array([target, target + 1])
+        lumped = np.full(target, trap)
+        lumped[chain.finished.indices], lumped[under_way.indices] = target, under_way.indices
+        rows = chain.matrix.where(under_way.holds(chain.matrix.sources))
+        matrix = SparseMatrix.from_entries(
+            under_way | ends,
+            np.concatenate([rows.sources, ends]),
+            np.concatenate([lumped[rows.targets], ends]),
+            rows.entries.concatenate(Categorical.constant(ONE, 2)),
         )
+        start = sum_by_key((int(lumped[node]), x) for node, x in self.start.items())
+        if within_steps := under_way - chain.step_boundaries:
+            # The start is one more row, as it may lie within a step.
+            steps = dict(censored({**dict(matrix.items()), -1: start}, within_steps))
+            start, matrix = dict(steps.pop(-1)), SparseMatrix.of(steps)
+        return PhaseType(matrix, start, target, trap)
 
-    rows = {node: lumped(walk.rows[node]) for node in sorted(live)}
-    rows |= {done: {done: ONE}, stuck: {stuck: ONE}}
-    return PhaseType(censored(rows, live - walk.step_boundaries), lumped(walk.start), done, stuck)
+    @cached_property
+    def symbols(self) -> Collection[str]:
+        steps = self.phase_type
+        return symbols_in([*steps.matrix.entries.compact.values, *steps.start.values()])
+
+    @cached_property
+    def is_finite(self) -> bool:
+        return self.chain.reachable <= self.chain.can_finish
+
+    @cached_property
+    def finite_probability(self) -> Scalar:
+        return self._solutions.finishing_probability()
+
+    @cached_property
+    def least(self) -> sympy.Expr:
+        chain = self.chain
+        ends = chain.finished & chain.reachable
+        return sympy.Integer(min(map(chain.fewest_steps.__getitem__, ends))) if ends else sympy.oo
+
+    @cached_property
+    def greatest(self) -> sympy.Expr:
+        matrix = self.chain.matrix.restricted(self.chain.under_way)
+        component, begins_step = matrix.graph.components, self.chain.step_boundaries.holds
+        sources, targets = component[matrix.graph.sources], component[matrix.graph.targets]
+        counted = begins_step(matrix.sources)
+        if (counted & (sources == targets)).any():
+            return sympy.oo
+        # The longest path, through the components from the last to the first.
+        own = np.bincount(component, begins_step(matrix.nodes.indices)).astype(int).tolist()
+        steps, order = list(own), sources.argsort()
+        for source, target in zip(sources[order].tolist(), targets[order].tolist(), strict=True):
+            steps[source] = max(steps[source], own[source] + steps[target])
+        return sympy.Integer(max(steps, default=0))
+
+    def moments(self, order: int) -> list[Scalar]:
+        chain = self.chain
+        if order == 1 and len(self._moments) == 1:
+            steps = ones(chain.under_way & chain.step_boundaries)
+            self._moments.append(self._solutions.expected_sum(chain.under_way, steps))
+        if order >= len(self._moments):
+            self._moments = moments(chain, chain.under_way, step_counts(chain), order)
+        return self._moments
+
+    def cdf(self, n: int) -> Scalar:
+        return self.phase_type.cdf(n)
+
+    def quantile(self, level: Ratio) -> int:
+        return quantile(self.phase_type, level)
+
+    def mode(self) -> int:
+        return mode(self.phase_type)
+
+    def cdf_series(self, variable: sympy.Symbol) -> Scalar:
+        return generating_function(self.phase_type.powers, ones([self.phase_type.target]), variable)
+
+    def cdf_bounds(self) -> Iterator[tuple[float, float]]:
+        return self.phase_type.bounds()

@@ -3,24 +3,22 @@
 from __future__ import annotations
 
 import math
-from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import sympy
 
 from exactboard.analysis.arguments import chance_level, whole_number
 from exactboard.analysis.formulas import Z, in_closed_form, is_formula, require_unused
+from exactboard.analysis.lengths.law import Law
 from exactboard.errors import ExactboardError
-from exactboard.exact.numbers.long_numbers import square_root
 from exactboard.exact.numbers.rational_functions import RationalFunction
-from exactboard.exact.numbers.scalars import Ratio, Scalar, expression, require_no_symbols
-from exactboard.expressions.enclosure import Enclosure
+from exactboard.exact.numbers.scalars import expression, require_no_symbols
+from exactboard.expressions.answers import answered, root
 from exactboard.notation.record import Record
 
 
-class Length(Record, ABC):
+class Length(Record):
     """The distribution of the steps until play finishes, which may be never.
 
     >>> from exactboard import analyze
@@ -30,7 +28,10 @@ class Length(Record, ABC):
     """
 
     _kind = "Length"
-    _shown = ("mean", "variance", "shortest", "longest")
+    _shown: ClassVar[tuple[str, ...]] = ("mean", "variance", "shortest", "longest")
+
+    def __init__(self, law: Law) -> None:
+        self._law = law
 
     @cached_property
     def mean(self) -> sympy.Expr:
@@ -40,7 +41,7 @@ class Length(Record, ABC):
     @cached_property
     def variance(self) -> sympy.Expr:
         """The expected square of the distance from the mean."""
-        return answered(self._central(2)) if self._certain else sympy.oo
+        return answered(self._central(2)) if self._law.is_finite else sympy.oo
 
     @cached_property
     def stdev(self) -> sympy.Expr:
@@ -62,20 +63,20 @@ class Length(Record, ABC):
     @cached_property
     def shortest(self) -> sympy.Expr:
         """The least length that can happen."""
-        return self._first_finish
+        return self._law.least
 
     @cached_property
     def longest(self) -> sympy.Expr:
         """The greatest length that can happen."""
-        return self._last_finish if self._certain else sympy.oo
+        return self._law.greatest if self._law.is_finite else sympy.oo
 
     @cached_property
     def mode(self) -> sympy.Expr:
         """The likeliest length of play that finishes; of several, the least."""
-        if self.shortest in (self._last_finish, sympy.oo):
+        if self.shortest in (self._law.greatest, sympy.oo):
             return self.shortest
-        require_no_symbols(self._symbols, "The mode")
-        return sympy.Integer(self._mode())
+        require_no_symbols(self._law.symbols, "The mode")
+        return sympy.Integer(self._law.mode())
 
     @cached_property
     def median(self) -> sympy.Expr:
@@ -85,53 +86,57 @@ class Length(Record, ABC):
     @cached_property
     def generating_function(self) -> sympy.Expr:
         """The sum over n of `exactly(n)`·zⁿ, as a rational function of the symbol z."""
-        require_unused(Z, self._symbols)
-        return expression((1 - RationalFunction.of(Z)) * self._cumulative_series(Z))
+        require_unused(Z, self._law.symbols)
+        return expression((1 - RationalFunction.of(Z)) * self._law.cdf_series(Z))
 
     def moment(self, k: int) -> sympy.Expr:
         """Return the expected kth power of the length."""
         order = whole_number(k, "moment", 0)
-        return answered(self._raw(order)[order]) if self._certain or not order else sympy.oo
+        return (
+            answered(self._law.moments(order)[order])
+            if self._law.is_finite or not order
+            else sympy.oo
+        )
 
     def quantile(self, q: Any) -> sympy.Expr:
         """Return the least n with `at_most(n)` ≥ q."""
         level = chance_level(q, "quantile")
         if level == 0:
             return sympy.Integer(0)
-        require_no_symbols(self._symbols, "A median or other quantile")
-        ends = self._ends
+        require_no_symbols(self._law.symbols, "A median or other quantile")
+        ends = self._law.finite_probability
         if level >= ends:
-            return self._last_finish if level == ends else sympy.oo
-        return sympy.Integer(self._quantile(level))
+            return self._law.greatest if level == ends else sympy.oo
+        return sympy.Integer(self._law.quantile(level))
 
     def exactly(self, n: Any) -> sympy.Expr:
         """Return the chance of finishing on step n. With a symbol for n, a closed form."""
         if is_formula(n):
             return in_closed_form(
-                n, self._symbols, lambda z, x: (1 - x) * self._cumulative_series(z)
+                n, self._law.symbols, lambda z, x: (1 - x) * self._law.cdf_series(z)
             )
         steps = whole_number(n, "exactly")
-        before = self._at_most(steps - 1)
-        return expression(self._at_most(steps) - before)
+        before = self._law.cdf(steps - 1)
+        return expression(self._law.cdf(steps) - before)
 
     def at_most(self, n: Any) -> sympy.Expr:
         """Return the chance of finishing within n steps."""
         if is_formula(n):
-            return in_closed_form(n, self._symbols, lambda z, _: self._cumulative_series(z))
-        return expression(self._at_most(whole_number(n, "at_most")))
+            return in_closed_form(n, self._law.symbols, lambda z, _: self._law.cdf_series(z))
+        return expression(self._law.cdf(whole_number(n, "at_most")))
 
     def at_least(self, n: Any) -> sympy.Expr:
         """Return the chance of taking n steps or more, or of never finishing."""
         if is_formula(n):
             return in_closed_form(
                 n,
-                self._symbols,
-                lambda z, x: 1 / (1 - x) - x * self._cumulative_series(z),
+                self._law.symbols,
+                lambda z, x: 1 / (1 - x) - x * self._law.cdf_series(z),
             )
-        return expression(1 - self._at_most(whole_number(n, "at_least") - 1))
+        return expression(1 - self._law.cdf(whole_number(n, "at_least") - 1))
 
     def _central(self, order: int) -> Any:
-        raw = self._raw(order)
+        raw = self._law.moments(order)
         terms = (math.comb(order, k) * raw[k] * (-raw[1]) ** (order - k) for k in range(order))
         return sum(terms, raw[order])
 
@@ -143,61 +148,7 @@ class Length(Record, ABC):
             )
         return self._central(2)
 
-    # What each kind of length must give.
 
-    @property
-    @abstractmethod
-    def _symbols(self) -> Collection[str]:
-        """The names of the symbols that the distribution depends on."""
-
-    @property
-    @abstractmethod
-    def _certain(self) -> bool:
-        """Whether play is sure to finish."""
-
-    @property
-    @abstractmethod
-    def _ends(self) -> Any:
-        """The chance that it does."""
-
-    @property
-    @abstractmethod
-    def _first_finish(self) -> sympy.Expr:
-        """The least length, or `oo` if there is none."""
-
-    @property
-    @abstractmethod
-    def _last_finish(self) -> sympy.Expr:
-        """The greatest finite length, or `oo` if they are unbounded."""
-
-    @abstractmethod
-    def _raw(self, order: int) -> Sequence[Any]:
-        """Return the moments about 0, up to this order at least, as scalars or enclosures."""
-
-    @abstractmethod
-    def _at_most(self, steps: int) -> Scalar:
-        """Return the chance of finishing within so many steps."""
-
-    @abstractmethod
-    def _quantile(self, level: Ratio) -> int:
-        """Return the quantile of a level that is reached."""
-
-    @abstractmethod
-    def _mode(self) -> int:
-        """Return the mode, where several lengths can happen."""
-
-    @abstractmethod
-    def _cumulative_series(self, variable: sympy.Symbol) -> Scalar:
-        """Return the generating function of `at_most`."""
-
-
-def answered(value: Any) -> Any:
-    """Return a scalar as sympy's, and an enclosure as it is."""
-    return value if isinstance(value, Enclosure) else expression(value)
-
-
-def root(value: Any) -> Any:
-    """Return the square root of an answer, which may be an enclosure."""
-    if isinstance(value, Enclosure):
-        return value**sympy.S.Half
-    return square_root(value)
+def law_of(length: Length) -> Law:
+    """Return the distribution behind a length, for the package's own use."""
+    return length._law

@@ -1,33 +1,41 @@
-"""How long play takes to get somewhere."""
+"""First passage and return times."""
 
 from collections.abc import Sequence
+
+import numpy as np
 
 from exactboard.analysis.lengths.absorption_time import AbsorptionTime
 from exactboard.analysis.lengths.length import Length
 from exactboard.analysis.outcomes import targets
 from exactboard.errors import ExactboardError
-from exactboard.exact.linear.sparse import times
-from exactboard.exact.numbers.scalars import ONE
+from exactboard.exact.linear.arrays import Categorical
+from exactboard.exact.linear.matrix import SparseMatrix
+from exactboard.exact.linear.vectors import ones, times
 from exactboard.games.chain import Chain
 from exactboard.markov.sparse_chain import SparseChain
 
 
 def time_to(chain: Chain, keys: Sequence[object]) -> Length:
     """Return the steps until one first ends on one of these squares."""
-    return AbsorptionTime(chain.walk.stopped_at(targets(chain, keys, "time_to")))
+    stopped = chain.stopped_at(targets(chain, keys, "time_to"))
+    return Length(AbsorptionTime(stopped, chain.condition))
 
 
 def return_time(chain: Chain) -> Length:
     """Return the steps until one first ends on the starting square again."""
-    walk = chain.walk
-    squares = {chain.squares[node] for node in walk.start}
+    squares = {chain.squares[node] for node in chain.start}
     if len(squares) > 1:
         raise ExactboardError(
             "return_time needs one start, and play has several. Choose one with starting_at."
         )
-    stopped = walk.stopped_at(chain.places.nodes[squares.pop()])
+    stopped = chain.stopped_at(chain.places.nodes[squares.pop()])
     # A copy of the start sets out, so that standing there at first doesn't count.
-    copy = max(walk.rows) + 1
-    rows = {**stopped.rows, copy: times(walk.start, walk.rows)}
-    start = {copy: ONE}
-    return AbsorptionTime(SparseChain(rows, walk.step_boundaries | {copy}, stopped.finished, start))
+    copy, first = len(chain.space), times(chain.start, chain.matrix)
+    matrix = SparseMatrix.from_entries(
+        chain.nodes | {copy},
+        np.concatenate([stopped.matrix.sources, [copy] * len(first)]),
+        np.concatenate([stopped.matrix.targets, list(first)]),
+        stopped.matrix.entries.concatenate(Categorical.of(first.values())),
+    )
+    boundaries = chain.step_boundaries | {copy}
+    return Length(AbsorptionTime(SparseChain(matrix, boundaries, stopped.finished, ones([copy]))))

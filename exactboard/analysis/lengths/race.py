@@ -9,14 +9,15 @@ from typing import Any
 
 from exactboard.analysis.arguments import whole_number
 from exactboard.analysis.lengths.absorption_time import AbsorptionTime
-from exactboard.analysis.lengths.length import Length, answered
+from exactboard.analysis.lengths.length import Length
 from exactboard.analysis.lengths.race_length import RaceLength, Sums
 from exactboard.analysis.outcomes import winning
 from exactboard.errors import ExactboardError, listed, located
 from exactboard.exact.numbers.scalars import ZERO
+from exactboard.expressions.answers import answered
 from exactboard.frozen import FrozenMap
 from exactboard.games.chain import Chain
-from exactboard.games.compile import Compiler, Start
+from exactboard.games.compiled import CompiledModel, Start
 from exactboard.limits import in_force
 from exactboard.notation.layout import Layout, Places
 from exactboard.notation.record import Record
@@ -47,19 +48,21 @@ class Race(Record):
     @cached_property
     def rounds(self) -> Length:
         """The winner's turns."""
-        return RaceLength(self._sums, stride=1)
+        return Length(RaceLength(self._sums, stride=1))
 
     @cached_property
     def moves(self) -> Length:
         """Everyone's turns. A player who is out still passes, which counts as a turn."""
-        return RaceLength(self._sums, stride=len(self._sums.players))
+        return Length(RaceLength(self._sums, stride=len(self._sums.players)))
 
 
 def _chance(sums: Sums, chosen: frozenset[int]) -> Any:
+    if len(chosen) == len(sums.players):
+        return answered(1 - sums.no_winner)
     return answered(sum((sums.of(seat, 0) for seat in chosen), ZERO))
 
 
-def seats(players: Any, compiler: Compiler, start: Start | None) -> tuple[Start | None, ...]:
+def seats(players: Any, compiled: CompiledModel, start: Start | None) -> tuple[Start | None, ...]:
     """Return each player's start, from their number or a list of squares."""
     given = None
     if isinstance(players, Iterable) and not isinstance(players, str | Mapping):
@@ -70,7 +73,7 @@ def seats(players: Any, compiler: Compiler, start: Start | None) -> tuple[Start 
     if given is None:
         return (start and FrozenMap(start),) * count
     with located("race"):
-        return tuple(FrozenMap(compiler.start_at(each)) for each in given)
+        return tuple(FrozenMap(compiled.start_at(each)) for each in given)
 
 
 def race(chains: Sequence[Chain]) -> Race:
@@ -84,7 +87,5 @@ def race(chains: Sequence[Chain]) -> Race:
         raise ExactboardError(
             f"race needs to know which of {listed(endings)} win. Set the rule goal."
         )
-    lengths = {
-        chain: AbsorptionTime(chain.walk.stopped_at(nodes)) for chain, nodes in goals.items()
-    }
+    lengths = {chain: AbsorptionTime(chain.stopped_at(nodes)) for chain, nodes in goals.items()}
     return Race([lengths[chain] for chain in chains])

@@ -11,7 +11,7 @@ from typing import Any
 import sympy
 
 from exactboard.analysis.lengths.absorption_time import AbsorptionTime
-from exactboard.analysis.lengths.length import Length
+from exactboard.analysis.lengths.law import Law
 from exactboard.errors import LimitError
 from exactboard.exact.numbers.rational_functions import RationalFunction
 from exactboard.exact.numbers.scalars import ONE, ZERO, Ratio, Scalar, require_no_symbols
@@ -33,21 +33,21 @@ class Sums:
 
     def __init__(self, players: Sequence[AbsorptionTime]) -> None:
         self.players = players
-        self.symbols = {name for player in players for name in player._symbols}
-        self.small = all(len(each._live) <= _MOST_STATES for each in players)
+        self.symbols = {name for player in players for name in player.symbols}
+        self.small = all(len(each.chain.under_way) <= _MOST_STATES for each in players)
 
     @cached_property
-    def nobody(self) -> Any:
+    def no_winner(self) -> Any:
         """The chance that nobody ever wins."""
-        if any(player._certain for player in self.players):
+        if any(player.is_finite for player in self.players):
             return ZERO
-        return math.prod((1 - player._ends for player in self.players), start=ONE)
+        return math.prod((1 - player.finite_probability for player in self.players), start=ONE)
 
     @cached_property
     def bounded(self) -> BoundedRace:
         """What gives the bounds."""
         require_no_symbols(self.symbols, "A race of this size")
-        return BoundedRace([player._wait for player in self.players], self.nobody)
+        return BoundedRace([player.phase_type for player in self.players], self.no_winner)
 
     def exact(self, factors: int) -> ExactRace | None:
         """Return what gives exact sums, if a product of so many sequences is within reach."""
@@ -63,13 +63,15 @@ class Sums:
 
     @cached_property
     def _exact(self) -> ExactRace | None:
-        if not self.small and not all(each._last_finish.is_finite for each in self.players):
+        if not self.small and not all(each.greatest.is_finite for each in self.players):
             return None
-        may_stick = not all(player._certain for player in self.players)
-        return ExactRace([player._wait for player in self.players], may_stick=may_stick)
+        may_never_finish = not all(player.is_finite for player in self.players)
+        return ExactRace(
+            [player.phase_type for player in self.players], may_never_finish=may_never_finish
+        )
 
 
-class RaceLength(Length):
+class RaceLength(Law):
     """A race's length, where a round counts `stride` steps: 1, or one for each seat."""
 
     def __init__(self, sums: Sums, stride: int) -> None:
@@ -81,29 +83,29 @@ class RaceLength(Length):
         return turns and self._stride * (turns - 1) + min(seat + 1, self._stride)
 
     @property
-    def _symbols(self) -> Collection[str]:
+    def symbols(self) -> Collection[str]:
         return self._sums.symbols
 
     @property
-    def _certain(self) -> bool:
-        return any(player._certain for player in self._players)
+    def is_finite(self) -> bool:
+        return any(player.is_finite for player in self._players)
 
     @property
-    def _ends(self) -> Any:
-        return 1 - self._sums.nobody
+    def finite_probability(self) -> Any:
+        return 1 - self._sums.no_winner
 
     @property
-    def _first_finish(self) -> sympy.Expr:
-        return min(self._step(seat, each.shortest) for seat, each in enumerate(self._players))
+    def least(self) -> sympy.Expr:
+        return min(self._step(seat, each.least) for seat, each in enumerate(self._players))
 
     @property
-    def _last_finish(self) -> sympy.Expr:
+    def greatest(self) -> sympy.Expr:
         seats = list(enumerate(self._players))
-        if self._certain:
-            return min(self._step(seat, each.longest) for seat, each in seats)
-        return max(self._step(seat, each._last_finish) for seat, each in seats)
+        if self.is_finite:
+            return min(self._step(seat, each.greatest) for seat, each in seats if each.is_finite)
+        return max(self._step(seat, each.greatest) for seat, each in seats)
 
-    def _raw(self, order: int) -> Sequence[Any]:
+    def moments(self, order: int) -> Sequence[Any]:
         if order > _MOST_MOMENT:
             raise LimitError(
                 f"A race's moments go up to order {_MOST_MOMENT}. Ask for a lower one."
@@ -123,51 +125,57 @@ class RaceLength(Length):
                 * self._sums.of(seat, k)
                 for k in range(0 if offset else order, order + 1)
             ]
-            value += sum(terms, -(offset**order) * undecided * player._at_most(0))
-            undecided *= 1 - player._at_most(0)
+            value += sum(terms, -(offset**order) * undecided * player.cdf(0))
+            undecided *= 1 - player.cdf(0)
         return value
 
-    def _at_most(self, steps: int) -> Scalar:
+    def cdf(self, steps: int) -> Scalar:
         if steps < 0:
             return ZERO
         rounds, moved = divmod(steps, self._stride)
         # The later seats come first, so that each player's powers are asked for in rising order.
         seats = reversed(list(enumerate(self._players)))
-        return 1 - math.prod((1 - x._at_most(rounds + (i < moved)) for i, x in seats), start=ONE)
+        return 1 - math.prod((1 - x.cdf(rounds + (i < moved)) for i, x in seats), start=ONE)
 
     def _undecided(self, level: Ratio | None = None) -> Iterator[Pair]:
         """Yield bounds on the chance that the race is longer than 0, 1, 2, ... steps."""
         rounds = self._sums.bounded.rounds(_BITS, quick=True, level=level)
         yield next(rounds)[-1]
-        for alive in rounds:
-            yield from alive[-self._stride :]
+        for undecided in rounds:
+            yield from undecided[-self._stride :]
 
-    def _quantile(self, level: Ratio) -> int:
-        left, waits = (1 - level) * 2**_BITS, self._sums.bounded.players
+    def quantile(self, level: Ratio) -> int:
+        left, distributions = (1 - level) * 2**_BITS, self._sums.bounded.players
         for steps, (lower, upper) in enumerate(self._undecided(level)):
             if upper <= left:
                 return steps
             if lower <= left:
                 break
             if steps == MANY_ROUNDS:
-                for bits in affordable_bits(waits):
-                    guess, proved = by_squaring(waits, level, bits, in_turn=self._stride > 1)
+                for bits in affordable_bits(distributions):
+                    guess, proved = by_squaring(
+                        distributions, level, bits, in_turn=self._stride > 1
+                    )
                     if proved:
                         return guess
-        chance: Any = self._at_most
+        chance: Any = self.cdf
         return next(n for n in count(steps) if chance(n) >= level)
 
-    def _mode(self) -> int:
-        never, best, bounds = self._sums.nobody * 2**_BITS, 0, []
+    def mode(self) -> int:
+        never, best, bounds = self._sums.no_winner * 2**_BITS, 0, []
         for before, after in pairwise(chain([(2**_BITS, 2**_BITS)], self._undecided())):
             bounds.append(before[1] - after[0])
             best = max(best, before[0] - after[1])
             if after[1] - never < best:
                 break
-        rivals = [steps for steps, most in enumerate(bounds) if most >= best]
-        return max(rivals, key=self.exactly) if len(rivals) > 1 else rivals[0]
+        candidates = [steps for steps, most in enumerate(bounds) if most >= best]
+        return max(candidates, key=self._pmf) if len(candidates) > 1 else candidates[0]
 
-    def _cumulative_series(self, variable: sympy.Symbol) -> Scalar:
+    def _pmf(self, steps: int) -> Any:
+        before = self.cdf(steps - 1)
+        return self.cdf(steps) - before
+
+    def cdf_series(self, variable: sympy.Symbol) -> Scalar:
         exact = self._sums.exact(len(self._players))
         if exact is None:
             raise in_force().refusal("race", "The race's generating function is too long to hold")

@@ -57,7 +57,7 @@ def parsed(text: str) -> Iterator[Node]:
 def question_names(result: object) -> list[str]:
     """Return what can be asked of a result."""
     if isinstance(result, Table):
-        return ["top", "by_group"]
+        return ["top", "by_group", "mean", "variance", "stdev", "at_most", "at_least"]
     if isinstance(result, Enclosure):
         return ["lower", "upper", "narrow"]
     if isinstance(result, Record):

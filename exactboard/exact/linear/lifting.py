@@ -1,13 +1,13 @@
 """Large sparse systems, solved digit by digit: floating point guesses, and integers correct.
 
-Scaled to whole numbers, I − Q is an M-matrix A, which is factored once in floating point. Each
-round multiplies the residual r by 2ᵏ, guesses x ≈ A⁻¹r, and takes Ax from r exactly. However poor
+Scaled to integers, I − Q is an M-matrix A, which is factored once in floating point. Each round
+multiplies the residual r by 2ᵏ, guesses x ≈ A⁻¹r, and subtracts Ax from r exactly. However poor
 the guesses, the digits x add up to the solution but for A⁻¹r, and two bounds make that a proof:
 
 - A vector v > 0 with Av ≥ 1, checked exactly, bounds A⁻¹.
 - The product of an M-matrix's diagonal bounds its determinant, and so every denominator.
 
-Anything that might overflow is bounded first, and `UnfitError` hands over to another solver.
+Anything that might overflow is bounded first, and another solver takes over if it would.
 """
 
 import math
@@ -17,49 +17,37 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, diags_array
 from scipy.sparse.linalg import splu
 
-from exactboard.exact.linear.sparse import SolverNotApplicableError, Vector, is_numeric
+from exactboard.exact.linear.arrays import Categorical, Indices
+from exactboard.exact.linear.components import SolverNotApplicableError
+from exactboard.exact.linear.matrix import SparseMatrix
+from exactboard.exact.linear.vectors import Vector, is_numeric
 
-Whole = NDArray[np.int64]
-# A digit of each entry, and a bound on all that follows, in units of that digit.
-Digit = tuple[Whole, int]
+Integers = NDArray[np.int64]
+# One digit of each entry, and a bound on the sum of all later digits, in units of this one.
+Digit = tuple[Integers, int]
 
-_ROOM = 1 << 62
-_LARGEST_ENTRY = 1 << 30
-_FEWEST_BITS, _BOLDNESS = 6, 5
+_WORD = 1 << 62
+LARGEST_ENTRY = 1 << 30
+_FEWEST_BITS, _OPTIMISTIC_BITS = 6, 5
 
 
 class Lifter:
     """I − Q as an integer matrix with its floating-point factors. `left` solves its transpose.
 
-    Row i of I − Q is multiplied by `scales[i]`.
+    Row i of I − Q is multiplied by `scales[i]`. `height` bounds the determinant.
     """
 
-    def __init__(self, matrix: Any, *, left: bool) -> None:
-        self.place = place = {node: index for index, node in enumerate(matrix)}
-        self.left, size = left, len(place)
-        columns, values, starts, scales = list[int](), list[int](), [0], []
-        for index, row in enumerate(matrix.values()):
-            bottoms = [int(value.q) for value in row.values()]
-            scale = math.lcm(*bottoms)
-            if scale > _LARGEST_ENTRY:
-                raise SolverNotApplicableError
-            columns += [index, *map(place.__getitem__, row)]
-            values += [
-                scale,
-                *(-int(x.p) * (scale // q) for x, q in zip(row.values(), bottoms, strict=True)),
-            ]
-            starts.append(len(values))
-            scales.append(scale)
-        self.scales = np.array(scales, np.int64)
-        places = np.array(columns, np.intc), np.array(starts, np.intc)
-        whole = csr_array((np.array(values, np.int64), *places), shape=(size, size))
-        whole.sum_duplicates()
-        self._matrix = whole.T.tocsr() if left else whole
-        self._norm = int(abs(self._matrix).sum(axis=1).max())
-        powers = zip(*np.unique(whole.diagonal(), return_counts=True), strict=True)
+    def __init__(self, matrix: SparseMatrix, *, left: bool) -> None:
+        self.nodes, self.left = matrix.nodes, left
+        self.scales = _row_denominators(matrix)
+        scaled, _ = self.integer_matrix(matrix)
+        system = csr_array(diags_array(self.scales, dtype=np.int64) - scaled)
+        self._matrix = system.T.tocsr() if left else system
+        self._norm = row_norm(self._matrix)
+        powers = zip(*np.unique(system.diagonal(), return_counts=True), strict=True)
         self.height: int = math.prod(int(entry) ** int(count) for entry, count in powers)
         try:
             # An M-matrix needs no pivoting, so the order can serve sparsity alone. SuperLU
@@ -72,120 +60,158 @@ class Lifter:
             )
         except RuntimeError:
             raise SolverNotApplicableError from None
-        self._inverse = self._inverse_bound()
+        self._inverse_norm = self._bound_inverse_norm()
 
-    def whole(self, vector: Vector, *, scaled: bool) -> tuple[Whole, int]:
-        """Return a vector of rationals as whole numbers over one denominator."""
-        values: Any = {self.place[node]: x for node, x in vector.items() if node in self.place}
-        if not is_numeric(values.values()):
+    def integer_vector(self, vector: Vector, *, scaled: bool) -> tuple[Integers, int]:
+        """Return a vector as integers over one denominator, with or without the rows' scales."""
+        nodes = np.fromiter(vector, np.intp)
+        inside = self.nodes.holds(nodes)
+        rows, values = self.nodes.positions(nodes[inside]), Categorical.of(vector.values())[inside]
+        numerators, denominator = _integers(values, self.scales[rows] if scaled else rows * 0 + 1)
+        if abs(numerators).sum() > LARGEST_ENTRY:
             raise SolverNotApplicableError
-        if scaled:
-            values = {index: x * int(self.scales[index]) for index, x in values.items()}
-        bottom = 1
-        for each in {x.q for x in values.values()}:
-            if (bottom := math.lcm(bottom, int(each))) > _LARGEST_ENTRY:
-                raise SolverNotApplicableError
-        tops = [int(x * bottom) for x in values.values()]
-        if sum(map(abs, tops)) > _LARGEST_ENTRY:
-            raise SolverNotApplicableError
-        result = np.zeros(len(self.place), np.int64)
-        result[list(values)] = tops
-        return result, bottom
+        result = np.zeros(len(self.nodes), np.int64)
+        result[rows] = numerators
+        return result, denominator
 
-    def paces(self, feed: int = 0) -> list[int]:
-        """Return the bits for a round to try, if the right side adds up to `feed` times 2ᵏ.
+    def integer_matrix(self, matrix: SparseMatrix) -> tuple[Any, int]:
+        """Return a matrix on the same nodes, with the rows' scales, as integers over one."""
+        graph, size = matrix.graph, len(self.nodes)
+        numerators, denominator = _integers(matrix.entries, self.scales[graph.sources])
+        arrays = numerators, graph.targets.astype(np.intc), graph.starts.astype(np.intc)
+        return csr_array(arrays, shape=(size, size)), denominator
 
-        The last is safe in the worst case, which is rare, so a bolder one comes first.
+    def digit_sizes(self, coupling: int = 0) -> list[int]:
+        """Return the bits for each round to try, if the right-hand side is `coupling` times 2ᵏ.
+
+        The second is safe in the worst case. That case is rare, so a larger size is tried first.
         """
-        guess = self._inverse * (2 * self._norm + feed)
+        guess = self._inverse_norm * (2 * self._norm + coupling)
         bits = min(52, 61 - self._norm.bit_length()) - guess.bit_length()
         if bits < _FEWEST_BITS:
             raise SolverNotApplicableError
-        return [bits + _BOLDNESS, bits]
+        return [bits + _OPTIMISTIC_BITS, bits]
 
-    def digits(self, side: Iterator[Digit], bits: int) -> Iterator[Digit]:
-        """Yield the solution's digits in base 2ᵏ, whole part first, given the right side's."""
-        residual, largest = np.zeros(len(self.place), np.int64), 0
-        for term, unknown in side:
-            if largest << bits >= _ROOM >> 1:
+    def digits(self, rhs: Iterator[Digit], bits: int) -> Iterator[Digit]:
+        """Yield the solution's digits in base 2ᵏ, integer part first, given the right side's."""
+        residual, largest = np.zeros(len(self.nodes), np.int64), 0
+        for term, remainder in rhs:
+            if largest << bits >= _WORD >> 1:
                 raise SolverNotApplicableError
             residual <<= bits
             residual += term
             digit = self._guess(residual)
             residual -= self._matrix @ digit
             largest = _largest(residual)
-            yield digit, self._inverse * (largest + unknown)
+            yield digit, self._inverse_norm * (largest + remainder)
 
-    def solves(self, tops: Sequence[int], bottom: int, side: Whole) -> bool:
-        """Say whether these numerators over one denominator are the solution, in Python's ints."""
+    def is_solution(self, numerators: Sequence[int], denominator: int, rhs: Integers) -> bool:
+        """Say whether these fractions satisfy every equation, in Python's unbounded integers."""
         matrix = self._matrix
-        products = matrix.data.astype(object) * np.array(tops, object)[matrix.indices]
+        products = matrix.data.astype(object) * np.array(numerators, object)[matrix.indices]
         # No row is empty, as each has its diagonal.
         sums = np.add.reduceat(products, matrix.indptr[:-1])
-        return bool((sums == side.astype(object) * bottom).all())
+        return bool((sums == rhs.astype(object) * denominator).all())
 
-    def _guess(self, residual: Whole) -> Whole:
+    def _guess(self, residual: Integers) -> Integers:
         guess = self._factors.solve(residual.astype(float), "T")
         # Not-a-number fails this comparison too.
-        if not max(guess.max(), -guess.min()) < _ROOM // self._norm - 1024:
+        if not max(guess.max(), -guess.min()) < _WORD // self._norm - 1024:
             raise SolverNotApplicableError
         return np.rint(guess, out=guess).astype(np.int64)  # type: ignore[no-any-return]
 
-    def _inverse_bound(self) -> int:
-        """Return a whole number that no row of A⁻¹ sums to more than."""
-        witness = self._guess(np.full(len(self.place), 16 * self._norm, np.int64))
+    def _bound_inverse_norm(self) -> int:
+        """Return an integer that no row of A⁻¹ sums to more than."""
+        witness = self._guess(np.full(len(self.nodes), 16 * self._norm, np.int64))
         least = int((self._matrix @ witness).min())
         if least < 1 or witness.min() < 1:
             raise SolverNotApplicableError
         return int(witness.max()) // least + 1
 
 
-def constant(side: Whole) -> Iterator[Digit]:
-    """Return the digits of a vector of whole numbers."""
-    return chain([(side, 0)], repeat((np.zeros_like(side), 0)))
+def _fractions(values: Categorical[Any]) -> tuple[Integers, Integers]:
+    """Return the numerators and the denominators, if their products fit a machine word."""
+    used = values.compact.values
+    if not is_numeric(used) or any(max(abs(x.p), x.q) > LARGEST_ENTRY for x in used):
+        raise SolverNotApplicableError
+    return values.array(lambda x: int(x.p), np.int64), values.array(lambda x: int(x.q), np.int64)
 
 
-def moment_digits(
-    lifter: Lifter, counted: Whole, weights: Sequence[Sequence[int]], exits: Whole | None, bits: int
+def _row_denominators(matrix: SparseMatrix) -> Integers:
+    """Return the least common denominator of each row."""
+    _, denominators = _fractions(matrix.entries)
+    rows, scales = matrix.graph.sources, np.ones(len(matrix), np.int64)
+    # Each pass takes in one more denominator of a row, so the check comes before any overflow.
+    while (pending := scales[rows] % denominators != 0).any():
+        rows, denominators = rows[pending], denominators[pending]
+        scales[rows] = np.lcm(scales[rows], denominators)
+        if scales.max() > LARGEST_ENTRY:
+            raise SolverNotApplicableError
+    return scales
+
+
+def _integers(values: Categorical[Any], scales: Indices) -> tuple[Integers, int]:
+    """Return each value times its scale, as integers over one denominator."""
+    numerators, denominators = _fractions(values)
+    shared = np.gcd(scales, denominators)
+    numerators, denominators, common = numerators * (scales // shared), denominators // shared, 1
+    for each in np.unique(denominators).tolist():
+        if (common := math.lcm(common, each)) > LARGEST_ENTRY:
+            raise SolverNotApplicableError
+    if (abs(numerators) > LARGEST_ENTRY // (common // denominators)).any():
+        raise SolverNotApplicableError
+    return numerators * (common // denominators), common
+
+
+def row_norm(matrix: Any) -> int:
+    """Return the largest sum of a row's absolute values."""
+    return int(abs(matrix).sum(axis=1).max())
+
+
+def constant(rhs: Integers) -> Iterator[Digit]:
+    """Return the digits of a vector of integers."""
+    return chain([(rhs, 0)], repeat((np.zeros_like(rhs), 0)))
+
+
+def stage_digits(
+    lifter: Lifter, stages: Sequence[tuple[Integers, Sequence[Any]]], bits: int
 ) -> list[Iterator[Digit]]:
-    """Return the digits of m₁, m₂, ..., where A mₖ = counted · Σ weights[k][j] mⱼ.
+    """Return the digits of x₀, x₁, ..., where A xₖ = rhs + Σ couplings[j] xⱼ over j < k.
 
-    m₀ solves A m₀ = exits, or else is 1. Each is fed by the earlier ones as their digits come,
-    so that none is ever stored.
+    Each takes the digits of the earlier ones as they come, so that none is ever stored.
     """
-    first = constant(np.ones_like(counted))
-    if exits is not None:
-        first = _carried(lifter.digits(constant(exits), bits), bits)
-    feeds = [list(tee(first, len(weights)))]
     streams: list[Iterator[Digit]] = []
-    for row in weights:
-        side = _combined([feed.pop() for feed in feeds], row, counted)
-        own, *copies = tee(_carried(lifter.digits(side, bits), bits), len(weights) - len(streams))
+    copies: list[list[Iterator[Digit]]] = []
+    for rhs, couplings in stages:
+        inputs = [each.pop() for each in copies]
+        digits = _carried(lifter.digits(_coupled(rhs, couplings, inputs), bits), bits)
+        own, *others = tee(digits, len(stages) - len(streams))
         streams.append(own)
-        feeds.append(copies)
+        copies.append(others)
     return streams
 
 
-def _combined(
-    feeds: Sequence[Iterator[Digit]], weights: Sequence[int], factor: Whole
+def _coupled(
+    rhs: Integers, couplings: Sequence[Any], inputs: Sequence[Iterator[Digit]]
 ) -> Iterator[Digit]:
-    most = _largest(factor)
-    for digits in zip(*feeds, strict=True):
-        pairs = list(zip(weights, digits, strict=True))
-        if most * sum(abs(weight) * _largest(digit) for weight, (digit, _) in pairs) >= _ROOM >> 1:
+    """Yield the digits of rhs + Σ couplings[j] inputs[j]."""
+    norms = [row_norm(each) for each in couplings]
+    for (term, _), *digits in zip(constant(rhs), *inputs, strict=False):
+        pairs = list(zip(norms, digits, strict=True))
+        if sum(norm * _largest(digit) for norm, (digit, _) in pairs) >= _WORD >> 2:
             raise SolverNotApplicableError
-        term = factor * sum(weight * digit for weight, (digit, _) in pairs)
-        yield term, most * sum(abs(weight) * unknown for weight, (_, unknown) in pairs)
+        products = (each @ digit for each, (digit, _) in zip(couplings, digits, strict=True))
+        yield sum(products, term), sum(norm * remainder for norm, (_, remainder) in pairs)
 
 
 def _carried(digits: Iterator[Digit], bits: int) -> Iterator[Digit]:
-    """Carry each digit's excess over 2ᵏ into the one before, so that it is small enough to feed."""
+    """Carry each digit's excess over 2ᵏ into the one before, which keeps later stages small."""
     held, _ = next(digits)
-    for digit, unknown in digits:
+    for digit, remainder in digits:
         carry = (digit + (1 << bits - 1)) >> bits
-        yield held + carry, (unknown >> bits) + 2
+        yield held + carry, (remainder >> bits) + 2
         held = digit - (carry << bits)
 
 
-def _largest(vector: Whole) -> int:
+def _largest(vector: Integers) -> int:
     return max(int(vector.max()), -int(vector.min()))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from flint import fmpq, fmpz
 
-# Lehmer's trick: so many leading bits decide Euclid's next several hundred quotients.
+# Lehmer's method: so many leading bits decide Euclid's next several hundred quotients.
 _LEADING = 2000
 
 
@@ -22,8 +22,8 @@ def from_digits(digits: Sequence[int], bits: int) -> int:
     return digits[0]
 
 
-def nearest_fraction(top: int, shift: int, height: int, hint: int = 1) -> fmpq:
-    """Return the fraction of denominator at most `height` within 1/(2·height²) of top/2^shift.
+def nearest_fraction(numerator: int, shift: int, height: int, hint: int = 1) -> fmpq:
+    """Return the fraction within 1/(2·height²) of numerator/2^shift, of denominator ≤ height.
 
     The caller knows that there is one. There can't be two, and it is the last convergent of so
     small a denominator (Legendre). `hint` is a denominator that is worth trying first.
@@ -31,27 +31,29 @@ def nearest_fraction(top: int, shift: int, height: int, hint: int = 1) -> fmpq:
     >>> nearest_fraction(round(2**20 * 22 / 7), 20, height=100)
     22/7
     """
-    unit, near = fmpz(1) << shift, fmpz(top)
+    unit, near = fmpz(1) << shift, fmpz(numerator)
     scaled = near * hint
     guess = (scaled + (unit >> 1)) >> shift
     if hint <= height and abs(scaled - guess * unit) * 2 * fmpz(height) ** 2 < unit * hint:
         return fmpq(guess, hint)
-    a, b, before, bottom = unit, near % unit, fmpz(0), fmpz(1)
+    a, b, previous, denominator = unit, near % unit, fmpz(0), fmpz(1)
     while b:
         p, q, r, s = (
-            _leap(a, b) if bottom.bit_length() + _LEADING < height.bit_length() else (1, 0, 0, 1)
+            _lehmer_steps(a, b)
+            if denominator.bit_length() + _LEADING < height.bit_length()
+            else (1, 0, 0, 1)
         )
         if q == 0:
             p, q, r, s = 0, 1, 1, -int(a // b)
-        following = abs(r) * before + abs(s) * bottom
+        following = abs(r) * previous + abs(s) * denominator
         if following > height:
             break
         a, b = p * a + q * b, r * a + s * b
-        before, bottom = abs(p) * before + abs(q) * bottom, following
-    return fmpq((near * bottom + (unit >> 1)) >> shift, bottom)
+        previous, denominator = abs(p) * previous + abs(q) * denominator, following
+    return fmpq((near * denominator + (unit >> 1)) >> shift, denominator)
 
 
-def _leap(a: fmpz, b: fmpz) -> tuple[int, int, int, int]:
+def _lehmer_steps(a: fmpz, b: fmpz) -> tuple[int, int, int, int]:
     """Return the matrix of as many of Euclid's steps as the leading bits prove."""
     drop = max(a.bit_length() - _LEADING, 0)
     x, y = int(a >> drop), int(b >> drop)

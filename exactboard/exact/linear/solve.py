@@ -1,99 +1,101 @@
 """Linear systems x = Qx + b, and the one place that chooses how to solve them.
 
-Q holds the moves among nodes that play is sure to leave, so I − Q has an inverse.
+Q holds the transitions among nodes that the chain is sure to leave, so I − Q has an inverse.
 """
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
-from flint import fmpq_mat
+import numpy as np
 
-from exactboard.exact.linear.elimination import solve_by_elimination
-from exactboard.exact.linear.sparse import (
-    Matrix,
-    SolverNotApplicableError,
-    Vector,
-    dense,
-    entries,
-    is_narrow,
-    is_numeric,
-    reverse_topological_order,
-    transposed,
-)
-from exactboard.exact.linear.substitution import is_shallow, solve_by_substitution
-from exactboard.exact.numbers.scalars import ONE
-
-# Up to this size a dense solve is quicker than loading scipy.
-_SMALL = 200
-# Past this size a dense matrix takes too much memory.
-_LARGE = 3000
+from exactboard.exact.linear import components
+from exactboard.exact.linear.arrays import sizes
+from exactboard.exact.linear.components import SolverNotApplicableError, solve_by_components
+from exactboard.exact.linear.matrix import SparseMatrix
+from exactboard.exact.linear.vectors import Matrix, Vector, dot, is_numeric, ones, sum_by_key
+from exactboard.exact.numbers.scalars import Scalar
 
 
-def solve(matrix: Matrix, side: Vector) -> Vector:
-    """Return (I − Q)⁻¹ b: from each node, the expected sum of b until play leaves."""
-    return _solve(matrix, side, left=False)
+class Stage(NamedTuple):
+    """One of several systems with the same Q: xₖ = Q xₖ + rhs + Σ couplings[j] xⱼ, over j < k."""
+
+    rhs: Vector
+    couplings: Sequence[SparseMatrix] = ()
 
 
-def solve_left(matrix: Matrix, start: Vector) -> Vector:
+def solve(matrix: SparseMatrix, rhs: Vector) -> Vector:
+    """Return (I − Q)⁻¹ b: from each node, the expected sum of b until the chain leaves."""
+    return _solve(matrix, rhs, left=False)
+
+
+def solve_left(matrix: SparseMatrix, start: Vector) -> Vector:
     """Return a (I − Q)⁻¹: the expected visits to each node, from the distribution a."""
     return _solve(matrix, start, left=True)
 
 
-def inverse_rows(matrix: Matrix, nodes: Sequence[int]) -> Matrix:
+def inverse_rows(matrix: SparseMatrix, nodes: Sequence[int]) -> Matrix:
     """Return these nodes' rows of (I − Q)⁻¹."""
-    rows = solve_directly(transposed(matrix), [{node: ONE} for node in nodes])
+    rows = solve_by_components(matrix.transposed(), [ones([node]) for node in nodes])
     return dict(zip(nodes, rows, strict=True))
 
 
-def suits_lifting(matrix: Matrix, side: Vector) -> bool:
-    """Say whether lifting is worth a try: it is for large systems of numbers with long answers."""
-    if len(matrix) <= _SMALL or not is_numeric(entries(matrix)) or not is_numeric(side.values()):
-        return False
-    order = reverse_topological_order(matrix)
-    return order is None or not is_shallow(matrix, order)
-
-
-def solve_directly(matrix: Matrix, sides: Sequence[Vector]) -> list[Vector]:
-    """Solve for each right side by exact arithmetic alone, which suits any system."""
-    if reverse_topological_order(matrix) is not None:
-        return solve_by_substitution(matrix, sides)
-    numeric = is_numeric(entries(matrix)) and all(is_numeric(side.values()) for side in sides)
-    if numeric and len(matrix) <= _LARGE and not _suits_elimination(matrix):
-        return solve_dense(matrix, sides)
-    return solve_by_elimination(matrix, sides)
-
-
-def solve_dense(matrix: Matrix, sides: Sequence[Mapping[int, Any]]) -> list[Vector]:
-    """Solve with flint's dense rational matrices."""
-    system, right = dense(matrix), fmpq_mat(len(matrix), len(sides))
-    for row, node in enumerate(matrix):
-        system[row, row] -= 1
-        for column, side in enumerate(sides):
-            if node in side:
-                right[row, column] = -side[node]
-    columns = system.solve(right).transpose().tolist()
-    return [dict(zip(matrix, column, strict=True)) for column in columns]
-
-
-def _solve(matrix: Matrix, side: Vector, *, left: bool) -> Vector:
-    directly = partial(_solve_one, matrix, side, left)
-    if suits_lifting(matrix, side):
-        from exactboard.exact.linear.lifted import (
-            Lifted,  # It loads scipy, which small work needn't.
-        )
+def solve_stages(matrix: SparseMatrix, stages: Sequence[Stage], start: Vector) -> list[Scalar]:
+    """Return start·xₖ for each stage. Long solutions are lifted together, and never stored."""
+    if len(stages) == 1:
+        return [dot(start, solve(matrix, stages[0].rhs))]
+    first = _solve_if_cheap(matrix, stages[0].rhs, left=False)
+    if first is None:
+        from exactboard.exact.linear.lifted import lift_stages
 
         with suppress(SolverNotApplicableError):
-            lifted = Lifted(matrix, side, directly, left=left)
-            return lifted.if_short() or lifted
+            return lift_stages(matrix, stages, start)
+        first = solve(matrix, stages[0].rhs)
+    solutions = [dict(first)]
+    for stage in stages[1:]:
+        terms = (each.applied(x) for each, x in zip(stage.couplings, solutions, strict=True))
+        rhs = sum_by_key(pair for term in (stage.rhs, *terms) for pair in term.items())
+        solution = solve(matrix, rhs)
+        solutions.append(solution if stage is stages[-1] else dict(solution))  # type: ignore[arg-type]
+    return [dot(start, solution) for solution in solutions]
+
+
+def _solve(matrix: SparseMatrix, rhs: Vector, *, left: bool) -> Vector:
+    if (solution := _solve_if_cheap(matrix, rhs, left=left)) is not None:
+        return solution
+    from exactboard.exact.linear.lifted import Lifted  # It loads scipy, which small work needn't.
+
+    directly = partial(_solve_directly, matrix, rhs, left)
+    with suppress(SolverNotApplicableError):
+        lifted = Lifted(matrix, rhs, directly, left=left)
+        return lifted.if_small() or lifted
     return directly()
 
 
-def _solve_one(matrix: Matrix, side: Vector, left: bool) -> Vector:
-    return solve_directly(transposed(matrix) if left else matrix, [side])[0]
+def _solve_if_cheap(matrix: SparseMatrix, rhs: Vector, *, left: bool) -> Vector | None:
+    """Solve by components, unless lifting is quicker: for a large component, or long fractions."""
+    if len(matrix) <= components.SMALL or not (matrix.is_numeric and is_numeric(rhs.values())):
+        return _solve_directly(matrix, rhs, left)
+    system = matrix.transposed() if left else matrix
+    if sizes(system.graph.component_members[1]).max() <= components.SMALL:
+        with suppress(SolverNotApplicableError):
+            return solve_by_components(system, [rhs], _break_even_bits(matrix))[0]
+    return None
 
 
-def _suits_elimination(matrix: Matrix) -> bool:
-    thin = sum(map(len, matrix.values())) <= 2 * len(matrix)
-    return thin or (len(matrix) > _SMALL and is_narrow(matrix))
+def _solve_directly(matrix: SparseMatrix, rhs: Vector, left: bool) -> Vector:
+    return solve_by_components(matrix.transposed() if left else matrix, [rhs])[0]
+
+
+def _break_even_bits(matrix: SparseMatrix) -> float:
+    """Return the length of fractions past which lifting is quicker than exact arithmetic.
+
+    As measured, arithmetic on b bits takes 3 (b/1000)^1.6 µs for each entry, and lifting takes
+    1 + B/4000 µs, where B is the sum over all rows of their denominators' bits.
+    """
+    entries: Any = matrix.entries
+    bits = np.zeros(len(matrix))
+    np.maximum.at(bits, matrix.graph.sources, entries.array(lambda x: math.log2(int(x.q)), float))
+    return float(1000 * ((1 + bits.sum() / 4000) / 3) ** (1 / 1.6))

@@ -6,7 +6,7 @@ The search can stop at step j once P(T = j), from every node, is below the best 
 from itertools import islice
 from typing import Any
 
-from exactboard.exact.linear.sparse import dot
+from exactboard.exact.linear.vectors import dot
 from exactboard.exact.numbers.scalars import ZERO
 from exactboard.exact.phase_type.distribution import PhaseType
 from exactboard.exact.series.float_powers import FloatPowers, as_float
@@ -25,7 +25,7 @@ def mode(distribution: PhaseType) -> int:
         return exact_mode(distribution, in_force().steps)
     if not candidates:
         return exact_mode(distribution, min(in_force().steps, _FALLBACK_STEPS))
-    probability: Any = distribution.exactly
+    probability: Any = distribution.pmf
     return max(candidates, key=probability) if len(candidates) > 1 else candidates[0]
 
 
@@ -38,9 +38,9 @@ def candidate_modes(distribution: PhaseType) -> list[int] | None:
     backward, first = distribution.backward
     floats = FloatPowers(backward)
     start = floats.vector(distribution.start)
-    bounds = [floats.bounds(as_float(distribution.start.get(distribution.done, ZERO)), 0)]
+    bounds = [floats.bounds(as_float(distribution.start.get(distribution.target, ZERO)), 0)]
     best, ties = bounds[0][0], 0
-    for steps, probabilities in enumerate(islice(floats.onward(first), in_force().steps), 1):
+    for steps, probabilities in enumerate(islice(floats.iterates(first), in_force().steps), 1):
         bounds.append(floats.bounds(float(start @ probabilities), steps))
         best = max(best, bounds[-1][0])
         lower, upper = floats.bounds(float(probabilities.max(initial=0)), steps)
@@ -56,7 +56,7 @@ def candidate_modes(distribution: PhaseType) -> list[int] | None:
 def exact_mode(distribution: PhaseType, horizon: int) -> int:
     """Return the mode by exact arithmetic, or raise if `horizon` steps don't prove it."""
     powers = Powers(*distribution.backward)
-    best: Any = distribution.start.get(distribution.done, ZERO)
+    best: Any = distribution.start.get(distribution.target, ZERO)
     found = 0
     previous: Any = {}
     for steps in range(1, horizon):

@@ -20,7 +20,7 @@ _MAX_STEPPING_WORK = 3 * 10**6
 
 
 def quantile(distribution: PhaseType, level: fmpq) -> int:
-    """Return the least n with `at_most(n)` ≥ level, for a level that is reached."""
+    """Return the least n with `cdf(n)` ≥ level, for a level that is reached."""
     max_steps = in_force().steps
     budget = min(2000 + len(distribution.matrix) ** 2, max_steps)
     lower_bound, proved = scan(distribution, level, budget)
@@ -36,7 +36,7 @@ def quantile(distribution: PhaseType, level: fmpq) -> int:
         if guess and distribution.powers.within_limits(100 * guess):
             break
     if far:
-        out_of_reach = distribution.most_within_limit < as_float(level)
+        out_of_reach = distribution.cdf_bound_at_step_limit < as_float(level)
         lower_bound, proved = (
             (max_steps, False) if out_of_reach else scan(distribution, level, max_steps)
         )
@@ -60,12 +60,12 @@ def by_geometric_tail(distribution: PhaseType, level: fmpq) -> int | None:
 
     If a step multiplies every node's mass by a factor between two bounds, so does every later one.
     """
-    live, edges = distribution.live, sum(map(len, distribution.matrix.values()))
+    live, edges = distribution.transient, len(distribution.matrix.entries)
     for steps in (64 << k for k in range(7) if edges * 64 << k <= _MAX_STEPPING_WORK):
         current: Any = distribution.powers.at(steps)
         following: Any = distribution.powers.at(steps + 1)
-        absorbed = current.get(distribution.done, fmpq(0))
-        newly_absorbed = following.get(distribution.done, fmpq(0)) - absorbed
+        absorbed = current.get(distribution.target, fmpq(0))
+        newly_absorbed = following.get(distribution.target, fmpq(0)) - absorbed
         if newly_absorbed and absorbed < level and live & following.keys() <= current.keys():
             factors = [
                 following.get(node, fmpq(0)) / current[node] for node in live & current.keys()
@@ -96,7 +96,7 @@ def by_bisection(distribution: PhaseType, level: fmpq, lower_bound: int) -> int:
     """Search exactly, from a lower bound. Only this can settle a tie."""
 
     def reached(steps: int) -> bool:
-        probability: Any = distribution.at_most(steps)
+        probability: Any = distribution.cdf(steps)
         return bool(probability >= level)
 
     span = 1

@@ -13,7 +13,7 @@ from itertools import accumulate
 
 import sympy
 
-from exactboard.exact.linear.sparse import is_numeric
+from exactboard.exact.linear.vectors import is_numeric
 from exactboard.exact.numbers.rational_functions import RationalFunction
 from exactboard.exact.numbers.scalars import ONE, ZERO, Ratio, Scalar, total
 from exactboard.exact.phase_type.distribution import PhaseType
@@ -29,23 +29,25 @@ _SYMBOL_DIGITS = 200
 class ExactRace:
     """The exact sums for these players. `may_stick` says that one of them may never finish."""
 
-    def __init__(self, players: Sequence[PhaseType], *, may_stick: bool) -> None:
-        self.players, self.may_stick = players, may_stick
-        self.fractions = {
+    def __init__(self, players: Sequence[PhaseType], *, may_never_finish: bool) -> None:
+        self.players, self.may_never_finish = players, may_never_finish
+        self.generating_functions = {
             each: _probability_generating_function(each) for each in dict.fromkeys(players)
         }
         # The common denominator of the players' generating functions. Pickles hold this name.
-        self.bottom = reduce(
-            Polynomial.lcm, (denominator for _, denominator in self.fractions.values())
+        self.common_denominator = reduce(
+            Polynomial.lcm, (denominator for _, denominator in self.generating_functions.values())
         )
         # The number of initial terms that need not satisfy the recurrence.
-        self.early = 1 + max(max(a.degree - b.degree + 1, 0) for a, b in self.fractions.values())
+        self.initial_terms = 1 + max(
+            max(a.degree - b.degree + 1, 0) for a, b in self.generating_functions.values()
+        )
         self._sums: dict[int, list[Scalar]] = {}
 
     def digits(self, count: int) -> int:
         """Estimate the digits of a sum that needs the product of `count` players' sequences."""
-        coefficients = self.bottom.coefficients
-        height = _SYMBOL_DIGITS * self.bottom.degree
+        coefficients = self.common_denominator.coefficients
+        height = _SYMBOL_DIGITS * self.common_denominator.degree
         if is_numeric(coefficients):
             height = (
                 max(x.height_bits() for x in coefficients if isinstance(x, Ratio)) * 3 // 10 + 1
@@ -62,7 +64,7 @@ class ExactRace:
         """Return Σ P(nobody has won after m turns) zᵐ; a stride of 1 counts rounds, not turns."""
         count, z = len(self.players), RationalFunction.of(variable)
         denominator = self._product_denominator(count)
-        size = denominator.degree + self.early + 1
+        size = denominator.degree + self.initial_terms + 1
         survivals = self._survivals(size + 1)
         numerator = ZERO
         for moved in range(stride):
@@ -91,13 +93,13 @@ class ExactRace:
         weights = numerator % modulus
         for _ in range(power + 1):
             weights = weights * self._inverse % modulus
-        own_numerator, own_denominator = self.fractions[self.players[seat]]
+        own_numerator, own_denominator = self.generating_functions[self.players[seat]]
         probabilities = own_numerator.series(own_denominator, modulus.degree)
         return total(a * b for a, b in zip(weights.coefficients, probabilities, strict=False))
 
     @cached_property
     def _modulus(self) -> Polynomial:
-        return self.bottom.reversed(self.bottom.degree + self.early)
+        return self.common_denominator.reversed(self.common_denominator.degree + self.initial_terms)
 
     @cached_property
     def _denominator(self) -> Polynomial:
@@ -110,7 +112,7 @@ class ExactRace:
     @cached_property
     def _opponent_numerators(self) -> list[Polynomial]:
         """For each seat, the numerator of the generating function of Wⱼ."""
-        size = self._denominator.degree + self.early + 1
+        size = self._denominator.degree + self.initial_terms + 1
         survivals, numerators = self._survivals(size), []
         for seat in range(len(survivals)):
             others = [each[i < seat :] for i, each in enumerate(survivals) if i != seat]
@@ -124,16 +126,24 @@ class ExactRace:
             player: list(
                 accumulate(numerator.series(denominator, count), lambda a, b: a - b, initial=ONE)
             )
-            for player, (numerator, denominator) in self.fractions.items()
+            for player, (numerator, denominator) in self.generating_functions.items()
         }
         return [lists[player] for player in self.players]
 
     def _order(self, count: int) -> int:
-        return math.comb(self.bottom.degree + self.may_stick + count - 1, count) if count else 1
+        return (
+            math.comb(self.common_denominator.degree + self.may_never_finish + count - 1, count)
+            if count
+            else 1
+        )
 
     def _product_denominator(self, count: int) -> Polynomial:
         """Return Π (1 − μz) over all products μ of `count` eigenvalues, by Newton's identities."""
-        single = self.bottom * _ONE_MINUS_Z if self.may_stick else self.bottom
+        single = (
+            self.common_denominator * _ONE_MINUS_Z
+            if self.may_never_finish
+            else self.common_denominator
+        )
         order = self._order(count)
         # Entry m is the sum of the eigenvalues' (m + 1)th powers.
         powers = [-x for x in single.derivative().series(single, order * count)]
@@ -150,5 +160,5 @@ def _newton(sums: Sequence[Scalar]) -> list[Scalar]:
 
 
 def _probability_generating_function(distribution: PhaseType) -> tuple[Polynomial, Polynomial]:
-    cumulative = generating_function(distribution.powers, {distribution.done: ONE}, _VARIABLE)
+    cumulative = generating_function(distribution.powers, {distribution.target: ONE}, _VARIABLE)
     return Polynomial.fraction(cumulative * (1 - RationalFunction.of(_VARIABLE)), _VARIABLE)

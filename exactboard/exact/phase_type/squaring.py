@@ -10,7 +10,7 @@ from typing import Any
 
 from flint import fmpq, fmpz_mat
 
-from exactboard.exact.linear.sparse import Vector
+from exactboard.exact.linear.vectors import Vector
 from exactboard.exact.phase_type.distribution import PhaseType
 
 # A bound on the work, as states³ · bits².
@@ -74,7 +74,7 @@ class _FixedPointPowers:
 
     def __init__(self, distribution: PhaseType, bits: int) -> None:
         self.bits, self.nodes = bits, list(distribution.matrix)
-        self.done = self.nodes.index(distribution.done)
+        self.target = self.nodes.index(distribution.target)
         self.vector = self._fixed([distribution.start])
         self.squares = [self._fixed(distribution.matrix.values())]
 
@@ -86,7 +86,7 @@ class _FixedPointPowers:
     def bounds(self, exponent: int | None) -> tuple[fmpq, fmpq]:
         """Enclose the probability of absorption after 2^exponent more steps, or now if None."""
         vector = self.vector if exponent is None else self.after(exponent)
-        unit, done = 1 << self.bits, vector[0, self.done]
+        unit, done = 1 << self.bits, vector[0, self.target]
         return fmpq(done, unit), fmpq(unit - sum(vector.entries()) + done, unit)
 
     def _fixed(self, vectors: Iterable[Vector]) -> fmpz_mat:

@@ -6,8 +6,10 @@ from typing import Any
 import sympy
 from flint import fmpq_poly
 
+from exactboard.exact.linear.dense import dense
+from exactboard.exact.linear.matrix import SparseMatrix
 from exactboard.exact.linear.solve import solve_left
-from exactboard.exact.linear.sparse import Matrix, Vector, dense, dot, reverse_topological_order
+from exactboard.exact.linear.vectors import Vector, dot
 from exactboard.exact.numbers.rational_functions import RationalFunction, from_polynomials
 from exactboard.exact.numbers.scalars import Scalar
 from exactboard.exact.series.powers import Powers
@@ -18,15 +20,13 @@ def generating_function(powers: Powers, weights: Vector, variable: sympy.Symbol)
     """Return the sum over n of a·Pⁿ·w zⁿ, as a rational function of the variable z."""
     size = len(powers.matrix)
     # A determinant's work grows faster than its digits do.
-    work = size**2 * (
-        powers.growth if reverse_topological_order(powers.matrix) else max(powers.growth, size / 30)
-    )
+    work = size**2 * (powers.growth if powers.matrix.is_acyclic else max(powers.growth, size / 30))
     if work > in_force().digits:
         raise in_force().refusal("digits", f"A formula over {size:,} states is too long to hold")
     if powers.numeric:
         return from_polynomials(variable, *numeric_series(powers, weights))
     z = RationalFunction.of(variable)
-    scaled = {i: {j: z * value for j, value in row.items()} for i, row in powers.matrix.items()}
+    scaled = powers.matrix.with_entries(powers.matrix.entries.map(z.__mul__))
     return dot(solve_left(scaled, powers.start), weights)
 
 
@@ -39,9 +39,9 @@ def numeric_series(powers: Powers, weights: Vector) -> tuple[fmpq_poly, fmpq_pol
     return numerator // common, denominator // common
 
 
-def _determinant(matrix: Matrix) -> fmpq_poly:
+def _determinant(matrix: SparseMatrix) -> fmpq_poly:
     """Return det(I − zP)."""
-    if reverse_topological_order(matrix) is None:
+    if not matrix.is_acyclic:
         return fmpq_poly(dense(matrix).charpoly().coeffs()[::-1])
-    diagonal: list[Any] = [row[node] for node, row in matrix.items() if node in row]
+    diagonal: list[Any] = list(matrix.diagonal())
     return math.prod((fmpq_poly([1, -entry]) for entry in diagonal), start=fmpq_poly([1]))

@@ -7,16 +7,9 @@ from typing import Any
 
 from flint import fmpq, fmpq_poly
 
-from exactboard.exact.linear.sparse import (
-    Matrix,
-    Vector,
-    dense,
-    entries,
-    is_numeric,
-    reverse_topological_order,
-    sum_by_key,
-    times,
-)
+from exactboard.exact.linear.dense import dense
+from exactboard.exact.linear.matrix import SparseMatrix
+from exactboard.exact.linear.vectors import Vector, is_numeric, sum_by_key, times
 from exactboard.exact.numbers.scalars import Scalar
 from exactboard.limits import in_force
 from exactboard.progress import tracked
@@ -30,12 +23,13 @@ _MAX_FULL_ENTRIES = 500
 class Powers:
     """The row vectors a·Pⁿ. The latest is cached, so a larger n costs only the new steps."""
 
-    def __init__(self, matrix: Matrix, start: Vector) -> None:
+    def __init__(self, matrix: SparseMatrix, start: Vector) -> None:
         self.matrix, self.start = matrix, start
-        self.numeric = is_numeric(entries(matrix)) and is_numeric(start.values())
+        self.numeric = matrix.is_numeric and is_numeric(start.values())
         # Integers over a common denominator avoid a gcd for every product.
-        self._base = _common_denominator(list(entries(matrix))) if self.numeric else None
-        self._rows = {node: _scaled(row, self._base) for node, row in matrix.items()}
+        self._base = _common_denominator(matrix.entries.compact.values) if self.numeric else None
+        scaled = matrix.entries.map(lambda x: _scaled({0: x}, self._base)[0])
+        self._rows = dict(matrix.with_entries(scaled).items())
         self._unit = _common_denominator(start.values()) if self._base else None
         self._first = self._last = (0, _scaled(start, self._unit))
 
@@ -68,13 +62,12 @@ class Powers:
         """About how many digits a step adds."""
         if not self.numeric:
             return 1
-        return math.log10(self._base or max(_denominators(entries(self.matrix))))
+        return math.log10(self._base or max(_denominators(self.matrix.entries.compact.values)))
 
     @cached_property
     def _is_eventually_constant(self) -> bool:
         """Whether only absorbing nodes lie on cycles, so a·Pⁿ is constant from n = len(P)."""
-        has_transient_loop = any(row.get(node, 1) != 1 for node, row in self.matrix.items())
-        return not has_transient_loop and reverse_topological_order(self.matrix) is not None
+        return self.matrix.is_acyclic and all(entry == 1 for entry in self.matrix.diagonal())
 
     def _iterates(self, vector: Vector) -> Iterator[Vector]:
         while True:

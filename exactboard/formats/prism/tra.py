@@ -1,34 +1,41 @@
 """Transitions as PRISM or Storm lists them in a `.tra`, and PRISM's `.pexp`, which adds labels."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import replace
+from array import array
+from collections.abc import Mapping, Sequence
+
+import numpy as np
 
 from exactboard.errors import ExactboardError, located, quoted
+from exactboard.exact.linear.arrays import Categorical, Indices, distinct
 from exactboard.exact.numbers.scalars import is_negative
+from exactboard.formats.explicit import (
+    ExplicitChain,
+    require_all_within,
+    require_no_interval,
+    require_size,
+    start_rule,
+)
 from exactboard.formats.numbered import (
     INITIAL,
     NUMBER,
     Labels,
     Line,
-    Transition,
     bad_line,
-    distinct_chances,
     not_a_chain,
-    numbered_grid,
     numbered_lines,
     require_count,
     require_within,
     uncommented,
 )
 from exactboard.formats.prism.lab import read_lab
+from exactboard.formats.prism.rewards import REWARD_HEADING, Rewards
 from exactboard.formats.tables.entries import read_entry
-from exactboard.formats.tables.grid import Grid
 
 _KINDS = "i?dtmc|ctmc|i?(?:po|ct)?mdp|ma|markov automaton|lts|smg|csg|stpg"
 # PRISM names the kind in a comment, and Storm on a line of its own.
 _KIND = re.compile(rf"#\s*Transitions \(({_KINDS})\)|#?\s*({_KINDS})", re.I)
-_SECTION = re.compile(r"# (States|Labels|Observations|State rewards|Transition rewards)")
+_SECTION = re.compile(r"# (States|Labels|Observations)")
 _ACTION = r"(?:\s+[^\W\d]\w*)?"
 _PLAIN = re.compile(rf"({NUMBER})\s+({NUMBER})\s+(\[.*\]|\S+){_ACTION}")
 _ROW = re.compile(rf"({NUMBER})((?:\s+[^\s:]+:{NUMBER})+){_ACTION}")
@@ -40,35 +47,44 @@ def is_tra(text: str) -> bool:
     return bool(re.match(rf"\s*# Transitions \((?i:{_KINDS})\)\s+(?:[1-9][0-9]*\s){{2}}", text))
 
 
-def read_tra(text: str, lab: str | None, *, normalize: bool = False) -> Grid:
-    """Return the chain, with its own labels or else those of its `.lab`.
+def read_tra(text: str, beside: Mapping[str, str], *, normalize: bool = False) -> ExplicitChain:
+    """Return the chain, with its own labels and rewards or else those of the files beside it.
 
-    `normalize` says that the user wants rows divided by their sums.
+    `beside` has those files' texts by name. `normalize` says that the user wants rows divided by
+    their sums.
     """
     sections = _sections(text)
     declared = _is_declared(sections["Transitions"])
     (number, head), *lines = uncommented(sections["Transitions"], "#") or [(1, "")]
     counts = _counts(number, head)
-    transitions, starts = _transitions(lines)
-    size = counts[0] if counts else 1 + max((max(x[1:3]) for x in transitions), default=-1)
+    (places, sources, targets), probabilities, starts = _transitions(lines)
+    size = counts[0] if counts else 1 + int(np.maximum(sources, targets).max(initial=-1))
     if counts:
-        require_count(number, counts[1], len(transitions), "transitions")
+        require_count(number, counts[1], len(sources), "transitions")
     if "States" in sections:
         # The first line names the variables.
         listed = uncommented(sections["States"], "#")[1:]
         require_count(number, size, len(listed), "states")
-    if "Labels" in sections:
-        labels = read_lab(sections["Labels"], size)
-    else:
-        with located("its .lab file"):
-            labels = read_lab(numbered_lines(lab or ""), size)
-    grid = numbered_grid(size, transitions, _started(labels, starts, size))
-    if not (declared or normalize):
-        _require_no_rates(transitions)
-    if len(sections) > 1 and "start" not in grid.rules:
-        note = f"No state has the label {INITIAL!r}, so the usual start is the first."
-        return replace(grid, notes=(note,))
-    return grid
+    labels = _started(_labels(sections, beside, size), starts, size)
+    require_size(size)
+    require_all_within(size, np.maximum(sources, targets), places)
+    _, firsts = np.unique(probabilities.codes, return_index=True)
+    for probability, line in zip(probabilities.values, places[firsts].tolist(), strict=True):
+        require_no_interval(probability, line)
+        if not (declared or normalize):
+            _require_no_rate(probability, line)
+    rewards = Rewards(size, sources, targets, counted=bool(counts))
+    rewards.read(sections.get("Rewards", ()))
+    for name, other in beside.items() if "Rewards" not in sections else ():
+        if name.lower().endswith("rew"):
+            with located(name):
+                rewards.read(numbered_lines(other), by_state=name.lower().endswith(".srew"))
+    members = {label: distinct(np.array(states, np.intp)) for label, states in labels.items()}
+    rules, notes = start_rule(members), list[str]()
+    if len(sections) > 1 and not rules:
+        notes.append(f"No state has the label {INITIAL!r}, so the usual start is the first.")
+    arrays = sources, targets, probabilities, rewards.by_transition()
+    return ExplicitChain(range(size), *arrays, rewards.names, members, rules, tuple(notes))
 
 
 def _sections(text: str) -> dict[str, list[Line]]:
@@ -78,9 +94,19 @@ def _sections(text: str) -> dict[str, list[Line]]:
     for number, line in numbered_lines(text):
         if heading := _SECTION.fullmatch(line):
             current = sections.setdefault(heading[1], [])
-        else:
-            current.append((number, line))
+            continue
+        if REWARD_HEADING.fullmatch(line):
+            current = sections.setdefault("Rewards", [])
+        current.append((number, line))
     return sections
+
+
+def _labels(sections: Mapping[str, Sequence[Line]], beside: Mapping[str, str], size: int) -> Labels:
+    if "Labels" in sections:
+        return read_lab(sections["Labels"], size)
+    lab = next((text for name, text in beside.items() if name.lower().endswith(".lab")), "")
+    with located("its .lab file"):
+        return read_lab(numbered_lines(lab), size)
 
 
 def _is_declared(lines: Sequence[Line]) -> bool:
@@ -109,20 +135,24 @@ def _counts(number: int, head: str) -> list[int]:
     return counts
 
 
-def _transitions(lines: Sequence[Line]) -> tuple[list[Transition], dict[int, int]]:
-    """Return the transitions, and each state that is marked as initial with its line."""
-    found, starts = [], {}
+def _transitions(lines: Sequence[Line]) -> tuple[Indices, Categorical[str], dict[int, int]]:
+    """Return the transitions' lines, sources and targets; their probabilities; and the line of
+    each state that is marked as initial.
+    """
+    numbers, probabilities, starts = array("q"), [], {}
     for number, line in lines:
         if match := _PLAIN.fullmatch(line):
-            found.append(Transition(number, int(match[1]), int(match[2]), match[3]))
+            numbers.extend((number, int(match[1]), int(match[2])))
+            probabilities.append(match[3])
         elif match := _ROW.fullmatch(line):
-            for chance, target in (pair.split(":") for pair in match[2].split()):
-                found.append(Transition(number, int(match[1]), int(target), chance))
+            for probability, target in (pair.split(":") for pair in match[2].split()):
+                numbers.extend((number, int(match[1]), int(target)))
+                probabilities.append(probability)
         elif match := _START.fullmatch(line):
             starts[int(match[1])] = number
         else:
             raise bad_line(number, line, "from, to and a probability, as in '0 1 0.5'")
-    return found, starts
+    return np.array(numbers, np.int64).reshape(-1, 3).T, Categorical.of(probabilities), starts
 
 
 def _started(labels: Labels, starts: dict[int, int], size: int) -> Labels:
@@ -137,15 +167,13 @@ def _started(labels: Labels, starts: dict[int, int], size: int) -> Labels:
     return {INITIAL: list(starts), **labels} if starts else labels
 
 
-def _require_no_rates(transitions: Sequence[Transition]) -> None:
+def _require_no_rate(probability: str, line: int) -> None:
     """Refuse a CTMC, whose file may differ from a DTMC's in nothing but its values."""
-    # Rounding may leave a chance a little over 1.
-    most = read_entry("1.001").value
-    for chance, line in distinct_chances(transitions).items():
-        with located(f"Line {line}"):
-            value = read_entry(chance).value
-        if is_negative(most - value):
-            raise ExactboardError(
-                f"Line {line}: {quoted(chance)} is over 1, like a rate in a CTMC. "
-                "Export a DTMC, or set normalize=true to divide each row by its sum."
-            )
+    with located(f"Line {line}"):
+        value = read_entry(probability).value
+    # Rounding may leave a probability a little over 1.
+    if is_negative(read_entry("1.001").value - value):
+        raise ExactboardError(
+            f"Line {line}: {quoted(probability)} is over 1, like a rate in a CTMC. "
+            "Export a DTMC, or set normalize=true to divide each row by its sum."
+        )

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 from exactboard.errors import ExactboardError, listed, quoted
-from exactboard.exact.linear.sparse import sum_by_key
+from exactboard.exact.linear.vectors import sum_by_key
 from exactboard.exact.numbers.scalars import (
     ONE,
     Ratio,

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from exactboard.errors import located, printable
-from exactboard.exact.linear.sparse import Vector
+from exactboard.exact.linear.vectors import Vector
 from exactboard.exact.numbers.scalars import Scalar, expression
 from exactboard.formats.tables.grid import require_distinct
 from exactboard.games.chain import Chain
@@ -23,7 +23,7 @@ class Listing:
 
 def listing(chain: Chain) -> Listing:
     """Return the chain of whole steps, in the order of its states."""
-    walk, rank = chain.walk, chain.rank
+    rank, rows = chain.rank, dict(chain.step_matrix.items())
 
     def renumbered(vector: Vector) -> Vector:
         return {rank[node]: vector[node] for node in sorted(vector, key=rank.__getitem__)}
@@ -34,9 +34,9 @@ def listing(chain: Chain) -> Listing:
     return Listing(
         title=printable(chain.model.game.name),
         names=names,
-        rows=[renumbered(walk.steps[node]) for node in chain.order],
-        start=renumbered(walk.initial or {}),
-        finished=frozenset(rank[node] for node in walk.finished),
+        rows=[renumbered(rows[node]) for node in chain.order],
+        start=renumbered(chain.initial or {}),
+        finished=frozenset(rank[node] for node in chain.finished),
     )
 
 

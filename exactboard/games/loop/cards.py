@@ -6,14 +6,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from exactboard.errors import ExactboardError, listed, located, quoted, suggestion
 from exactboard.exact.linear.elimination import censored
-from exactboard.exact.linear.sparse import sum_by_key
+from exactboard.exact.linear.graph import Digraph
+from exactboard.exact.linear.vectors import sum_by_key
 from exactboard.exact.numbers.scalars import ONE, Scalar
 from exactboard.frozen import FrozenMap
 from exactboard.games.rules.fields import integer, plain, require_known, several, table
 from exactboard.games.rules.ruleset import frozen
-from exactboard.markov.sparse_chain import reached, sources_of
 from exactboard.notation.layout import Layout
 
 GO_TO_JAIL = "go to jail"
@@ -134,8 +136,12 @@ def resting_chances(
             if blanks:
                 draws.append((square, card * blanks))
             rows[size + square] = sum_by_key(draws)
-    sources = sources_of(rows)
-    if circle := rows.keys() - reached(sources, sources.keys() - rows.keys()):
+    # Vertex 0 stands for every place to stop.
+    vertex = {node: index for index, node in enumerate(rows, 1)}
+    links = np.array([(vertex.get(j, 0), vertex[i]) for i in rows for j in rows[i]], int)
+    backward = Digraph.from_edges(len(rows) + 1, *links.reshape(-1, 2).T)
+    can_stop = backward.reachable_from(np.array([0]))
+    if circle := [node for node in rows if not can_stop[vertex[node]]]:
         raise ExactboardError(
             f"decks: The cards of squares {listed(sorted(node - size for node in circle))} only "
             "lead to one another. Add a card that doesn't, or set chain_cards = false."

@@ -10,7 +10,7 @@ from exactboard.exact.numbers.scalars import Scalar
 from exactboard.frozen import FrozenMap
 from exactboard.games.dice import FairDice, face_of
 from exactboard.games.distribution import Distribution
-from exactboard.games.game import Game, Move
+from exactboard.games.game import Game
 from exactboard.games.loop.cards import (
     PRISON,
     Ring,
@@ -19,6 +19,8 @@ from exactboard.games.loop.cards import (
     resting_chances,
 )
 from exactboard.games.model import Model
+from exactboard.games.move import Move
+from exactboard.games.rules.board_model import BoardModel, Counter
 from exactboard.games.rules.faces import destination, dice_rule, rolled
 from exactboard.games.rules.fields import flag, integer, plain, table, words
 from exactboard.games.rules.ruleset import RuleSet
@@ -90,7 +92,13 @@ class Loop(RuleSet):
         return Game(0, self._dice, self._move, square=square_of, name=self.name)
 
     def _model(self) -> Model:
-        return Model(
+        # A longer run of doubles has met some square twice, free or in jail, and so can repeat.
+        cycle = 2 * self._size
+        return BoardModel(
+            counters=[
+                Counter("jail_tries", self.jail_tries, lambda state: state.tries),
+                Counter("doubles_limit", self._speed_limit, lambda state: state.doubles > cycle),
+            ],
             kind="loop",
             game=self.game,
             start=0,

@@ -8,13 +8,16 @@ from typing import Any
 from exactboard.errors import ExactboardError, located, quoted
 from exactboard.frozen import FrozenMap
 from exactboard.games.distribution import Distribution
-from exactboard.games.game import NO_DICE, Game, Move
+from exactboard.games.game import NO_DICE, Game
 from exactboard.games.model import Model
+from exactboard.games.move import Move
+from exactboard.games.rules.board_model import BoardModel, Counter
 from exactboard.games.rules.faces import Face, destination, dice_rule, rolled, some_faces
 from exactboard.games.rules.fields import board_square, choice, flag, integer, table, words
 from exactboard.games.rules.ruleset import RuleSet
 from exactboard.games.rules.states import TrackState, square_of
 from exactboard.games.track.jumps import checked_jumps, events, merged_jumps, routes
+from exactboard.limits import in_force
 from exactboard.notation.layout import Layout
 
 
@@ -78,7 +81,19 @@ class Track(RuleSet):
         jumps = (events(*jump)[1] for jump in self.jumps.items())
         layout = Layout(range(self.squares + 1))
         named = ("ladder", "chute", *jumps)
-        return Model(kind="track", game=self.game, start=self.start, layout=layout, events=named)
+        # A run of more extra rolls than there are squares has gone round a cycle.
+        counters = [
+            Counter("miss", max(self.miss.values(), default=0), _misses_too_many),
+            Counter("again_limit", self.again_limit, lambda state: state.again > self.squares + 1),
+        ]
+        return BoardModel(
+            kind="track",
+            game=self.game,
+            start=self.start,
+            layout=layout,
+            events=named,
+            counters=counters,
+        )
 
     @cached_property
     def _dice(self) -> Distribution:
@@ -137,6 +152,10 @@ class Track(RuleSet):
         if self.overshoot == "bounce":
             return max(2 * self.squares - landing, 0)
         return self.squares if self.overshoot == "win" else None
+
+
+def _misses_too_many(state: TrackState) -> bool:
+    return state.missing > in_force().states
 
 
 def _state(square: int, again: int = 0, missing: int = 0) -> Hashable:

@@ -8,7 +8,6 @@ import numpy as np
 import sympy
 
 from exactboard.analysis.analysis import Analysis
-from exactboard.exact.linear.sparse import restricted
 from exactboard.exact.series.float_powers import FloatPowers
 from exactboard.notation.numbers import percent
 
@@ -40,17 +39,17 @@ def _steps(
     analysis: Analysis, squares: Sequence[Hashable]
 ) -> Iterator[tuple[list[str], list[int]]]:
     chain = analysis._chain
-    walk, position = chain.walk, {square: index for index, square in enumerate(squares)}
-    rows = restricted(walk.steps, walk.reachable & walk.step_boundaries)
-    floats = FloatPowers(rows)
+    position = {square: index for index, square in enumerate(squares)}
+    matrix = chain.step_matrix.restricted(chain.reachable & chain.step_boundaries)
+    floats, rows = FloatPowers(matrix), dict(matrix.items())
     owners = np.array([position[chain.squares[node]] for node in rows])
-    passing = np.array([node in walk.transient for node in rows])
-    unfinished = np.array([node not in walk.finished for node in rows])
-    fewest = _FEWEST_STEPS if walk.finished else _ENDLESS_STEPS
+    passing = np.array([node in chain.transient for node in rows])
+    unfinished = np.array([node not in chain.finished for node in rows])
+    fewest = _FEWEST_STEPS if chain.finished else _ENDLESS_STEPS
     most = max(min(_MOST_STEPS, _MOST_CELLS // len(squares)), 1)
     # Floats may underflow, so it is the graph that says where play can stand.
-    possible = set(walk.start)
-    for step, vector in enumerate(floats.onward(walk.start)):
+    possible = set(chain.start)
+    for step, vector in enumerate(floats.iterates(chain.start)):
         chances = np.bincount(owners, vector, len(squares))
         held = {position[chain.squares[node]] for node in possible}
         labels = [""] * len(squares)
@@ -67,7 +66,7 @@ def _steps(
         shades = np.minimum(chances / max(busiest, chances.max() / 50), 1)
         yield labels, np.rint(100 * shades).astype(int).tolist()
         settled = step >= fewest and vector[passing].sum() < 0.01
-        if settled or step == most or (step and possible <= walk.finished):
+        if settled or step == most or (step and possible <= chain.finished):
             return
         possible = {target for node in possible for target in rows[node]}
 

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 from matplotlib.figure import Figure
 
 from exactboard.analysis.analysis import Analysis
-from exactboard.analysis.formulas import symbols_of
 from exactboard.errors import ExactboardError
 from exactboard.present.page.markup import filled
 from exactboard.present.page.slider import slider_of
@@ -54,14 +53,14 @@ def page(analysis: Analysis, title: str, sections: Sequence[Section]) -> str:
 def _suitable(analysis: Analysis) -> Iterator[tuple[str, str, dict[str, Any]]]:
     """Yield the kind, description and options of each picture that is worth drawing."""
     chain = analysis._chain
-    has_numbers = analysis._view.start is not None and not symbols_of(chain.walk)
+    has_numbers = analysis._view.start is not None and not chain.all_symbols
     if has_board(analysis):
         yield "board", "The board", {} if has_numbers else {"shade": "none"}
     elif graph.is_readable(chain):
         yield "graph", "The state diagram", {}
-    if has_numbers and chain.walk.finished & chain.walk.reachable:
+    if has_numbers and chain.finished & chain.reachable:
         yield "length", "The distribution of the length, over its cumulative curve", {}
-    if has_numbers and not chain.walk.reachable <= chain.walk.finishing:
+    if has_numbers and not chain.reachable <= chain.can_finish:
         yield "long-run", "Long-run shares, ranked", {}
         if chain.layout.groups:
             yield "long-run", "Long-run shares of the groups, ranked", {"groups": True}

@@ -125,7 +125,7 @@ def _write(
         room = tile.width - 0.2 - 1.1 * size * canvas.breadth(number)
         fit = min(0.85 * size, room / max(canvas.breadth(tag), 1))
         Label(ax, corner, tag, fit, ha="right", va="top", bbox=patch)
-    finishes = not chain.walk.finished.isdisjoint(chain.places.nodes.get(square, ()))
+    finishes = not chain.finished.isdisjoint(chain.places.nodes.get(square, ()))
     if value := shading.shown(square) or ("finish" if finishes else ""):
         foot = complex(tile.x + tile.width - 0.06, tile.y + 0.05)
         fit = min(size if name else 0.9 * size, 0.86 / canvas.breadth(value))

@@ -99,8 +99,8 @@ def _lines(states: Points, arrows: list[Arrow]) -> tuple[dict[Arrow, Points], fl
 def _self_loop(states: Points, i: int, lines: list[Points]) -> Points:
     """Return a state's arrow to itself, as near to pointing outwards as there is room for."""
     taken = np.concatenate([np.delete(states, i), *lines])
-    outward = states[i] - states.mean()
-    first = outward / abs(outward) if np.ptp(states.imag) > 1 and outward else 1j
+    round_outward = states[i] - states.mean()
+    first = round_outward / abs(round_outward) if np.ptp(states.imag) > 1 and round_outward else 1j
     directions = [first * cmath.exp(1j * math.pi * k / 8) for k in sorted(range(-7, 9), key=abs)]
     direction = max(directions, key=lambda x: min(_distance(states[[i]] + 2 * x, taken), 1.6))
     turn = np.exp(1j * math.pi * 0.78 * (1 - 2 * _TIMES))

@@ -27,7 +27,7 @@ _LINE, _GREY = "#4d5761", "#eef0f2"
 
 def is_readable(chain: Chain) -> bool:
     """Say whether a chain is small enough to draw."""
-    arrows = (len(chain.walk.steps[node]) for node in chain.order)
+    arrows = (len(chain.step_matrix[node]) for node in chain.order)
     return len(chain.order) <= _MOST_STATES and sum(arrows) <= _MOST_ARROWS
 
 
@@ -38,7 +38,7 @@ def draw_graph(analysis: Analysis, ax: Axes | None) -> Axes:
     chances = {
         (chain.rank[i], chain.rank[j]): shortened(expression(chance)).replace("**", "^")
         for i in chain.order
-        for j, chance in chain.walk.steps[i].items()
+        for j, chance in chain.step_matrix[i].items()
     }
     _require_few(len(chances), _MOST_ARROWS, "arrows")
     sizes = {
@@ -63,7 +63,7 @@ def draw_graph(analysis: Analysis, ax: Axes | None) -> Axes:
         Label(ax, diagram.labels[arrow] - corner, words, _LABEL_SIZE, bbox=patch)
     keys: dict[str, Artist] = {}
     for members, fill, words in _classes(analysis):
-        for node in members._nodes & chain.walk.step_boundaries:
+        for node in members._nodes & chain.step_boundaries:
             centre = complex(diagram.states[chain.rank[node]] - corner)
             _draw_state(ax, centre, str(chain.states[node]), fill, thickness, members.closed)
         edge = 2.0 if members.closed else 0.8

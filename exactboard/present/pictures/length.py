@@ -12,8 +12,7 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 from exactboard.analysis.analysis import Analysis
-from exactboard.analysis.lengths.absorption_time import AbsorptionTime
-from exactboard.analysis.lengths.conditional_length import ConditionalLength
+from exactboard.analysis.lengths.length import Length, law_of
 from exactboard.errors import ExactboardError, located
 from exactboard.notation.numbers import decimal, percent
 from exactboard.present.pictures import canvas
@@ -97,11 +96,9 @@ def _panels(ax: Axes | None, step: str) -> tuple[Axes, Axes]:
     return upper, lower
 
 
-def _curves(
-    length: AbsorptionTime | ConditionalLength, last: int
-) -> tuple[NDArray[np.float64], ...]:
+def _curves(length: Length, last: int) -> tuple[NDArray[np.float64], ...]:
     """Return step counts from −1, the chance within each, and the chance a step between them."""
-    bounds = np.array([(0, 0), *islice(length._bounds(), last + 1)])
+    bounds = np.array([(0, 0), *islice(law_of(length).cdf_bounds(), last + 1)])
     # An even stride evens out a game that can end only on every other step.
     stride = 1 if last < _MOST_BARS else 2 * (last // _MOST_BARS)
     edges, within = np.arange(-1.0, len(bounds) - 1)[::stride], bounds.mean(axis=1)[::stride]

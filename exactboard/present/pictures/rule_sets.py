@@ -27,8 +27,8 @@ def rule_sets(model: Any) -> dict[str, Analysis]:
 
 def _label(analysis: Analysis, among: Sequence[Analysis]) -> str:
     """Return the rules that set an analysis apart from its namesakes, or else its name."""
-    name = analysis._compiler.model.game.name
-    namesakes = [each for each in among if each._compiler.model.game.name == name]
+    name = analysis._compiled.model.game.name
+    namesakes = [each for each in among if each._compiled.model.game.name == name]
     own = [
         f"{key}={text(value)}"
         for key, value in analysis._spec.rules.items()

@@ -7,7 +7,6 @@ import sympy
 
 from exactboard.analysis.analysis import Analysis
 from exactboard.analysis.arguments import whole_number
-from exactboard.analysis.formulas import symbols_of
 from exactboard.errors import ExactboardError, quoted, suggestion
 from exactboard.exact.numbers.scalars import require_no_symbols
 from exactboard.notation.numbers import decimal, percent
@@ -58,4 +57,4 @@ def shading_of(analysis: Analysis, shade: str | None, after: int | None) -> Shad
 
 def require_numbers(analysis: Analysis, purpose: str) -> None:
     """Refuse a model with symbols that have no value."""
-    require_no_symbols(symbols_of(analysis._chain.walk), purpose)
+    require_no_symbols(analysis._chain.all_symbols, purpose)

@@ -7,8 +7,7 @@ from itertools import islice
 import sympy
 
 from exactboard.analysis.analysis import Analysis
-from exactboard.analysis.formulas import symbols_of
-from exactboard.analysis.lengths.length import Length
+from exactboard.analysis.lengths.length import Length, law_of
 from exactboard.errors import ExactboardError
 from exactboard.games.dice import face_of
 from exactboard.games.distribution import Distribution
@@ -41,7 +40,7 @@ _FAR = 10**6
 
 def ending_sections(analysis: Analysis) -> Iterator[Section]:
     """Yield what a person wants to know about a race, or any game with an end."""
-    step, numeric = step_name(analysis), not symbols_of(analysis._chain.walk)
+    step, numeric = step_name(analysis), not analysis._chain.all_symbols
     yield section("Does it end?", _endings, analysis)
     if analysis.ends != 0:
         ended, which = (analysis, "") if analysis.ends == 1 else (analysis.given(), ", if it ends")
@@ -62,7 +61,7 @@ def _endings(analysis: Analysis) -> Iterator[Block]:
         yield "Always: play can finish from every square that it reaches."
     else:
         yield "Never." if analysis.ends == 0 else "Not always."
-        stuck = frozenset().union(*chain.flow.destinations) - chain.walk.finished
+        stuck = chain.solutions.recurrent - chain.finished
         rows: list[tuple[Cell, Cell]] = [
             ("chance to finish", exact(analysis.ends)),
             ("can't finish from", few(map(label, analysis.traps))),
@@ -95,11 +94,11 @@ def length_facts(length: Length) -> Iterator[Block]:
 
 
 def _finishing(analysis: Analysis, ended: Length, step: str) -> Iterator[Block]:
-    length, size = analysis.length, len(analysis._unconditioned.edges)
+    length, size = analysis.length, len(analysis._unconditioned.nodes)
     steps = _milestones(int(ended.shortest), int(ended.quantile(sympy.Rational(99, 100))))
     cells: list[Cell] = []
     bounds = (
-        list(islice(length._bounds(), steps[-1] + 1))
+        list(islice(law_of(length).cdf_bounds(), steps[-1] + 1))
         if steps[-1] <= min(_FAR, in_force().steps)
         else []
     )
@@ -122,7 +121,7 @@ def _milestones(first: int, last: int) -> list[int]:
 
 
 def _has_race(analysis: Analysis) -> bool:
-    one_goal = len(analysis.outcomes) == 1 or analysis._compiler.model.goal is not None
+    one_goal = len(analysis.outcomes) == 1 or analysis._compiled.model.goal is not None
     return one_goal and not analysis._view.conditions and not analysis._view.by_roll
 
 
@@ -152,8 +151,8 @@ def _met_most(analysis: Analysis, step: str) -> Iterator[Block]:
 
 def _constant_rolls(analysis: Analysis, step: str) -> Iterator[Block]:
     source = analysis._spec
-    dice = source.board._dice if source.kind == "track" else analysis._compiler.model.game.dice
-    if not isinstance(dice, Distribution) or len(analysis._unconditioned.walk.start) > 1:
+    dice = source.board._dice if source.kind == "track" else analysis._compiled.model.game.dice
+    if not isinstance(dice, Distribution) or len(analysis._unconditioned.start) > 1:
         return
     faces = list(dict.fromkeys(face_of(dice, roll) for roll, chance in dice.items() if chance))
     label = analysis._chain.layout.label

@@ -5,7 +5,6 @@ from collections.abc import Callable, Hashable, Iterator
 import sympy
 
 from exactboard.analysis.analysis import Analysis
-from exactboard.analysis.formulas import symbols_of
 from exactboard.games.loop.loop import IN_JAIL
 from exactboard.notation.numbers import shortened, text
 from exactboard.notation.table import Table
@@ -34,10 +33,10 @@ def endless_sections(analysis: Analysis) -> Iterator[Section]:
     yield section("Squares in the long run", _ranked, *shares, layout.label)
     if layout.groups:
         yield section("Groups in the long run", _ranked, *(x.by_group for x in shares), str)
-    if not callable(analysis._compiler.model.game.dice):
+    if not callable(analysis._compiled.model.game.dice):
         yield section("Dice totals", _totals, analysis.dice)
     yield section("Rates in the long run", _rates, by_roll, by_turn)
-    if not symbols_of(analysis._chain.walk):
+    if not analysis._chain.all_symbols:
         yield section("The first turns", _first_turns, by_turn)
 
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from exactboard.analysis.analysis import Analysis
-from exactboard.analysis.formulas import symbols_of
 from exactboard.games.dice import FairDice
 from exactboard.games.distribution import Distribution
 from exactboard.games.loop.loop import Loop
@@ -94,20 +93,20 @@ def _other(analysis: Analysis) -> Lines:
     yield "states", few(map(label, analysis.states), most=8)
     if isinstance(dice := chain.model.game.dice, Distribution):
         yield "dice", _dice(dice)
-    yield "finished", few(map(label, chain.squares_of(chain.walk.finished))) or "never"
+    yield "finished", few(map(label, chain.squares_of(chain.finished))) or "never"
 
 
 def _view(analysis: Analysis) -> Lines:
-    view, model = analysis._view, analysis._compiler.model
+    view, model = analysis._view, analysis._compiled.model
     if view.start is None:
         yield "start", "not given"
-    elif analysis._spec.body is not None or view.start != analysis._compiler.usual_start:
+    elif analysis._spec.body is not None or view.start != analysis._compiled.usual_start:
         starts = (text(x) if p == 1 else f"{text(x)} ({p})" for x, p in view.start.items())
         yield "start", few(starts)
     values: Mapping[str, Any] = analysis._spec.rules.get("values", {})
     if values:
         yield "values", few(f"{symbol} = {value}" for symbol, value in values.items())
-    if symbols := symbols_of(analysis._unconditioned.walk):
+    if symbols := analysis._unconditioned.all_symbols:
         yield "symbols", few(symbols)
     if model.goal is not None:
         yield "goal", few(model.goal)

@@ -6,7 +6,6 @@ from dataclasses import replace
 import sympy
 
 from exactboard.exact.linear.solve import solve_left
-from exactboard.exact.linear.sparse import transposed
 from exactboard.exact.numbers.scalars import ONE, ZERO
 from exactboard.present.worked.blackboard import Blackboard
 from exactboard.present.worked.canonical import Canonical
@@ -29,22 +28,24 @@ def fundamental(board: Blackboard) -> Iterator[Step]:
         yield Check("Check by substitution in $N (I - Q) = I$.", [product])
     else:
         first = {form.transient[0]: ONE}
-        row = System(board, "v", transposed(form.q), first, solve_left(form.q, first))
+        row = System(
+            board, "v", board.columns(form.transient), first, solve_left(form.sparse_q, first)
+        )
         yield row.check("$v = e + v Q$, where $v$ is the first row of $N$ and $e$ that of $I$")
 
 
 def visits(board: Blackboard) -> Iterator[Step]:
     """Yield the working for the expected visits."""
-    form, walk = Canonical(board), board.chain.walk
-    if endless := board.chain.ordered(walk.reachable - walk.transient - walk.finished):
+    form, chain = Canonical(board), board.chain
+    if endless := board.chain.ordered(chain.reachable - chain.transient - chain.finished):
         names = [board.names(endless)]
         yield Step("Play may come back to {} for ever, so those visits are infinite.", names=names)
-    start = {node: chance for node, chance in walk.start.items() if node in form.q}
+    start = {node: chance for node, chance in chain.start.items() if node in form.q}
     if not start:
         yield Step("Play reaches no transient state, and no step begins in a finished state.")
         return
     yield from form.opening()
-    row = System(board, "v", transposed(form.q), start, board.chain.flow.visits)
+    row = System(board, "v", board.columns(form.transient), start, board.chain.solutions.visits)
     yield Step(
         "With $u$ for the starting distribution, the expected visits are $v = u N$. From one "
         "start, that is its row of $N$. No step begins in a finished state.",
@@ -55,14 +56,14 @@ def visits(board: Blackboard) -> Iterator[Step]:
 
 def outcomes(board: Blackboard) -> Iterator[Step]:
     """Yield the working for the chances of absorption, and check the one that is asked for."""
-    form, walk = Canonical(board), board.chain.walk
-    finished = board.chain.ordered(walk.finished)
-    ends = [node for node in board.asked if node in walk.finished] if board.asked else finished[:1]
+    form, chain = Canonical(board), board.chain
+    finished = board.chain.ordered(chain.finished)
+    ends = [node for node in board.asked if node in chain.finished] if board.asked else finished[:1]
     if not finished:
         yield Step("No state is a finished one, so play never ends.")
     elif not ends:
         yield Step("Play can't end there, but only in {}.", names=[board.names(finished)])
-    elif walk.transient.isdisjoint(walk.start):
+    elif chain.transient.isdisjoint(chain.start):
         yield Step("Play starts in a closed class, and never leaves it.")
     else:
         yield from form.opening()
@@ -73,7 +74,7 @@ def outcomes(board: Blackboard) -> Iterator[Step]:
 
 def _absorbed(form: Canonical) -> Step:
     """Return the step that works out B, and says where the answer is in it."""
-    board, start = form.board, form.board.chain.walk.start
+    board, start = form.board, form.board.chain.start
     event = "being absorbed in $j$" if form.is_absorbing else "entering a closed class at $j$"
     sentence = (
         f"The entry of $B = N R$ in row $i$ and column $j$ is the chance of {event}, from $i$."

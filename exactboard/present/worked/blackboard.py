@@ -1,9 +1,11 @@
 """The blackboard: a chain's states and matrices, as a solution writes them down."""
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from exactboard.exact.linear.sparse import Matrix, restricted
+import networkx as nx
+
+from exactboard.exact.linear.vectors import Matrix
 from exactboard.exact.numbers.scalars import ZERO, expression, total
 from exactboard.games.chain import Chain
 from exactboard.notation.numbers import text
@@ -29,7 +31,7 @@ class Blackboard:
         """Return the states to write a line for: all, or in a large chain the one that matters."""
         if self.small:
             return list(nodes)
-        asked, start = set(self.asked), self.chain.walk.initial or {}
+        asked, start = set(self.asked), self.chain.initial or {}
         return sorted(nodes, key=lambda node: (node not in asked, node not in start))[:1]
 
     def name(self, node: int) -> str:
@@ -49,12 +51,17 @@ class Blackboard:
         cells = [[expression(matrix[i].get(j, ZERO)) for j in columns] for i in rows]
         return Array(cells, [*map(self.name, rows)], [*map(self.name, columns)])
 
+    def columns(self, nodes: Sequence[int]) -> Matrix:
+        """Return the transpose of the transition matrix on some states, in their order."""
+        transpose = self.chain.step_matrix.restricted(nodes).transposed()
+        return {node: transpose[node] for node in nodes}
+
     def transitions(self) -> Step:
         """Return the step that sets out the transition matrix."""
         order = self.chain.order
         if not self.small:
             return Step(f"Let $P$ be the transition matrix. Its {len(order):,} rows are left out.")
-        matrix = self.array(self.chain.walk.steps, order, order)
+        matrix = self.array(self.chain.step_matrix, order, order)
         return Step(
             "Write down the transition matrix. Rows are from, and columns are to.",
             [["P", "=", matrix]],
@@ -62,18 +69,15 @@ class Blackboard:
 
     def row_sum(self, node: int, within: Collection[int]) -> Equation:
         """Return a state's chance of stepping to one of some states, added up."""
-        chances = [x for target, x in self.chain.walk.steps[node].items() if target in within]
+        chances = [x for target, x in self.chain.step_matrix[node].items() if target in within]
         result = [number(total(chances))] if len(chances) > 1 else []
         return equal([Variable("r", self.name(node))], added(chances), result)
 
     def within_reach(self) -> "Blackboard":
         """Return the blackboard of just the states that play can reach."""
-        walk = self.chain.walk
-        kept = walk.reachable
-        rows, step_boundaries, finished = (
-            restricted(walk.rows, kept),
-            walk.step_boundaries & kept,
-            walk.finished & kept,
-        )
-        walk = replace(walk, rows=rows, step_boundaries=step_boundaries, finished=finished)
-        return Blackboard(replace(self.chain, walk=walk))
+        return Blackboard(self.chain.restricted(self.chain.reachable))
+
+
+def digraph(matrix: Matrix) -> "nx.DiGraph[int]":
+    """Return the graph of a matrix, to find paths in."""
+    return nx.DiGraph((i, j) for i, row in matrix.items() for j in row)

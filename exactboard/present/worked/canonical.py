@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from exactboard.exact.linear.matrix import SparseMatrix
 from exactboard.exact.linear.solve import inverse_rows, solve
-from exactboard.exact.linear.sparse import Matrix, Vector, dot
+from exactboard.exact.linear.vectors import Matrix, Vector, dot
 from exactboard.exact.numbers.scalars import ONE, ZERO, expression
 from exactboard.present.worked.blackboard import Blackboard
 from exactboard.present.worked.pieces import Array, Equation, Step
@@ -21,29 +22,33 @@ class Canonical:
     @cached_property
     def transient(self) -> list[int]:
         """The states of Q, in order."""
-        return self.board.chain.ordered(self.board.chain.walk.transient)
+        return self.board.chain.ordered(self.board.chain.transient)
 
     @cached_property
     def recurrent(self) -> list[int]:
         """The states of the closed classes, in order."""
         chain = self.board.chain
-        return chain.ordered(chain.walk.step_boundaries - chain.walk.transient)
+        return chain.ordered(chain.step_boundaries - chain.transient)
 
     @property
     def is_absorbing(self) -> bool:
         """Whether each closed class is a single state."""
-        return all(self.board.chain.walk.steps[node] == {node: 1} for node in self.recurrent)
+        return all(self.board.chain.step_matrix[node] == {node: 1} for node in self.recurrent)
+
+    @cached_property
+    def sparse_q(self) -> SparseMatrix:
+        """The transitions among transient states, for the solvers."""
+        return self.board.chain.step_matrix.restricted(self.transient)
 
     @cached_property
     def q(self) -> Matrix:
-        """The moves among transient states."""
-        steps, inside = self.board.chain.walk.steps, set(self.transient)
-        return {i: {j: x for j, x in steps[i].items() if j in inside} for i in self.transient}
+        """The same, with its rows in order."""
+        return {node: self.sparse_q[node] for node in self.transient}
 
     @cached_property
     def n(self) -> Array:
         """The fundamental matrix."""
-        return self._square(inverse_rows(self.q, self.transient))
+        return self._square(inverse_rows(self.sparse_q, self.transient))
 
     @cached_property
     def i_minus_q(self) -> Array:
@@ -53,7 +58,7 @@ class Canonical:
 
     def opening(self) -> Iterator[Step]:
         """Yield the steps from the transition matrix to N."""
-        board, steps = self.board, self.board.chain.walk.steps
+        board, steps = self.board, self.board.chain.step_matrix
         kind = "absorbing states" if self.is_absorbing else "states of closed classes"
         names = board.names(self.transient), board.names(self.recurrent)
         sentence = (
@@ -77,11 +82,11 @@ class Canonical:
 
     def system(self, letter: str, constants: Vector) -> System:
         """Return the equations x = b + Qx, solved."""
-        return System(self.board, letter, self.q, constants, solve(self.q, constants))
+        return System(self.board, letter, self.q, constants, solve(self.sparse_q, constants))
 
     def entering(self, recurrent: Sequence[int]) -> System:
         """Return the equations for the chance of leaving the transient states for one of these."""
-        steps, inside = self.board.chain.walk.steps, dict.fromkeys(recurrent, ONE)
+        steps, inside = self.board.chain.step_matrix, dict.fromkeys(recurrent, ONE)
         return self.system("b", {node: dot(steps[node], inside) for node in self.transient})
 
     def product(self, formula: str, system: System) -> list[Equation]:

@@ -7,9 +7,8 @@ from itertools import count
 import networkx as nx
 
 from exactboard.analysis.structure import CommunicatingClass
-from exactboard.exact.linear.sparse import Matrix, restricted
-from exactboard.markov.sparse_chain import digraph
-from exactboard.present.worked.blackboard import MOST_STATES, Blackboard
+from exactboard.exact.linear.vectors import Matrix
+from exactboard.present.worked.blackboard import MOST_STATES, Blackboard, digraph
 from exactboard.present.worked.pieces import Check, Equation, Step, Variable, arrows
 
 
@@ -26,7 +25,7 @@ def classes(board: Blackboard, found: Sequence[CommunicatingClass]) -> Iterator[
     sums: list[Equation] = []
     for each in shown:
         members = board.chain.ordered(each._nodes)
-        way_out = _way_out(board.chain.walk.steps, members)
+        way_out = _way_out(board.chain.step_matrix, members)
         yield _one_class(board, members, way_out, each.period)
         # Where one row stands for a class that isn't closed, it must be a row that shows so.
         rows = way_out[:1] if way_out and not board.small else board.shown(members)
@@ -41,7 +40,7 @@ def classes(board: Blackboard, found: Sequence[CommunicatingClass]) -> Iterator[
 def _one_class(
     board: Blackboard, members: Sequence[int], way_out: tuple[int, int] | None, period: int | None
 ) -> Step:
-    inside, first = restricted(board.chain.walk.steps, members), board.name(members[0])
+    inside, first = board.chain.step_matrix.restricted(members), board.name(members[0])
     names = [board.names(members)]
     lines: list[Equation] = []
     if len(members) == 1:

@@ -52,7 +52,7 @@ def _entries(board: Blackboard, table: Table) -> Step:
         sentence = "So the answer is as follows; the rest is 0."
     else:
         sentence = "So the answer is as follows."
-    if len(chain.squares_of(chain.walk.step_boundaries)) < len(chain.order):
+    if len(chain.squares_of(chain.step_boundaries)) < len(chain.order):
         sentence += " A square's entry is the sum for its states."
     if len(entries) > MOST_STATES or any(map(cut_short, lines)):
         sentence += f" It is too long for the page. {_ASK}"

@@ -55,7 +55,7 @@ def derive(model: Any, question: str, format: str = "text") -> Working:
         answer, parts = analysis._interpreter.value(tree), analysis._interpreter.parts(tree)
         steps = [*_preface(parts), *_solution(parts, answer)]
     steps = [replace(step, equations=[*map(_hedged, step.equations)]) for step in steps]
-    title = f"{analysis._compiler.model.game.name}: {question.strip()}"
+    title = f"{analysis._compiled.model.game.name}: {question.strip()}"
     working = Working(write(title, steps))
     working._markdown = as_markdown(title, steps)
     return working

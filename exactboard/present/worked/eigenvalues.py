@@ -5,9 +5,8 @@ from itertools import count
 
 import sympy
 
-from exactboard.analysis.formulas import symbols_of
 from exactboard.analysis.position import formula
-from exactboard.exact.linear.sparse import sympy_matrix
+from exactboard.exact.linear.dense import sympy_matrix
 from exactboard.exact.numbers.scalars import ZERO
 from exactboard.present.worked.blackboard import Blackboard
 from exactboard.present.worked.evolution import first_rows
@@ -30,7 +29,7 @@ _MOST_FITTED = 5
 def in_closed_form(board: Blackboard, steps: sympy.Expr) -> Iterator[Step]:
     """Yield the working for a number of steps that is a symbol, or a formula in one."""
     (n,) = steps.free_symbols
-    walk, size = board.chain.walk, len(board.chain.order)
+    chain, size = board.chain, len(board.chain.order)
     nodes = board.shown(board.asked or board.chain.order)
     yield board.transitions()
     yield first_rows(board, range(size))
@@ -47,14 +46,14 @@ def in_closed_form(board: Blackboard, steps: sympy.Expr) -> Iterator[Step]:
     )
     if not unsolved and size <= _MOST_FITTED:
         yield from _fitted(board, nodes[0], n, roots)
-    forms = {node: formula(walk, n, frozenset([node])) for node in nodes}
+    forms = {node: formula(chain, n, frozenset([node])) for node in nodes}
     yield Step(
         f"With its weights fitted to the vectors before step {size}, each entry is as follows.",
         [[Variable("u", board.name(i), n.name), "=", Value(form)] for i, form in forms.items()],
     )
     if steps != n:
         yield Step(f"Put the number of steps that is asked for in place of ${n}$.")
-    later = walk.powers.at(size)
+    later = chain.powers.at(size)
     yield Check(
         f"Check by substitution at step {size}, which wasn't used, against one more product.",
         [
@@ -73,13 +72,13 @@ def _eigenvalues(
 ) -> tuple[list[Equation], list[tuple[sympy.Expr, int]]]:
     """Return the characteristic polynomial and its simpler roots, with their multiplicities."""
     chain = board.chain
-    taken = {*symbols_of(chain.walk), n.name}
+    taken = {*chain.all_symbols, n.name}
     x = sympy.Symbol(next(name for k in count() if (name := f"x{k or ''}") not in taken))
-    polynomial = sympy.factor(sympy_matrix(chain.walk.steps, chain.order).charpoly(x).as_expr())
+    polynomial = sympy.factor(sympy_matrix(chain.step_matrix, chain.order).charpoly(x).as_expr())
     roots = [
         (root, times)
         for factor, times in sympy.factor_list(sympy.numer(polynomial))[1]
-        if sympy.degree(factor, x) <= (1 if symbols_of(chain.walk) else 2)
+        if sympy.degree(factor, x) <= (1 if chain.all_symbols else 2)
         for root in sympy.roots(factor, x)
     ]
     roots.sort(key=lambda pair: pair[0] != 1)
@@ -106,7 +105,7 @@ def _fitted(
 
     steps, name = range(len(terms)), board.name(node)
     system = sympy.Matrix([[sympy.expand(term.subs(n, k)) for term in terms] for k in steps])
-    known = [number(board.chain.walk.powers.at(k).get(node, ZERO)) for k in steps]
+    known = [number(board.chain.powers.at(k).get(node, ZERO)) for k in steps]
     yield Step(
         f"For the state {{}}, say, put the first values of ${n}$ into that form.",
         [

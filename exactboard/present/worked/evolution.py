@@ -26,13 +26,13 @@ def after(board: Blackboard, steps: int) -> Iterator[Step]:
     yield first_rows(board, range(steps + 1) if steps < _MOST_ROWS else [0, 1, 2, steps - 1, steps])
     if steps == 0:
         return
-    chain, walk = board.chain, board.chain.walk
-    before, now = walk.powers.at(steps - 1), walk.powers.at(steps)
+    chain = board.chain
+    before, now = chain.powers.at(steps - 1), chain.powers.at(steps)
     held = chain.ordered(frozenset(before))
     lines: list[Equation] = []
     for node in board.shown([j for j in board.asked or chain.order if j in now] or board.asked):
-        sources = [i for i in held if node in walk.steps[i]]
-        terms = joined("+", (multiplied([before[i], walk.steps[i][node]]) for i in sources))
+        sources = [i for i in held if node in chain.step_matrix[i]]
+        terms = joined("+", (multiplied([before[i], chain.step_matrix[i][node]]) for i in sources))
         result = [number(now[node])] if sources else []
         lines.append(equal([Variable("u", board.name(node), str(steps))], terms, result))
     if board.small:
@@ -52,7 +52,7 @@ def first_rows(board: Blackboard, shown: Sequence[int]) -> Step:
 
 
 def _row(board: Blackboard, step: int) -> Equation:
-    vector = board.chain.walk.powers.at(step)
+    vector = board.chain.powers.at(step)
     row = Array([[expression(vector.get(node, ZERO)) for node in board.chain.order]])
     earlier: Equation = [Variable("u", None, str(step - 1)), "*", "P"] if step else []
     return equal([Variable("u", None, str(step))], earlier, [row])

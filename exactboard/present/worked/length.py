@@ -2,15 +2,13 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import pairwise
 
 import networkx as nx
 
-from exactboard.exact.linear.sparse import dot
+from exactboard.exact.linear.vectors import dot
 from exactboard.exact.numbers.scalars import ONE
-from exactboard.markov.sparse_chain import digraph
-from exactboard.present.worked.blackboard import Blackboard
+from exactboard.present.worked.blackboard import Blackboard, digraph
 from exactboard.present.worked.canonical import Canonical
 from exactboard.present.worked.pieces import Check, Equation, Step, equal, multiplied, number
 from exactboard.present.worked.system import System
@@ -20,14 +18,14 @@ _MOST_FACTORS = 20
 
 def length(board: Blackboard, *, variance: bool) -> Iterator[Step]:
     """Yield the working for the mean of the steps to finish, or for their variance."""
-    walk = board.chain.walk
-    if not walk.reachable <= walk.finishing:
+    chain = board.chain
+    if not chain.reachable <= chain.can_finish:
         yield from _infinite(board)
         return
-    if len(walk.finishing) < len(walk.rows):
+    if len(chain.can_finish) < len(chain.matrix):
         board = board.within_reach()
         yield Step("Leave out the states that play can't reach from the start.")
-    if walk.start.keys() <= walk.finished:
+    if chain.start.keys() <= chain.finished:
         yield Step("Play starts where it ends, so it takes no step, and there is nothing to check.")
         return
     form = Canonical(board)
@@ -55,7 +53,7 @@ def time_to(board: Blackboard, targets: frozenset[int]) -> Iterator[Step]:
         "Make the target ({}) absorbing. The time to reach it is then a time to absorption.",
         names=[board.names(states)],
     )
-    stopped = replace(chain, walk=chain.walk.stopped_at(targets))
+    stopped = chain.stopped_at(targets)
     yield from length(Blackboard(stopped), variance=False)
 
 
@@ -66,7 +64,7 @@ def _variance(form: Canonical, times: System) -> Iterator[Step]:
         "$s = c + 2 Q t + Q s$. Since $Q t = t - c$, that is $s = N (2t - c)$.",
         form.product("N * (2 * t - c)", squares),
     )
-    start = form.board.chain.walk.start
+    start = form.board.chain.start
     mean, square = dot(start, times.values), dot(start, squares.values)
     worked: Equation = [number(square), "-", *multiplied([mean, mean])]
     yield Step(
@@ -77,11 +75,11 @@ def _variance(form: Canonical, times: System) -> Iterator[Step]:
 
 
 def _infinite(board: Blackboard) -> Iterator[Step]:
-    walk, steps = board.chain.walk, board.chain.walk.steps
-    trap = next(x for x in walk.closed_classes if x <= walk.reachable and not x & walk.finished)
+    chain, steps = board.chain, board.chain.step_matrix
+    trap = next(x for x in chain.closed_classes if x <= chain.reachable and not x & chain.finished)
     inside = board.chain.ordered(trap)
-    path: list[int] = nx.multi_source_dijkstra_path(digraph(steps), set(walk.start))[inside[0]]
-    factors = [walk.start[path[0]], *(steps[i][j] for i, j in pairwise(path))]
+    path: list[int] = nx.multi_source_dijkstra_path(digraph(steps), set(chain.start))[inside[0]]
+    factors = [chain.start[path[0]], *(steps[i][j] for i, j in pairwise(path))]
     product = multiplied(factors) if 1 < len(factors) <= _MOST_FACTORS else []
     yield board.transitions()
     yield Step(

@@ -43,7 +43,7 @@ def sequence(view: Analysis, rolls: Sequence[object]) -> Iterator[Step]:
         [equal(["chance"], product, [number(scalar(played.probability))])],
     )
     last, before = len(factors), chances[-2]
-    ways = chain.walk.rows[played._sources[last - 1]].values()
+    ways = chain.matrix[played._sources[last - 1]].values()
     yield Check(
         f"Check by substitution: all the ways that move {last} could go add up to the chance of "
         "the moves before it.",

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from exactboard.exact.linear.sparse import Vector, restricted, transposed
+from exactboard.exact.linear.node_set import NodeSet
+from exactboard.exact.linear.vectors import Vector
 from exactboard.exact.numbers.scalars import Scalar, total
 from exactboard.present.worked.blackboard import Blackboard
 from exactboard.present.worked.canonical import Canonical
@@ -22,24 +23,24 @@ from exactboard.present.worked.system import System
 
 def stationary(board: Blackboard) -> Iterator[Step]:
     """Yield the working for the one stationary distribution."""
-    walk = board.chain.walk
-    (closed,) = walk.closed_classes
+    chain = board.chain
+    (closed,) = chain.closed_classes
     yield board.transitions()
-    if transient := board.chain.ordered(walk.transient):
+    if transient := board.chain.ordered(chain.transient):
         yield Step(
             "Play leaves {} for good, so the share there is 0.", names=[board.names(transient)]
         )
     yield from _class_shares(board, closed, "w")
-    yield _check(board, board.chain.flow.shares(closed))
+    yield _check(board, board.chain.solutions.stationary(closed))
 
 
 def long_run(board: Blackboard) -> Iterator[Step]:
     """Yield the working for the long-run shares from the start."""
-    flow = board.chain.flow
-    if len(flow.destinations) > 1:
+    solutions = board.chain.solutions
+    if len(solutions.reachable_classes) > 1:
         yield from _weighed(board)
         return
-    (closed,) = flow.destinations
+    (closed,) = solutions.reachable_classes
     yield board.transitions()
     yield Step(
         "From the start, play is sure to end up in one closed class: {}. The long-run shares "
@@ -47,7 +48,7 @@ def long_run(board: Blackboard) -> Iterator[Step]:
         names=[board.names(board.chain.ordered(closed))],
     )
     yield from _class_shares(board, closed, "w")
-    yield _check(board, flow.shares(closed))
+    yield _check(board, solutions.stationary(closed))
 
 
 def _weighed(board: Blackboard) -> Iterator[Step]:
@@ -57,12 +58,12 @@ def _weighed(board: Blackboard) -> Iterator[Step]:
         yield from form.opening()
     else:
         yield board.transitions()
-    shown = set(board.shown(chain.ordered(frozenset().union(*chain.flow.destinations))))
+    shown = set(board.shown(chain.ordered(frozenset().union(*chain.solutions.reachable_classes))))
     shares: dict[int, Scalar] = {}
     lines: list[Equation] = []
-    for closed in chain.flow.destinations:
-        members, weight = chain.ordered(closed), chain.flow.chance_of_entering(closed)
-        own = chain.flow.shares(closed)
+    for closed in chain.solutions.reachable_classes:
+        members, weight = chain.ordered(closed), chain.solutions.absorption_probability(closed)
+        own = chain.solutions.stationary(closed)
         shares |= {node: weight * own[node] for node in members}
         if shown.isdisjoint(members):
             continue
@@ -78,7 +79,7 @@ def _weighed(board: Blackboard) -> Iterator[Step]:
 
 
 def _entering(form: Canonical, members: list[int], weight: Scalar) -> Step:
-    names, start = [form.board.names(members)], form.board.chain.walk.start
+    names, start = [form.board.names(members)], form.board.chain.start
     chance: Equation = ["chance", "=", number(weight)]
     if start.keys().isdisjoint(form.transient):
         return Step(
@@ -94,12 +95,12 @@ def _entering(form: Canonical, members: list[int], weight: Scalar) -> Step:
 
 def _balance(board: Blackboard, letter: str, shares: Vector) -> System:
     order = board.chain.ordered(frozenset(shares))
-    columns = transposed(restricted(board.chain.walk.steps, order))
+    columns = board.columns(order)
     return System(board, letter, {node: columns[node] for node in order}, {}, shares)
 
 
-def _class_shares(board: Blackboard, closed: frozenset[int], letter: str) -> Iterator[Step]:
-    shares = board.chain.flow.shares(closed)
+def _class_shares(board: Blackboard, closed: NodeSet, letter: str) -> Iterator[Step]:
+    shares = board.chain.solutions.stationary(closed)
     balance = _balance(board, letter, shares)
     first, *rest = balance.rows
     if not rest:

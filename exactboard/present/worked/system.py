@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from exactboard.errors import ExactboardError
-from exactboard.exact.linear.sparse import Matrix, Vector, dot, sum_by_key
+from exactboard.exact.linear.vectors import Matrix, Vector, dot, sum_by_key
 from exactboard.exact.numbers.scalars import ZERO, Scalar
 from exactboard.present.worked.blackboard import Blackboard
 from exactboard.present.worked.pieces import (
@@ -49,7 +49,7 @@ class System:
 
     def from_start(self, name: Piece) -> Equation:
         """Return the average of the values over the start."""
-        start = self.board.chain.walk.start
+        start = self.board.chain.start
         terms = (scaled(x, self.variable(i)) for i, x in start.items() if i in self.rows)
         return [name, "=", *joined("+", terms), "=", number(dot(start, self.values))]
 

@@ -85,7 +85,7 @@ def _analysis_for(file: ClaimsFile, entry: Any, folder: Path, rules: Mapping[str
     for layer in shared, own, rules:
         source = source.changed({key: x for key, x in layer.items() if key != "sheet"})
     analysis = analysis_of(source)
-    for note in analysis._compiler.model.notes:
+    for note in analysis._compiled.model.notes:
         warnings.warn(f"{quoted(model)}: {note}", ExactboardWarning, stacklevel=4)
     return analysis
 

@@ -10,7 +10,7 @@ from exactboard.analysis.analysis import Analysis
 from exactboard.errors import ExactboardError, located, quoted
 from exactboard.exact.numbers import binomial
 from exactboard.exact.numbers.scalars import require_no_symbols
-from exactboard.expressions.enclosure import Enclosure
+from exactboard.expressions.enclosure import Enclosure, narrowed
 from exactboard.expressions.reading import scalar
 from exactboard.studies.claims.intervals import Interval
 from exactboard.studies.claims.lists import is_listed, is_spelled, ranking_of
@@ -158,7 +158,7 @@ def _without_sampling(value: Any, figure: Printed, *, simulated: bool) -> str:
             # Bounds can refute a fraction but never confirm it: this raises if they can't refute.
             _ = true < shown
         # If the bounds straddle a truncation boundary, take the value to lie on the boundary.
-        true = true._narrowed(figure.digits + 20)[0]
+        true = narrowed(true, figure.digits + 20)
         true = max(true.lower, true.upper, key=abs)
     is_truncated = abs(shown) <= abs(true) < abs(shown) + figure.unit and shown * true >= 0
     return "truncated" if is_truncated and not simulated else "wrong"
@@ -179,7 +179,7 @@ def _is_within_sampling_error(value: Any, figure: Printed, spread: Spread, trial
             tail = binomial.at_least(int(sympy.ceiling(count)), trials, exact)
         else:
             tail = binomial.at_most(int(sympy.floor(count)), trials, exact)
-        return tail >= binomial.THREE_ERRORS
+        return tail >= binomial.THREE_SIGMA_TAIL
     known = spread.standard_error(trials) is not None
     return known and bool((nearest - value) ** 2 * trials <= 9 * spread.variance)
 
@@ -192,8 +192,8 @@ def _is_likely_quantile(
     steps = sympy.ceiling(observed) - 1 if above else sympy.floor(observed)
     probability: Any = scalar(spread.length.at_most(steps))
     if above:
-        return binomial.at_most(needed - 1, trials, probability) >= binomial.THREE_ERRORS
-    return binomial.at_least(needed, trials, probability) >= binomial.THREE_ERRORS
+        return binomial.at_most(needed - 1, trials, probability) >= binomial.THREE_SIGMA_TAIL
+    return binomial.at_least(needed, trials, probability) >= binomial.THREE_SIGMA_TAIL
 
 
 def _rational(value: Any) -> sympy.Rational:

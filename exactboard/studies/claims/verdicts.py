@@ -8,7 +8,7 @@ from typing import Any
 import sympy
 
 from exactboard.errors import printable
-from exactboard.expressions.enclosure import Enclosure
+from exactboard.expressions.enclosure import Enclosure, narrowed
 from exactboard.formats.settings import as_flags
 from exactboard.notation.html import html_table
 from exactboard.notation.numbers import decimal, percent, shortened, text
@@ -145,7 +145,7 @@ def _discrepancy_text(finding: Finding, trials: int | None, per_cent: bool) -> s
     if not (value.is_finite and figure.value.is_finite):
         return "" if finding.part else "one is infinite, and the other isn't"
     if isinstance(value, Enclosure):
-        close, _ = value._narrowed(figure.digits + 6)
+        close = narrowed(value, figure.digits + 6)
         if figure.meant in close:
             return ""
         value = close.lower

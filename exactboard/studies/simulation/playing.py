@@ -7,12 +7,12 @@ from collections.abc import Hashable, Iterator, Mapping
 from itertools import accumulate
 from typing import Any
 
-from exactboard.exact.linear.sparse import sum_by_key
+from exactboard.exact.linear.vectors import sum_by_key
 from exactboard.exact.numbers.scalars import Scalar
 from exactboard.games.distribution import Distribution
 from exactboard.games.explore import chances_with
-from exactboard.games.game import Move
 from exactboard.games.model import Model
+from exactboard.games.move import Move
 
 
 class Urn:

@@ -3,17 +3,20 @@
 import operator
 import re
 from dataclasses import dataclass
+from functools import partial, reduce
 from itertools import pairwise
 from typing import Any
 
+import numpy as np
 import sympy
 
 from exactboard.analysis.analysis import Analysis
-from exactboard.analysis.lengths.length import root
 from exactboard.analysis.queries.interpreter import Interpreter, Parts, parsed
-from exactboard.analysis.rewards import gain_of
-from exactboard.analysis.variances import Gain, variance_of_total, variance_per_step
-from exactboard.exact.numbers.scalars import ONE, expression, total
+from exactboard.analysis.rewards import Rewards
+from exactboard.analysis.variances import variance_of_total, variance_per_step
+from exactboard.exact.linear.arrays import Categorical
+from exactboard.exact.numbers.scalars import ONE, ZERO, Scalar, expression
+from exactboard.expressions.answers import root
 from exactboard.expressions.reading import scalar
 from exactboard.expressions.syntax import Node
 
@@ -116,30 +119,31 @@ def _along_play(parts: list[tuple[sympy.Rational, Parts]]) -> Spread:
     if any(each.view._view != view._view for _, each in parts):
         return Spread()
     shapes = {each.shape for _, each in parts}
-    per_step = shapes <= {*_PER_STEP} and not view._chain.walk.finished & view._chain.walk.reachable
+    per_step = shapes <= {*_PER_STEP} and not view._chain.finished & view._chain.reachable
     if not (per_step or shapes <= {*_PER_GAME}) or (
         view._view.by_roll and "rolls_per_turn" in shapes
     ):
         return Spread()
-    gains = [(scalar(weight), _gain(each)) for weight, each in parts]
-    method = variance_per_step if per_step else variance_of_total
-    weight, gain = gains[0]
-    if len(gains) > 1:
-        weight, gain = ONE, lambda *way: total(x * each(*way) for x, each in gains)
-    variance = method(view._chain, gain)
-    return Spread(None if variance is None else expression(weight**2 * variance))
+    amounts = (_amounts(each).map(partial(operator.mul, scalar(weight))) for weight, each in parts)
+    rewards = Rewards(view._chain, reduce(lambda a, b: a.combine(b, operator.add), amounts))
+    if per_step:
+        variance = variance_per_step(rewards)
+    else:
+        variance = None if rewards.recurring.any() else variance_of_total(rewards)
+    return Spread(None if variance is None else expression(variance))
 
 
-def _gain(parts: Parts) -> Gain:
+def _amounts(parts: Parts) -> Categorical[Scalar]:
+    """Return what each transition adds to a question's sum."""
     chain = parts.view._chain
     if parts.shape == "rolls_per_turn":
-        return lambda node, _: int(node in chain.rolling)
-    if parts.shape.endswith("()"):
-        return gain_of(chain, parts.arguments[0])
-    nodes = chain.places.select(parts.key) & chain.walk.step_boundaries
-    if parts.shape == "visits[]":
-        return lambda node, _: int(node in nodes)
-    return lambda _, edge: int(edge.target in nodes)
+        counts = chain.space.has_roll
+    elif parts.shape.endswith("()"):
+        return Rewards.of(chain, parts.arguments[0]).amounts
+    else:
+        ends = chain.space.sources if parts.shape == "visits[]" else chain.space.targets
+        counts = (chain.step_boundaries & chain.places.select(parts.key)).holds(ends)
+    return Categorical(counts.astype(np.int32), [ZERO, ONE])
 
 
 def _linear(node: Node, interpreter: Interpreter) -> Terms | None:

@@ -12,16 +12,17 @@ import sympy
 
 from exactboard.analysis.analysis import Analysis, as_analysis
 from exactboard.analysis.arguments import whole_number
-from exactboard.analysis.formulas import symbols_of
 from exactboard.analysis.lengths.absorption_time import AbsorptionTime
+from exactboard.analysis.lengths.length import Length
 from exactboard.errors import ExactboardError
-from exactboard.exact.numbers.scalars import require_no_symbols
+from exactboard.exact.numbers.scalars import expression, require_no_symbols, total
 from exactboard.games.dice import face_of
-from exactboard.games.game import Pause
+from exactboard.games.move import events_of
 from exactboard.notation.columns import in_columns
 from exactboard.notation.html import html_table
 from exactboard.notation.numbers import decimal, text
 from exactboard.progress import tracked
+from exactboard.statespace.state_space import Events, Pause
 from exactboard.studies.simulation.playing import Player
 from exactboard.studies.simulation.sampling import spread_of
 from exactboard.studies.simulation.trials import trial_count
@@ -29,7 +30,7 @@ from exactboard.studies.simulation.trials import trial_count
 _MOST_KEYS = 50
 _HEADINGS = "question", "seen", "exact", "standard error", "gap in errors"
 # A question, the sum that was seen, and the number of trials that it is over.
-Tally = tuple[str, int, int]
+Tally = tuple[str, Any, int]
 
 
 @dataclass(frozen=True)
@@ -98,9 +99,9 @@ def simulate(model: Any, trials: int = 10_000, seed: int | None = None) -> Simul
     if analysis._view.conditions:
         raise ExactboardError("Play can't be simulated on a condition. Drop given.")
     chain = analysis._chain
-    require_no_symbols(symbols_of(chain.walk), "A simulation")
-    player = Player(chain.model, {chain.states[i]: x for i, x in chain.walk.start.items()}, seed)
-    ends = not chain.walk.finished.isdisjoint(chain.walk.reachable)
+    require_no_symbols(chain.all_symbols, "A simulation")
+    player = Player(chain.model, {chain.states[i]: x for i, x in chain.start.items()}, seed)
+    ends = not chain.finished.isdisjoint(chain.reachable)
     tallies = (_games if ends else _rolls)(analysis, player, trials)
     with analysis._limits:
         observations = [_observed(analysis, *tally) for tally in tallies if tally[2]]
@@ -109,13 +110,13 @@ def simulate(model: Any, trials: int = 10_000, seed: int | None = None) -> Simul
 
 def _games(analysis: Analysis, player: Player, trials: int) -> Iterator[Tally]:
     chain, game = analysis.by_roll._chain, player.game
-    hopeless = frozenset(chain.walk.rows) - chain.walk.finishing
+    hopeless = chain.nodes - chain.can_finish
     _require_time(
         analysis,
-        trials * AbsorptionTime(chain.walk.stopped_at(hopeless | chain.walk.finished)).mean,
+        trials * Length(AbsorptionTime(chain.stopped_at(hopeless | chain.finished))).mean,
     )
     stuck, by_roll = {chain.states[node] for node in hopeless}, analysis._view.by_roll
-    lengths, endings, events = Counter[int](), Counter[Hashable](), Counter[str]()
+    lengths, endings, events = Counter[int](), Counter[Hashable](), Counter[Events]()
     for _ in tracked(range(trials), "Playing", trials):
         state, steps, ended = player.start(), 0, True
         moves = player.moves(state)
@@ -124,11 +125,11 @@ def _games(analysis: Analysis, player: Player, trials: int) -> Iterator[Tally]:
             steps += roll is not Pause.NO_ROLL if by_roll else ended
             state, ended = move.state, not move.again
             if move.events:
-                events.update(move.events)
+                events[events_of(move)] += 1
         if state not in stuck:
             lengths[steps] += 1
             endings[game.square_of(state)] += 1
-    if stuck & {chain.states[node] for node in chain.walk.reachable}:
+    if stuck & {chain.states[node] for node in chain.reachable}:
         yield "ends", lengths.total(), trials
     prefix = "" if analysis.ends == 1 else "given()."
     yield f"{prefix}length.mean", sum(n * count for n, count in lengths.items()), lengths.total()
@@ -140,21 +141,21 @@ def _games(analysis: Analysis, player: Player, trials: int) -> Iterator[Tally]:
     if len(analysis.outcomes) > 1:
         yield from ((f"outcomes[{key}]", endings[x], trials) for x, key in _keys(analysis.outcomes))
     if analysis.ends == 1:
-        possible = {name for edges in chain.edges.values() for x in edges for name in x.events}
+        possible = chain.space.event_names
         names = [name for name in sorted(possible) if not name.startswith("jump ")]
-        yield from ((f"total({key})", events[x], trials) for x, key in _keys(names))
+        yield from ((f"total({key})", _amount(events, x), trials) for x, key in _keys(names))
 
 
 def _rolls(analysis: Analysis, player: Player, trials: int) -> Iterator[Tally]:
     _require_time(analysis, trials)
     game = player.game
-    rolls, states, events = Counter[Hashable](), Counter[Hashable](), Counter[str]()
+    rolls, states, events = Counter[Hashable](), Counter[Hashable](), Counter[Events]()
     moves = (pair for pair in player.moves(player.start()) if pair[0] is not Pause.NO_ROLL)
     for roll, move in tracked(islice(moves, trials), "Playing", trials):
         rolls[roll] += 1
         states[move.state] += 1
         if move.events:
-            events.update(move.events)
+            events[events_of(move)] += 1
     totals, squares = Counter[Hashable](), Counter[Hashable]()
     for state, count in states.items():
         squares[game.square_of(state)] += count
@@ -168,7 +169,13 @@ def _rolls(analysis: Analysis, player: Player, trials: int) -> Iterator[Tally]:
         (f"{view}long_run[{key}]", squares[x], trials) for x, key in _keys(analysis.long_run)
     )
     names = sorted(analysis._chain.events)
-    yield from ((f"{view}rate({key})", events[x], trials) for x, key in _keys(names))
+    yield from ((f"{view}rate({key})", _amount(events, x), trials) for x, key in _keys(names))
+
+
+def _amount(seen: Counter[Events], event: str) -> sympy.Rational:
+    """Return the sum of an event's amounts."""
+    terms = (count * x for events, count in seen.items() for name, x in events if name == event)
+    return expression(total(terms))
 
 
 def _keys(keys: Any) -> Iterator[tuple[Any, str]]:
@@ -186,7 +193,7 @@ def _require_time(analysis: Analysis, rolls: Any) -> None:
         raise limits.refusal("rolls", f"That would take about {decimal(sympy.S(rolls), 2)} rolls")
 
 
-def _observed(analysis: Analysis, question: str, count: int, trials: int) -> Observation:
+def _observed(analysis: Analysis, question: str, count: Any, trials: int) -> Observation:
     seen, exact = sympy.Rational(count, trials), analysis.ask(question)
     spread = spread_of(analysis, question)
     return Observation(

@@ -17,7 +17,7 @@ from exactboard.analysis.analysis import Analysis, as_analysis
 from exactboard.analysis.queries.interpreter import parsed
 from exactboard.errors import ExactboardError, ExactboardWarning, quoted, suggestion
 from exactboard.exact.numbers.scalars import expression
-from exactboard.expressions.enclosure import Enclosure
+from exactboard.expressions.enclosure import Enclosure, narrowed
 from exactboard.expressions.reading import scalar
 from exactboard.formats.settings import spelled
 from exactboard.formats.tables.cell_types import is_number
@@ -142,7 +142,7 @@ def sweep(model: Any, *questions: Any, vary: Any, executor: Any = None) -> Sweep
         warnings.warn(message, ExactboardWarning, stacklevel=2)
     filled = [_filled(rows[index], found[index]) for index in sorted(found)]
     _require_some_answer(filled, asked)
-    for note in _notes(filled, analysis._compiler.model.notes):
+    for note in _notes(filled, analysis._compiled.model.notes):
         warnings.warn(note, ExactboardWarning, stacklevel=2)
     return Sweep(list(rows[0].varied), asked, filled, len(found) == len(rows), analysis._spec.files)
 
@@ -175,7 +175,7 @@ def _answers(questions: Sequence[str], analysis: Analysis) -> Row:
         except ExactboardError as error:
             refusal = refusal or str(error)
     # `notes` would explore a game that no question has had to explore.
-    notes = analysis.notes if "_unconditioned" in vars(analysis) else analysis._compiler.model.notes
+    notes = analysis.notes if "_unconditioned" in vars(analysis) else analysis._compiled.model.notes
     return Row({}, {}, answers, refusal, tuple(notes))
 
 
@@ -214,7 +214,7 @@ def _sort_key(value: Any) -> Any:
     """Return what a value sorts by: a number if it spells one, and d9 before d10."""
     if isinstance(value, Enclosure):
         # Two equal enclosures could never be compared.
-        return 0, value._narrowed(17)[0].lower
+        return 0, narrowed(value, 17).lower
     if not isinstance(value, str):
         return 0, value
     if is_number(value):

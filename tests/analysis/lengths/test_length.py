@@ -109,7 +109,7 @@ def test_quick_bounds_hold_a_length_on_a_condition(chance):
     length = (
         eb.analyze([[R(1, 2), chance / 2, (1 - chance) / 2], [0, 1, 0], [0, 0, 1]]).given(1).length
     )
-    for n, (lower, upper) in zip(range(60), length._bounds(), strict=False):
+    for n, (lower, upper) in zip(range(60), length._law.cdf_bounds(), strict=False):
         assert R(lower) <= 1 - R(1, 2**n) <= R(upper)
         assert upper - lower < 1e-9 or chance < 1e-200
 

@@ -287,7 +287,7 @@ def test_one_player_is_sure_to_finish_and_the_other_may_stick():
         mean = eb.analyze(chain, limits={"race": 1}).race(starts).rounds.mean
         assert plain.length.mean in mean
     # The least n with (3/4)^n <= 1/2 is 3, and the bound on the tail takes one more.
-    assert chain.race([0, 1])._sums.bounded._spell == 4
+    assert chain.race([0, 1])._sums.bounded.halving_rounds == 4
 
 
 def test_players_whose_first_turns_follow_no_recurrence():

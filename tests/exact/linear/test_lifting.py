@@ -12,17 +12,18 @@ import pytest
 import sympy
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.sparse import csr_array
 
 import exactboard as eb
-from exactboard.exact.linear import reconstruction
+from exactboard.exact.linear import components, reconstruction
 from exactboard.exact.linear import solve as chooser
-from exactboard.exact.linear.lifted import Lifted, _values, lifted_moments
-from exactboard.exact.linear.lifting import Lifter, _combined, constant, moment_digits
+from exactboard.exact.linear.components import SolverNotApplicableError
+from exactboard.exact.linear.lifted import Lifted, _weighted_sums, lift_stages
+from exactboard.exact.linear.lifting import Lifter, _coupled, constant, stage_digits
+from exactboard.exact.linear.matrix import SparseMatrix
 from exactboard.exact.linear.reconstruction import nearest_fraction
-from exactboard.exact.linear.sparse import SolverNotApplicableError, dot, is_narrow, transposed
-from exactboard.exact.linear.substitution import solve_by_substitution
+from exactboard.exact.linear.vectors import dot
 from exactboard.exact.numbers.scalars import ONE
-from exactboard.exact.phase_type.moments import moments
 from exactboard.expressions.reading import scalar
 from tests.benchmarks.boards import board
 from tests.strategies import matrices
@@ -30,10 +31,21 @@ from tests.support import R, heads_running, ruin
 
 
 def leaky(matrix, leak):
-    return {
-        i: {j: scalar(x * (1 - Fraction(1, leak))) for j, x in enumerate(row) if x}
-        for i, row in enumerate(matrix)
-    }
+    rows = enumerate(matrix)
+    kept = 1 - Fraction(1, leak)
+    return SparseMatrix.of(
+        {i: {j: scalar(x * kept) for j, x in enumerate(row) if x} for i, row in rows}
+    )
+
+
+def as_sympy(rows):
+    return sympy.Matrix([[R(str(row.get(j, 0))) for j in rows] for row in rows.values()])
+
+
+def by_sympy(rows, rhs, left=False):
+    system = sympy.eye(len(rows)) - as_sympy(rows)
+    column = sympy.Matrix([R(str(rhs.get(i, 0))) for i in rows])
+    return dict(enumerate(map(scalar, (system.T if left else system).solve(column))))
 
 
 def unexpected():
@@ -43,46 +55,50 @@ def unexpected():
 @given(matrices(8), st.sampled_from([2, 7, 1000]), st.booleans())
 def test_lifting_agrees_with_the_dense_solver(matrix, leak, left):
     rows = leaky(matrix, leak)
-    side = {i: scalar(Fraction(i - 2, 3)) for i in rows}
-    (expected,) = chooser.solve_dense(transposed(rows) if left else rows, [side])
+    rhs = {i: scalar(Fraction(i - 2, 3)) for i in rows}
+    expected = by_sympy(rows, rhs, left)
     try:
-        lifted = Lifted(rows, side, unexpected, left=left)
+        lifted = Lifted(rows, rhs, unexpected, left=left)
     except SolverNotApplicableError:
         assert leak == 1000
         return
     assert dict(lifted) == expected
-    assert dot(side, lifted) == dot(side, expected)
+    assert dot(rhs, lifted) == dot(rhs, expected)
 
 
-@given(matrices(6), st.integers(2, 3), st.sets(st.integers(0, 5)))
-def test_moments_lifted_together_agree_with_plain_ones(matrix, order, uncounted):
-    rows, start = leaky(matrix, 3), {0: ONE}
-    counted = rows.keys() - uncounted
-    weights = [[1], [-1, 2], [1, -3, 3]][:order]
-    for exits in None, {0: ONE / 7}:
-        expected = moments(rows, start, counted, order, exits)[1:]
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr("exactboard.exact.linear.lifted.is_narrow", lambda _: False)
-            assert lifted_moments(rows, start, counted, weights, exits) == expected
+@given(matrices(6), st.integers(2, 3), st.sampled_from([1, -2, Fraction(3, 7)]))
+def test_stages_lifted_together_agree_with_plain_ones(matrix, count, weight):
+    rows = leaky(matrix, 3)
+    coupling = rows.with_entries(rows.entries.map(lambda x: x * scalar(weight)))
+    stages = [chooser.Stage({0: ONE / (k + 2)}, [coupling] * k) for k in range(count)]
+    solutions = []
+    for stage in stages:
+        rhs = {i: stage.rhs.get(i, 0) + sum(dot(coupling[i], x) for x in solutions) for i in rows}
+        solutions.append(by_sympy(rows, rhs))
+    expected = [x[0] for x in solutions]
+    assert chooser.solve_stages(rows, stages, {0: ONE}) == expected
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(SparseMatrix, "is_narrow", False)
+        assert lift_stages(rows, stages, {0: ONE}) == expected
 
 
 @given(matrices(5, st.integers(1, 2)), st.booleans())
 def test_a_short_solution_is_found_from_a_few_digits(matrix, left):
     rows = leaky(matrix, 2)
-    side = {i: scalar(Fraction(i - 2, 3)) for i in rows}
-    (expected,) = chooser.solve_dense(transposed(rows) if left else rows, [side])
-    assert Lifted(rows, side, unexpected, left=left).if_short() == expected
+    rhs = {i: scalar(Fraction(i - 2, 3)) for i in rows}
+    expected = by_sympy(rows, rhs, left)
+    assert Lifted(rows, rhs, unexpected, left=left).if_small() == expected
 
 
 def test_a_solution_that_only_begins_like_a_short_one_is_not_taken_for_it():
     # Each node takes 1/2 and half of the next one, so the first is 1 to within 2^-300.
-    rows = {i: {i + 1: ONE / 2} for i in range(300)} | {300: {}}
-    side = dict.fromkeys(range(300), ONE / 2)
-    assert Lifted(rows, side | {300: ONE}, unexpected, left=False).if_short()[0] == 1
-    assert Lifted(rows, side, unexpected, left=False).if_short() is None
-    lifter = Lifter({0: {}, 1: {0: ONE / 2}}, left=False)
-    assert lifter.solves([2, 2], 2, np.array([1, 1]))
-    assert not lifter.solves([2**300, 2**300 + 1], 2**300, np.array([1, 1]))
+    rows = SparseMatrix.of({i: {i + 1: ONE / 2} for i in range(300)} | {300: {}})
+    rhs = dict.fromkeys(range(300), ONE / 2)
+    assert Lifted(rows, rhs | {300: ONE}, unexpected, left=False).if_small()[0] == 1
+    assert Lifted(rows, rhs, unexpected, left=False).if_small() is None
+    lifter = Lifter(SparseMatrix.of({0: {}, 1: {0: ONE / 2}}), left=False)
+    assert lifter.is_solution([2, 2], 2, np.array([1, 1]))
+    assert not lifter.is_solution([2**300, 2**300 + 1], 2**300, np.array([1, 1]))
 
 
 @given(
@@ -91,18 +107,11 @@ def test_a_solution_that_only_begins_like_a_short_one_is_not_taken_for_it():
 )
 def test_the_chooser_is_right_where_floating_point_fails(matrix, leak):
     rows = leaky(matrix, leak)
-    side = dict.fromkeys(rows, ONE)
-    (expected,) = chooser.solve_dense(rows, [side])
+    rhs = dict.fromkeys(rows, ONE)
+    expected = by_sympy(rows, rhs)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(chooser, "_SMALL", 0)
-        assert dict(chooser.solve(rows, side)) == expected
-
-
-@given(matrices(7))
-def test_substitution_agrees_with_the_dense_solver(matrix):
-    rows = {i: {j: x for j, x in row.items() if j >= i} for i, row in leaky(matrix, 5).items()}
-    sides = [{i: scalar(i - 1) for i in rows}]
-    assert solve_by_substitution(rows, sides) == chooser.solve_dense(rows, sides)
+        patch.setattr(components, "SMALL", 0)
+        assert dict(chooser.solve(rows, rhs)) == expected
 
 
 @pytest.mark.parametrize("noise", [1e-9, 1e-3, 10, float("nan")])
@@ -120,9 +129,11 @@ def test_bad_guesses_cost_time_and_never_a_digit(noise):
 
 
 def test_a_matrix_that_floating_point_takes_for_singular_is_unfit():
-    rows = {i: {0: ONE / 2, **({i + 1: ONE / 2} if i < 79 else {})} for i in range(80)}
+    rows = SparseMatrix.of(
+        {i: {0: ONE / 2, **({i + 1: ONE / 2} if i < 79 else {})} for i in range(80)}
+    )
     with pytest.raises(SolverNotApplicableError):
-        Lifter(rows, left=False).paces()
+        Lifter(rows, left=False).digit_sizes()
 
 
 @pytest.mark.parametrize("bits", [1, 30, 2500, 9000])
@@ -141,7 +152,7 @@ def test_a_large_board_agrees_with_the_dense_solver(monkeypatch):
     game = eb.analyze(rules)
     lifted = [game.ask(question) for question in questions]
     assert pickle.loads(pickle.dumps(game.visits))[0] == lifted[3]
-    monkeypatch.setattr(chooser, "_SMALL", 10**6)
+    monkeypatch.setattr(components, "SMALL", 10**6)
     assert lifted == [eb.analyze(rules).ask(question) for question in questions]
 
 
@@ -161,8 +172,8 @@ def test_gambler_s_ruin_against_a_drift():
     assert eb.analyze(ruin(1000, 2000, "1/3")).outcomes[2000] == (odds**1000 - 1) / (odds**2000 - 1)
 
 
-def exactly(whole):
-    return sympy.Matrix(whole.tolist())
+def exactly(integers):
+    return sympy.Matrix(integers.tolist())
 
 
 @pytest.mark.parametrize("noise", [0, 1e-7])
@@ -175,18 +186,17 @@ def test_each_digit_s_bound_holds_all_that_follows(seed, noise):
     inverse, factors = exactly(lifter._matrix.toarray()).inv(), lifter._factors
     assert (
         max(map(sum, inverse.tolist()))
-        <= lifter._inverse
+        <= lifter._inverse_norm
         <= 2 * max(map(sum, inverse.tolist())) + 1
     )
     lifter._factors = SimpleNamespace(solve=lambda *given: factors.solve(*given) * (1 + noise))
     exits, scales = np.array([5, -7, 0, 1]), sympy.diag(*lifter.scales.tolist())
-    moments, table = [inverse * exactly(exits)], [[1], [-1, 2]]
-    for row in table:
+    moments, diagonal = [inverse * exactly(exits)], csr_array(np.diag(lifter.scales))
+    stages = [(exits, [])]
+    for row in [1], [-1, 2]:
         moments.append(inverse * scales * sum(map(operator.mul, row, moments), sympy.zeros(4, 1)))
-    streams = [
-        lifter.digits(constant(exits), bits),
-        *moment_digits(lifter, lifter.scales, table, exits, bits),
-    ]
+        stages.append((0 * exits, [weight * diagonal for weight in row]))
+    streams = [lifter.digits(constant(exits), bits), *stage_digits(lifter, stages, bits)[1:]]
     for stream, exact in zip(streams, moments, strict=True):
         rest = exact
         for digit, bound in islice(stream, 8):
@@ -199,7 +209,7 @@ def test_digits_whose_error_is_too_large_give_no_fraction():
     # These are the digits of 1/3, to 40 bits.
     def read(error):
         digits = [[(np.array([x, 0]), error)] for x in (0, 2**40 // 3)]
-        return _values(digits, np.array([-5, 5]), 40, [1000], 1)
+        return _weighted_sums(digits, np.array([-5, 5]), 40, [1000], 1)
 
     assert read(1) == [scalar("-5/3")]
     with pytest.raises(SolverNotApplicableError):
@@ -208,21 +218,21 @@ def test_digits_whose_error_is_too_large_give_no_fraction():
 
 @pytest.mark.parametrize("guess", [[-(2.0**62), 1], [1, 2.0**62], [-9, -9], [1, 100]])
 def test_a_guess_that_would_overflow_or_proves_no_bound_is_unfit(guess):
-    lifter = Lifter({0: {1: ONE / 2}, 1: {0: ONE / 2}}, left=False)
+    lifter = Lifter(SparseMatrix.of({0: {1: ONE / 2}, 1: {0: ONE / 2}}), left=False)
     lifter._factors = SimpleNamespace(solve=lambda *_: np.array(guess, float))
     with pytest.raises(SolverNotApplicableError):
-        lifter._guess(np.ones(2)) if max(map(abs, guess)) > 100 else lifter._inverse_bound()
+        lifter._guess(np.ones(2)) if max(map(abs, guess)) > 100 else lifter._bound_inverse_norm()
 
 
 def test_a_fed_side_s_bound_adds_up_those_of_its_feeds():
     feeds = [iter([(np.array([1, 2]), unknown)]) for unknown in (3, 5)]
-    term, bound = next(_combined(feeds, [-2, 7], np.array([10, 1])))
+    term, bound = next(_coupled(np.zeros(2, int), [k * np.diag([10, 1]) for k in (-2, 7)], feeds))
     assert (term.tolist(), bound) == ([50, 10], 10 * (2 * 3 + 7 * 5))
 
 
 def test_a_digit_s_bound_allows_for_what_is_unknown_of_the_side():
     # Here A is 2 on the diagonal and -1 off it, so a side of ones gives ones.
-    lifter = Lifter({0: {1: ONE / 2}, 1: {0: ONE / 2}}, left=False)
+    lifter = Lifter(SparseMatrix.of({0: {1: ONE / 2}, 1: {0: ONE / 2}}), left=False)
     _, bound = next(lifter.digits(iter([(np.array([1, 1]), 1000)]), 10))
     assert bound >= 1000
     assert lifter._norm == 3
@@ -231,7 +241,7 @@ def test_a_digit_s_bound_allows_for_what_is_unknown_of_the_side():
 def test_digits_that_would_overflow_in_the_next_system_are_unfit():
     feed = iter([(np.array([1, -(2**50)]), 0)])
     with pytest.raises(SolverNotApplicableError):
-        next(_combined([feed], [-(2**6)], np.array([2**6, 1])))
+        next(_coupled(np.zeros(2, int), [np.diag([-(2**12), -(2**6)])], [feed]))
 
 
 @pytest.mark.parametrize("weight", [f"1/{10**40}", f"{10**40}", "p"])
@@ -247,26 +257,28 @@ def test_weights_and_sides_that_fit_no_machine_word(weight):
 
 @pytest.mark.parametrize("chance", ["1/3", "p"])
 def test_large_systems_with_a_symbol_on_either_side(chance, monkeypatch):
-    monkeypatch.setattr(chooser, "_SMALL", 0)
-    rows = dict.fromkeys(range(3), dict.fromkeys(range(3), scalar(chance) / 3))
-    side = dict.fromkeys(rows, scalar("q" if chance == "1/3" else 1))
-    expected = side[0] / (1 - scalar(chance))
-    assert chooser.solve(rows, side)[0] == expected
-    assert chooser.solve_directly(rows, [{0: ONE}, side])[1][0] == expected
+    monkeypatch.setattr(components, "SMALL", 0)
+    rows = SparseMatrix.of(dict.fromkeys(range(3), dict.fromkeys(range(3), scalar(chance) / 3)))
+    rhs = dict.fromkeys(rows, scalar("q" if chance == "1/3" else 1))
+    expected = rhs[0] / (1 - scalar(chance))
+    assert chooser.solve(rows, rhs)[0] == expected
+    assert components.solve_by_components(rows, [{0: ONE}, rhs])[1][0] == expected
 
 
 def test_the_chooser_lifts_only_where_that_is_quickest():
     def line(length, cyclic=False):
         ends = {length: {0: ONE / 2} if cyclic else {}}
-        return {i: {i + 1: ONE / 1009} for i in range(length)} | ends
+        return SparseMatrix.of({i: {i + 1: ONE / 1009} for i in range(length)} | ends)
 
-    assert chooser.suits_lifting(line(300, cyclic=True), {})
-    assert chooser.suits_lifting(line(300), {})
-    assert not chooser.suits_lifting(line(100, cyclic=True), {})
-    assert not chooser.suits_lifting({i: {300: ONE / 7} for i in range(300)} | {300: {}}, {})
-    assert isinstance(chooser.solve(line(300), {300: ONE}), Lifted)
-    assert is_narrow(line(300))
-    assert not is_narrow({i: {i: ONE / 2, 300: ONE / 2} for i in range(300)})
+    def is_lifted(matrix):
+        return isinstance(chooser.solve(matrix, {len(matrix) - 1: ONE}), Lifted)
+
+    fan = SparseMatrix.of({i: {i: ONE / 2, 300: ONE / 7} for i in range(300)} | {300: {}})
+    assert is_lifted(line(300, cyclic=True))
+    assert is_lifted(line(300))
+    assert not is_lifted(line(100, cyclic=True))
+    assert not is_lifted(fan)
+    assert (line(300).is_narrow, fan.is_narrow) == (True, False)
 
 
 def test_a_hint_that_nearly_fits_is_not_taken():
@@ -284,7 +296,7 @@ def test_a_leap_is_some_of_euclid_s_own_steps(seed, monkeypatch):
     source = random.Random(seed)
     for _ in range(20):
         b, a = sorted(source.getrandbits(40) for _ in range(2))
-        p, q, r, s = reconstruction._leap(a, b)
+        p, q, r, s = reconstruction._lehmer_steps(a, b)
         pairs = [(a, b)]
         while pairs[-1][1]:
             pairs.append((pairs[-1][1], pairs[-1][0] % pairs[-1][1]))

@@ -3,8 +3,9 @@ import sympy
 from hypothesis import given
 from hypothesis import strategies as st
 
+from exactboard.exact.linear.components import solve_by_components
 from exactboard.exact.linear.elimination import solve_by_elimination
-from exactboard.exact.linear.solve import solve_dense, solve_directly
+from exactboard.exact.linear.matrix import SparseMatrix
 from exactboard.exact.numbers.scalars import expression
 from exactboard.expressions.reading import scalar
 from tests.strategies import matrices
@@ -12,13 +13,13 @@ from tests.strategies import matrices
 hard_weights = st.sampled_from([1, 2, 5, 10**30, 10**40 + 7])
 
 
-@pytest.mark.parametrize("solver", [solve_dense, solve_by_elimination, solve_directly])
+@pytest.mark.parametrize("solver", [solve_by_components, solve_by_elimination])
 @given(matrix=matrices(8, hard_weights), leak=st.sampled_from([2, 10**30]))
 def test_every_solver_agrees_with_the_inverse(solver, matrix, leak):
     leaky = sympy.Matrix(matrix) * (1 - sympy.Rational(1, leak))
     size = leaky.rows
     rows = {i: {j: scalar(x) for j, x in enumerate(leaky[i, :]) if x} for i in range(size)}
     side = sympy.Matrix(range(-1, size - 1)) / 3
-    (solution,) = solver(rows, [dict(enumerate(map(scalar, side)))])
+    (solution,) = solver(SparseMatrix.of(rows), [dict(enumerate(map(scalar, side)))])
     expected = (sympy.eye(size) - leaky).inv() * side
     assert [expression(solution[i]) for i in range(size)] == list(expected)

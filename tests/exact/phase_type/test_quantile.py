@@ -19,7 +19,7 @@ from tests.support import R, heads_running, refused
 
 def distribution_and_probabilities(matrix, count=60):
     last = len(matrix) - 1
-    distribution = eb.analyze(matrix, start=0, finished=[last]).length._wait
+    distribution = eb.analyze(matrix, start=0, finished=[last]).length._law.phase_type
     return distribution, length_chances(matrix, 0, [last], count)
 
 
@@ -59,7 +59,7 @@ def test_both_methods_find_the_mode(matrix):
 
 @pytest.mark.parametrize("heads", [9, 20, 45])
 def test_two_methods_agree_on_a_far_median(heads):
-    distribution, half = eb.analyze(heads_running(heads)).length._wait, scalar("1/2")
+    distribution, half = eb.analyze(heads_running(heads)).length._law.phase_type, scalar("1/2")
     assert by_squaring([distribution], half, 192) == (by_geometric_tail(distribution, half), True)
 
 
@@ -97,10 +97,10 @@ def test_exact_probabilities_find_a_late_mode_and_the_first_of_two():
         [0, 0, 0, 0, 1],
         [0, 0, 0, 0, 1],
     ]
-    assert exact_mode(eb.analyze(late).length._wait, 100) == 4
+    assert exact_mode(eb.analyze(late).length._law.phase_type, 100) == 4
     late[0] = [0, "1/2", 0, 0, "1/2"]
-    assert exact_mode(eb.analyze(late).length._wait, 100) == 1
-    assert exact_mode(eb.analyze(late, start={0: "1/3", 4: "2/3"}).length._wait, 100) == 0
+    assert exact_mode(eb.analyze(late).length._law.phase_type, 100) == 1
+    assert exact_mode(eb.analyze(late, start={0: "1/3", 4: "2/3"}).length._law.phase_type, 100) == 0
 
 
 @pytest.mark.parametrize("steps", [5, 70, 3000])
@@ -114,11 +114,11 @@ def test_a_level_on_a_step_or_just_past_it(steps):
 def test_a_tail_that_is_not_yet_geometric_proves_nothing():
     # A slow part and a quick part, and then one that play enters only after 64 steps.
     mixed = [["999/1000", 0, "1/1000"], [0, "998/1000", "2/1000"], [0, 0, 1]]
-    distribution = eb.analyze(mixed, start={0: "1/2", 1: "1/2"}).length._wait
+    distribution = eb.analyze(mixed, start={0: "1/2", 1: "1/2"}).length._law.phase_type
     assert by_geometric_tail(distribution, scalar("0.99999")) is None
-    early = eb.analyze("[1/2 1/2; 0 1]").length._wait
+    early = eb.analyze("[1/2 1/2; 0 1]").length._law.phase_type
     assert by_geometric_tail(early, scalar("0.7")) is None
-    stuck = eb.analyze("[0.98 0.01 0.01; 0 1 0; 0 0 1]", finished=[1]).length._wait
+    stuck = eb.analyze("[0.98 0.01 0.01; 0 1 0; 0 0 1]", finished=[1]).length._law.phase_type
     assert by_geometric_tail(stuck, scalar("1/2")) is None
 
 
@@ -138,7 +138,10 @@ def test_without_squaring_a_far_quantile_is_stepped_to_or_refused(monkeypatch):
 
 @pytest.mark.parametrize("in_turn", [False, True])
 def test_squaring_finds_a_race_s_quantiles(in_turn):
-    waits = [eb.analyze([[1 - p, p], [0, 1]]).length._wait for p in (R(1, 30), R(1, 50), R(1, 70))]
+    waits = [
+        eb.analyze([[1 - p, p], [0, 1]]).length._law.phase_type
+        for p in (R(1, 30), R(1, 50), R(1, 70))
+    ]
     undecided, lengths = Fraction(1), {}
     for move in range(1, 40):
         undecided *= 1 - Fraction(1, (30, 50, 70)[(move - 1) % 3])
@@ -154,6 +157,8 @@ def test_squaring_finds_a_race_s_quantiles(in_turn):
 def test_a_tail_is_not_geometric_while_new_states_are_still_reached():
     # Half of the mass is absorbed slowly. The rest is absorbed after a path of 100 steps.
     rows = {0: {0: "999/1000", 101: "1/1000"}} | {i: {i + 1: 1} for i in range(1, 101)}
-    distribution = eb.analyze(rows | {101: {101: 1}}, start={0: "1/2", 1: "1/2"}).length._wait
+    distribution = eb.analyze(
+        rows | {101: {101: 1}}, start={0: "1/2", 1: "1/2"}
+    ).length._law.phase_type
     # The least n with 0.999^n <= 1/2 is 693.
     assert by_geometric_tail(distribution, scalar("3/4")) == 693

@@ -7,6 +7,7 @@ import pytest
 import sympy
 
 import exactboard as eb
+from exactboard.exact.linear.matrix import SparseMatrix
 from exactboard.exact.numbers import binomial
 from exactboard.exact.series.float_powers import FloatPowers
 from exactboard.exact.series.powers import Powers
@@ -40,7 +41,7 @@ def test_rows_whose_denominators_are_coprime():
 )
 def test_the_steps_that_fit_in_the_digits(probability, size, most):
     row = {0: scalar(probability), 1: 1 - scalar(probability)}
-    powers = Powers(dict.fromkeys(range(size), row), {0: scalar(1)})
+    powers = Powers(SparseMatrix.of(dict.fromkeys(range(size), row)), {0: scalar(1)})
     with eb.Limits(digits=100):
         assert (powers.within_limits(most), powers.within_limits(most + 1)) == (True, False)
 
@@ -52,8 +53,13 @@ def test_bounds_allow_for_the_roundings_of_many_steps_and_of_wide_rows():
         ({0: {0: scalar(probability)}}, probability),
         (dict.fromkeys(range(size), dict.fromkeys(range(size), scalar(f"1/{size}"))), 1),
     ]:
-        floats, start = FloatPowers(matrix), dict.fromkeys(matrix, scalar(probability))
-        for steps, vector in enumerate(islice(floats.onward(start), 1, 700 // len(matrix) + 9), 1):
+        floats, start = (
+            FloatPowers(SparseMatrix.of(matrix)),
+            dict.fromkeys(matrix, scalar(probability)),
+        )
+        for steps, vector in enumerate(
+            islice(floats.iterates(start), 1, 700 // len(matrix) + 9), 1
+        ):
             lower, upper = floats.bounds(float(vector[0]), steps)
             assert Fraction(lower) <= probability * factor**steps <= Fraction(upper)
 
@@ -62,7 +68,7 @@ def test_the_quick_bound_at_the_limit_on_steps():
     game = eb.analyze("[1-p p; 0 1]", values={"p": "1/10^6"}, limits={"steps": 10_000})
     exact = fraction(game.length.at_most(10_000))
     with eb.Limits(steps=10_000):
-        assert exact < game.length._wait.most_within_limit < 3 * exact
+        assert exact < game.length._law.phase_type.cdf_bound_at_step_limit < 3 * exact
 
 
 @pytest.mark.parametrize("successes", range(-1, 6))

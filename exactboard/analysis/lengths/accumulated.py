@@ -1,0 +1,137 @@
+"""The distribution of the sum of rewards over a game."""
+
+import math
+from collections.abc import Collection, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import sympy
+
+from exactboard.analysis.lengths.absorption_time import AbsorptionTime
+from exactboard.analysis.lengths.law import Law
+from exactboard.analysis.lengths.length import Length, law_of
+from exactboard.analysis.rewards import Rewards
+from exactboard.errors import ExactboardError
+from exactboard.exact.linear.arrays import Categorical, offsets
+from exactboard.exact.linear.matrix import SparseMatrix
+from exactboard.exact.linear.node_set import NodeSet
+from exactboard.exact.numbers.rational_functions import RationalFunction
+from exactboard.exact.numbers.scalars import ONE, Ratio, Scalar, brief, substituted
+from exactboard.limits import in_force
+from exactboard.markov.sparse_chain import SparseChain
+
+
+class Accumulated(Length):
+    """The distribution of a game's sum of rewards. Get one from `Analysis.accumulated`.
+
+    It has the questions of a `Length`. Those beyond the moments need amounts that are whole numbers
+    and not negative.
+    """
+
+    _kind = "Accumulated"
+    _shown = ("mean", "variance")
+
+    def moment(self, k: int) -> sympy.Expr:
+        """Return the expected kth power of the sum."""
+        value, law = super().moment(k), law_of(self)
+        if value is sympy.oo and isinstance(law, RewardSum):
+            return law.rewards.infinite_total() ** int(k)
+        return value
+
+
+class RewardSum(Law):
+    """A sum of rewards. As a count, it is the length of a chain that takes a step for each unit."""
+
+    def __init__(self, rewards: Rewards) -> None:
+        self.rewards, _ = rewards, rewards.chain.start
+        self._moments: list[Scalar] = [ONE]
+
+    @property
+    def is_finite(self) -> bool:
+        return not self.rewards.recurring.any()
+
+    def moments(self, order: int) -> Sequence[Scalar]:
+        if order >= len(self._moments):
+            self._moments = self.rewards.moments(order)
+        return self._moments
+
+    @property
+    def symbols(self) -> Collection[str]:
+        return self._count.symbols
+
+    @property
+    def finite_probability(self) -> Scalar:
+        return self._count.finite_probability
+
+    @property
+    def least(self) -> sympy.Expr:
+        return self._unit * self._count.least
+
+    @property
+    def greatest(self) -> sympy.Expr:
+        return self._unit * self._count.greatest
+
+    def cdf(self, n: int) -> Scalar:
+        return self._count.cdf(n // self._unit)
+
+    def quantile(self, level: Ratio) -> int:
+        return self._unit * self._count.quantile(level)
+
+    def mode(self) -> int:
+        return self._unit * self._count.mode()
+
+    def cdf_series(self, variable: sympy.Symbol) -> Scalar:
+        if self._unit > in_force().terms:
+            raise in_force().refusal("terms", "The generating function has too many terms")
+        z = RationalFunction.of(variable)
+        series = substituted(self._count.cdf_series(variable), {variable.name: z**self._unit})
+        return series * (1 - z**self._unit) / (1 - z)
+
+    @cached_property
+    def _amounts(self) -> Categorical[Any]:
+        """The amounts on the transitions that play can reach."""
+        amounts: Categorical[Any] = self.rewards.amounts[self._reachable].compact
+        for amount in amounts.values:
+            if not isinstance(amount, Ratio) or amount.q != 1 or amount < 0:
+                raise ExactboardError(
+                    f"That needs amounts that are whole numbers and not negative, and one is "
+                    f"{brief(amount)}. Scale them, or ask for mean, variance or stdev."
+                )
+        return amounts.map(int)
+
+    @cached_property
+    def _reachable(self) -> Any:
+        return self.rewards.chain.reachable.holds(self.rewards.chain.space.sources)
+
+    @cached_property
+    def _unit(self) -> int:
+        return math.gcd(*self._amounts.values) or 1
+
+    @cached_property
+    def _count(self) -> AbsorptionTime:
+        """Put a row of step boundaries before each node, and enter it as far back as is earned."""
+        chain, space = self.rewards.chain, self.rewards.chain.space
+        most = in_force().states
+        units = self._amounts.array(lambda x: min(x // self._unit, most + 1), np.int64)
+        sources, targets = space.sources[self._reachable], space.targets[self._reachable]
+        longest = np.zeros(len(space), np.int64)
+        np.maximum.at(longest, targets, units)
+        if longest.sum() > most:
+            raise in_force().refusal("states", "The amounts are too large to count one by one")
+        rows = len(space) + offsets(longest)
+        counters = np.arange(len(space), rows[-1])
+        following = counters - 1
+        following[rows[:-1][longest > 0] - len(space)] = longest.nonzero()[0]
+        # The sum is complete where no more can be earned.
+        done = chain.reachable - chain.matrix.leading_to(NodeSet.of(sources[units > 0]))
+        kept = ~done.holds(sources)
+        entered = np.where(units > 0, rows[targets] + units - 1, targets)
+        certain = Categorical.constant(ONE, len(counters) + len(done))
+        matrix = SparseMatrix.from_entries(
+            chain.reachable | counters,
+            np.concatenate([sources[kept], counters, done.indices]),
+            np.concatenate([entered[kept], following, done.indices]),
+            space.probabilities[self._reachable][kept].concatenate(certain),
+        )
+        return AbsorptionTime(SparseChain(matrix, done | counters, done, chain.start))

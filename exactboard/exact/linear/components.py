@@ -1,0 +1,145 @@
+"""Systems x = Qx + b, solved one strongly connected component at a time, last ones first."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from flint import fmpq_mat
+
+from exactboard.exact.linear.arrays import select_groups
+from exactboard.exact.linear.elimination import solve_by_elimination
+from exactboard.exact.linear.matrix import NARROW, SparseMatrix
+from exactboard.exact.linear.vectors import Vector, is_numeric
+from exactboard.exact.numbers.scalars import ONE, ZERO, Scalar
+from exactboard.progress import tracked
+
+# A dense solve suits any component up to this size, and past the second takes too much memory.
+SMALL, _LARGE = 200, 3000
+# The length of the fractions is looked at after this many nodes.
+_STRIDE = 256
+
+
+class SolverNotApplicableError(Exception):
+    """A fast solver doesn't suit this system or can't prove its result, so another takes over."""
+
+
+def solve_by_components(
+    matrix: SparseMatrix, rhs: Sequence[Vector], most_bits: float = math.inf
+) -> list[Vector]:
+    """Return the solution for each right-hand side. Give up if a fraction passes `most_bits`."""
+    system = _BlockTriangular(matrix)
+    nodes = system.nodes
+    solutions = [[each.get(node, ZERO) for node in nodes] for each in rhs]
+    for first, last, is_component in tracked(system.spans, "Solving", len(system.spans)):
+        for solution in solutions:
+            system.substitute(solution, first, last, divide=not is_component)
+        if is_component:
+            system.solve_component(solutions, first, last)
+        if most_bits < math.inf and _bits(solutions[0][first:last]) > most_bits:
+            raise SolverNotApplicableError
+    return [dict(zip(nodes, solution, strict=True)) for solution in solutions]
+
+
+def _bits(fractions: Sequence[Any]) -> int:
+    return int(max(each.height_bits() for each in fractions[::-16]))
+
+
+class _BlockTriangular:
+    """A matrix with its nodes in an order where each component leads only to earlier ones.
+
+    Each of `spans` is one component of several nodes, or a stretch of single nodes.
+    """
+
+    def __init__(self, matrix: SparseMatrix) -> None:
+        graph, entries = matrix.graph, matrix.entries.compact
+        order, bounds = graph.component_members
+        self.nodes: list[int] = matrix.nodes.indices[order].tolist()
+        self.values, self.numeric = entries.values, matrix.is_numeric
+        position = np.empty_like(order)
+        position[order] = np.arange(len(order))
+        _, edges = select_groups(graph.starts, order)
+        rows, columns = position[graph.sources[edges]], position[graph.targets[edges]]
+        component, codes = graph.components[order], entries.codes[edges]
+        inner = component[rows] == component[columns]
+        self.outer_starts = rows[~inner].searchsorted(np.arange(len(order) + 1)).tolist()
+        self.outer_columns = columns[~inner].tolist()
+        # None stands for 1, which saves most of the multiplications in a model checker's chains.
+        factors = [None if value == ONE else value for value in self.values]
+        self.outer_factors = [factors[code] for code in codes[~inner].tolist()]
+        self.inner_starts = rows[inner].searchsorted(np.arange(len(order) + 1)).tolist()
+        base = bounds[component[rows[inner]]]
+        self.inner = np.stack([rows[inner] - base, columns[inner] - base, codes[inner]], axis=1)
+        self.spans = _spans(bounds)
+        self._inverses: dict[bytes, fmpq_mat | None] = {}
+
+    def substitute(self, x: list[Any], first: int, last: int, *, divide: bool) -> None:
+        """Add what earlier components contribute. `divide` solves each node for its own loop."""
+        starts, columns, factors = self.outer_starts, self.outer_columns, self.outer_factors
+        loops = {}
+        if divide and self.inner_starts[first] < self.inner_starts[last]:
+            inner = enumerate(pairwise(self.inner_starts[first : last + 1]), first)
+            loops = {row: self.values[self.inner[a, 2]] for row, (a, b) in inner if a < b}
+        for row in range(first, last):
+            value = x[row]
+            for k in range(starts[row], starts[row + 1]):
+                term, factor = x[columns[k]], factors[k]
+                if factor is not None:
+                    term = term * factor
+                value = term if value is ZERO else value + term
+            x[row] = value / (1 - loops[row]) if row in loops else value
+
+    def solve_component(self, solutions: list[list[Any]], first: int, last: int) -> None:
+        """Replace a component's right-hand sides by its solutions."""
+        inner, size = self.inner[self.inner_starts[first] : self.inner_starts[last]], last - first
+        rhs = [x[first:last] for x in solutions]
+
+        numeric = self.numeric or is_numeric(self.values[code] for code in inner[:, 2].tolist())
+        found: Any
+        if numeric and all(map(is_numeric, rhs)) and _suits_dense(inner, size):
+            found = self._solve_dense(inner, fmpq_mat(rhs).transpose()).transpose().tolist()
+        else:
+            rows: dict[int, dict[int, Scalar]] = {row: {} for row in range(size)}
+            for row, column, code in inner.tolist():
+                rows[row][column] = self.values[code]
+            vectors = solve_by_elimination(rows, [dict(enumerate(each)) for each in rhs])
+            found = [[vector[row] for row in range(size)] for vector in vectors]
+        for x, values in zip(solutions, found, strict=True):
+            x[first:last] = values
+
+    def _solve_dense(self, inner: Any, rhs: fmpq_mat) -> fmpq_mat:
+        # A model made of copies of one part has the same component many times over.
+        key, size = inner.tobytes(), rhs.nrows()
+        if (inverse := self._inverses.get(key)) is None:
+            system = fmpq_mat(size, size)
+            for row, column, code in inner.tolist():
+                system[row, column] = self.values[code]
+            for row in range(size):
+                system[row, row] -= 1
+            if key not in self._inverses or size > SMALL // 4:
+                self._inverses[key] = None
+                return system.solve(-rhs)
+            inverse = self._inverses[key] = -system.inv()
+        return inverse * rhs
+
+
+def _spans(bounds: Any) -> list[tuple[int, int, bool]]:
+    """Return each span's first node, the node after its last, and whether it is one component."""
+    spans, done = [], 0
+    several = (bounds[1:] - bounds[:-1] > 1).nonzero()[0]
+    components = zip(bounds[several].tolist(), bounds[several + 1].tolist(), strict=True)
+    for first, last in *components, (int(bounds[-1]),) * 2:
+        spans += [(k, min(k + _STRIDE, first), False) for k in range(done, first, _STRIDE)]
+        spans += [(first, last, True)] * (first < last)
+        done = last
+    return spans
+
+
+def _suits_dense(inner: Any, size: int) -> bool:
+    """Say whether a dense solve beats elimination, which is quick on thin or narrow rows."""
+    if size <= SMALL:
+        return size <= SMALL // 4 or len(inner) > 2 * size
+    widths = np.zeros(size, np.intp)
+    np.maximum.at(widths, inner[:, 0], abs(inner[:, 0] - inner[:, 1]))
+    return size <= _LARGE and len(inner) > 2 * size and bool(widths.mean() > NARROW)

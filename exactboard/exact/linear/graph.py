@@ -1,0 +1,131 @@
+"""Directed graphs as arrays: reachability and strongly connected components.
+
+Scipy takes a tenth of Python's time on a large graph, but 0.3 s to import, so small graphs are
+searched in Python.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from exactboard.exact.linear.arrays import Indices, Mask, offsets, owners
+
+_FEW_EDGES = 4000
+
+
+@dataclass(frozen=True, eq=False)
+class Digraph:
+    """A graph on 0, 1, 2, ..., where i leads to `targets[starts[i]:starts[i + 1]]`."""
+
+    starts: Indices
+    targets: Indices
+
+    @staticmethod
+    def from_edges(size: int, sources: Indices, targets: Indices) -> Digraph:
+        """Return the graph with these edges."""
+        starts = offsets(np.bincount(sources, minlength=size))
+        return Digraph(starts, targets[sources.argsort(kind="stable")])
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    @cached_property
+    def sources(self) -> Indices:
+        """Each edge's source."""
+        return owners(self.starts)
+
+    @cached_property
+    def reversed(self) -> Digraph:
+        """The graph with every edge turned round."""
+        if len(self.targets) <= _FEW_EDGES:
+            return Digraph.from_edges(len(self), self.targets, self.sources)
+        turned = self._for_scipy().tocsc()
+        return Digraph(turned.indptr, turned.indices)
+
+    def successors(self) -> list[list[int]]:
+        """Return each vertex's targets, for searches in Python."""
+        targets = self.targets.tolist()
+        return [targets[first:last] for first, last in pairwise(self.starts.tolist())]
+
+    def reachable_from(self, roots: Indices) -> Mask:
+        """Return which vertices can be reached from some distinct roots, the roots included."""
+        reached = np.zeros(len(self) + 1, bool)
+        if len(self.targets) > _FEW_EDGES:
+            from scipy.sparse.csgraph import breadth_first_order
+
+            # One more vertex leads to all the roots.
+            starts = np.append(self.starts, len(self.targets) + len(roots))
+            rooted = Digraph(starts, np.concatenate([self.targets, roots]))._for_scipy()
+            reached[breadth_first_order(rooted, len(self), return_predecessors=False)] = True
+            return reached[:-1]
+        queue, successors = roots.tolist(), self.successors()
+        seen = set(queue)
+        for vertex in queue:
+            for target in successors[vertex]:
+                if target not in seen:
+                    seen.add(target)
+                    queue.append(target)
+        reached[queue] = True
+        return reached[:-1]
+
+    @cached_property
+    def components(self) -> Indices:
+        """Each vertex's strongly connected component. No edge leads to a higher number."""
+        if len(self.targets) > _FEW_EDGES:
+            from scipy.sparse.csgraph import connected_components
+
+            graph = self._for_scipy()
+            graph.sum_duplicates()
+            labels: Indices = connected_components(graph, connection="strong")[1]
+            # Scipy numbers them in this order, but doesn't promise to.
+            if (labels[self.sources] >= labels[self.targets]).all():
+                return labels
+        return np.array(_tarjan(self.successors()), np.intp)
+
+    @cached_property
+    def component_members(self) -> tuple[Indices, Indices]:
+        """The vertices sorted by component, and the offset of each component among them."""
+        return self.components.argsort(kind="stable"), offsets(np.bincount(self.components))
+
+    def in_closed_component(self) -> Mask:
+        """Return which vertices lie in a component that no edge leaves."""
+        own = self.components[self.sources]
+        closed = np.ones(len(self), bool)
+        closed[own[own != self.components[self.targets]]] = False
+        return closed[self.components]
+
+    def _for_scipy(self) -> Any:
+        from scipy.sparse import csr_array
+
+        arrays = np.ones(len(self.targets)), self.targets.astype("i"), self.starts.astype("i")
+        return csr_array(arrays, shape=(len(self), len(self)))
+
+
+def _tarjan(successors: list[list[int]]) -> list[int]:
+    """Number the components as a depth-first search finishes them (Tarjan's algorithm)."""
+    size, count = len(successors), 0
+    # A vertex's lowlink is 0 before it is met, and above `size` once its component is known.
+    lowlink, stack = [0] * size, list[int]()
+    path = [(-1, 0, iter(range(size)))]
+    while path:
+        vertex, depth, targets = path[-1]
+        for target in targets:
+            if not lowlink[target]:
+                stack.append(target)
+                lowlink[target] = len(stack)
+                path.append((target, len(stack), iter(successors[target])))
+                break
+        else:
+            path.pop()
+            if path:
+                lowlink[vertex] = min([depth, *map(lowlink.__getitem__, successors[vertex])])
+            if path and lowlink[vertex] == depth:
+                count += 1
+                while len(stack) >= depth:
+                    lowlink[stack.pop()] = size + count
+    return [each - size - 1 for each in lowlink]

@@ -1,0 +1,92 @@
+"""Sparse vectors of scalars, indexed by node. A lazy one works out only what is asked of it."""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
+from typing import TypeAlias, TypeVar
+
+from flint import fmpq
+
+from exactboard.exact.numbers.scalars import ONE, Scalar, total
+
+Vector: TypeAlias = Mapping[int, Scalar]
+Matrix: TypeAlias = Mapping[int, Vector]
+Key = TypeVar("Key")
+
+
+class LazyVector(Mapping[int, Scalar]):
+    """A vector whose entries cost work, and where a weighted sum costs no more than one."""
+
+    @abstractmethod
+    def weighted(self, weights: Vector) -> Scalar:
+        """Return the sum of the entries times these weights."""
+
+    def __getitem__(self, node: int) -> Scalar:
+        if node not in self:
+            raise KeyError(node)
+        return self.weighted({node: ONE})
+
+    @abstractmethod
+    def __contains__(self, node: object) -> bool: ...
+
+
+class Joined(LazyVector):
+    """Two vectors on different nodes as one, times a factor."""
+
+    def __init__(self, first: Vector, second: Vector, factor: Scalar = ONE) -> None:
+        self.parts, self.factor = (first, second), factor
+        self._known: dict[int, Scalar] = {}
+
+    def weighted(self, weights: Vector) -> Scalar:
+        """Return the sum of the entries times these weights."""
+        return self.factor * total(dot(weights, part) for part in self.parts)
+
+    def __getitem__(self, node: int) -> Scalar:
+        if node not in self._known:
+            self._known[node] = super().__getitem__(node)
+        return self._known[node]
+
+    def __contains__(self, node: object) -> bool:
+        return node in self.parts[0] or node in self.parts[1]
+
+    def __iter__(self) -> Iterator[int]:
+        return chain(*self.parts)
+
+    def __len__(self) -> int:
+        return sum(map(len, self.parts))
+
+
+def ones(nodes: Iterable[int]) -> dict[int, Scalar]:
+    """Return the indicator vector of some nodes."""
+    return dict.fromkeys(nodes, ONE)
+
+
+def sum_by_key(pairs: Iterable[tuple[Key, Scalar]]) -> dict[Key, Scalar]:
+    """Return the sum of the values for each key."""
+    sums: dict[Key, Scalar] = {}
+    for key, value in pairs:
+        sums[key] = sums[key] + value if key in sums else value
+    return sums
+
+
+def dot(first: Vector, second: Vector) -> Scalar:
+    """Return the inner product. Of two lazy vectors, the first is worked out in full."""
+    if isinstance(second, LazyVector):
+        return second.weighted(first)
+    if len(second) < len(first):
+        first, second = second, first
+    return total(value * second[node] for node, value in first.items() if node in second)
+
+
+def times(vector: Vector, matrix: Matrix) -> dict[int, Scalar]:
+    """Return the row vector times the matrix."""
+    return sum_by_key(
+        (target, mass * entry)
+        for node, mass in vector.items()
+        for target, entry in matrix[node].items()
+    )
+
+
+def is_numeric(values: Iterable[Scalar]) -> bool:
+    """Say whether no value has a symbol."""
+    return set(map(type, values)) <= {fmpq}

@@ -1,0 +1,77 @@
+"""Reward structures: `.srew` for states, `.trew` for transitions, or sections of a `.pexp`."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+
+from exactboard.errors import ExactboardError, located
+from exactboard.exact.linear.arrays import Categorical, Indices
+from exactboard.formats.explicit import UNNAMED, WrittenRewards
+from exactboard.formats.numbered import NUMBER, Line, bad_line, require_count, require_within
+from exactboard.formats.tables.entries import read_entry
+
+REWARD_HEADING = re.compile(r'# Reward structure(?::? "([^"]*)")?|# (State|Transition) rewards')
+
+
+class Rewards:
+    """Collects the rewards of a chain. PRISM's lists are `counted` in their first line."""
+
+    def __init__(self, size: int, sources: Indices, targets: Indices, *, counted: bool) -> None:
+        self.size, self.sources, self.targets, self.counted = size, sources, targets, counted
+        self.names: tuple[str, ...] = ()
+        # A key is a state, or a transition's two ends.
+        self._amounts: dict[tuple[int, ...], WrittenRewards] = {}
+
+    def read(self, lines: Sequence[Line], *, by_state: bool = True) -> None:
+        """Read one list, or several under their headings."""
+        name, listed = UNNAMED, list[Line]()
+        for number, line in lines:
+            if heading := REWARD_HEADING.fullmatch(line):
+                if listed:
+                    self._read_list(name, listed, by_state)
+                    name, listed = UNNAMED, []
+                name = heading[1] or name
+                by_state = heading[2] == "State" if heading[2] else by_state
+            elif not line.startswith("#"):
+                listed.append((number, line))
+        if listed:
+            self._read_list(name, listed, by_state)
+
+    def by_transition(self) -> Categorical[WrittenRewards]:
+        """Return what each transition earns, its source's rewards included."""
+        if not self._amounts:
+            return Categorical.constant((), len(self.sources))
+        earned = self._amounts.get
+        return Categorical.of(earned(ends[:1], ()) + earned(ends, ()) for ends in self._ends)
+
+    @cached_property
+    def _ends(self) -> list[tuple[int, ...]]:
+        return list(zip(self.sources.tolist(), self.targets.tolist(), strict=True))
+
+    def _read_list(self, name: str, lines: Sequence[Line], by_state: bool) -> None:
+        self.names = tuple(dict.fromkeys([*self.names, name]))
+        if self.counted:
+            (number, head), *lines = lines
+            if not (counts := re.fullmatch(rf"({NUMBER})\s+({NUMBER})", head)):
+                raise bad_line(number, head, "the counts of states and rewards, as in '3 1'")
+            require_count(number, int(counts[1]), self.size, "states")
+            require_count(number, int(counts[2]), len(lines), "rewards")
+        form = re.compile(rf"({NUMBER})\s+" * (1 if by_state else 2) + r"(\S+)(?:\s+[^\W\d]\w*)?")
+        wanted = "a state and a reward, as in '0 7'" if by_state else "from, to and a reward"
+        transitions, seen = set() if by_state else set(self._ends), dict[tuple[int, ...], str]()
+        for number, line in lines:
+            if not (match := form.fullmatch(line)):
+                raise bad_line(number, line, wanted)
+            key, amount = tuple(map(int, match.groups()[:-1])), match.groups()[-1]
+            require_within(self.size, max(key), number)
+            with located(f"Line {number}"):
+                read_entry(amount)
+                if not by_state and key not in transitions:
+                    raise ExactboardError(
+                        f"There is no transition from {key[0]} to {key[1]}. "
+                        "Export the transitions and the rewards together."
+                    )
+                if key not in seen:
+                    self._amounts[key] = (*self._amounts.get(key, ()), (name, amount))
+                if seen.setdefault(key, amount) != amount:
+                    raise ExactboardError("That has another reward on an earlier line. Keep one.")

@@ -1,0 +1,184 @@
+"""The lines of a `.drn` after `@model`: states, actions and transitions."""
+
+import re
+from collections.abc import Mapping, Sequence
+from enum import IntEnum
+from operator import add
+from typing import NamedTuple
+
+import numpy as np
+
+from exactboard.errors import ExactboardError, located, quoted
+from exactboard.exact.linear.arrays import Categorical, Indices, distinct
+from exactboard.exact.numbers.scalars import Scalar, symbols_in
+from exactboard.formats.explicit import (
+    UNNAMED,
+    ExplicitChain,
+    WrittenRewards,
+    require_all_within,
+    require_no_interval,
+    require_size,
+    start_rule,
+)
+from exactboard.formats.numbered import NUMBER, bad_line, not_a_chain
+from exactboard.formats.storm.lines import numbers_and_shapes
+from exactboard.formats.tables.entries import read_entry
+
+_LABEL = r'"[^"]*"|[^\s"]+'
+_STATE = re.compile(rf"state[ \t]+{NUMBER}\b(?:\s*\[([^\]]*)\])?((?:\s*(?!\[)(?>{_LABEL}))*)")
+_ACTION = re.compile(r"action(?:.*\[([^\]]*)\]|.*)")
+_TRANSITION = re.compile(rf"{NUMBER}\s*:\s*(.+)")
+_WANTED = "'state 0', 'action 0' or '1 : 1/2'"
+
+
+class Declarations(NamedTuple):
+    """What the header gives. `parameters` is None if it doesn't list them."""
+
+    placeholders: Mapping[str, str]
+    parameters: Sequence[str] | None
+    reward_names: tuple[str, ...]
+
+
+class _Kind(IntEnum):
+    BLANK, STATE, ACTION, TRANSITION = range(4)
+
+
+class _Shape(NamedTuple):
+    kind: _Kind
+    probability: str = ""
+    rewards: WrittenRewards = ()
+    labels: tuple[str, ...] = ()
+
+
+class Body:
+    """The text after `@model`, which stands on the line `first_line`."""
+
+    def __init__(self, text: str, first_line: int, declarations: Declarations) -> None:
+        self.text, self.first_line, self.declared = text, first_line, declarations
+        self.numbers, shapes = numbers_and_shapes(text)
+        # A shape first appears where the codes reach a new height.
+        firsts = np.maximum.accumulate(shapes.codes).searchsorted(np.arange(len(shapes.values)))
+        parsed = list(map(self._parsed, shapes.values, firsts.tolist()))
+        self.shapes = Categorical(shapes.codes, parsed)
+        kinds = np.array([shape.kind for shape in parsed], np.int8)[shapes.codes]
+        self.state_lines, self.action_lines, self.transition_lines = (
+            (kinds == int(kind)).nonzero()[0] for kind in list(_Kind)[1:]
+        )
+        self.size = len(self.state_lines)
+        # For each line, the position of its state among the states' lines.
+        self.blocks = (kinds == int(_Kind.STATE)).cumsum(dtype=np.int32) - 1
+        for index in ((self.blocks < 0) & (kinds > 0)).nonzero()[0][:1]:
+            raise self._bad(index, _WANTED)
+        self._require_no_choices()
+
+    def chain(self) -> ExplicitChain:
+        """Return the chain. A state's and an action's rewards are earned by their transitions."""
+        require_size(self.size)
+        states, blocks = self.numbers[self.state_lines], self.blocks[self.transition_lines]
+        targets = self.numbers[self.transition_lines]
+        self._require_each_once(states)
+        for block in (np.bincount(blocks, minlength=self.size) == 0).nonzero()[0][:1]:
+            raise ExactboardError(
+                f"Line {self.first_line + self.state_lines[block]}: State {states[block]} has no "
+                f"transitions. Export it again, or if the state is absorbing, add "
+                f"'{states[block]} : 1'."
+            )
+        require_all_within(self.size, targets, self.first_line + self.transition_lines)
+        written = Categorical.of(shape.probability for shape in self.shapes.values)
+        labels = self._labels(states)
+        return ExplicitChain(
+            range(self.size),
+            states[blocks],
+            targets,
+            written[self.shapes.codes[self.transition_lines]],
+            self._rewards()[blocks],
+            self.declared.reward_names,
+            labels,
+            start_rule(labels),
+        )
+
+    def _rewards(self) -> Categorical[WrittenRewards]:
+        """Return the rewards of each state's line together with its action's."""
+        written = Categorical.of(shape.rewards for shape in self.shapes.values)
+        # Line 0 is what follows `@model`, which is blank.
+        actions = np.zeros(self.size, np.intp)
+        actions[self.blocks[self.action_lines]] = self.action_lines
+        codes = self.shapes.codes
+        return written[codes[self.state_lines]].combine(written[codes[actions]], add)
+
+    def _labels(self, states: Indices) -> dict[str, Indices]:
+        shapes_with: dict[str, list[int]] = {}
+        for code, shape in enumerate(self.shapes.values):
+            for label in shape.labels:
+                shapes_with.setdefault(label, []).append(code)
+        codes = self.shapes.codes[self.state_lines]
+        order = codes.argsort(kind="stable")
+        bounds = codes[order].searchsorted(np.arange(len(self.shapes.values) + 1))
+        return {
+            label: distinct(np.concatenate([states[order[bounds[k] : bounds[k + 1]]] for k in own]))
+            for label, own in shapes_with.items()
+        }
+
+    def _parsed(self, shape: str, index: int) -> _Shape:
+        shape = shape.strip(" \t")
+        if not shape.strip() or shape.startswith("//"):
+            return _Shape(_Kind.BLANK)
+        if match := _TRANSITION.fullmatch(shape):
+            probability = self._resolved(match[1], index)
+            require_no_interval(probability, self.first_line + index)
+            if self.declared.parameters is not None:
+                self._value(probability, index)
+            return _Shape(_Kind.TRANSITION, probability)
+        if match := _STATE.fullmatch(shape):
+            labels = tuple(label.strip('"') for label in re.findall(_LABEL, match[2]))
+            return _Shape(_Kind.STATE, "", self._amounts(match[1], index), labels)
+        if match := _ACTION.fullmatch(shape):
+            return _Shape(_Kind.ACTION, "", self._amounts(match[1], index))
+        raise self._bad(index, _WANTED)
+
+    def _amounts(self, listed: str | None, index: int) -> WrittenRewards:
+        names = self.declared.reward_names
+        if not (names and listed and listed.strip()):
+            return ()
+        amounts = [self._resolved(each.strip(), index) for each in listed.split(",")]
+        if len(amounts) != len(names):
+            if names == (UNNAMED,):
+                return ()
+            raise self._bad(index, f"one reward for each of the {len(names)} @reward_models")
+        return tuple((k, x) for k, x in zip(names, amounts, strict=True) if self._value(x, index))
+
+    def _resolved(self, written: str, index: int) -> str:
+        written = self.declared.placeholders.get(written) or written
+        if "$" in written:
+            raise self._bad(index, "a value, or one of the @placeholders")
+        return written
+
+    def _value(self, written: str, index: int) -> Scalar:
+        """Read a value, and refuse a stray letter, which would pass for a symbol."""
+        with located(f"Line {self.first_line + index}"):
+            value, parameters = read_entry(written).value, self.declared.parameters
+            if parameters is not None and (stray := symbols_in([value]).keys() - set(parameters)):
+                raise ExactboardError(
+                    f"{quoted(min(stray))} is not among the @parameters. Correct it, or add it."
+                )
+        return value
+
+    def _require_no_choices(self) -> None:
+        blocks = self.blocks[self.action_lines]
+        for second in (blocks[1:] == blocks[:-1]).nonzero()[0][:1] + 1:
+            state = self.numbers[self.state_lines[blocks[second]]]
+            line = self.first_line + int(self.action_lines[second])
+            raise not_a_chain(line, f"State {state} has a choice of actions")
+
+    def _require_each_once(self, states: Indices) -> None:
+        order = states.argsort(kind="stable")
+        if len(repeats := order[1:][states[order[1:]] == states[order[:-1]]]):
+            line, state = self.first_line + self.state_lines[repeats.min()], states[repeats.min()]
+            raise ExactboardError(
+                f"Line {line}: State {state} is listed twice. Renumber or remove one."
+            )
+        require_all_within(self.size, states, self.first_line + self.state_lines)
+
+    def _bad(self, index: int, wanted: str) -> ExactboardError:
+        line = self.text.split("\n", index + 1)[index].strip()
+        return bad_line(self.first_line + int(index), line, wanted)

@@ -1,0 +1,81 @@
+"""A transition matrix as a model: a game whose roll is the next state."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from exactboard.exact.linear.arrays import Categorical, Indices
+from exactboard.exact.numbers.scalars import Scalar
+from exactboard.games.distribution import Distribution
+from exactboard.games.explore import Exploration
+from exactboard.games.game import Game
+from exactboard.games.model import Model
+from exactboard.games.move import Move, amounts_by_name
+from exactboard.statespace.state_space import Events, StateSpace, chain_offsets
+
+
+def matrix_space(
+    states: Sequence[Hashable],
+    sources: Indices,
+    targets: Indices,
+    probabilities: Categorical[Scalar],
+    events: Categorical[Events],
+    labels: Mapping[str, Indices],
+) -> StateSpace:
+    """Return the state space of a matrix, given its entries in the order of their rows."""
+    offsets = chain_offsets(np.bincount(sources, minlength=len(states)))
+    rolls, ends_turn = Categorical(targets, states), np.ones(len(targets), bool)
+    return StateSpace(states, *offsets, targets, probabilities, rolls, events, ends_turn, labels)
+
+
+class MatrixRules:
+    """The functions of the game that a matrix's state space stands for."""
+
+    def __init__(self, space: StateSpace) -> None:
+        self.space = space
+
+    def game(self, name: str) -> Game:
+        """Return the game."""
+        return Game(self.space.states[0], self._dice, self._move, self._is_finished, name=name)
+
+    def number(self, state: Any) -> int:
+        """Return a state's number."""
+        states = self.space.states
+        return states.index(state) if isinstance(states, range) else self._numbers[state]
+
+    @cached_property
+    def _numbers(self) -> dict[Hashable, int]:
+        return {state: number for number, state in enumerate(self.space.states)}
+
+    def _dice(self, state: Hashable) -> Distribution:
+        row = {each.roll: each.probability for each in self.space.transitions(self.number(state))}
+        return Distribution(row or {state: 1})
+
+    def _move(self, state: Hashable, roll: Hashable) -> Hashable:
+        if any(self.space.events.compact.values):
+            for each in self.space.transitions(self.number(state)):
+                if each.roll == roll:
+                    return Move(roll, events=amounts_by_name(each.events))
+        return roll
+
+    def _is_finished(self, state: Hashable) -> bool:
+        number, starts = self.number(state), self.space.choice_starts
+        return bool(starts[number] == starts[number + 1])
+
+
+@dataclass(frozen=True, kw_only=True)
+class MatrixModel(Model):
+    """A model whose state space was read, and needs no exploring."""
+
+    rules: MatrixRules
+
+    def explore(self, roots: Sequence[Hashable]) -> Exploration:
+        """Return the whole state space."""
+        return Exploration(self.rules.space)
+
+    def numbers(self, roots: Sequence[Hashable]) -> Sequence[int]:
+        """Return the roots' numbers in the state space."""
+        return list(map(self.rules.number, roots))

@@ -1,0 +1,103 @@
+"""A chain on condition that it finishes: Doob's h-transform.
+
+With hᵢ the probability of finishing from i, a path from i to j has its probability multiplied by
+hⱼ / hᵢ. Each h is a long fraction, so answers are taken from the unconditioned chain and weighted
+afterwards where that is possible, and the transformed entries are worked out only when read.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from exactboard.exact.linear.arrays import Categorical, Indices
+from exactboard.exact.linear.node_set import NodeSet
+from exactboard.exact.linear.solve import solve_left
+from exactboard.exact.linear.vectors import LazyVector, Vector, dot
+from exactboard.exact.numbers.scalars import ONE, ZERO, Scalar
+from exactboard.markov.absorption import finishing_probabilities
+from exactboard.markov.sparse_chain import SparseChain
+
+
+class HTransform:
+    """The condition that the chain `unconditioned` finishes."""
+
+    def __init__(self, unconditioned: SparseChain) -> None:
+        self.unconditioned = unconditioned
+
+    @cached_property
+    def h(self) -> Vector:
+        """The probability of the condition, from each node where it isn't 0."""
+        return finishing_probabilities(self.unconditioned, self.unconditioned.nodes)
+
+    @cached_property
+    def probability(self) -> Scalar:
+        """The probability of the condition, from the start."""
+        return dot(self.unconditioned.start, self.h)
+
+    def ratio(self, first: int, last: int) -> Scalar:
+        """Return the factor on the probability of a path between two nodes."""
+        return self.h[last] / self.h[first] if last in self.h else ZERO
+
+    def chain(self) -> SparseChain:
+        """Return the conditioned chain. It has only the nodes that can meet the condition."""
+        plain, nodes = self.unconditioned, self.unconditioned.can_finish
+        matrix, initial = plain.matrix.restricted(nodes), None
+        if plain.initial is not None:
+            initial = {node: x for node, x in plain.initial.items() if node in nodes}
+            if len(initial) == 1:
+                initial = dict.fromkeys(initial, ONE)
+            else:
+                initial = {node: x * self.h[node] / self.probability for node, x in initial.items()}
+        entries = self.transformed(matrix.sources, matrix.targets, matrix.entries)
+        boundaries = plain.step_boundaries & nodes
+        return SparseChain(matrix.with_entries(entries), boundaries, plain.finished, initial)
+
+    def transformed(
+        self, sources: Indices, targets: Indices, probabilities: Categorical[Scalar]
+    ) -> Categorical[Scalar]:
+        """Return the conditional probabilities of some transitions."""
+        lazy = _Transformed(self, sources, targets, probabilities)
+        return Categorical(np.arange(len(sources)), lazy)
+
+    def visits(self, nodes: NodeSet) -> Vector:
+        """Return the conditional expected visits to some nodes, until they are first left."""
+        plain = self.unconditioned
+        return _WeightedVisits(solve_left(plain.matrix.restricted(nodes), plain.start), self)
+
+
+class _Transformed(Sequence[Scalar]):
+    def __init__(
+        self, condition: HTransform, sources: Indices, targets: Indices, plain: Categorical[Scalar]
+    ) -> None:
+        self.condition, self.sources, self.targets, self.plain = condition, sources, targets, plain
+        self.known: dict[int, Scalar] = {}
+
+    def __getitem__(self, index: Any) -> Any:
+        if index not in self.known:
+            ratio = self.condition.ratio(int(self.sources[index]), int(self.targets[index]))
+            self.known[index] = self.plain.values[self.plain.codes[index]] * ratio
+        return self.known[index]
+
+    def __len__(self) -> int:
+        return len(self.sources)
+
+
+class _WeightedVisits(LazyVector):
+    def __init__(self, plain: Vector, condition: HTransform) -> None:
+        self.plain, self.condition = plain, condition
+
+    def weighted(self, weights: Vector) -> Scalar:
+        h = self.condition.h
+        scaled = {node: x * h[node] for node, x in weights.items() if node in self}
+        return dot(scaled, self.plain) / self.condition.probability
+
+    def __contains__(self, node: object) -> bool:
+        return node in self.plain
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self.plain)
+
+    def __len__(self) -> int:
+        return len(self.plain)

@@ -1,0 +1,1 @@
+"""States, choices, transitions, labels and rewards, as arrays."""
