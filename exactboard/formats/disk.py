@@ -1,19 +1,16 @@
 """Reading text in the encodings that people save it in, and writing files whole or not at all."""
 
-import codecs
+import math
 import os
+import re
 import secrets
 from pathlib import Path
 
 from exactboard.errors import ExactboardError
 from exactboard.limits import in_force
 
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
+# In order of preference. Latin-1 takes the five bytes that Windows-1252 leaves undefined.
+_ENCODINGS = ["ascii", "utf_8", "cp1252", "latin_1", "utf_16", "utf_32", "utf_16_le", "utf_16_be"]
 
 
 def read_bytes(path: Path) -> bytes:
@@ -31,22 +28,22 @@ def read_bytes(path: Path) -> bytes:
 
 def decoded(data: bytes) -> str:
     """Return text with plain line ends, from Unicode or from Windows' Western encoding."""
-    encoding = next((name for mark, name in _MARKS.items() if data.startswith(mark)), "utf-8-sig")
-    if encoding == "utf-8-sig" and b"\0" in data[:2]:
-        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
-    try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", errors="replace")
-    if "\0" in text:
-        raise ExactboardError("The file isn't text. Save it as CSV, xlsx, TOML or JSON.")
-    return tidied(text)
+    from charset_normalizer import from_bytes  # A catalogue game needn't pay for this import.
+
+    found = from_bytes(
+        data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+    )
+    ranked = sorted(found, key=lambda match: min(_ENCODINGS.index(match.encoding), 4))
+    for text in map(str, ranked):
+        if "\0" not in text:
+            return tidied(text)
+    raise ExactboardError("The file isn't text. Save it as CSV, xlsx, TOML or JSON.")
 
 
 def tidied(text: str) -> str:
     """Return text without the invisible marks that editors leave."""
     text = text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
-    return text.translate({0xA0: " ", 0x202F: " ", 0x200B: None, 0xFEFF: None})
+    return re.sub("[\u200b\ufeff]", "", re.sub("[\xa0\u202f]", " ", text))
 
 
 def write_whole(path: Path, data: bytes, never: tuple[Path, ...] = ()) -> None:

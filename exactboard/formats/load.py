@@ -1,4 +1,7 @@
-"""Any model that a user gives, sent to the reader that knows it."""
+"""Any model that a user gives, sent to the reader that knows it.
+
+The readers of tables and of pasted text are imported on demand, to keep start-up short.
+"""
 
 import os
 import re
@@ -11,18 +14,13 @@ from exactboard.errors import ExactboardError, located, quoted, suggestion
 from exactboard.formats.checkers import read_checker_file, read_checker_text
 from exactboard.formats.disk import decoded, read_bytes, tidied
 from exactboard.formats.matrix import MatrixBody
-from exactboard.formats.pasted.latex import is_latex, read_latex
-from exactboard.formats.pasted.r import CALL, is_printed_by_r, read_printed_by_r
-from exactboard.formats.pasted.source_code import is_code, read_code
 from exactboard.formats.spec import ModelSpec
 from exactboard.formats.structured import read_json, read_toml
-from exactboard.formats.tables.delimited import read_delimited
-from exactboard.formats.tables.objects import read_object
-from exactboard.formats.tables.workbook import read_workbook
 from exactboard.games.catalogue import game_names, rules_text
 from exactboard.games.game import Game
 from exactboard.games.loop.loop import Loop
-from exactboard.games.rules.fields import HEADINGS, choice, words
+from exactboard.games.rules.fields import HEADINGS, choice, plain, words
+from exactboard.games.track.jumps import JUMP_RULES
 from exactboard.games.track.track import Track
 
 _RULE_TABLES = {"jumps", "ladders", "snakes", "chutes", "miss", "dice", "values", "variants"}
@@ -69,7 +67,7 @@ class _Reader:
         if os.path.exists(path) or not isinstance(model, str):  # noqa: PTH110 (it never raises)
             with located(str(model)):
                 return self.file(path, str(model))
-        if re.search(rf"[\n\[{{;&]|^\(\(|{CALL}", model):
+        if re.search(r"[\n\[{;&]|^\(\(|(matrix|bind)\s*\(.*c\s*\(", model):
             return self.text(tidied(model))
         advice = suggestion(
             model, game_names(), "Check the path; `exactboard games` lists the games."
@@ -81,37 +79,47 @@ class _Reader:
         if real in self.extending or len(self.extending) > _MOST_EXTENDS:
             raise ExactboardError("These files extend each other. Take one 'extends' out.")
         reader = replace(self, folder=path.parent, extending=(*self.extending, real))
-        source = reader.value(self.contents(path))
+        source = reader.contents(path)
         rules = {"name": path.stem, **source.rules}
         return replace(source, rules=rules, place=place, files=(*source.files, real))
 
-    def contents(self, path: Path) -> Any:
+    def contents(self, path: Path) -> ModelSpec:
         if chain := read_checker_file(path, normalize=self.normalize):
-            return chain
+            return self.value(chain)
         data, suffix = read_bytes(path), path.suffix.lower()
         if suffix in (".xlsx", ".xlsm"):
-            return read_workbook(data, self.sheet)
+            from exactboard.formats.tables.workbook import read_workbook
+
+            return self.value(read_workbook(data, self.sheet))
         if suffix == ".py":
             raise ExactboardError(
                 "A Python file is run only as FILE.py:NAME on the command line. Name its model."
             )
-        text = decoded(data)
-        return {".toml": read_toml, ".json": read_json}.get(suffix, self.typed)(text)
+        read = {".toml": read_toml, ".json": read_json}.get(suffix)
+        return self.value(read(decoded(data))) if read else self.text(decoded(data))
 
     def text(self, text: str) -> ModelSpec:
-        return self.value(self.typed(text))
+        from exactboard.formats.pasted import latex, r, source_code
+        from exactboard.formats.tables.delimited import read_delimited
 
-    def typed(self, text: str) -> Any:
-        """Return what is in text whose format has no name."""
         if chain := read_checker_text(text):
-            return chain
+            return self.value(chain)
         if re.search(r"^(kind|extends) *= *[\"']|^\[(jumps|ladders|snakes|chutes)\]", text, re.M):
-            return read_toml(text)
-        if is_printed_by_r(text):
-            return read_printed_by_r(text)
-        if is_latex(text):
-            return read_latex(text)
-        return read_code(text) if is_code(text) else read_delimited(text)
+            return self.value(read_toml(text))
+        values, table = source_code.split_off_values(text)
+        if r.is_printed_by_r(table):
+            found = r.read_printed_by_r(table)
+        elif latex.is_latex(table):
+            found = latex.read_latex(table)
+        elif source_code.is_code(text):
+            found, values = source_code.read_code(text)
+        else:
+            found = read_delimited(table)
+        spec = self.value(found)
+        if spec.kind != "matrix" or not values:
+            rules = {source_code.rule_for(name): value for name, value in values.items()}
+            return spec.changed({key: x for key, x in rules.items() if key == "squares"})
+        return replace(spec, body=replace(spec.body, rules={**spec.body.rules, "values": values}))
 
     def value(self, value: Any) -> ModelSpec:
         if isinstance(value, Game):
@@ -120,11 +128,21 @@ class _Reader:
             rules = {each.name: getattr(value, each.name) for each in fields(value)}
             return ModelSpec("track" if isinstance(value, Track) else "loop").changed(rules)
         if isinstance(value, Mapping) and _are_rules(value):
-            return self.rules(dict(value))
-        found = value if isinstance(value, MatrixBody) else read_object(value, board=self.board)
+            pairs = value and all(type(plain(x)) is int for pair in value.items() for x in pair)
+            return self.rules({"jumps": value} if pairs else dict(value))
+        found = value if isinstance(value, MatrixBody) else self.table(value)
         return ModelSpec("matrix", found) if isinstance(found, MatrixBody) else self.rules(found)
 
+    def table(self, value: Any) -> Any:
+        from exactboard.formats.tables.objects import read_object
+
+        return read_object(value, board=self.board, normalize=self.normalize)
+
     def rules(self, rules: dict[str, Any]) -> ModelSpec:
+        for name in rules.keys() & set(JUMP_RULES):
+            if isinstance(rules[name], list) and any(isinstance(x, Mapping) for x in rules[name]):
+                with located(name):  # Records, such as {from = 3, to = 11}.
+                    rules[name] = replace(self, board=True).value(rules[name]).rules.get("jumps")
         if "extends" in rules:
             with located("extends"):
                 base = self.under(rules).read(words(rules.pop("extends")))
@@ -132,7 +150,7 @@ class _Reader:
             base = self.under(rules).read(rules.pop("matrix"))
         else:
             with located("kind"):
-                base = ModelSpec(choice(rules.get("kind", "track"), ("track", "loop")))
+                base = ModelSpec(choice(rules.pop("kind", "track"), ("track", "loop")))
         return base.changed(rules)
 
 

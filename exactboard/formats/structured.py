@@ -8,8 +8,8 @@ from typing import Any
 
 from exactboard.errors import ExactboardError, quoted
 
-# What a line that isn't TOML may look like, and its mend.
-_MENDS = {
+# What a line that isn't TOML may look like, and how to correct it.
+_ADVICE = {
     "[“”‘’]": 'Use straight quotes, as in "2d6"',
     r"""(^|[{,])\s*["']?\w+["']?\s*(:|->)""": "Put = between a key and its value, as in 3 = 12",
     r"\{[^}]*$": "Keep a table in { } on one line, or give it a heading such as [snakes]",
@@ -25,16 +25,19 @@ def read_toml(text: str) -> dict[str, Any]:
     except (ValueError, RecursionError) as error:
         number = re.search(r"line (\d+)", str(error))
         line = text.split("\n")[int(number[1]) - 1] if number else text.rstrip().rpartition("\n")[2]
-        mend = next(mend for sign, mend in _MENDS.items() if re.search(sign, line))
+        advice = next(advice for sign, advice in _ADVICE.items() if re.search(sign, line))
         if "overwrite" in str(error) or "twice" in str(error):
-            mend = "Give each key once"
-        raise ExactboardError(f"This isn't TOML: {error}, in {quoted(line)}. {mend}.") from None
+            advice = "Give each key once"
+        raise ExactboardError(f"This isn't TOML: {error}, in {quoted(line)}. {advice}.") from None
 
 
 def read_json(text: str) -> Any:
     """Return a JSON document."""
+    loads: Any = json.loads
+    if re.search(r"(?m)(?:^|[,{\[\d])\s*/[/*]", text) and len(text) < 100_000:
+        from json5 import loads  # It reads comments, but is far slower.
     try:
-        return json.loads(_unfenced(text), parse_float=Decimal, object_pairs_hook=_without_repeats)
+        return loads(_unfenced(text), parse_float=Decimal, object_pairs_hook=_without_repeats)
     except (ValueError, RecursionError) as error:
         raise ExactboardError(
             f"This isn't JSON: {error}. Put keys and fractions in double quotes, "

@@ -3,6 +3,7 @@ import json
 import pytest
 
 import exactboard as eb
+from exactboard.formats.disk import decoded
 from exactboard.formats.settings import read_settings
 from tests.support import R, refused
 
@@ -91,3 +92,28 @@ def test_a_newcomer_s_slip_gets_its_own_mend(tmp_path, text, mend):
     (tmp_path / "a.toml").write_text(text, encoding="utf-8")
     with refused("a.toml", mend):
         eb.analyze(tmp_path / "a.toml")
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.toml", 'kind = "Track"\nsquares = 2\ndice = "d3"\novershoot = "Win"'),
+        ("a.json", '// A race\n{"squares": 2, /* short */ "dice": "d3", "overshoot": "win",}'),
+        (
+            "a.toml",
+            "squares = 3\ndice = [0, 1, 3, 3]\nladders = [{from = 1, to = 3}]",
+        ),
+    ],
+)
+def test_rules_as_people_type_them(written, name, text):
+    assert eb.analyze(written(name, text)).length.mean == R(4, 3)
+
+
+@pytest.mark.parametrize(
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+)
+@pytest.mark.parametrize(
+    "text", ["é,è\n0,1\n1,0\n", "1", "a;€\n½;“x”", ",café\ncafé,1", "1,0\n0,1"]
+)
+def test_short_text_in_every_encoding(text, encoding):
+    assert decoded(text.encode(encoding)) == text

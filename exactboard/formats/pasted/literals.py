@@ -33,7 +33,7 @@ def literal(text: str) -> Any:
     for written, value in pairs:
         key = literal(written)
         if isinstance(key, list | dict) or key in table:
-            raise ExactboardError(f"The key {quoted(key)} is a list, or stands twice. Mend it.")
+            raise ExactboardError(f"The key {quoted(key)} is a list, or stands twice. Correct it.")
         table[key] = literal(value)
     return table
 
@@ -68,7 +68,7 @@ def _marks(text: str, separator: str) -> list[tuple[re.Match[str], int]]:
             not open_brackets or _CLOSERS[open_brackets.pop()] != match[0]
         ):
             near = text[max(match.start() - 20, 0) : match.end()]
-            raise ExactboardError(f"The last bracket of {quoted(near)} has no partner. Mend it.")
+            raise ExactboardError(f"The last bracket of {quoted(near)} has no partner. Correct it.")
         marks.append((match, len(open_brackets)))
     if open_brackets:
         raise ExactboardError(f"A bracket {open_brackets[-1]!r} is never closed. Close it.")

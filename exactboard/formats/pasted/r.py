@@ -23,7 +23,7 @@ def is_printed_by_r(text: str) -> bool:
 def read_printed_by_r(text: str) -> Any:
     """Return the cells of a printed matrix, or the rules of a printed chain."""
     *before, table = re.split(_HEADING, text, maxsplit=1)
-    rows = read_delimited(re.sub(_PLACE, r"\1\2", table))
+    rows = read_delimited(re.sub(_PLACE, r"\1\2", table)).rows
     if not before:
         return rows
     return {"matrix": rows, "orientation": "rows" if before[1] == "rows" else "columns"}
@@ -41,7 +41,7 @@ def read_call(text: str) -> list[list[Any]]:
     rows = [_vector(value) for _, value in given]
     if len(set(map(len, rows))) > 1:
         raise ExactboardError("Its vectors differ in length. Give an entry for each state in each.")
-    return _named(rows if function == "rbind" else _turned(rows), [name for name, _ in given])
+    return _named(rows if function == "rbind" else _transposed(rows), [name for name, _ in given])
 
 
 def _matrix(given: list[tuple[str, str]]) -> list[list[Any]]:
@@ -52,16 +52,16 @@ def _matrix(given: list[tuple[str, str]]) -> list[list[Any]]:
         raise ExactboardError(f"Its arguments don't fit. matrix takes {', '.join(_ARGUMENTS)}.")
     cells = _vector(named["data"])
     size = math.isqrt(len(cells))
-    for side in named.keys() & {"nrow", "ncol"}:
-        with located(side):
-            size = size if integer(named[side].removesuffix("L"), 1) == size else 0
+    for key in named.keys() & {"nrow", "ncol"}:
+        with located(key):
+            size = size if integer(named[key].removesuffix("L"), 1) == size else 0
     if not size or size**2 != len(cells):
         raise ExactboardError(f"Its {len(cells)} entries make no square of that size. Check both.")
     by_row = named.get("byrow", "FALSE")
     if by_row not in ("T", "TRUE", "F", "FALSE"):
         raise ExactboardError(f"byrow: {quoted(by_row)} won't do. Give TRUE or FALSE.")
     rows = [cells[first : first + size] for first in range(0, len(cells), size)]
-    rows = rows if by_row.startswith("T") else _turned(rows)
+    rows = rows if by_row.startswith("T") else _transposed(rows)
     if "dimnames" not in named:
         return rows
     names = [_vector(value) for _, value in _call(named["dimnames"])[1]]
@@ -88,7 +88,7 @@ def _vector(text: str) -> list[Any]:
     return [literal(value) for _, value in given]
 
 
-def _turned(rows: list[list[Any]]) -> list[list[Any]]:
+def _transposed(rows: list[list[Any]]) -> list[list[Any]]:
     return [list(column) for column in zip(*rows, strict=True)]
 
 
@@ -96,5 +96,7 @@ def _named(rows: list[list[Any]], names: list[str]) -> list[list[Any]]:
     return _labelled(rows, names, names) if all(names) and len(names) == len(rows) else rows
 
 
-def _labelled(rows: list[list[Any]], sides: list[Any], heads: list[Any]) -> list[list[Any]]:
-    return [["", *heads], *([side, *row] for side, row in zip(sides, rows, strict=True))]
+def _labelled(
+    rows: list[list[Any]], row_names: list[Any], column_names: list[Any]
+) -> list[list[Any]]:
+    return [["", *column_names], *([name, *row] for name, row in zip(row_names, rows, strict=True))]

@@ -1,4 +1,4 @@
-"""Matrices and boards typed as in Python, MATLAB, Mathematica or R."""
+"""Matrices and boards typed as in Python, JavaScript, MATLAB, Mathematica or R."""
 
 import re
 from typing import Any
@@ -7,51 +7,100 @@ from exactboard.errors import ExactboardError, quoted
 from exactboard.formats.pasted.literals import QUOTED, enclosed, literal, split
 from exactboard.formats.pasted.r import CALL, read_call
 from exactboard.formats.tables.delimited import split_at_spaces
+from exactboard.games.track.jumps import JUMP_RULES
 
-_ASSIGNMENT = r"([\w.]+)\s*(?:=|<-|:=)\s*"
-_WRAPPER = r"(?:\w+\.)*(?:array|asarray|[mM]atrix|ImmutableMatrix|MatrixForm|sym)\s*(?=[(\[])"
+# A name may have a type before it, as in C, or after it, as in TypeScript and Python.
+_ASSIGNMENT = r"(?:[a-z][\w<>\[\]]*+ +){0,4}([\w.]++)(?:\[\w*\])* *(?::[^=\n]+)?(?:=|<-|:=)\s*"
+_WRAPPER = r"(?:\w+\.)*(?:(?:as)?array|\w*[mM]atrix(?:Form)?|sym|new Map|freeze)\s*(?=[(\[])"
 _FRACTION = r"\b(?:\w+\.)?(?:Rational|Fraction)[(\[]\s*(-?\d+)\s*,\s*(\d+)\s*[)\]]"
 # In MATLAB % begins a comment; straight after a number, with no word to follow, it is per cent.
-_COMMENT = r"\(\*.*?\*\)|(?:\#|%(?= *[^\W\d])|(?<![\d ]) *%)[^\n]*"
+_COMMENT = r"\(\*.*?\*\)|/\*.*?\*/|(?:\#|//(?! *\d+\s*[,\]);])|%(?= *[^\W\d])|(?<![\d ]) *%)[^\n]*"
 _FACTOR = r"[0-9.]+(?:/[0-9.]+)?|\([0-9.]+/[0-9.]+\)"
-_BOARD_WORDS = ("ladders", "snakes", "chutes", "jumps", "squares")
+_IGNORED = (
+    r"^(?:(?:import|from|syms) [\w. ,*]+|(?:print|disp|library|console\.log)\([\w.]*\)"
+    r"|[\w, ]+= *(?:\w+\.)?(?:symbols|Symbol)\(.*\));?$|\bas const\b"
+)
+_STATES = ("states", "state_names", "names", "labels")
+_BOARD_RULES = {
+    "(snake|chute).*ladder|ladder.*(snake|chute)|jump": "jumps",
+    "ladder": "ladders",
+    "snake": "snakes",
+    "chute": "chutes",
+    "^(n_?|num_?|board_?)?(squares|size)$": "squares",
+}
 
 
 def is_code(text: str) -> bool:
     """Say whether text is typed in brackets, as a programming language would have it."""
     before = rf"(?:{_ASSIGNMENT})?(?:[\d./()]+\s*\*\s*)?(?:{_WRAPPER}\(?\s*)?"
-    opening = rf"{before}(?:[\[{{]|\(\s*\(.*\)\s*,?\s*\)$)|squares\s*="
-    opening += rf"|{before}{CALL}"
-    return bool(re.match(opening, _bare(text), re.S))
+    opening = rf"{before}(?:[\[{{]|\(\s*\(.*\)\s*,?\s*\)$|{CALL})"
+    values = rf"(?:(?:\w+, *)*{_ASSIGNMENT}[^\n;\[{{]*[\n;]\s*)*?"
+    return bool(
+        re.match(rf"{values}{opening}|squares\s*=[^\n]*(?:\s*\w+\s*=[^\n]*)*$", _bare(text), re.S)
+    )
 
 
-def read_code(text: str) -> Any:
-    """Return the rows of a typed matrix, or typed tables as a dict.
+def _assigned(statements: list[str]) -> tuple[dict[str, str], list[str]]:
+    """Return the text that statements assign to each name, and the other statements."""
+    named: dict[str, str] = {}
+    others = []
+    for statement in filter(None, map(str.strip, statements)):
+        if match := re.fullmatch(r"(\w+(?: *, *\w+)+) *=(.*)", statement):
+            pairs = list(zip(match[1].split(","), split(match[2], ","), strict=False))
+        elif match := re.match(_ASSIGNMENT, statement):
+            pairs = [(match[1], statement[match.end() :])]
+        else:
+            pairs = []
+            others.append(statement)
+        for name, value in pairs:
+            if named.setdefault(name.strip(), value.strip()) != value.strip():
+                raise ExactboardError(f"{quoted(name)} is given two values. Keep one of them.")
+    return named, others
 
-    >>> read_code("P = [1/2 1 - p; 0 1];")
-    [['1/2', '1 - p'], ['0', '1']]
+
+def split_off_values(text: str) -> tuple[dict[str, str], str]:
+    """Return the numbers that lines such as `a = .3` give to names, and the other lines."""
+    lines = re.compile(r"^(?:\w+ *= *[\d./]+[,; ]*)+$", re.M)
+    named, _ = _assigned(re.split("[,;]", ";".join(lines.findall(text) if "=" in text else [])))
+    return named, lines.sub("", text).strip("\n") if named else text
+
+
+def read_code(text: str) -> tuple[Any, dict[str, str]]:
+    """Return the rows of a typed matrix or a board's rules, and the numbers given to names.
+
+    >>> read_code("p = .3; P = [1/2 1 - p; 0 1];")
+    ([['1/2', '1 - p'], ['0', '1']], {'p': '.3'})
     """
     code = re.sub(r"\b(?:\w+\.)?S\((\d+)\)", r"\1", re.sub(_FRACTION, r"(\1/\2)", _bare(text)))
-    statements = [each.strip() for each in split(code, r"[;\n]") if each.strip()]
-    named, bare = {}, []
-    for statement in statements:
-        if match := re.match(_ASSIGNMENT, statement):
-            named[match[1]] = statement[match.end() :]
-        else:
-            bare.append(statement)
-    if not bare and any(name.lower() in _BOARD_WORDS for name in named):
-        return {name.lower(): literal(value) for name, value in named.items()}
-    states = named.pop("states", None)
-    if len(named) + bool(bare) != 1:
-        raise ExactboardError("It holds more than one value, or none. Keep just the matrix.")
-    rows = _matrix("[" + "\n".join(bare) + "]" if len(bare) > 1 else [*bare, *named.values()][0])
-    return rows if states is None else {"matrix": rows, "states": literal(states)}
+    named, bare = _assigned(split(code, r"[;\n]"))
+    values = {k: x for k, x in named.items() if not re.search(r"""[\[{,"']""", x)}
+    rules = {rule_for(name): value for name, value in named.items()}
+    tables = {rule_for(name) for name in named.keys() - values.keys()}
+    if not bare and len(rules) == len(named) and ("squares" in named or tables & {*JUMP_RULES}):
+        return {name: literal(_unwrapped(value)) for name, value in rules.items()}, {}
+    states = next(
+        (named.pop(x) for x in list(named) if x.lower() in _STATES and x not in values), None
+    )
+    matrices = [value for name, value in named.items() if name not in values]
+    matrices += ["[" + "\n".join(bare) + "]"] if len(bare) > 1 else bare
+    if len(matrices) != 1:
+        raise ExactboardError("It holds more than one table, or none. Keep just the matrix.")
+    rows = _matrix(matrices[0])
+    if states is not None:
+        rows = {"matrix": rows, "states": literal(re.sub(r"^c\((.*)\)$", r"[\1]", states))}
+    return rows, values
+
+
+def rule_for(name: str) -> str:
+    """Return the rule of a board that a variable's name stands for."""
+    name = name.lower()
+    return next((rule for sign, rule in _BOARD_RULES.items() if re.search(sign, name)), name)
 
 
 def _bare(text: str) -> str:
     """Return code without its comments, imports and line continuations."""
     text = re.sub(f"({QUOTED})|{_COMMENT}", r"\1", text, flags=re.S | re.M)
-    text = re.sub(r"^(?:import|from|syms) [\w. ,*]+;?$|//\s*MatrixForm", "", text, flags=re.M)
+    text = re.sub(_IGNORED, "", text, flags=re.M)
     return re.sub(r"\.\.\.[ \t]*\n", " ", text).strip()
 
 
@@ -74,8 +123,7 @@ def _scaled(rows: Any, operation: str) -> list[list[str]]:
 def _rows(text: str) -> Any:
     if re.match(CALL, text):
         return read_call(text)
-    while match := re.match(_WRAPPER, text):
-        text = split(_inside(text[match.end() :]), r",\s*dtype\s*=")[0].strip()
+    text = _unwrapped(text)
     inside = _inside(text).strip()
     if text[0] == "{" and isinstance(value := literal(text), dict):
         return value
@@ -83,6 +131,12 @@ def _rows(text: str) -> Any:
     if pieces and all(_is_row(piece) for piece in pieces):
         return [_row(piece) for piece in pieces]
     return [_cells(line) for line in split(inside, r"[;\n]") if line.strip()]
+
+
+def _unwrapped(text: str) -> str:
+    while match := re.match(_WRAPPER, text):
+        text = split(_inside(text[match.end() :]), r",\s*dtype\s*=")[0].strip()
+    return text
 
 
 def _inside(text: str) -> str:

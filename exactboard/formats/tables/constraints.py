@@ -5,16 +5,7 @@ from contextlib import suppress
 
 from exactboard.errors import ExactboardError, quoted
 from exactboard.exact.numbers.rational_functions import RationalFunction
-from exactboard.exact.numbers.scalars import (
-    ONE,
-    Ratio,
-    Scalar,
-    brief,
-    is_negative,
-    substituted,
-    symbols_in,
-    total,
-)
+from exactboard.exact.numbers.scalars import Ratio, Scalar, brief, substituted, symbols_in, total
 from exactboard.exact.series.polynomials import Polynomial
 
 Rows = dict[Hashable, dict[Hashable, Scalar]]
@@ -23,7 +14,7 @@ Rows = dict[Hashable, dict[Hashable, Scalar]]
 def constrained(rows: Rows, *, zeros: bool) -> tuple[Rows, list[str]]:
     """Replace the last symbol of each such row, and return the rows with a note for each.
 
-    `zeros` lets that make an entry 0, which is otherwise a sign of a slip.
+    `zeros` lets that make an entry 0, which is otherwise a sign of a mistake.
 
     >>> from exactboard.expressions.reading import scalar
     >>> constrained({0: {0: scalar("p"), 1: scalar("q")}}, zeros=False)[0]
@@ -32,14 +23,14 @@ def constrained(rows: Rows, *, zeros: bool) -> tuple[Rows, list[str]]:
     notes: list[str] = []
     symbolic = [state for state, row in rows.items() if symbols_in([total(row.values())])]
     for state in symbolic:
-        whole = total(rows[state].values())
-        if whole == 1:
+        row_sum = total(rows[state].values())
+        if row_sum == 1:
             continue
-        solution = _solved(rows, whole - 1, zeros)
+        solution = _solved(rows, row_sum - 1, zeros)
         if solution is None:
             raise ExactboardError(
                 f"{' '.join(notes)} {'Then the' if notes else 'The'} row of state {quoted(state)} "
-                f"sums to {brief(whole)}, which can't be 1 with every entry above 0. "
+                f"sums to {brief(row_sum)}, which can't be 1 with every entry above 0. "
                 f"Correct {'the rows that contradict each other' if notes else 'it'}.".lstrip()
             )
         name, value, rows = solution
@@ -51,11 +42,8 @@ def _solved(rows: Rows, excess: Scalar, zeros: bool) -> tuple[str, Scalar, Rows]
     """Return the one way to make the excess 0 by the last symbol that has one."""
     if isinstance(excess, RationalFunction):
         for name, symbol in reversed(symbols_in([excess]).items()):
-            factors = [
-                each.coefficients
-                for each, _ in Polynomial.factors(excess.numerator, excess, symbol)
-            ]
-            roots = [-each[0] / each[1] for each in factors if len(each) == 2]
+            factors = Polynomial.factors(excess.numerator, excess, symbol)
+            roots = [-x[0] / x[1] for each, _ in factors if len(x := each.coefficients) == 2]
             options = [(root, new) for root in roots if (new := _replaced(rows, name, root, zeros))]
             if len(options) > 1:
                 options = [(root, new) for root, new in options if _is_plausible(root)]
@@ -72,12 +60,12 @@ def _replaced(rows: Rows, name: str, root: Scalar, zeros: bool) -> Rows | None:
             for state, row in rows.items()
         }
         values = (value for row in changed.values() for value in row.values())
-        if not any(is_negative(value) or not (value or zeros) for value in values):
+        if all(not isinstance(x, Ratio) or x > 0 or (zeros and x == 0) for x in values):
             return {state: {j: x for j, x in row.items() if x} for state, row in changed.items()}
     return None
 
 
 def _is_plausible(root: Scalar) -> bool:
     """Say whether a root is positive where the other symbols are small chances."""
-    value = substituted(root, dict.fromkeys(symbols_in([root]), ONE / 1009))
+    value = substituted(root, dict.fromkeys(symbols_in([root]), Ratio(1, 1009)))
     return isinstance(value, Ratio) and value > 0

@@ -4,8 +4,9 @@ import csv
 import io
 import re
 
-from exactboard.errors import ExactboardError
+from exactboard.errors import ExactboardError, listed
 from exactboard.formats.pasted.literals import QUOTED, split
+from exactboard.formats.tables.grid import Sheet
 
 # A spreadsheet runs a cell that begins with one of these, unless an apostrophe comes first.
 RISKY = "=+-@\t\r'#"
@@ -16,14 +17,24 @@ _PRETTY = str.maketrans("⎡⎢⎣⎤⎥⎦⋅", "      *")
 _MARKDOWN_RULE = re.compile(r"[-|:+= ]*[-=]{2}[-|:+= ]*|(?:\|\s*:?-:?\s*)+\|?")
 
 
-def read_delimited(text: str) -> list[list[str]]:
+def read_delimited(text: str) -> Sheet:
     r"""Return the cells of a table, whatever sets them apart.
 
-    >>> read_delimited("0,5;0,5\n0;1"), read_delimited("1/2 1/2; 0 1")
+    >>> read_delimited("0,5;0,5\n0;1").rows, read_delimited("1/2 1/2; 0 1").rows
     ([['0,5', '0,5'], ['0', '1']], [['1/2', '1/2'], ['0', '1']])
     """
     text = text.translate(_PRETTY) if "⎡" in text else text
     lines = [line for line in text.split("\n") if line.strip() and not _is_remark(line)]
+    # A line such as #A,B,1 is a comment, unless names begin with # in other places too.
+    hashed = [line for line in lines if line.lstrip().startswith("#")]
+    if hashed and not re.search(r"""[,;|\t "]#\w""", "\n".join(map(str.strip, lines))):
+        lines = [line for line in lines if not line.lstrip().startswith("#")]
+        note = f"Lines that begin with # were read as comments: {listed(hashed, most=3)}."
+        return Sheet(_rows(text, lines), (note,))
+    return Sheet(_rows(text, lines))
+
+
+def _rows(text: str, lines: list[str]) -> list[list[str]]:
     if len(lines) == 1:
         lines = lines[0].split(";")
     declared = re.match(r'\s*"?sep=(.)"?\s*$', text.partition("\n")[0])
@@ -66,10 +77,14 @@ def _delimiter(lines: list[str]) -> str | None:
 
 
 def _spaced(lines: list[str]) -> list[list[str]]:
-    """Split lines at spaces, but leave a title whole: a line of words, of another width."""
-    rows = [
-        [line] if line.count("(") != line.count(")") else split_at_spaces(line) for line in lines
-    ]
+    """Split lines at spaces, but keep a title in one cell: a line of words, of another width."""
+    text = "\n".join(lines)
+    if re.search(r"(?m)\s-\s*$|^\s*-\s|\s-\s+-\s|  -\s", text):  # Such a dash is no minus.
+        lines = [re.sub(r"(?<!\S)-(?!\S)", "—", line) for line in lines]
+    rows = [[x] if x.count("(") != x.count(")") else split_at_spaces(x) for x in lines]
+    # Where columns are padded, one space may stand inside a name.
+    if re.search(r"(?m)^[^\W\d]\S*(?: \S+)+  +[\d.]", text):
+        return [re.split(r"\s{2,}", line.strip()) for line in lines]
     numeric = [sum(bool(re.match(r"[-+.]?\d", cell)) for cell in row) for row in rows]
     width = len(rows[numeric.index(max(numeric))]) if rows else 0
     return [

@@ -2,10 +2,12 @@
 
 import numbers
 import re
+from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any, NamedTuple
 
 import sympy
+from sympy.core.alphabets import greeks
 
 from exactboard.errors import ExactboardError, quoted
 from exactboard.exact.numbers.scalars import ZERO, Scalar
@@ -16,7 +18,24 @@ from exactboard.limits import remembered
 _DECIMAL = re.compile(r"\+?([0-9]*)(?:\.([0-9]*))?(?:[eE]([-+]?[0-9]{1,9}))?\s*(%?)")
 _WITH_COMMA = re.compile(r"[-+]?[0-9]+,[0-9]+(?:[eE][-+]?[0-9]+)?\s*%?")
 _WIDE = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}
-_THOUSANDS = re.compile(r"[1-9][0-9]{0,2},[0-9]{3}")
+_THOUSANDS = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}")
+_MONTH = (
+    "(?:jan|feb|fév|mar|mär|mrz|apr|avr|abr|may|mai|jun|jul|jui|aug|ago|sep|oct|okt|nov|dec|dez)"
+    r"(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember|v|r|s|n|l)?\.?"
+)
+_DATE = re.compile(
+    rf"(?:\d\d?\.?[-/ ]?{_MONTH}(?:[-/ ]\d+)?|{_MONTH}[-/ ]\d\d\d*|\d{{4}}([-/.])\d\d?\1\d\d?"
+    r"|\d\d?([-/.])\d\d?\2(?:19|20)?\d\d|\d\d?月\d\d?日)(?:[ T]\d\d?:.*)?",
+    re.IGNORECASE,
+)
+_AS_FRACTION = "A spreadsheet makes one of a fraction such as 3/4. Type it there as =3/4."
+GREEK = "|".join([*greeks, "lam", "lamda", "eps"])
+
+
+class DateCell(NamedTuple):
+    """A workbook's cell that holds a date."""
+
+    place: str
 
 
 class Entry(NamedTuple):
@@ -27,14 +46,22 @@ class Entry(NamedTuple):
     from_float: bool = False
 
 
-def has_decimal_comma(cell: object) -> bool:
-    """Say whether a cell has a comma that can only be a decimal point."""
-    text = cell.strip() if isinstance(cell, str) else ""
-    return bool("," in text and _WITH_COMMA.fullmatch(text) and not _THOUSANDS.fullmatch(text))
+def is_date(cell: object) -> bool:
+    """Say whether a cell holds a date, which is what a spreadsheet makes of 3/4."""
+    return bool(_DATE.fullmatch(cell)) if isinstance(cell, str) else isinstance(cell, DateCell)
 
 
-def read_entry(cell: Any, *, decimal_comma: bool = True) -> Entry:
-    """Read a cell. An empty one is 0.
+def may_mark_thousands(cells: Iterable[Any], mark: str) -> str | None:
+    """Return a cell such as 1,200, unless another shows that the mark is a decimal point."""
+    marked = [cell.strip() for cell in cells if isinstance(cell, str) and mark in cell]
+    decimal = _WITH_COMMA if mark == "," else _DECIMAL
+    if any(decimal.fullmatch(text) and not _THOUSANDS.fullmatch(text) for text in marked):
+        return None
+    return next(filter(_THOUSANDS.fullmatch, marked), None)
+
+
+def read_entry(cell: Any) -> Entry:
+    """Read a cell. An empty one is 0, and so is a dash.
 
     >>> read_entry("16,67%")
     Entry(value=1667/10000, places=4, from_float=False)
@@ -42,31 +69,33 @@ def read_entry(cell: Any, *, decimal_comma: bool = True) -> Entry:
     if is_blank(cell):
         return Entry(ZERO)
     if isinstance(cell, str):
-        return _from_text(cell.strip().translate(_WIDE), decimal_comma)
+        return _from_text(cell)
+    if isinstance(cell, DateCell):
+        raise ExactboardError(f"Cell {cell.place} holds a date. {_AS_FRACTION}")
     if isinstance(cell, sympy.Float):
         cell = float(cell) if sympy.Float(float(cell)) == cell else Decimal(str(cell))
     if isinstance(cell, numbers.Real | Decimal) and not isinstance(cell, numbers.Rational):
-        return _from_text(str(cell), decimal_comma)
+        return _from_text(str(cell))
     return Entry(scalar(cell))
 
 
 @remembered
-def _from_text(text: str, decimal_comma: bool) -> Entry:
-    if text in ("-", "–", "—"):
-        raise ExactboardError("A dash is no number. Write 0 for a move that can't happen.")
+def _from_text(text: str) -> Entry:
+    text = text.strip().translate(_WIDE)
+    if re.fullmatch("[-–—−]{1,3}", text):
+        return Entry(ZERO)
+    if is_date(text):
+        raise ExactboardError(f"{quoted(text)} is a date. {_AS_FRACTION}")
     if _WITH_COMMA.fullmatch(text):
-        if not decimal_comma:
-            raise ExactboardError(
-                f"The comma in {quoted(text)} may mark thousands or decimals. "
-                "Drop it, or write a point."
-            )
         text = text.replace(",", ".")
+    if re.fullmatch(r"[1-9]\d{0,2}(?:[ '’]\d{3})+", text):
+        text = re.sub(r"\D", "", text)
     value, match = scalar(text), _DECIMAL.fullmatch(text)
     if not match:
         return Entry(value)
-    whole, fraction, exponent, percent = match.groups("")
+    integer, fraction, exponent, percent = match.groups("")
     places = len(fraction) - int(exponent or 0) + 2 * len(percent)
-    figures = len((whole + fraction).lstrip("0"))
+    figures = len((integer + fraction).lstrip("0"))
     written = text.rstrip("% ")
     from_float = figures > 14 and Decimal(f"{float(written):.{figures - 1}e}") == Decimal(written)
     return Entry(value, max(places, 0), from_float)

@@ -2,13 +2,17 @@
 
 import re
 import unicodedata
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from exactboard.errors import ExactboardError, quoted
 from exactboard.games.game import require_state
 from exactboard.games.rules.fields import plain
+
+_ZEROS = ("", "0", "0.0")  # Most cells of a large matrix, which need no reading.
+Table = list[list[Any]]
 
 
 @dataclass(frozen=True)
@@ -17,6 +21,7 @@ class Grid:
 
     `rules` are those that the file itself gives. `directed` says that the file's form leaves no
     doubt which end is from. `firsts` are the states that could be called the first.
+    `from_sheet` says that a spreadsheet may have formatted the numbers.
     """
 
     states: Sequence[Hashable]
@@ -27,6 +32,23 @@ class Grid:
     groups: Mapping[str, Sequence[Hashable]] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     firsts: tuple[Hashable, ...] = ()
+    from_sheet: bool = False
+
+
+class Sheet(NamedTuple):
+    """A table's cells. `saved` says that they come from a text table or a workbook."""
+
+    rows: Table
+    notes: tuple[str, ...] = ()
+    saved: bool = True
+
+
+class Layout(NamedTuple):
+    """One way to read a table. It is `certain` if its headings rule out any other."""
+
+    description: str
+    read: Callable[[], Grid | dict[str, Any]]
+    certain: bool = False
 
 
 def is_blank(cell: object) -> bool:
@@ -34,8 +56,13 @@ def is_blank(cell: object) -> bool:
     return cell is None or (isinstance(cell, str) and not cell.strip())
 
 
+def filled(cells: Iterable[Any]) -> list[Any]:
+    """Return the cells that aren't empty."""
+    return [cell for cell in cells if not is_blank(cell)]
+
+
 def state_names(written: Iterable[Any]) -> dict[Any, Hashable]:
-    """Return the state that each written name stands for. If all are whole numbers, they're ints.
+    """Return the state that each written name stands for. If all are integers, they are ints.
 
     >>> state_names(["2", " 1"]), state_names(["2", "end "])
     ({'2': 2, ' 1': 1}, {'2': '2', 'end ': 'end'})
@@ -60,36 +87,22 @@ def folded(name: object) -> str:
 
 def require_distinct(states: Iterable[Hashable], noun: str) -> None:
     """Refuse a name that stands twice."""
-    seen = set()
-    for state in states:
-        if state in seen:
-            raise ExactboardError(f"Two {noun}s are called {quoted(state)}. Rename or remove one.")
-        seen.add(state)
+    if twice := [state for state, count in Counter(states).items() if count > 1]:
+        raise ExactboardError(f"Two {noun}s are called {quoted(twice[0])}. Rename or remove one.")
 
 
-def unnamed_grid(rows: Sequence[Sequence[Any]]) -> Grid:
-    """Return the grid of a square table with no names."""
-    for number, row in enumerate(rows):
-        if len(row) != len(rows):
-            raise ExactboardError(
-                f"The matrix has {len(rows)} rows, but the row of state {number} has {len(row)} "
-                "entries. Give a row and a column for each state, under one row of names at most; "
-                "for a list of edges, give the headings from, to and probability."
-            )
-    cells = [(i, j, cell) for i, row in enumerate(rows) for j, cell in enumerate(row)]
-    return Grid(range(len(rows)), cells, named=False)
-
-
-def named_grid(sides: Sequence[Any], heads: Sequence[Any], rows: Sequence[Sequence[Any]]) -> Grid:
+def named_grid(row_names: list[Any], column_names: list[Any], rows: Table) -> Grid:
     """Return the grid of a table whose rows and columns are matched by name."""
-    names = state_names([*sides, *heads])
-    sources, targets = [names[name] for name in sides], [names[name] for name in heads]
+    if any(map(is_blank, row_names + column_names)):
+        raise ExactboardError("A row or a column has entries and no name. Name it, or remove it.")
+    names = state_names(row_names + column_names)
+    sources, targets = [names[x] for x in row_names], [names[x] for x in column_names]
     require_distinct(sources, "row")
     require_distinct(targets, "column")
     if {*map(folded, sources)}.isdisjoint(map(folded, targets)):
         raise ExactboardError(
-            f"No row is named like a column (the first are {quoted(sides[0])} and "
-            f"{quoted(heads[0])}). Give a state one name for both."
+            f"No row is named like a column (the first are {quoted(sources[0])} and "
+            f"{quoted(targets[0])}). Give a state one name for both."
         )
     odd = [pair for pair in zip(sources, targets, strict=False) if pair[0] != pair[1]]
     if len(sources) == len(targets) and len(odd) == 1:
@@ -104,15 +117,17 @@ def named_grid(sides: Sequence[Any], heads: Sequence[Any], rows: Sequence[Sequen
                 f"The row {quoted(source)} has {len(row)} entries, for {len(targets)} columns. "
                 "Give one for each, with 0 for none."
             )
-        cells += [(source, target, cell) for target, cell in zip(targets, row, strict=False)]
+        cells += [
+            (source, j, x) for j, x in zip(targets, row, strict=False) if str(x) not in _ZEROS
+        ]
     entered = set(targets)
     states = [source for source in sources if source not in entered] + targets
     # Where rows and columns differ in order, either's first may be meant as the start.
     return Grid(states, cells, firsts=tuple(dict.fromkeys([sources[0], states[0]])))
 
 
-def listed_grid(edges: Sequence[tuple[Any, Any, Any]], sources: Iterable[Any] = ()) -> Grid:
+def listed_grid(edges: Sequence[Any], sources: Iterable[Any] = (), notes: Any = ()) -> Grid:
     """Return the grid of a list of (from, to, cell). Any `sources` come first among the states."""
     names = state_names([*sources, *(edge[0] for edge in edges), *(edge[1] for edge in edges)])
     cells = [(names[source], names[target], cell) for source, target, cell in edges]
-    return Grid(list(dict.fromkeys(names.values())), cells, directed=True)
+    return Grid(list(dict.fromkeys(names.values())), cells, directed=True, notes=notes)

@@ -4,28 +4,25 @@ from collections.abc import Mapping
 from typing import Any
 
 from exactboard.errors import ExactboardError, quoted
-from exactboard.formats.tables.grid import Grid, listed_grid
-from exactboard.formats.tables.shapes import interpret
+from exactboard.formats.tables.grid import Grid, Sheet, listed_grid
+from exactboard.formats.tables.layouts import interpret
 
 _WEIGHTS = ("probability", "weight", "p", "prob")
 
 
-def read_object(value: Any, *, board: bool) -> Grid | dict[str, Any]:
+def read_object(value: Any, *, board: bool, normalize: bool) -> Grid | dict[str, Any]:
     """Return a Python object as a grid, or as the rules of a track."""
     if hasattr(value, "is_directed"):
         return _from_graph(value)
     if isinstance(value, Mapping):
         edges = [(source, *pair) for source, row in value.items() for pair in row.items()]
         return listed_grid(edges, sources=value)
-    if _is_square_array(value):
-        return _from_array(value)
-    return interpret(_cells(value), board=board)
-
-
-def _is_square_array(value: Any) -> bool:
-    """Say whether this is numpy's or scipy's square of numbers, too large to be a list of edges."""
+    # A square array of numbers, unless it is small enough to be a list of edges.
     numeric = getattr(getattr(value, "dtype", None), "kind", "O") in "iuf"
-    return numeric and len(value.shape) == 2 and value.shape[0] == value.shape[1] > 3
+    if numeric and len(value.shape) == 2 and value.shape[0] == value.shape[1] > 3:
+        return _from_array(value)
+    sheet = value if isinstance(value, Sheet) else Sheet(_cells(value), saved=False)
+    return interpret(sheet, board=board, normalize=normalize)
 
 
 def _from_array(array: Any) -> Grid:
@@ -61,15 +58,12 @@ def _cells(value: Any) -> list[list[Any]]:
             "a Loop or a matrix."
         )
     if value and all(isinstance(row, Mapping) for row in value):
-        heads = list(dict.fromkeys(key for row in value for key in row))
-        return [heads, *([row.get(key) for key in heads] for row in value)]
-    return [_row(row) for row in value]
-
-
-def _row(row: Any) -> list[Any]:
-    if not isinstance(row, list | tuple) and getattr(row, "ndim", None) != 1:
-        raise ExactboardError(f"{quoted(row)} is no row. Give a list of rows, each a list.")
-    return list(row)
+        headings = list(dict.fromkeys(key for row in value for key in row))
+        return [headings, *([row.get(key) for key in headings] for row in value)]
+    for row in value:
+        if not isinstance(row, list | tuple) and getattr(row, "ndim", None) != 1:
+            raise ExactboardError(f"{quoted(row)} is no row. Give a list of rows, each a list.")
+    return list(map(list, value))
 
 
 def _from_graph(graph: Any) -> Grid:

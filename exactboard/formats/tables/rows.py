@@ -1,15 +1,15 @@
 """From a grid of cells and its rules to the rows of a stochastic matrix."""
 
 import re
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from exactboard.errors import ExactboardError, listed, located, quoted
-from exactboard.exact.numbers.scalars import ONE, Scalar, substituted, symbols_in
+from exactboard.exact.numbers.scalars import ONE, substituted, symbols_in, total
 from exactboard.expressions.reading import require_symbols, symbol_values
 from exactboard.formats.tables.constraints import Rows
-from exactboard.formats.tables.entries import Entry, has_decimal_comma, read_entry
+from exactboard.formats.tables.entries import GREEK, Entry, may_mark_thousands, read_entry
 from exactboard.formats.tables.grid import Grid, folded, require_distinct, state_names
 from exactboard.formats.tables.repair import Written, repaired
 from exactboard.games.rules.fields import choice, flag, several
@@ -34,19 +34,27 @@ def stochastic_rows(grid: Grid, rules: Mapping[str, Any]) -> StochasticRows:
     """Read a grid's cells under the rules `states`, `values`, `normalize` and `orientation`."""
     with located("states"):
         states, rename = _named(grid, rules.get("states"))
-    values = symbol_values(rules.get("values", {}))
+    given = symbol_values(rules.get("values", {}))
+    values = symbol_values({**grid.rules.get("values", {}), **given})
     with located("normalize"):
         normalize = flag(rules.get("normalize", False))
     with located("orientation"):
         usual = grid.rules.get("orientation", "rows" if grid.directed else None)
         orientation = rules.get("orientation", usual)
         orientation = orientation and choice(orientation, ("rows", "columns"))
-    written = _read(grid, states, rename, values)
-    _require_no_slips(written)
-    rows, notes = repaired(
-        written, normalize=normalize, orientation=orientation, valued=bool(values)
-    )
-    notes = _run_together(written) + notes
+    # As a probability 1.200 is refused anyway, so its point is in doubt only among counts.
+    for mark in ",." if normalize and grid.from_sheet else ",":
+        if cell := may_mark_thousands((cell for _, _, cell in grid.cells), mark):
+            raise ExactboardError(
+                f"The {quoted(mark)} in {quoted(cell)} may mark thousands or decimals. "
+                f"Write {cell.replace(mark, '')}, or {cell.replace(mark, '.')}0."
+            )
+    written = _read(grid, states, rename, values, given)
+    _require_no_misspelling(written)
+    symbols = symbols_in(entry.value for row in written.values() for _, entry in row)
+    _require_no_words(written, symbols, normalize)
+    rows, notes = repaired(written, normalize, orientation, valued=bool(values))
+    notes = _run_together(symbols) + notes
     if empty := [state for state, row in rows.items() if not row]:
         rows |= {state: {state: ONE} for state in empty}
         notes.append(
@@ -72,19 +80,13 @@ def _named(grid: Grid, given: object) -> tuple[tuple[Hashable, ...], dict[Hashab
     return states, dict(zip(own, own if reordered else states, strict=True))
 
 
-def _read(
-    grid: Grid,
-    states: Sequence[Hashable],
-    rename: Mapping[Hashable, Hashable],
-    values: Mapping[str, Scalar],
-) -> Written:
+def _read(grid: Grid, states: Any, rename: Any, values: Any, given: Any) -> Written:
     """Return each state's entries that aren't 0, with values for their symbols."""
-    comma = any(has_decimal_comma(cell) for _, _, cell in grid.cells)
     written: dict[Hashable, list[tuple[Hashable, Entry]]] = {state: [] for state in states}
     seen = list(values.values())
     for source, target, cell in grid.cells:
         try:
-            entry = read_entry(cell, decimal_comma=comma)
+            entry = read_entry(cell)
             if values:
                 seen.append(entry.value)
                 entry = entry._replace(value=substituted(entry.value, values))
@@ -93,11 +95,11 @@ def _read(
                 raise
         if entry.value:
             written[rename[source]].append((rename[target], entry))
-    require_symbols(values, symbols_in(seen))
+    require_symbols(given, symbols_in(seen))
     return written
 
 
-def _require_no_slips(written: Written) -> None:
+def _require_no_misspelling(written: Written) -> None:
     """Refuse a state with no row whose name is nearly another's."""
     rowless = {folded(state): state for state, row in written.items() if not row}
     for state in written if rowless else ():
@@ -108,9 +110,21 @@ def _require_no_slips(written: Written) -> None:
             )
 
 
-def _run_together(written: Written) -> list[str]:
+def _require_no_words(written: Written, symbols: Collection[str], normalize: bool) -> None:
+    """Refuse a word such as `unknown` that would become a symbol only to make up a row's sum."""
+    for word in (x for x in symbols if re.fullmatch(rf"(?!(?i:{GREEK})$)[^\W\d_]{{3,}}", x)):
+        uses = [(i, j) for i, row in written.items() for j, x in row if word in symbols_in([x[0]])]
+        source, target = uses[0]
+        row_sum = total(entry.value for _, entry in written[source])
+        if word in symbols_in([row_sum]) and (normalize or len(uses) == 1):
+            raise ExactboardError(
+                f"Row {quoted(source)}, column {quoted(target)}: {quoted(word)} is a word. Give a "
+                f"number; or if it is a symbol, give it one letter, or set values.{word}."
+            )
+
+
+def _run_together(names: Collection[str]) -> list[str]:
     """Note a symbol such as `pq` beside `p`, which may have been meant as a product."""
-    names = symbols_in(entry.value for row in written.values() for _, entry in row)
     return [
         f"{name} is read as one symbol. For a product, write {first}*{name[len(first) :]}."
         for name in names
@@ -119,14 +133,11 @@ def _run_together(written: Written) -> list[str]:
     ]
 
 
-def _own_start(
-    grid: Grid, rows: Rows, rename: Mapping[Hashable, Hashable], first: Hashable, reordered: bool
-) -> object:
+def _own_start(grid: Grid, rows: Rows, rename: Any, first: Hashable, reordered: bool) -> object:
     """Return the start that the file gives, or else the first state unless it is absorbing."""
     if "start" not in grid.rules:
-        firsts = (
-            [rename[x] for x in grid.firsts] if len(grid.firsts) > 1 and not reordered else [first]
-        )
+        unclear = len(grid.firsts) > 1 and not reordered
+        firsts = [rename[state] for state in grid.firsts] if unclear else [first]
         moving = [state for state in firsts if rows[state] != {state: 1} or len(rows) == 1]
         return moving[0] if len(moving) == 1 else None
     start = grid.rules["start"]

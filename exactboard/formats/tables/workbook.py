@@ -2,61 +2,80 @@
 
 import datetime
 import io
+import math
+import re
 import warnings
 import zipfile
 from typing import Any
 
+from openpyxl.reader.excel import ExcelReader
+from openpyxl.utils import get_column_letter, range_boundaries
+
 from exactboard.errors import ExactboardError, listed, quoted, suggestion
-from exactboard.formats.tables.grid import is_blank
+from exactboard.formats.tables.entries import DateCell
+from exactboard.formats.tables.grid import Sheet, is_blank
 from exactboard.limits import in_force
 
+Cells = dict[tuple[int, int], Any]
 
-def read_workbook(data: bytes, sheet: object) -> list[list[Any]]:
+
+def read_workbook(data: bytes, sheet: object) -> Sheet:
     """Return the rows of the named sheet, or of the only one that holds a table."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if sum(member.file_size for member in archive.infolist()) > in_force().bytes:
                 raise in_force().refusal("bytes", "The workbook is too large once it is unpacked")
-        values, formulas = _sheets(data, computed=True), _sheets(data, computed=False)
+        reader, sheets = _sheets(data, computed=True)
+        name = _chosen(sheets, sheet)
+        # A read-only workbook tells neither its merged cells nor, truly, this flag.
+        part = next(link.target for each, link in reader.parser.find_sheets() if each.name == name)
+        xml, book = map(reader.archive.read, (part, reader.parser.workbook_part_name))
+        merged = re.findall(rb'mergeCell ref="(\w+:\w+)"', xml)
+        ranges: list[Any] = [range_boundaries(each.decode()) for each in merged]
+        stale = bool(re.search(rb'fullCalcOnLoad="(1|true)"', book))
+        typed = _sheets(data, computed=False)[1][name] if re.search(rb"[<:]f[ >]", xml) else {}
     except ExactboardError:
         raise
     except Exception as error:  # openpyxl's faults on a damaged file are of any type.
         raise ExactboardError(
             f"It can't be read as a workbook ({quoted(str(error))}). Save it again as xlsx or CSV."
         ) from None
-    name = _chosen(values, sheet)
-    cells = values[name]
-    for place, formula in formulas[name].items():
-        _require_plain(place, cells.get(place), formula)
+    cells = sheets[name]
+    formulas = {k: getattr(x, "text", x) for k, x in typed.items() if x != cells.get(k)}
+    _require_calculated(cells, formulas, stale)
+    residues = [place for place in formulas if _is_residue(cells, place, str(formulas[place]))]
+    cells |= dict.fromkeys(residues, 0)
     rows, columns = (sorted({place[axis] for place in cells}) for axis in (0, 1))
-    if not rows:
-        return []
-    span = range(columns[0], columns[-1] + 1)
-    if len(rows) * len(span) > in_force().bytes:
+    span = range(columns[0], columns[-1] + 1) if cells else ()
+    if len(rows) * (len(span) + len(ranges)) > in_force().bytes:
         raise in_force().refusal("bytes", "The sheet has too many cells")
-    return [[_written(cells.get((row, column))) for column in span] for row in rows]
+    for left, top, _, bottom in ranges:
+        cells |= {(row, left): cells.get((top, left)) for row in rows if top < row <= bottom}
+    note = f"What rounding left of a subtraction was read as 0: {listed(map(_name, residues))}."
+    table = [[_written(cells, (row, column)) for column in span] for row in rows]
+    return Sheet(table, (note,) if residues else ())
 
 
-def _sheets(data: bytes, *, computed: bool) -> dict[str, dict[tuple[int, int], Any]]:
-    import openpyxl  # Only a workbook should pay for this import.
-
-    sheets: dict[str, Any] = {}
+def _sheets(data: bytes, *, computed: bool) -> tuple[Any, dict[str, Cells]]:
+    sheets: dict[str, Cells] = {}
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # They are about styles, which aren't read.
-        book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=computed)
-        for sheet in book.worksheets:
+        reader: Any = ExcelReader(io.BytesIO(data), read_only=True, data_only=computed)
+        reader.read()
+        for sheet in reader.wb.worksheets:
             sheet.reset_dimensions()
             if sheet.sheet_state == "visible":
-                cells = (cell for row in sheet.iter_rows() for cell in row)
+                # The type "str" marks a formula's text, which may be empty.
                 sheets[sheet.title] = {
-                    (cell.row, cell.column): cell.value
-                    for cell in cells
-                    if not is_blank(cell.value)
+                    (cell.row, cell.column): "" if cell.value is None else cell.value
+                    for row in sheet.iter_rows()
+                    for cell in row
+                    if not is_blank(cell.value) or cell.data_type == "str"
                 }
-    return sheets
+    return reader, sheets
 
 
-def _chosen(sheets: dict[str, dict[tuple[int, int], Any]], name: object) -> str:
+def _chosen(sheets: dict[str, Cells], name: object) -> str:
     if name is not None:
         if str(name) not in sheets:
             raise ExactboardError(f"There is no sheet {quoted(name)}. {suggestion(name, sheets)}")
@@ -70,24 +89,47 @@ def _chosen(sheets: dict[str, dict[tuple[int, int], Any]], name: object) -> str:
     return tables[0]
 
 
-def _holds_table(cells: dict[tuple[int, int], Any]) -> bool:
+def _holds_table(cells: Cells) -> bool:
     wide = len({column for _, column in cells}) > 1 and len({row for row, _ in cells}) > 1
     return wide and any(not isinstance(x, str) or x[:1].isdigit() for x in cells.values())
 
 
-def _require_plain(place: tuple[int, int], value: object, formula: object) -> None:
-    from openpyxl.utils import get_column_letter
+def _require_calculated(cells: Cells, formulas: Cells, stale: bool) -> None:
+    """Refuse a formula with no result. A program that can't calculate saves 0, and sets a flag."""
+    live = {row for (row, _), x in cells.items() if isinstance(x, int | float) and x}
+    all_zero = all(cells.get(place) == 0 for place in formulas)
+    for place in formulas:
+        if place not in cells or (
+            stale and cells[place] == 0 and (all_zero or place[0] not in live)
+        ):
+            raise ExactboardError(
+                f"Cell {_name(place)} has a formula that was never calculated. "
+                "Open the workbook in a spreadsheet, recalculate it and save it again."
+            )
 
-    name = f"{get_column_letter(place[1])}{place[0]}"
-    if isinstance(value, datetime.date):
-        raise ExactboardError(
-            f"Cell {name} holds a date, as Excel makes of 1/6. Type the fraction as =1/6."
-        )
-    if value is None and formula is not None:
-        raise ExactboardError(
-            f"Cell {name} has a formula with no saved result. Open the workbook and save it again."
-        )
+
+def _is_residue(cells: Cells, place: tuple[int, int], formula: str) -> bool:
+    """Say whether a result is only a subtraction's rounding error, as from =1-0.7-0.3."""
+    value = cells[place]
+    if not isinstance(value, float) or not 0 < abs(value) < 1e-13 or "^" in formula:
+        return False
+    # Cancellation leaves a few bits, where a tiny product or a typed number has all 53.
+    bits = math.frexp(value)[0] * 2**12
+    tiny = abs(value) < 9e-16 or bool(re.search(r"\b100\s*-", formula))
+    return (
+        tiny
+        and abs(bits - round(bits)) < 1e-9
+        and bool(re.search(r"[\w)%]\s*(?<!\d[eE])-", formula))
+    )
 
 
-def _written(value: object) -> object:
+def _name(place: tuple[int, int]) -> str:
+    return f"{get_column_letter(place[1])}{place[0]}"
+
+
+def _written(cells: Cells, place: tuple[int, int]) -> object:
+    if isinstance(value := cells.get(place), datetime.date):
+        return DateCell(_name(place))
+    if isinstance(value, str):
+        return value.strip()
     return int(value) if isinstance(value, float) and value.is_integer() else value

@@ -75,9 +75,9 @@ def words(value: object) -> str:
 
 
 def choice(value: object, options: Collection[str]) -> str:
-    """Return one of the options."""
-    if isinstance(value, str) and value in options:
-        return value
+    """Return the option that a word names, in capitals or not."""
+    if isinstance(value, str) and (word := value.strip().lower()) in options:
+        return word
     raise ExactboardError(f"{quoted(value)} is not a choice. Choose from {listed(options)}.")
 
 

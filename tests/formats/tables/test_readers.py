@@ -213,7 +213,6 @@ def test_forms_that_are_easy_to_misread(text, states, first_row):
         ("matrix(c(1) ncol = nrow = 1)", "can't be read"),
         ("matrix(nrow = c(1))", "don't fit"),
         ("rbind(c(1, 0), c(1))", "differ in length"),
-        (",a,b\na,-,1\nb,1,-", "Write 0"),
         ("[sqrt(2) 0 1; 0 1 0; 1 0 1]", "Row 0, column 0"),
         ("[p^99999 0; 0 1]", "Row 0, column 0"),
         ("[1-p(1) p(1); p(2) 1-p(2)]", "index"),

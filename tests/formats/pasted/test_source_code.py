@@ -1,0 +1,75 @@
+import subprocess
+import sys
+
+import pytest
+
+import exactboard as eb
+from tests.support import R, refused
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a = .3\nb = .2\nP = [[1-a, a], [b, 1-b]]",
+        "a = .3; b = .2;\nP = [1-a a; b 1-b];",
+        "% rates\na = 0.3;  % up\nb = 1/5;\n[1-a a; b 1-b]",
+        "import numpy as np\n\na, b = .3, .2\nn = 50\nP = np.array([[1-a, a], [b, 1-b]])\nprint(P)",
+        "a: float = .3\nb = a - .1\nP: list[list[float]] = [[1-a, a], [b, 1-b]]",
+        "a = Fraction(3, 10)\nP = Matrix([[1-a, a], [0.2, 0.8]])",
+        "a <- 0.3\nb <- 0.2\nP <- matrix(c(1-a, a, b, 1-b),\n  nrow = 2,\n  byrow = TRUE)",
+        "const a = 0.3; // up\nconst P: number[][] = [\n [1-a, a], /* down */ [0.2, 0.8],\n];",
+        "double P[2][2] = {{0.7, 0.3}, {0.2, 0.8}};",
+        "static final double[][] P = {{0.7, 0.3}, {0.2, 0.8}};",
+        "a = .3, b = .2\n1-a a\nb 1-b",
+        "a = .3\n\\begin{pmatrix}1-a & a \\\\ .2 & .8\\end{pmatrix}",
+    ],
+)
+def test_a_matrix_after_its_values(text):
+    assert eb.analyze(text).matrix.tolist() == [[R(7, 10), R(3, 10)], [R(1, 5), R(4, 5)]]
+
+
+def test_a_pasted_value_can_be_changed():
+    assert eb.analyze("a = .3\n[1-a a; 0 1]", values={"a": "1/4"}).length.mean == 4
+
+
+@pytest.mark.parametrize(
+    ("text", "word"),
+    [
+        ("a = .3\na = .4\nP = [1-a a; 0 1]", "two values"),
+        ("P = [[.5, .5], [0, 1]]\nP = P.T", "two values"),
+        ("P = [[.5, .5], [0, 1]]\nQ = P.T", "values.Q"),
+        ("P = [[.5, .5], [0, 1]]\nP[0][0] = 1", "two values"),
+        ("a = sqrt(2)\nP = [1-a a; 0 1]", "values.a"),
+        ("a = np.random.rand()\nP = [1-a a; 0 1]", "values.a"),
+        ("P = [[.5, .5], [0, 1]]\nQ = [[1, 0], [0, 1]]", "just the matrix"),
+    ],
+)
+def test_code_that_is_not_followed(text, word):
+    with refused(word):
+        eb.analyze(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "let links: Array<Link> = [{from: 3, to: 11}, // it's up\n {from: 14, to: 4}] as const;",
+        "/* The board\n (classic) */\nconst LADDERS = {3: 11};\nconst SNAKES = {14: 4}; // down",
+        "const ladders: Record<number, number> = {3: 11}\nconst snakes = [{head: 14, tail: 4}]",
+        "const ladders = [{bottom: 3, top: 11}]\nconst snakes = [{top: 14, bottom: 4}]",
+        "export const snakesAndLadders = new Map([[3, 11], [14, 4]]);",
+        "BOARD_SIZE = 20\nLADDERS: dict[int, int] = {3: 11}\nCHUTES = {14: 4}",
+        "const SIZE = 20;\nconst LINKS = [{start: 3, end: 11}, {start: 14, end: 4}];",
+        "board = {3: 11, 14: 4}",
+        'squares = 20\ndice = "d6"\njumps = {3: 11, 14: 4}',
+    ],
+)
+def test_a_pasted_board(text):
+    rules = {} if "20" in text else {"squares": 20}
+    assert eb.analyze(text, **rules).matrix == eb.analyze(eb.Track(20, jumps={3: 11, 14: 4})).matrix
+
+
+def test_a_catalogue_game_needs_no_reader_of_tables():
+    code = "import sys, exactboard; exactboard.analyze('chutes-and-ladders'); print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "exactboard.formats.load" in modules
+    assert not {"exactboard.formats.tables.layouts", "charset_normalizer", "json5"} & {*modules}

@@ -1,0 +1,236 @@
+import pytest
+import sympy
+
+import exactboard as eb
+from tests.support import DATA, R, cases, noted, refused
+
+
+@pytest.mark.parametrize("case", cases("files-2/answers.json"), ids=lambda case: case["file"])
+def test_an_ordinary_file(case):
+    def ask():
+        return noted(DATA / "files-2" / case["file"], **case.get("rules", {})).ask(case["ask"])
+
+    if "refused" in case:
+        with refused(*case["refused"]):
+            ask()
+    else:
+        assert ask() == R(case["answer"])
+
+
+# Each table holds this chain on the states dry, wet and over.
+MATRIX = sympy.Matrix([[R(1, 2), R(3, 10), R(1, 5)], [R(1, 10), R(3, 5), R(3, 10)], [0, 0, 1]])
+A, B, C = "0.5,0.3,0.2", "0.1,0.6,0.3", "0,0,1"
+NAMES = "dry,wet,over"
+EDGES = [
+    ("dry", "dry", "0.5", 5),
+    ("dry", "wet", "0.3", 3),
+    ("dry", "over", "0.2", 2),
+    ("wet", "dry", "0.1", 2),
+    ("wet", "wet", "0.6", 12),
+    ("wet", "over", "0.3", 6),
+]
+
+
+def table(header, row="{name},{entries}"):
+    pairs = enumerate(zip(NAMES.split(","), (A, B, C), strict=True))
+    return "\n".join([header, *(row.format(i=i, name=x, entries=y) for i, (x, y) in pairs)])
+
+
+def affixed(row, column):
+    header = "," + ",".join(column.format(name) for name in NAMES.split(","))
+    return table(header, row.format("{name}") + ",{entries}")
+
+
+def edges(header, row="{0},{1},{2}"):
+    return "\n".join([header, *(row.format(*edge, i=i) for i, edge in enumerate(EDGES))])
+
+
+TABLES = [
+    affixed("From_{}", "To_{}"),
+    affixed("from {}", "to {}"),
+    affixed("{}", "P({})"),
+    affixed("{}", "→ {}"),
+    affixed("from {}", "to {}").replace(",", "From,", 1),
+    affixed("{} (today)", "{} (tomorrow)"),
+    affixed("Current: {}", "Next: {}"),
+    affixed("From {}", "To {}").replace(",", " | "),
+    table(f",To,,\nFrom,{NAMES}"),
+    table(f",Next state,Next state,Next state\nState,{NAMES}"),
+    table(f",,To,,\n,,{NAMES}", ",{name},{entries}").replace("\n,dry,0", "\nFrom,dry,0"),
+    table(f",,To,To,To\n,,{NAMES}", "From,{name},{entries}"),
+    table(f"after,{NAMES}\nbefore,,,"),
+    table(f",{NAMES}\n,Dry day,Wet day,The end"),
+    table(f",0,1,2\n,{NAMES}"),
+    table(f"state,{NAMES}\nunit,%,%,%"),
+    table(f"state,{NAMES}\n,(prob.),(prob.),(prob.)"),
+    table(f"{NAMES}\n[-],[-],[-]", "{entries}"),
+    table(f"2024-03-31\n,{NAMES}"),
+    table(f"31/03/2024,,,\n{NAMES},", "{entries},"),
+    table(f"2024,,,\n,{NAMES}"),
+    table(f"3\n{NAMES}", "{entries}"),
+    table(f"Author,A. Markov\nRows,3\n\n,{NAMES}"),
+    table(f"Author:,A. Markov\n{NAMES}", "{entries}"),
+    table(f"Weather, by day\n,{NAMES}") + "\nSource: a survey, 2020\nSee also, the notes",
+    table(f"{NAMES},state", "{entries},{name}"),
+    table(f"{NAMES},", "{entries},{name}"),
+    table("", "{entries},{name}"),
+    table(f"state,{NAMES}", ",{entries}"),
+    table(f",state,{NAMES}", "{i},{name},{entries}"),
+    table(f"No.,state,{NAMES}", "{i},{name},{entries}"),
+    table(f"state,description,{NAMES}", "{name},Some words,{entries}"),
+    table(f",{NAMES},Total", "{name},{entries},1"),
+    table(f",{NAMES},Summe,n", "{name},{entries},1,4{i}"),
+    table(f",{NAMES},", "{name},{entries},1"),
+    table(f",{NAMES},,checked by", "{name},{entries},,nobody"),
+    table(f",{NAMES}") + "\nTotal,0.6,0.9,1.5",
+    table(f",{NAMES},Total", "{name},{entries},1") + "\nTotal,0.6,0.9,1.5,3",
+    table(",To_dry,To_wet,To_over,Sum", "From_{name},{entries},1"),
+    table(f",{NAMES}").replace("0,0,1", "–,—,1"),
+    table(f",{NAMES}").replace("0,0,1", "-,-,1").replace(",", " "),
+    table(f"after,{NAMES}\nbefore").replace(",", "   "),
+    f"a = 0.3\n,{NAMES}\ndry,0.8-a,a,0.2\nwet,0.1,2a,a\nover,{C}",
+    ",From dry,From wet,From over\nTo dry,.5,.1,0\nTo wet,.3,.6,0\nTo over,.2,.3,1",
+    edges("source_node,target_node,prob"),
+    edges("fromState,toState,transitionProbability"),
+    edges("next_rating,rating,share", "{1},{0},{2}"),
+    edges("share,destination,origin", "{2},{1},{0}"),
+    edges("id,from,to,days,share", "{i},{0},{1},2.5,{2}"),
+    edges("start_date,end_date,from_state,to,p", "2024-01-02,2024-01-03,{0},{1},{2}"),
+    edges("Zustand,Folgezustand,Tage,Anteil", "{0},{1},{3},{2}"),
+    edges(",from,to,p", "{i},{0},{1},{2}"),
+    edges("from,to,p,remark", "{0},{1},{2},"),
+    edges("Weather\n2024-03-31\nfrom,to,probability"),
+    edges("States,,Numbers\nfrom,to,probability"),
+    edges("from,to,probability\n,,(0 to 1)"),
+    edges("from,to,probability\nname,name,-"),
+    edges("from,to,probability\n#dry,over,1"),
+    edges("#old,dry,1"),
+    edges("from,to,p")
+    .replace("\ndry,wet", "\n,wet")
+    .replace("\ndry,o", "\n,o")
+    .replace("\nwet,wet", "\n,wet")
+    .replace("\nwet,o", "\n,o"),
+]
+
+
+@pytest.mark.parametrize("text", TABLES)
+def test_one_chain_in_every_layout(text):
+    chain = noted(text)
+    assert (chain.states, chain.matrix) == (NAMES.split(","), MATRIX)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        edges("src,dst,trips", "{0},{1},{3}"),
+        edges("from_stage,to_stage,mean_days,case_count", "{0},{1},1.5,{3}"),
+        edges("caller,callee,calls", "{0},{1},{3}"),
+        edges("from;to;count", "{0};{1};{3}000"),
+        edges("from;to;count", "{0};{1};{3} 000"),
+        f"state,{NAMES}\ndry,5,3,2\nwet,2,12,6",
+        f";{NAMES};\ndry;1.250;0.750;0.5\nwet;1;6;3".replace(",", ";"),
+    ],
+)
+def test_counts_in_every_layout(text):
+    chain = noted(text, normalize=True)
+    assert (chain.states, chain.matrix) == (NAMES.split(","), MATRIX)
+
+
+@pytest.mark.parametrize(
+    ("text", "states"),
+    [
+        (
+            ",Next Phase 0,Next Phase 1\nCurrent Phase 0,0,1\nCurrent Phase 1,1,0",
+            ["Phase 0", "Phase 1"],
+        ),
+        (",to_1,to_2\nfrom_1,0,1\nfrom_2,1,0", [1, 2]),
+        ("j  3  5\ni\n3  0  1\n5  1  0", [3, 5]),
+        ("Start,End\n0,1\n1,0", ["Start", "End"]),
+        (
+            "           Very good  Bad\nVery good          0    1\nBad                1    0",
+            ["Very good", "Bad"],
+        ),
+        (",#1,#2\n#1,0,1\n#2,1,0", ["#1", "#2"]),
+        ("2\n0 1\n1 0", [0, 1]),
+        (",18-24,25+\n18-24,0,1\n25+,1,0", ["18-24", "25+"]),
+    ],
+)
+def test_the_states_names(text, states):
+    chain = noted(text)
+    assert (chain.states, chain.matrix.tolist()) == (states, [[0, 1], [1, 0]])
+
+
+def test_headings_settle_the_direction_where_sums_cannot():
+    turned = "from  a  b  c\nto\na  0  0  1\nb  1  0  0\nc  0  1  0"
+    assert noted(turned).after(1)["b"] == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "rules"),
+    [
+        ("20\n3 11\n14 4", {}),
+        ("20,\n3,11\n14,4", {}),
+        ("20\nfrom,to\n3,11\n14,4", {}),
+        ("squares = 20\nfrom to\n3 11\n14 4", {}),
+        ("2\n3 11\n14 4", {"squares": 20}),
+        ("ladder 3 11\nsnake 14 4", {"squares": 20}),
+        ("type,start,end,n\nladder,3,11,8\nsnake,14,4,10", {"squares": 20}),
+        ("Feld;Ziel\n3;11\n14;4", {"squares": 20}),
+        ("from to\n#2 9\n3 11\n14 4", {"squares": 20}),
+    ],
+)
+def test_one_board_in_every_layout(text, rules):
+    assert noted(text, **rules).matrix == eb.analyze(eb.Track(20, jumps={3: 11, 14: 4})).matrix
+
+
+@pytest.mark.parametrize(
+    "date", ["4-Mar", "Mar-04", "04. Mrz", "4-mars", "3/4/2026", "2026-03-04", "04.03.26", "3月4日"]
+)
+@pytest.mark.parametrize("form", [",a,b\na,{},1/4\nb,0,1", "{},1/4\n0,1", "from,to,p\na,b,{}"])
+def test_a_date_is_no_formula(form, date):
+    with refused("date", date):
+        eb.analyze(form.format(date))
+
+
+@pytest.mark.parametrize(
+    ("text", "rules", "words"),
+    [
+        (f"sunny,cloudy,rain\n{A}\n{B}", {}, ["'sunny'", "3 states"]),
+        (f"a,b,c\n{A}\n{B}", {}, ["3 states"]),
+        (f"S1,S2,S3\n{A}\n{B}", {"normalize": True}, ["3 states"]),
+        (f"[sunny,cloudy,rain;{A};{B}]", {}, ["3 states"]),
+        ("A,0.5,0.5\nB,0,1\nC,1,0", {}, ["'A'", "3 states"]),
+        (",a,b\na,0.5,tbd\nb,0,1", {}, ["'tbd'", "word"]),
+        (",a,b\na,5,none\nb,none,1", {"normalize": True}, ["'none'", "word"]),
+        ("\ta\tb\na\t1.200\t300\nb\t0\t5", {"normalize": True}, ["'1.200'", "thousands"]),
+        ("from;to;n\na;b;12.500\na;a;0,5", {"normalize": True}, ["'12.500'", "thousands"]),
+        ("from,to,days,cost\na,b,2,3\nb,a,4,5", {"normalize": True}, ["'days'", "'cost'"]),
+        (",a,b,Summe\na,1,3,4\nb,2,2,4", {"normalize": True}, ["'Summe'", "sums"]),
+        (",a,b,\na,1,3,4\nb,2,2,4", {"normalize": True}, ["Remove it"]),
+        (",a,b\na,0.5,0.5\n,0,1", {}, ["no name"]),
+        ("[0.71 0.18; 0.28 0.82]", {}, ["orientation=columns"]),
+        ("[71 18; 28 82]", {}, ["orientation=columns"]),
+        (",0,1\n0,0.5,0.5\n1,0,0", {}, ["names on both sides", "no names", "corner"]),
+    ],
+)
+def test_a_misreading_is_refused(text, rules, words):
+    with refused(*words):
+        eb.analyze(text, **rules)
+
+
+def test_advice_about_columns_leads_to_their_chain():
+    text = "[0.71 0.18; 0.28 0.82]"
+    assert eb.analyze(text, orientation="columns", normalize=True).after(1)[1] == R(28, 99)
+    assert "orientation=columns" in noted(text, normalize=True).notes[0]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a,start,1\nstart,end,1\nend,end,1",
+        "state,a,b,End\na,0,1,0\nb,0,0,1",
+        "from,to,n\nR,N,1\nN,S,1",
+    ],
+)
+def test_states_that_are_named_like_headings(text):
+    assert noted(text).length.mean == 2
