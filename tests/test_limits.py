@@ -8,6 +8,7 @@ from contextlib import suppress
 import pytest
 
 import exactboard as eb
+from exactboard.games.rules.ruleset import rule_names
 from tests.support import ROOT, refused
 
 resource = pytest.importorskip("resource")
@@ -16,6 +17,7 @@ ATTEMPTS = """
 import itertools
 
 import exactboard as eb
+from exactboard.games.rules.ruleset import rule_names
 
 game = eb.analyze("chutes-and-ladders")
 wide = eb.Track(squares=3000)
@@ -129,7 +131,7 @@ def test_a_limit_on_the_command_line_may_have_an_exponent(command):
 @pytest.mark.parametrize("kind", [eb.Track, eb.Loop])
 @pytest.mark.parametrize("number", [10**5000, -(10**5000)], ids=["high", "low"])
 def test_any_rule_may_be_given_a_number_too_long_for_python_to_print(kind, number):
-    for rule in kind._rule_names():
+    for rule in rule_names(kind):
         for value in number, [number], {number: 1}, {1: number}:
             with suppress(eb.ExactboardError):
                 board = eb.analyze(kind(squares=9), limits={"states": 99}, **{rule: value})

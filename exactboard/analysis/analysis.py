@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -20,11 +20,11 @@ from exactboard.analysis.lengths.length import Length
 from exactboard.analysis.lengths.race import Race, race, seats
 from exactboard.analysis.queries.interpreter import Interpreter, parsed
 from exactboard.analysis.shortest import ShortestWins
+from exactboard.analysis.view import ModelView
 from exactboard.errors import ExactboardError, ExactboardWarning, located
 from exactboard.formats.load import load
 from exactboard.formats.spec import ModelSpec
-from exactboard.games.chain import Chain
-from exactboard.games.compiled import CompiledModel, Start
+from exactboard.games.compiled import Start
 from exactboard.games.rules.overrides import idle_changes
 from exactboard.limits import Limits, as_limits
 from exactboard.notation.html import html_table
@@ -35,17 +35,6 @@ from exactboard.notation.table import Table
 
 if TYPE_CHECKING:
     import networkx as nx
-
-_ENDLESS = "A turn can go on for ever. Once it can't end, each roll counts as a turn."
-
-
-@dataclass(frozen=True)
-class View:
-    """How a model is looked at: from where, by which step, and on which conditions."""
-
-    start: Start | None
-    by_roll: bool = False
-    conditions: tuple[tuple[object, ...], ...] = ()
 
 
 def analyze(
@@ -66,21 +55,18 @@ def analyzed(
 ) -> Analysis:
     """Do what `analyze` does, with the rules in a table."""
     if isinstance(model, Analysis):
-        analysis = model._changed(rules, as_limits(limits or model._limits))
-        told = model._compiled.model.notes
+        before = view_of(model)
+        view, told = (
+            before.with_rules(rules, as_limits(limits or before.limits)),
+            before.model.notes,
+        )
     else:
         with as_limits(limits):
-            analysis, told = analysis_of(load(model, rules)), ()
-    for note in *analysis._compiled.model.notes, *idle_changes(analysis._spec.rules, rules):
+            view, told = ModelView.of(load(model, rules)), ()
+    for note in *view.model.notes, *idle_changes(view.spec.rules, rules):
         if note not in told:
             warnings.warn(note, ExactboardWarning, stacklevel=3)
-    return analysis
-
-
-def analysis_of(source: ModelSpec) -> Analysis:
-    """Return the analysis of a model that has been read, and warn of nothing."""
-    compiled = source.compiled()
-    return Analysis(source, compiled, View(compiled.usual_start))
+    return Analysis(view)
 
 
 def as_analysis(model: Any) -> Analysis:
@@ -95,21 +81,22 @@ class Analysis(Record):
     or a roll in the view `by_roll`.
     """
 
-    def __init__(self, source: ModelSpec, compiled: CompiledModel, view: View) -> None:
-        self._spec, self._compiled, self._view = source, compiled, view
+    def __init__(self, view: ModelView) -> None:
+        self._view, self._limits = view, view.limits
         self._races: dict[object, Race] = {}
 
     def __repr__(self) -> str:
-        model, view = self._compiled.model, self._view
+        model, view = self._view.model, self._view
         steps = "by roll" if view.by_roll else "by turn"
         return f"<Analysis of {model.game.name!r}, {steps}{', given' if view.conditions else ''}>"
 
     def _repr_html_(self) -> str:
-        small = len(self._chain.order) <= 200
+        small = len(self._view.chain.order) <= 200
         return html_table([repr(self)[1:-1]], []) + (self.matrix._repr_html_() if small else "")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restored, (self._spec, self._limits, self._view)
+        view = self._view
+        return _restored, (view.spec, view.limits, View(view.start, view.by_roll, view.conditions))
 
     def ask(self, question: str) -> Any:
         """Answer a question that is written as text. It is interpreted, never executed.
@@ -118,12 +105,12 @@ class Analysis(Record):
         1
         """
         with parsed(question) as tree:
-            return self._interpreter.value(tree)
+            return interpreter_of(self).value(tree)
 
     @property
     def notes(self) -> list[str]:
         """What was mended or assumed in reading the model."""
-        return [*self._compiled.model.notes, *([_ENDLESS] if self._unconditioned.endless else [])]
+        return self._view.notes
 
     # Views
 
@@ -135,7 +122,7 @@ class Analysis(Record):
     def starting_at(self, where: Any) -> Analysis:
         """Return the view from another square, or from a mapping of squares to probabilities."""
         with located("starting_at"):
-            return self._with(start=self._compiled.start_at(where))
+            return self._with(start=self._view.compiled.start_at(where))
 
     def given(self, *outcomes: Any) -> Analysis:
         """Return the view on condition that play ends on one of these squares, or ends at all."""
@@ -149,12 +136,12 @@ class Analysis(Record):
 
         Edges have `roll`, `probability`, `events`, `amounts` and `ends_turn`.
         """
-        return self._chain.multigraph()
+        return self._view.chain.multigraph()
 
     @property
     def states(self) -> list[Any]:
         """The states that steps begin and end in, in the order of `matrix`."""
-        return self._chain.states_of(self._chain.step_boundaries)
+        return self._view.chain.states_of(self._view.chain.step_boundaries)
 
     @property
     def matrix(self) -> sympy.Matrix:
@@ -164,12 +151,12 @@ class Analysis(Record):
     @property
     def transient(self) -> list[Any]:
         """The states that play is sure to leave for good."""
-        return self._chain.states_of(self._chain.transient)
+        return self._view.chain.states_of(self._view.chain.transient)
 
     @property
     def absorbing(self) -> list[Any]:
         """The states where play has finished. One where it is merely stuck is in `traps`."""
-        return self._chain.states_of(self._chain.finished)
+        return self._view.chain.states_of(self._view.chain.finished)
 
     @property
     def fundamental(self) -> sympy.Matrix:
@@ -184,7 +171,7 @@ class Analysis(Record):
     @property
     def is_absorbing(self) -> bool:
         """Whether play can finish from every state."""
-        return len(self._chain.can_finish) == len(self._chain.matrix)
+        return len(self._view.chain.can_finish) == len(self._view.chain.matrix)
 
     @property
     def is_irreducible(self) -> bool:
@@ -194,7 +181,7 @@ class Analysis(Record):
     @cached_property
     def is_reversible(self) -> bool:
         """Whether some distribution that leaves no state out is in detailed balance."""
-        return structure.is_reversible(self._chain)
+        return structure.is_reversible(self._view.chain)
 
     @cached_property
     def period(self) -> sympy.Integer:
@@ -206,44 +193,44 @@ class Analysis(Record):
     @cached_property
     def ends(self) -> sympy.Expr:
         """The chance that play ever finishes."""
-        return outcomes.ends(self._chain)
+        return outcomes.ends(self._view.chain)
 
     @property
     def traps(self) -> list[Any]:
         """The squares that play can reach and can't finish from."""
-        return outcomes.traps(self._chain)
+        return outcomes.traps(self._view.chain)
 
     @cached_property
     def outcomes(self) -> Table:
         """The chance of finishing on each final square."""
-        return outcomes.outcomes(self._chain)
+        return outcomes.outcomes(self._view.chain)
 
     def reaches(self, *squares: Any) -> sympy.Expr:
         """Return the chance of ever standing on one of these squares."""
-        return outcomes.reaches(self._chain, squares)
+        return outcomes.reaches(self._view.chain, squares)
 
     @cached_property
     def length(self) -> Length:
         """The distribution of the game's length."""
-        if condition := self._chain.condition:
+        if condition := self._view.chain.condition:
             return Length(ConditionalLength(condition))
-        return Length(AbsorptionTime(self._chain.solutions.chain))
+        return Length(AbsorptionTime(self._view.chain.solutions.chain))
 
     def time_to(self, *squares: Any) -> Length:
         """Return the steps until one first ends on one of these squares; 0 if play starts there."""
-        return passage.time_to(self._chain, squares)
+        return passage.time_to(self._view.chain, squares)
 
     @cached_property
     def return_time(self) -> Length:
         """The steps until one first ends on the starting square again."""
-        return passage.return_time(self._chain)
+        return passage.return_time(self._view.chain)
 
     # Sums and shares
 
     @cached_property
     def visits(self) -> Table:
         """The expected number of steps that begin on each square."""
-        return rewards.visits(self._chain)
+        return rewards.visits(self._view.chain)
 
     def total(self, what: str | Mapping[Any, Any]) -> sympy.Expr:
         """Return the expected sum of rewards over a game.
@@ -257,7 +244,7 @@ class Analysis(Record):
         >>> analyze(game).total("pts"), analyze(game).total({"pts": 2, 1: -10})
         (21, 32)
         """
-        return rewards.total(self._chain, what)
+        return rewards.total(self._view.chain, what)
 
     def rate(self, what: str | Mapping[Any, Any]) -> sympy.Expr:
         """Return the long-run sum of rewards for each step.
@@ -268,7 +255,7 @@ class Analysis(Record):
         >>> analyze("[1/2 1/2; 1 0]").rate({1: 6})
         2
         """
-        return rewards.rate(self._chain, what)
+        return rewards.rate(self._view.chain, what)
 
     def discounted(self, what: str | Mapping[Any, Any], factor: Any) -> sympy.Expr:
         """Return the expected sum of rewards, with step k (from 0) weighted by factorᵏ.
@@ -280,7 +267,7 @@ class Analysis(Record):
         >>> analyze("[0 1; 1 0]").discounted({1: 1}, "1/2")
         4/3
         """
-        return rewards.discounted(self._chain, what, factor)
+        return rewards.discounted(self._view.chain, what, factor)
 
     def accumulated(self, what: str | Mapping[Any, Any]) -> Accumulated:
         """Return the distribution of the sum of rewards over a game, whose mean is `total`.
@@ -292,103 +279,103 @@ class Analysis(Record):
         >>> chutes.median, chutes.shortest
         (3, 0)
         """
-        return Accumulated(RewardSum(rewards.Rewards.of(self._chain, what)))
+        return Accumulated(RewardSum(rewards.Rewards.of(self._view.chain, what)))
 
     @cached_property
     def rolls_per_turn(self) -> sympy.Expr:
         """Rolls for each turn, in the long run; mean over mean in a game that ends."""
-        return rewards.rolls_per_turn(self._with(by_roll=False)._chain)
+        return rewards.rolls_per_turn(self._view.replaced(by_roll=False).chain)
 
     def after(self, n: Any) -> Table:
         """Return the chance of standing on each square after n steps, where n may be a symbol."""
-        return position.after(self._chain, n)
+        return position.after(self._view.chain, n)
 
     @cached_property
     def long_run(self) -> Table:
         """The long-run share of steps that end on each square, from the start."""
-        return position.long_run(self._chain)
+        return position.long_run(self._view.chain)
 
     @cached_property
     def stationary(self) -> Table:
         """The stationary distribution, if there is just one."""
-        return position.stationary(self._chain)
+        return position.stationary(self._view.chain)
 
     # Rolls
 
     @cached_property
     def dice(self) -> Table:
         """The chance of each total."""
-        return dice_totals(self._unconditioned)
+        return dice_totals(self._view.unconditioned)
 
     def sequence(self, *rolls: Any) -> sequences.Played:
         """Play these rolls. Each is a total, or the dice in order, as `(2, 2)` is."""
-        return sequences.sequence(self._unconditioned, rolls, self._chain.condition)
+        return sequences.sequence(self._view.unconditioned, rolls, self._view.chain.condition)
 
     def always(self, *rolls: Any) -> sequences.Repeated:
         """Play this pattern of rolls over and over."""
-        return sequences.always(self._unconditioned, rolls, self._chain.condition)
+        return sequences.always(self._view.unconditioned, rolls, self._view.chain.condition)
 
     @cached_property
     def shortest_wins(self) -> ShortestWins:
         """The roll sequences that win in the fewest steps."""
-        return ShortestWins(self._chain)
+        return ShortestWins(self._view.chain)
 
     def race(self, players: int | Iterable[Any]) -> Race:
         """Return the race of independent players: a number of them, or their start squares."""
         if self._view.conditions:
             raise ExactboardError("A race has no condition, as its players end apart. Drop given.")
-        starts = seats(players, self._compiled, self._view.start)
+        starts = seats(players, self._view.compiled, self._view.start)
         if starts not in self._races:
-            chains = {start: self._with(start=start)._chain for start in dict.fromkeys(starts)}
+            chains = {
+                start: self._view.replaced(start=start).chain for start in dict.fromkeys(starts)
+            }
             self._races[starts] = race([chains[start] for start in starts])
         return self._races[starts]
 
     # What the answers share
 
     def _with(self, **changes: Any) -> Analysis:
-        view = replace(self._view, **changes)
-        with self._limits:
-            return self if view == self._view else Analysis(self._spec, self._compiled, view)
-
-    def _changed(self, rules: Mapping[str, Any], limits: Limits | None = None) -> Analysis:
-        """Return the same view of the model under other rules."""
-        with limits or self._limits:
-            fresh = analysis_of(self._spec.changed(rules))
-            usual = "start" in rules or self._view.start == self._compiled.usual_start
-            start = fresh._view.start if usual else fresh._compiled.start_at(self._view.start)
-        return fresh._with(**{**vars(self._view), "start": start})
-
-    @property
-    def _interpreter(self) -> Interpreter:
-        return Interpreter(self, lambda: self._unconditioned.all_symbols)
-
-    @cached_property
-    def _unconditioned(self) -> Chain:
-        """The chain on no condition."""
-        with self._limits:
-            chain = Chain.of(self._compiled, self._view.start, by_roll=self._view.by_roll)
-        if chain.endless:
-            warnings.warn(_ENDLESS, ExactboardWarning, stacklevel=2)
-        return chain
-
-    @cached_property
-    def _chain(self) -> Chain:
-        chain, conditions = self._unconditioned, self._view.conditions
-        return chain.conditioned(outcomes.condition(chain, conditions)) if conditions else chain
+        view = self._view.replaced(**changes)
+        return self if view is self._view else Analysis(view)
 
     @cached_property
     def _matrix(self) -> sympy.Matrix:
-        return structure.matrix(self._chain)
+        return structure.matrix(self._view.chain)
 
     @cached_property
     def _fundamental(self) -> sympy.Matrix:
-        return structure.fundamental(self._chain)
+        return structure.fundamental(self._view.chain)
 
     @cached_property
     def _classes(self) -> list[structure.CommunicatingClass]:
-        return structure.classes(self._chain)
+        return structure.classes(self._view.chain)
 
 
-def _restored(source: ModelSpec, limits: Limits, view: View) -> Analysis:
+def view_of(analysis: Analysis) -> ModelView:
+    """Return the view behind an analysis, for the package's own use."""
+    return analysis._view  # noqa: SLF001
+
+
+def in_turns(analysis: Analysis) -> Analysis:
+    """Return the analysis in which each turn is a step: the inverse of `by_roll`."""
+    view = view_of(analysis)
+    return Analysis(view.replaced(by_roll=False)) if view.by_roll else analysis
+
+
+def interpreter_of(analysis: Analysis) -> Interpreter:
+    """Return the interpreter of questions about an analysis."""
+    return Interpreter(analysis, lambda: view_of(analysis).unconditioned.all_symbols)
+
+
+@dataclass(frozen=True)
+class View:
+    """The part of a `ModelView` that a pickle holds besides the spec and the limits."""
+
+    start: Start | None
+    by_roll: bool = False
+    conditions: tuple[tuple[object, ...], ...] = ()
+
+
+def _restored(spec: ModelSpec, limits: Limits, view: View) -> Analysis:
     with limits:
-        return Analysis(source, source.compiled(), view)
+        return Analysis(ModelView.of(spec).replaced(**vars(view)))

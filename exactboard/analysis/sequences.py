@@ -50,7 +50,7 @@ class Played(Record):
 class Repeated(Played):
     """What came of a pattern of rolls, repeated until play finished or came round again."""
 
-    _shown = (*Played._shown, "cycle")
+    _shown = ("finishes", "turns", "probability", "path", "cycle")
 
     def __init__(self, token: _Token, chance: Scalar, lap: int) -> None:
         super().__init__(token, chance)
@@ -60,6 +60,11 @@ class Repeated(Played):
     def cycle(self) -> list[Hashable]:
         """The squares that play goes round for ever; empty if it finishes."""
         return self._path[-self._lap - 1 : -1]
+
+
+def sources_of(played: Played) -> list[int]:
+    """Return the node that each roll was made from."""
+    return played._sources  # noqa: SLF001
 
 
 class _Token:

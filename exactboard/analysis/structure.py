@@ -53,6 +53,11 @@ class CommunicatingClass(Record):
         return class_stationary(self._chain, self._nodes)
 
 
+def nodes_of(members: CommunicatingClass) -> NodeSet:
+    """Return the nodes of a class."""
+    return members._nodes  # noqa: SLF001
+
+
 def classes(chain: Chain) -> list[CommunicatingClass]:
     """Return the communicating classes, in the order of their first states."""
     found = {min(nodes): nodes for nodes in chain.classes_of(chain.step_boundaries)}

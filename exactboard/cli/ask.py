@@ -59,6 +59,7 @@ def ask(
     bounds: Bounds = None,
 ) -> None:
     """Answer questions exactly, with decimals beside the fractions."""
+    from exactboard.analysis.analysis import view_of
     from exactboard.notation.latex import latex
     from exactboard.present import answers
 
@@ -70,7 +71,7 @@ def ask(
     for question in questions:
         answer = analysis.ask(question)
         with located(f"In {quoted(question)}"):
-            _require_printable(answer, analysis._limits)
+            _require_printable(answer, view_of(analysis).limits)
             if as_json:
                 objects.append(answers.as_json(question, answer, digits))
             elif as_latex:

@@ -37,6 +37,7 @@ def plot(
     bounds: Bounds = None,
 ) -> None:
     """Draw the board, the length, the long run or the state diagram."""
+    from exactboard.analysis.analysis import Analysis, view_of
     from exactboard.formats.pasted.literals import split
     from exactboard.present.pictures.plot import plot
 
@@ -45,5 +46,5 @@ def plot(
     sets = {"; ".join(settings or ["usual rules"]): analysis}
     for changes in versus or ():
         with located(f"--versus {quoted(changes)}"):
-            sets[changes] = analysis._changed(rules_of(split(changes, ";")))
+            sets[changes] = Analysis(view_of(analysis).with_rules(rules_of(split(changes, ";"))))
     plot(sets, kind, output, shade=shade, after=after, groups=groups, top=top)

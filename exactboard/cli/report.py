@@ -21,12 +21,13 @@ def report(
     bounds: Bounds = None,
 ) -> None:
     """Tell what a person wants to know about a game or a chain."""
-    from exactboard.present.reports.report import report
+    from exactboard.present.reports.report import contents, report
     from exactboard.present.reports.terminal import render
 
-    found = report(open_model(model, settings, bounds), output)
+    analysis = open_model(model, settings, bounds)
     if output is not None:
+        report(analysis, output)
         return
     width = min(max(shutil.get_terminal_size().columns, 40), 100)
     bold = bool(sys.stdout and sys.stdout.isatty()) and not os.environ.get("NO_COLOR")
-    emit(render(found._title, found._sections, width, bold=bold))
+    emit(render(*contents(analysis), width, bold=bold))

@@ -50,7 +50,7 @@ def sweep(
     from exactboard.present.export import save
     from exactboard.present.pictures.plot import plot
     from exactboard.present.reports.tables import sweep_csv, sweep_json
-    from exactboard.studies.sweeps.sweep import require_column, sweep
+    from exactboard.studies.sweeps.sweep import require_column, sweep, sweep_text
 
     form = _form(as_csv, as_json, output)
     if sort is not None:
@@ -65,7 +65,7 @@ def sweep(
     writers = {
         "csv": lambda: sweep_csv(table, digits).rstrip("\n"),
         "json": lambda: json.dumps(sweep_json(table, digits), indent=2),
-        "text": lambda: table._text(digits),
+        "text": lambda: sweep_text(table, digits),
     }
     if form == "picture":
         plot(table, path=output)

@@ -19,13 +19,14 @@ from exactboard.games.loop.loop import Loop
 from exactboard.games.model import Model
 from exactboard.games.rules.fields import plain, require_known, several, words
 from exactboard.games.rules.overrides import overridden
+from exactboard.games.rules.ruleset import rule_names
 from exactboard.games.track.jumps import JUMP_RULES
 from exactboard.games.track.track import Track
 from exactboard.limits import in_force
 
 _RULES = {
-    "track": Track._rule_names(),
-    "loop": Loop._rule_names(),
+    "track": rule_names(Track),
+    "loop": rule_names(Loop),
     "game": ("start", "dice", "values", "name"),
     "matrix": MATRIX_RULES,
 }

@@ -53,7 +53,7 @@ def is_distribution(value: object) -> TypeGuard[Distribution]:
 
 def chances_of(distribution: Distribution) -> Mapping[Hashable, Scalar]:
     """Return a distribution's probabilities as scalars."""
-    return distribution._chances
+    return distribution._chances  # noqa: SLF001
 
 
 def checked_chances(

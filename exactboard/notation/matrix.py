@@ -26,13 +26,6 @@ class NamedMatrix(sympy.Matrix):  # type: ignore[misc]
         named._names = names
         return named
 
-    def _place_of(self, name: str) -> int:
-        if name not in self._names:
-            raise ExactboardError(
-                f"It has no state {quoted(name)}. {suggestion(name, self._names)}"
-            )
-        return self._names.index(name)
-
     def _repr_html_(self) -> str | None:
         if not self._is_named():
             return None
@@ -46,3 +39,11 @@ class NamedMatrix(sympy.Matrix):  # type: ignore[misc]
 
     def _is_named(self) -> bool:
         return bool(self._names) and self.shape == (len(self._names),) * 2
+
+
+def index_of(matrix: NamedMatrix, name: str) -> int:
+    """Return the row, which is also the column, of the state with this name."""
+    names = matrix._names  # noqa: SLF001
+    if name not in names:
+        raise ExactboardError(f"It has no state {quoted(name)}. {suggestion(name, names)}")
+    return names.index(name)

@@ -35,7 +35,7 @@ class Record(KeepsLimits):
 
 def fields_of(record: Record) -> dict[str, Any]:
     """Return the parts that sum a result up."""
-    return {name: getattr(record, name) for name in record._shown}
+    return {name: getattr(record, name) for name in record._shown}  # noqa: SLF001
 
 
 def _brief(value: object) -> str:

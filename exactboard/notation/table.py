@@ -18,7 +18,7 @@ from exactboard.expressions.answers import linear_combination, root
 from exactboard.expressions.reading import scalar
 from exactboard.limits import KeepsLimits
 from exactboard.notation.html import html_table
-from exactboard.notation.layout import Places
+from exactboard.notation.layout import Layout, Places
 from exactboard.notation.numbers import decimal, shortened, with_decimal
 
 _MOST_ROWS = 50
@@ -163,6 +163,11 @@ class Table(KeepsLimits, Mapping[Hashable, sympy.Expr]):
             raise ExactboardError(f"top needs a whole number, 0 or more, not {quoted(k)}.")
         require_no_symbols({s.name for x in self.values() for s in x.free_symbols}, "The ranking")
         return sorted(self.items(), key=operator.itemgetter(1), reverse=True)[:k]
+
+
+def layout_of(table: Table) -> Layout:
+    """Return the squares that a table is keyed by, with their names and groups."""
+    return table._places.layout  # noqa: SLF001
 
 
 def sum_over(values: Vector, nodes: Iterable[int]) -> sympy.Expr:

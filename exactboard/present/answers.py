@@ -11,7 +11,7 @@ from exactboard.errors import ExactboardError, printable
 from exactboard.expressions.enclosure import Enclosure, narrowed
 from exactboard.notation.numbers import decimal, text, with_decimal
 from exactboard.notation.record import Record, fields_of
-from exactboard.notation.table import Table
+from exactboard.notation.table import Table, layout_of
 
 
 def opened(answer: Any) -> Any:
@@ -74,7 +74,7 @@ def as_lines(answer: Any, digits: int) -> list[str]:
     >>> as_lines({"a": sympy.Rational(1, 3), "b": True}, digits=3)
     ['a  1/3 ≈ 0.333', 'b  true']
     """
-    label: Any = answer._places.layout.label if isinstance(answer, Table) else text
+    label: Any = layout_of(answer).label if isinstance(answer, Table) else text
     value = opened(answer)
     if isinstance(value, sympy.MatrixBase):
         return [printable(text(row)) for row in value.tolist()] or ["[]"]

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
-from exactboard.analysis.analysis import Analysis, as_analysis
+from exactboard.analysis.analysis import Analysis, as_analysis, view_of
 from exactboard.errors import ExactboardError, listed, quoted
 from exactboard.formats.disk import write_whole
 from exactboard.formats.writers.drn import write_drn
@@ -31,10 +31,13 @@ def export(model: Any, path: str | os.PathLike[str]) -> None:
     The suffix chooses the format: `.csv`, `.tex`, `.drn`, `.graphml` or `.dot`.
     """
     writer, analysis = by_suffix(path, _WRITERS), as_analysis(model)
-    chain, limits = listing(analysis._chain), analysis._limits
-    if writer is write_csv and 2 * len(chain.names) ** 2 > limits.bytes:
-        raise limits.refusal("bytes", "The full matrix is too large for CSV, though not for .drn")
-    save(analysis, path, writer(chain).encode())
+    view = view_of(analysis)
+    with view.limits as limits:
+        chain = listing(view.chain)
+        if writer is write_csv and 2 * len(chain.names) ** 2 > limits.bytes:
+            cause = "The full matrix is too large for CSV, though not for .drn"
+            raise limits.refusal("bytes", cause)
+        save(analysis, path, writer(chain).encode())
 
 
 def by_suffix(path: str | os.PathLike[str], choices: Mapping[str, Choice]) -> Choice:
@@ -49,4 +52,4 @@ def by_suffix(path: str | os.PathLike[str], choices: Mapping[str, Choice]) -> Ch
 
 def save(analysis: Analysis, path: str | os.PathLike[str], data: bytes) -> None:
     """Write a file whole, and never over one that the model came from."""
-    write_whole(Path(path), data, never=analysis._spec.files)
+    write_whole(Path(path), data, never=view_of(analysis).spec.files)

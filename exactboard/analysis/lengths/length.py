@@ -151,4 +151,4 @@ class Length(Record):
 
 def law_of(length: Length) -> Law:
     """Return the distribution behind a length, for the package's own use."""
-    return length._law
+    return length._law  # noqa: SLF001

@@ -16,7 +16,7 @@ from exactboard.exact.numbers.conversion import decimal_value
 from exactboard.exact.numbers.scalars import expression
 from exactboard.expressions.enclosure import Enclosure
 from exactboard.expressions.syntax import Node, parse_question
-from exactboard.notation.matrix import NamedMatrix
+from exactboard.notation.matrix import NamedMatrix, index_of
 from exactboard.notation.record import Record
 from exactboard.notation.table import Table
 
@@ -200,7 +200,7 @@ def _item(owner: Any, key: Any) -> Any:
     if isinstance(owner, NamedMatrix):
         if type(key) is not tuple or len(key) != 2:
             raise ExactboardError("A matrix needs a row and a column. Write [0, 1], say.")
-        row, column = (owner._place_of(x) if isinstance(x, str) else x for x in key)
+        row, column = (index_of(owner, x) if isinstance(x, str) else x for x in key)
         return owner[_place(row, owner.rows), _place(column, owner.cols)]
     if isinstance(owner, list | tuple):
         return owner[_place(key, len(owner))]

@@ -15,13 +15,8 @@ class RuleSet:
 
     def __new__(cls, *_: object, **rules: object) -> Self:
         # Python's own TypeError wouldn't offer the nearest rule.
-        require_known(rules, cls._rule_names(), f"A {cls.__name__.lower()}")
+        require_known(rules, rule_names(cls), f"A {cls.__name__.lower()}")
         return super().__new__(cls)
-
-    @classmethod
-    def _rule_names(cls) -> list[str]:
-        """Return the names of the rules."""
-        return list(inspect.get_annotations(cls))
 
     def _check(self, name: str, check: Callable[..., Any], *bounds: Any) -> None:
         """Replace a rule's value by its checked form."""
@@ -29,9 +24,14 @@ class RuleSet:
             object.__setattr__(self, name, check(getattr(self, name), *bounds))
 
     def _check_common(self) -> None:
-        self._check("variants", _variants, self._rule_names())
+        self._check("variants", _variants, rule_names(type(self)))
         values = symbol_values(self.values)  # type: ignore[attr-defined]
         object.__setattr__(self, "values", FrozenMap(values))
+
+
+def rule_names(family: type[RuleSet]) -> list[str]:
+    """Return the names of a family's rules."""
+    return list(inspect.get_annotations(family))
 
 
 def _variants(given: object, known: list[str]) -> FrozenMap[str, Any]:

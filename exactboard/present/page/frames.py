@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 import sympy
 
-from exactboard.analysis.analysis import Analysis
+from exactboard.analysis.analysis import Analysis, view_of
 from exactboard.exact.series.float_powers import FloatPowers
 from exactboard.notation.numbers import percent
 
@@ -38,7 +38,7 @@ def frames_of(analysis: Analysis, squares: Sequence[Hashable]) -> Frames:
 def _steps(
     analysis: Analysis, squares: Sequence[Hashable]
 ) -> Iterator[tuple[list[str], list[int]]]:
-    chain = analysis._chain
+    chain = view_of(analysis).chain
     position = {square: index for index, square in enumerate(squares)}
     matrix = chain.step_matrix.restricted(chain.reachable & chain.step_boundaries)
     floats, rows = FloatPowers(matrix), dict(matrix.items())

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from matplotlib.figure import Figure
 
-from exactboard.analysis.analysis import Analysis
+from exactboard.analysis.analysis import Analysis, view_of
 from exactboard.errors import ExactboardError
 from exactboard.present.page.markup import filled
 from exactboard.present.page.slider import slider_of
@@ -52,8 +52,8 @@ def page(analysis: Analysis, title: str, sections: Sequence[Section]) -> str:
 
 def _suitable(analysis: Analysis) -> Iterator[tuple[str, str, dict[str, Any]]]:
     """Yield the kind, description and options of each picture that is worth drawing."""
-    chain = analysis._chain
-    has_numbers = analysis._view.start is not None and not chain.all_symbols
+    chain = view_of(analysis).chain
+    has_numbers = view_of(analysis).start is not None and not chain.all_symbols
     if has_board(analysis):
         yield "board", "The board", {} if has_numbers else {"shade": "none"}
     elif graph.is_readable(chain):

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from exactboard.analysis.analysis import Analysis
+from exactboard.analysis.analysis import Analysis, view_of
 from exactboard.errors import ExactboardError
 from exactboard.present.page.frames import Frames, frames_of
 from exactboard.present.pictures import canvas
@@ -30,7 +30,7 @@ class Slider:
 def slider_of(analysis: Analysis) -> Slider:
     """Return the slider. It needs numbers, a start, and few enough squares to watch."""
     require_numbers(analysis, "The slider, like most pictures,")
-    layout = analysis._chain.layout
+    layout = view_of(analysis).chain.layout
     plan = plan_of(analysis) if has_board(analysis) else None
     squares = list(plan.tiles if plan else layout.squares)
     if plan is None and len(squares) > _MOST_BARS:
@@ -75,7 +75,7 @@ def _board(analysis: Analysis, plan: Plan) -> dict[str, Any]:
 
 
 def _name(analysis: Analysis, square: Hashable) -> dict[str, Any]:
-    name = analysis._chain.layout.names.get(square)
+    name = view_of(analysis).chain.layout.names.get(square)
     lines, size = canvas.fitted(canvas.cut(name, 48), 94, 46, 15) if name else ("", 0)
     return {"lines": lines.splitlines(), "size": round(size, 1)}
 

@@ -11,7 +11,7 @@ from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from exactboard.analysis.analysis import Analysis
+from exactboard.analysis.analysis import Analysis, view_of
 from exactboard.present.pictures import canvas
 from exactboard.present.pictures.canvas import INK, Label, pairs
 from exactboard.present.pictures.geometry import Jump, Plan, Tile, plan_of
@@ -29,9 +29,11 @@ def draw_board(
     """Draw the squares, shaded by an answer, with the jumps over them."""
     plan, shading = plan_of(analysis), shading_of(analysis, shade, after)
     side = max(plan.width, plan.height)
-    inches = min(max(side * (0.95 if analysis._chain.layout.names else 0.7), 4.4), 14) / side
+    inches = (
+        min(max(side * (0.95 if view_of(analysis).chain.layout.names else 0.7), 4.4), 14) / side
+    )
     ax = canvas.axes(ax, plan.width * inches + 1.2, plan.height * inches + 0.8)
-    canvas.entitle(ax, analysis._chain.model.game.name)
+    canvas.entitle(ax, view_of(analysis).chain.model.game.name)
     unit = canvas.plain_axes(ax, plan.width, plan.height, 0.04)
 
     fills = _fills(ax, plan, shading)
@@ -109,8 +111,8 @@ def _write(
     if plan.is_dense:
         Label(ax, tile.centre + (tile.height / 2 - 0.22) * 1j, str(square), 0.28, bbox=patch)
         return
-    chain = analysis._chain
-    starts_off = analysis._spec.kind == "track" and 0 in (analysis._view.start or ())
+    chain = view_of(analysis).chain
+    starts_off = view_of(analysis).spec.kind == "track" and 0 in (view_of(analysis).start or ())
     name = chain.layout.names.get(square, "")
     size = 0.13 if name or len(plan.tiles) < 20 else 0.19
     top = complex(tile.x + 0.06, tile.y + tile.height - 0.07)

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from exactboard.analysis.analysis import Analysis
+from exactboard.analysis.analysis import Analysis, view_of
 from exactboard.errors import ExactboardError
 from exactboard.games.loop.cards import PRISON
 from exactboard.games.loop.loop import Loop
@@ -91,12 +91,12 @@ class Plan:
 
 def has_board(analysis: Analysis) -> bool:
     """Say whether a model is a track or a loop."""
-    return analysis._spec.kind in ("track", "loop")
+    return view_of(analysis).spec.kind in ("track", "loop")
 
 
 def plan_of(analysis: Analysis) -> Plan:
     """Return the board of a track or a loop."""
-    source = analysis._spec
+    source = view_of(analysis).spec
     if not has_board(analysis):
         raise ExactboardError(
             f"A {source.kind} has no board: only a track or a loop has. "
@@ -137,7 +137,10 @@ def ring(count: int) -> list[Tile]:
 def _track(track: Track, analysis: Analysis) -> Plan:
     tiles: dict[Hashable, Tile] = {}
     floor = 0.0
-    if 0 in analysis._unconditioned.places.nodes or 0 in (*track.jumps, *track.jumps.values()):
+    if 0 in view_of(analysis).unconditioned.places.nodes or 0 in (
+        *track.jumps,
+        *track.jumps.values(),
+    ):
         tiles[0] = Tile(0, 0, height=0.62)
         floor = 0.7
     for square, tile in enumerate(winding(track.squares), 1):

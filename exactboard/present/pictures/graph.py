@@ -9,8 +9,8 @@ from matplotlib.colors import to_rgb
 from matplotlib.lines import Line2D
 from matplotlib.patches import Circle, Polygon
 
-from exactboard.analysis.analysis import Analysis
-from exactboard.analysis.structure import CommunicatingClass
+from exactboard.analysis.analysis import Analysis, view_of
+from exactboard.analysis.structure import CommunicatingClass, nodes_of
 from exactboard.errors import ExactboardError
 from exactboard.exact.numbers.scalars import expression
 from exactboard.games.chain import Chain
@@ -33,7 +33,7 @@ def is_readable(chain: Chain) -> bool:
 
 def draw_graph(analysis: Analysis, ax: Axes | None) -> Axes:
     """Draw each state, coloured by its class, and each step with its exact chance."""
-    chain = analysis._chain
+    chain = view_of(analysis).chain
     _require_few(len(chain.order), _MOST_STATES, "states")
     chances = {
         (chain.rank[i], chain.rank[j]): shortened(expression(chance)).replace("**", "^")
@@ -63,7 +63,7 @@ def draw_graph(analysis: Analysis, ax: Axes | None) -> Axes:
         Label(ax, diagram.labels[arrow] - corner, words, _LABEL_SIZE, bbox=patch)
     keys: dict[str, Artist] = {}
     for members, fill, words in _classes(analysis):
-        for node in members._nodes & chain.step_boundaries:
+        for node in nodes_of(members) & chain.step_boundaries:
             centre = complex(diagram.states[chain.rank[node]] - corner)
             _draw_state(ax, centre, str(chain.states[node]), fill, thickness, members.closed)
         edge = 2.0 if members.closed else 0.8

@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from exactboard.analysis.analysis import Analysis
+from exactboard.analysis.analysis import Analysis, view_of
 from exactboard.analysis.lengths.length import Length, law_of
 from exactboard.errors import ExactboardError, located
 from exactboard.notation.numbers import decimal, percent
@@ -41,7 +41,8 @@ def draw_length(analyses: Mapping[str, Analysis], ax: Axes | None) -> Axes:
     first = float(last)
     for index, (label, analysis) in enumerate(analyses.items()):
         colour, dashes = COLOURS[index % len(COLOURS)], DASHES[index % len(DASHES)]
-        edges, within, heights = _curves(analysis.length, last)
+        with view_of(analysis).limits:
+            edges, within, heights = _curves(analysis.length, last)
         first = min(first, edges[np.argmax(within > within[-1] / 10_000)] - last // 20 - 1)
         few = len(heights) <= _FEW_BARS
         lower.plot(edges, within, dashes, color=colour, ds="steps-post" if few else "default")
@@ -52,7 +53,7 @@ def draw_length(analyses: Mapping[str, Analysis], ax: Axes | None) -> Axes:
             upper.plot(edges[1:], heights, dashes, color=colour, marker="." if few else "")
             key = Line2D([], [], color=colour, linestyle=dashes)
             keys.append((key, f"{canvas.cut(label, 44)}: {_summary(analysis)}"))
-    names = {analysis._chain.model.game.name for analysis in analyses.values()}
+    names = {view_of(analysis).chain.model.game.name for analysis in analyses.values()}
     canvas.entitle(upper, f"{names.pop()}: length" if len(names) == 1 else "Lengths compared")
     left = first if first > last / 3 else 0  # A long empty stretch at the start is cut off.
     upper.set(xlim=(left - 0.5, last + 0.5), ylim=(0, None))
@@ -63,7 +64,7 @@ def draw_length(analyses: Mapping[str, Analysis], ax: Axes | None) -> Axes:
 
 
 def _labelled_horizon(label: str, analysis: Analysis) -> int:
-    with located(label):
+    with view_of(analysis).limits, located(label):
         return _horizon(analysis)
 
 
@@ -73,7 +74,7 @@ def _horizon(analysis: Analysis) -> int:
     if analysis.ends == 0:
         raise ExactboardError("Play never ends, so it has no length to draw. Plot long-run.")
     ended = analysis if analysis.ends == 1 else analysis.given()
-    most, limits = int(ended.length.quantile(sympy.Rational(99, 100))), analysis._limits
+    most, limits = int(ended.length.quantile(sympy.Rational(99, 100))), view_of(analysis).limits
     last = most + most // 6 + 1
     if last >= limits.steps:
         raise limits.refusal("steps", "Play lasts too long to draw its length step by step")

@@ -2,7 +2,7 @@
 
 from matplotlib.axes import Axes
 
-from exactboard.analysis.analysis import Analysis
+from exactboard.analysis.analysis import Analysis, view_of
 from exactboard.analysis.arguments import whole_number
 from exactboard.errors import ExactboardError
 from exactboard.notation.numbers import percent
@@ -18,7 +18,7 @@ def draw_long_run(
 ) -> Axes:
     """Draw the largest shares, of squares or of groups."""
     require_numbers(analysis, "A plot of the long run")
-    layout, count = analysis._chain.layout, whole_number(top, "top", 1)
+    layout, count = view_of(analysis).chain.layout, whole_number(top, "top", 1)
     if count > _MOST_BARS:
         raise ExactboardError(f"top: So many bars can't be read. Give {_MOST_BARS} at most.")
     if groups and not layout.groups:
@@ -42,5 +42,5 @@ def draw_long_run(
     if len(ranked) < len(table):
         caption += f" (the top {len(ranked)} of {len(table):,})"
     canvas.chart_axes(ax, caption)
-    canvas.entitle(ax, f"{analysis._chain.model.game.name}: the long run")
+    canvas.entitle(ax, f"{view_of(analysis).chain.model.game.name}: the long run")
     return ax

@@ -5,15 +5,17 @@ from __future__ import annotations
 import os
 import warnings
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from exactboard.analysis.analysis import Analysis
+from exactboard.analysis.analysis import Analysis, view_of
 from exactboard.errors import ExactboardError, ExactboardWarning, quoted, suggestion
 from exactboard.formats.disk import write_whole
+from exactboard.limits import in_force
 from exactboard.present.export import by_suffix
 from exactboard.present.pictures.rule_sets import rule_sets
-from exactboard.studies.sweeps.sweep import Sweep
+from exactboard.studies.sweeps.sweep import Sweep, files_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -57,16 +59,17 @@ def plot(
     given = {"shade": shade, "after": after, "groups": groups or None, "top": top}
     options = {name: value for name, value in given.items() if value is not None}
     if isinstance(model, Sweep):
-        drawn = _draw_sweep(model, kind, ax, options)
-        sources = model._files
+        limits, sources = in_force(), files_of(model)
+        drawing = partial(_draw_sweep, model, kind)
     else:
-        kind = _checked(kind, options)
-        analyses = rule_sets(model)
-        drawn = draw(analyses, kind, ax, options)
-        sources = tuple(file for each in analyses.values() for file in each._spec.files)
-    figure = drawn.figure.figure  # The axes may be in a subfigure.
-    if path is not None and form is not None:
-        write_whole(Path(path), encoded(figure, form), never=sources)
+        kind, analyses = _checked(kind, options), rule_sets(model)
+        views = [view_of(each) for each in analyses.values()]
+        limits, sources = views[0].limits, tuple(file for x in views for file in x.spec.files)
+        drawing = partial(draw, analyses, kind)
+    with limits:
+        figure = drawing(ax, options).figure.figure  # The axes may be in a subfigure.
+        if path is not None and form is not None:
+            write_whole(Path(path), encoded(figure, form), never=sources)
     if note := font_note([figure]):
         warnings.warn(note, ExactboardWarning, stacklevel=2)
     return figure

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from exactboard.analysis.analysis import Analysis, as_analysis
+from exactboard.analysis.analysis import Analysis, as_analysis, view_of
 from exactboard.games.game import Game
 from exactboard.games.rules.ruleset import RuleSet
 from exactboard.notation.numbers import text
@@ -27,11 +27,11 @@ def rule_sets(model: Any) -> dict[str, Analysis]:
 
 def _label(analysis: Analysis, among: Sequence[Analysis]) -> str:
     """Return the rules that set an analysis apart from its namesakes, or else its name."""
-    name = analysis._compiled.model.game.name
-    namesakes = [each for each in among if each._compiled.model.game.name == name]
+    name = view_of(analysis).model.game.name
+    namesakes = [each for each in among if view_of(each).model.game.name == name]
     own = [
         f"{key}={text(value)}"
-        for key, value in analysis._spec.rules.items()
-        if any(each._spec.rules.get(key) != value for each in namesakes)
+        for key, value in view_of(analysis).spec.rules.items()
+        if any(view_of(each).spec.rules.get(key) != value for each in namesakes)
     ]
     return ", ".join(own if own and len(namesakes) == len(among) else [name, *own])

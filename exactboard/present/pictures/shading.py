@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import sympy
 
-from exactboard.analysis.analysis import Analysis
+from exactboard.analysis.analysis import Analysis, view_of
 from exactboard.analysis.arguments import whole_number
 from exactboard.errors import ExactboardError, quoted, suggestion
 from exactboard.exact.numbers.scalars import require_no_symbols
@@ -46,7 +46,7 @@ def shading_of(analysis: Analysis, shade: str | None, after: int | None) -> Shad
         steps = whole_number(after, "after", 0)
         caption = f"chance of standing there after {plural(steps, step)}"
         return Shading(caption, analysis.after(steps))
-    if shade == "long-run" or analysis._spec.kind == "loop":
+    if shade == "long-run" or view_of(analysis).spec.kind == "loop":
         if shade == "visits":
             raise ExactboardError(
                 "A loop never ends, so its visits are infinite. Shade it by long-run."
@@ -57,4 +57,4 @@ def shading_of(analysis: Analysis, shade: str | None, after: int | None) -> Shad
 
 def require_numbers(analysis: Analysis, purpose: str) -> None:
     """Refuse a model with symbols that have no value."""
-    require_no_symbols(analysis._chain.all_symbols, purpose)
+    require_no_symbols(view_of(analysis).chain.all_symbols, purpose)

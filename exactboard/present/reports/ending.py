@@ -6,7 +6,7 @@ from itertools import islice
 
 import sympy
 
-from exactboard.analysis.analysis import Analysis
+from exactboard.analysis.analysis import Analysis, view_of
 from exactboard.analysis.lengths.length import Length, law_of
 from exactboard.errors import ExactboardError
 from exactboard.games.dice import face_of
@@ -40,7 +40,7 @@ _FAR = 10**6
 
 def ending_sections(analysis: Analysis) -> Iterator[Section]:
     """Yield what a person wants to know about a race, or any game with an end."""
-    step, numeric = step_name(analysis), not analysis._chain.all_symbols
+    step, numeric = step_name(analysis), not view_of(analysis).chain.all_symbols
     yield section("Does it end?", _endings, analysis)
     if analysis.ends != 0:
         ended, which = (analysis, "") if analysis.ends == 1 else (analysis.given(), ", if it ends")
@@ -55,7 +55,7 @@ def ending_sections(analysis: Analysis) -> Iterator[Section]:
 
 
 def _endings(analysis: Analysis) -> Iterator[Block]:
-    chain = analysis._chain
+    chain = view_of(analysis).chain
     label = chain.layout.label
     if analysis.ends == 1:
         yield "Always: play can finish from every square that it reaches."
@@ -94,7 +94,7 @@ def length_facts(length: Length) -> Iterator[Block]:
 
 
 def _finishing(analysis: Analysis, ended: Length, step: str) -> Iterator[Block]:
-    length, size = analysis.length, len(analysis._unconditioned.nodes)
+    length, size = analysis.length, len(view_of(analysis).unconditioned.nodes)
     steps = _milestones(int(ended.shortest), int(ended.quantile(sympy.Rational(99, 100))))
     cells: list[Cell] = []
     bounds = (
@@ -121,13 +121,15 @@ def _milestones(first: int, last: int) -> list[int]:
 
 
 def _has_race(analysis: Analysis) -> bool:
-    one_goal = len(analysis.outcomes) == 1 or analysis._compiled.model.goal is not None
-    return one_goal and not analysis._view.conditions and not analysis._view.by_roll
+    view = view_of(analysis)
+    one_goal = len(analysis.outcomes) == 1 or view.model.goal is not None
+    return one_goal and not view.conditions and not view.by_roll
 
 
 def _seats(analysis: Analysis) -> Iterator[Block]:
     # Bounds give a percentage far sooner than the fraction of thousands of digits does.
-    quick = analysis._changed({}, replace(analysis._limits, race=1000))
+    view = view_of(analysis)
+    quick = Analysis(view.with_rules({}, replace(view.limits, race=1000)))
     rows: list[list[Cell]] = []
     for players in 2, 3, 4:
         chances = quick.race(players).wins.values()
@@ -137,10 +139,10 @@ def _seats(analysis: Analysis) -> Iterator[Block]:
 
 
 def _met_most(analysis: Analysis, step: str) -> Iterator[Block]:
-    chain = analysis._chain
+    chain = view_of(analysis).chain
     squares = [(chain.layout.label(x), amount(n)) for x, n in analysis.visits.top(5) if n]
-    if analysis._spec.kind == "track":
-        noun, jumps = "jump", analysis._spec.board.jumps.items()
+    if view_of(analysis).spec.kind == "track":
+        noun, jumps = "jump", view_of(analysis).spec.board.jumps.items()
         named = {f"jump {a}": f"{'ladder' if b > a else 'chute'} {a}→{b}" for a, b in jumps}
     else:
         noun, named = "event", {name: name for name in sorted(chain.events, key=str)}
@@ -150,12 +152,12 @@ def _met_most(analysis: Analysis, step: str) -> Iterator[Block]:
 
 
 def _constant_rolls(analysis: Analysis, step: str) -> Iterator[Block]:
-    source = analysis._spec
-    dice = source.board._dice if source.kind == "track" else analysis._compiled.model.game.dice
-    if not isinstance(dice, Distribution) or len(analysis._unconditioned.start) > 1:
+    source = view_of(analysis).spec
+    dice = source.board._dice if source.kind == "track" else view_of(analysis).model.game.dice
+    if not isinstance(dice, Distribution) or len(view_of(analysis).unconditioned.start) > 1:
         return
     faces = list(dict.fromkeys(face_of(dice, roll) for roll, chance in dice.items() if chance))
-    label = analysis._chain.layout.label
+    label = view_of(analysis).chain.layout.label
     rows = []
     for face in faces[:_MOST_ROWS]:
         try:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterator
 
 import sympy
 
-from exactboard.analysis.analysis import Analysis
+from exactboard.analysis.analysis import Analysis, in_turns, view_of
 from exactboard.games.loop.loop import IN_JAIL
 from exactboard.notation.numbers import shortened, text
 from exactboard.notation.table import Table
@@ -27,16 +27,16 @@ _TOTALS_A_LINE, _MOST_TOTALS, _MOST_EVENTS = 11, 22, 12
 
 def endless_sections(analysis: Analysis) -> Iterator[Section]:
     """Yield what a person wants to know about a loop, or any game with no end."""
-    by_turn, by_roll = analysis._with(by_roll=False), analysis.by_roll
-    layout = analysis._chain.layout
+    by_turn, by_roll = in_turns(analysis), analysis.by_roll
+    layout = view_of(analysis).chain.layout
     shares = by_roll.long_run, by_turn.long_run
     yield section("Squares in the long run", _ranked, *shares, layout.label)
     if layout.groups:
         yield section("Groups in the long run", _ranked, *(x.by_group for x in shares), str)
-    if not callable(analysis._compiled.model.game.dice):
+    if not callable(view_of(analysis).model.game.dice):
         yield section("Dice totals", _totals, analysis.dice)
     yield section("Rates in the long run", _rates, by_roll, by_turn)
-    if not analysis._chain.all_symbols:
+    if not view_of(analysis).chain.all_symbols:
         yield section("The first turns", _first_turns, by_turn)
 
 
@@ -62,7 +62,7 @@ def _totals(dice: Table) -> Iterator[Block]:
 
 def _rates(by_roll: Analysis, by_turn: Analysis) -> Iterator[Block]:
     yield Rows([("rolls per turn", exact(by_turn.rolls_per_turn))])
-    chain, views = by_turn._chain, (by_roll, by_turn)
+    chain, views = view_of(by_turn).chain, (by_roll, by_turn)
     has_jail = IN_JAIL in chain.model.parts
     # A loop's events are all about its jail.
     events = sorted(chain.events)[:_MOST_EVENTS] if has_jail or chain.model.kind != "loop" else []
@@ -81,7 +81,7 @@ def _first_turns(by_turn: Analysis) -> Iterator[Block]:
         table = by_turn.after(turns)
         ((square, chance),) = table.top(1)
         gap = sympy.Add(*(abs(table[each] - shares[each]) for each in table)) / 2
-        label = by_turn._chain.layout.label(square)
+        label = view_of(by_turn).chain.layout.label(square)
         rows.append((str(turns), label, share(chance), share(shares[square]), share(gap)))
     yield Rows(rows, ("after turn", "likeliest square", "chance", "long run", "distance"))
     yield "Distance is the share of all chance that must move to give the long run."

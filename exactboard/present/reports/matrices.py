@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterator
 
-from exactboard.analysis.analysis import Analysis
+from exactboard.analysis.analysis import Analysis, view_of
 from exactboard.analysis.structure import CommunicatingClass
 from exactboard.present.reports.document import (
     Block,
@@ -25,7 +25,7 @@ def matrix_sections(analysis: Analysis) -> Iterator[Section]:
     yield section("Classes", _classes, analysis)
     if analysis.transient:
         yield section("Absorption from every start", _absorption, analysis)
-        if analysis._view.start is not None and analysis.ends == 1:
+        if view_of(analysis).start is not None and analysis.ends == 1:
             yield section("Steps to finish, from the start", length_facts, analysis.length)
     closed = [each for each in analysis.classes if each.closed]
     lasting = [each for each in closed if len(each.states) > 1 or not analysis.transient]
@@ -35,7 +35,7 @@ def matrix_sections(analysis: Analysis) -> Iterator[Section]:
 
 
 def _name(analysis: Analysis, members: CommunicatingClass) -> str:
-    names = few(map(analysis._chain.layout.label, members.states), most=6)
+    names = few(map(view_of(analysis).chain.layout.label, members.states), most=6)
     return f"{{{names}}}" if len(members.states) > 1 else names
 
 
@@ -66,7 +66,7 @@ def _absorption(analysis: Analysis) -> Iterator[Block]:
         view = analysis.starting_at(state)
         values = [view.time_to(everywhere).mean, *(view.reaches(each.states) for each in shown)]
         figures = (exact(value, 6, brief=bool(shown)) for value in values)
-        rows.append((analysis._chain.layout.label(state), *figures))
+        rows.append((view_of(analysis).chain.layout.label(state), *figures))
     yield Rows(rows, ("from", "mean steps", *(f"into {_name(analysis, x)}" for x in shown)))
     yield from left_out(len(analysis.transient), _MOST_ROWS, "transient states")
     yield from left_out(len(closed), _MOST_COLUMNS, "closed classes", "outcomes")
@@ -78,6 +78,6 @@ def _stationary(analysis: Analysis, members: CommunicatingClass) -> Iterator[Blo
         share = members.stationary[state]
         # Kac's theorem: the mean time of return is the reciprocal of the share.
         figures = exact(share, 6, brief=True), exact(1 / share, 6, brief=True)
-        rows.append((analysis._chain.layout.label(state), *figures))
+        rows.append((view_of(analysis).chain.layout.label(state), *figures))
     yield Rows(rows, ("state", "share", "mean return time"))
     yield from left_out(len(members.states), _MOST_ROWS, "states")

@@ -1,9 +1,9 @@
 """The main job: what a person wants to know about a model."""
 
 import os
-from typing import Any
+from typing import Any, Self
 
-from exactboard.analysis.analysis import as_analysis
+from exactboard.analysis.analysis import Analysis, as_analysis, view_of
 from exactboard.present.export import by_suffix, save
 from exactboard.present.reports.document import Section
 from exactboard.present.reports.ending import ending_sections
@@ -18,6 +18,11 @@ class Report(str):
 
     _title: str
     _sections: tuple[Section, ...]
+
+    def __new__(cls, text: str, title: str = "", sections: tuple[Section, ...] = ()) -> Self:
+        self = super().__new__(cls, text)
+        self._title, self._sections = title, sections
+        return self
 
     def __repr__(self) -> str:
         return str(self)
@@ -39,21 +44,24 @@ def report(model: Any, path: str | os.PathLike[str] | None = None) -> Report:
     if path is not None:
         by_suffix(path, {".html": None, ".htm": None})
     analysis = as_analysis(model)
-    chain = analysis._chain
-    if chain.model.kind == "matrix":
-        sections = matrix_sections(analysis)
-    elif chain.model.game.finished is None:
-        sections = endless_sections(analysis)
-    else:
-        sections = ending_sections(analysis)
-    title = chain.model.game.name
-    with analysis._limits:
-        everything = Section("Rules", list(rules_in_force(analysis))), *sections
-    result = Report(render(title, everything))
-    result._title, result._sections = title, everything
-    if path is not None:
-        from exactboard.present.page.page import page
+    with view_of(analysis).limits:
+        title, sections = contents(analysis)
+        if path is not None:
+            from exactboard.present.page.page import page
 
-        with analysis._limits:
-            save(analysis, path, page(analysis, title, everything).encode())
-    return result
+            save(analysis, path, page(analysis, title, sections).encode())
+        return Report(render(title, sections), title, sections)
+
+
+def contents(analysis: Analysis) -> tuple[str, tuple[Section, ...]]:
+    """Return the title and the sections of a report."""
+    view = view_of(analysis)
+    with view.limits:
+        model = view.chain.model
+        if model.kind == "matrix":
+            sections = matrix_sections(analysis)
+        elif model.game.finished is None:
+            sections = endless_sections(analysis)
+        else:
+            sections = ending_sections(analysis)
+        return model.game.name, (Section("Rules", list(rules_in_force(analysis))), *sections)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from exactboard.analysis.analysis import Analysis
+from exactboard.analysis.analysis import Analysis, view_of
 from exactboard.games.dice import FairDice
 from exactboard.games.distribution import Distribution
 from exactboard.games.loop.loop import Loop
@@ -22,7 +22,7 @@ _OVERSHOOT = {
 
 def rules_in_force(analysis: Analysis) -> Iterator[Block]:
     """Yield the rules, the view, and the notes on how the model was read."""
-    source = analysis._spec
+    source = view_of(analysis).spec
     if source.body is not None:
         lines = _other(analysis)
     else:
@@ -33,9 +33,9 @@ def rules_in_force(analysis: Analysis) -> Iterator[Block]:
 
 def step_name(analysis: Analysis) -> str:
     """Return what this view's steps are called."""
-    if analysis._view.by_roll:
+    if view_of(analysis).by_roll:
         return "roll"
-    return "step" if analysis._spec.kind == "matrix" else "turn"
+    return "step" if view_of(analysis).spec.kind == "matrix" else "turn"
 
 
 def _track(track: Track) -> Lines:
@@ -88,7 +88,7 @@ def _jail(loop: Loop) -> str:
 
 
 def _other(analysis: Analysis) -> Lines:
-    chain = analysis._unconditioned
+    chain = view_of(analysis).unconditioned
     label = chain.layout.label
     yield "states", few(map(label, analysis.states), most=8)
     if isinstance(dice := chain.model.game.dice, Distribution):
@@ -97,16 +97,19 @@ def _other(analysis: Analysis) -> Lines:
 
 
 def _view(analysis: Analysis) -> Lines:
-    view, model = analysis._view, analysis._compiled.model
+    view, model = view_of(analysis), view_of(analysis).model
     if view.start is None:
         yield "start", "not given"
-    elif analysis._spec.body is not None or view.start != analysis._compiled.usual_start:
+    elif (
+        view_of(analysis).spec.body is not None
+        or view.start != view_of(analysis).compiled.usual_start
+    ):
         starts = (text(x) if p == 1 else f"{text(x)} ({p})" for x, p in view.start.items())
         yield "start", few(starts)
-    values: Mapping[str, Any] = analysis._spec.rules.get("values", {})
+    values: Mapping[str, Any] = view_of(analysis).spec.rules.get("values", {})
     if values:
         yield "values", few(f"{symbol} = {value}" for symbol, value in values.items())
-    if symbols := analysis._unconditioned.all_symbols:
+    if symbols := view_of(analysis).unconditioned.all_symbols:
         yield "symbols", few(symbols)
     if model.goal is not None:
         yield "goal", few(model.goal)

@@ -6,7 +6,7 @@ from itertools import count
 
 import networkx as nx
 
-from exactboard.analysis.structure import CommunicatingClass
+from exactboard.analysis.structure import CommunicatingClass, nodes_of
 from exactboard.exact.linear.vectors import Matrix
 from exactboard.present.worked.blackboard import MOST_STATES, Blackboard, digraph
 from exactboard.present.worked.pieces import Check, Equation, Step, Variable, arrows
@@ -24,12 +24,12 @@ def classes(board: Blackboard, found: Sequence[CommunicatingClass]) -> Iterator[
     )
     sums: list[Equation] = []
     for each in shown:
-        members = board.chain.ordered(each._nodes)
+        members = board.chain.ordered(nodes_of(each))
         way_out = _way_out(board.chain.step_matrix, members)
         yield _one_class(board, members, way_out, each.period)
         # Where one row stands for a class that isn't closed, it must be a row that shows so.
         rows = way_out[:1] if way_out and not board.small else board.shown(members)
-        sums += [board.row_sum(node, each._nodes) for node in rows]
+        sums += [board.row_sum(node, nodes_of(each)) for node in rows]
     yield Check(
         "Check by substitution: add up each row within its own class. The sum $r$ is 1 in every "
         "row just if the class is closed.",

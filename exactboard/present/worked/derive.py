@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
-from exactboard.analysis.analysis import as_analysis
+from exactboard.analysis.analysis import as_analysis, interpreter_of, view_of
 from exactboard.analysis.formulas import is_formula
 from exactboard.analysis.outcomes import targets
 from exactboard.analysis.queries.interpreter import Parts, parsed
@@ -35,6 +35,11 @@ class Working(str):
 
     _markdown: str
 
+    def __new__(cls, text: str, markdown: str = "") -> Self:
+        self = super().__new__(cls, text)
+        self._markdown = markdown
+        return self
+
     def __repr__(self) -> str:
         return str(self)
 
@@ -51,19 +56,19 @@ def derive(model: Any, question: str, format: str = "text") -> Working:
     with located("format"):
         write = _FORMATS[choice(format, _FORMATS)]
     analysis = as_analysis(model)
-    with analysis._limits, parsed(question) as tree:
-        answer, parts = analysis._interpreter.value(tree), analysis._interpreter.parts(tree)
-        steps = [*_preface(parts), *_solution(parts, answer)]
-    steps = [replace(step, equations=[*map(_hedged, step.equations)]) for step in steps]
-    title = f"{analysis._compiled.model.game.name}: {question.strip()}"
-    working = Working(write(title, steps))
-    working._markdown = as_markdown(title, steps)
-    return working
+    view, interpreter = view_of(analysis), interpreter_of(analysis)
+    with view.limits:
+        with parsed(question) as tree:
+            answer, parts = interpreter.value(tree), interpreter.parts(tree)
+            steps = [*_preface(parts), *_solution(parts, answer)]
+        steps = [replace(step, equations=[*map(_hedged, step.equations)]) for step in steps]
+        title = f"{view.model.game.name}: {question.strip()}"
+        return Working(write(title, steps), as_markdown(title, steps))
 
 
 def _solution(parts: Parts, answer: object) -> list[Step]:
     """Return the method, then the answer, then the check."""
-    chain, is_entry = parts.view._chain, parts.shape in _ENTRIES
+    chain, is_entry = view_of(parts.view).chain, parts.shape in _ENTRIES
     board = Blackboard(chain, chain.ordered(chain.places.select(parts.key)) if is_entry else ())
     method = _method(parts, board)
     if is_entry and not board.asked:
@@ -100,9 +105,9 @@ def _method(parts: Parts, board: Blackboard) -> Iterable[Step]:
 def _preface(parts: Parts) -> Iterator[Step]:
     for note in parts.view.notes:
         yield Step("A note on the model. {}", names=[note])
-    if parts.view._view.by_roll:
+    if view_of(parts.view).by_roll:
         yield Step("Each roll is one step.")
-    if parts.view._view.conditions:
+    if view_of(parts.view).conditions:
         yield Step(
             "On the given condition, play is a chain again. Each chance of a step is multiplied by "
             "the chance of the condition after it, and divided by that before it. From here on, "

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from exactboard.analysis.analysis import Analysis
+from exactboard.analysis.analysis import Analysis, view_of
+from exactboard.analysis.sequences import sources_of
 from exactboard.exact.numbers.scalars import ONE, Scalar
 from exactboard.expressions.reading import scalar
 from exactboard.present.worked.pieces import (
@@ -20,9 +21,9 @@ from exactboard.present.worked.pieces import (
 _MOST_ROLLS = 40
 
 
-def sequence(view: Analysis, rolls: Sequence[object]) -> Iterator[Step]:
+def sequence(analysis: Analysis, rolls: Sequence[object]) -> Iterator[Step]:
     """Yield the working for the chance of some rolls."""
-    played, chain = view.sequence(*rolls), view._chain
+    played, chain = analysis.sequence(*rolls), view_of(analysis).chain
     rolls = rolls[0] if len(rolls) == 1 and isinstance(rolls[0], list) else rolls
     sentence = "Follow the play from the start."
     if len(rolls) > _MOST_ROLLS:
@@ -30,7 +31,7 @@ def sequence(view: Analysis, rolls: Sequence[object]) -> Iterator[Step]:
     yield Step(sentence, [arrows(map(chain.layout.label, played.path[: _MOST_ROLLS + 1]))])
     if not rolls:
         return
-    chances = _running_chances(view, rolls[:_MOST_ROLLS])
+    chances = _running_chances(analysis, rolls[:_MOST_ROLLS])
     factors = [later / earlier for earlier, later in pairwise(chances)]
     impossible = "" if factors[-1] else " One is impossible."
     yield Step(
@@ -43,7 +44,7 @@ def sequence(view: Analysis, rolls: Sequence[object]) -> Iterator[Step]:
         [equal(["chance"], product, [number(scalar(played.probability))])],
     )
     last, before = len(factors), chances[-2]
-    ways = chain.matrix[played._sources[last - 1]].values()
+    ways = chain.matrix[sources_of(played)[last - 1]].values()
     yield Check(
         f"Check by substitution: all the ways that move {last} could go add up to the chance of "
         "the moves before it.",
@@ -51,9 +52,9 @@ def sequence(view: Analysis, rolls: Sequence[object]) -> Iterator[Step]:
     )
 
 
-def _running_chances(view: Analysis, rolls: Sequence[object]) -> list[Scalar]:
+def _running_chances(analysis: Analysis, rolls: Sequence[object]) -> list[Scalar]:
     """Return the chance of no rolls, of the first, of the first two and so on, until one is 0."""
     chances: list[Scalar] = [ONE]
     while len(chances) <= len(rolls) and chances[-1]:
-        chances.append(scalar(view.sequence(list(rolls[: len(chances)])).probability))
+        chances.append(scalar(analysis.sequence(list(rolls[: len(chances)])).probability))
     return chances

@@ -7,7 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from exactboard.analysis.analysis import Analysis, analysis_of, as_analysis
+from exactboard.analysis.analysis import Analysis, as_analysis, view_of
+from exactboard.analysis.view import ModelView
 from exactboard.errors import ExactboardError, ExactboardWarning, located, quoted
 from exactboard.formats.load import load
 from exactboard.limits import Limits, as_limits
@@ -40,9 +41,9 @@ def check(
         with as_limits(limits):
             return check_file(Path(model), {})
     analysis = as_analysis(model)
-    analysis = analysis._changed({}, as_limits(limits)) if limits else analysis
-    claim = claim_of({"ask": question, "printed": printed, "trials": trials})
-    with analysis._limits:
+    analysis = Analysis(view_of(analysis).with_rules({}, as_limits(limits))) if limits else analysis
+    with view_of(analysis).limits:
+        claim = claim_of({"ask": question, "printed": printed, "trials": trials})
         verdicts = {0: _judged(analysis, claim)}
         _explain(analysis, {0: claim}, verdicts)
     return verdicts[0]
@@ -80,14 +81,14 @@ def check_file(path: Path, rules: Mapping[str, Any]) -> Verdicts:
 
 def _analysis_for(file: ClaimsFile, entry: Any, folder: Path, rules: Mapping[str, Any]) -> Analysis:
     model, (shared, own) = file.setting(entry)
-    source = load(model, {**shared, **own}, folder)
+    spec = load(model, {**shared, **own}, folder)
     # Apply the layers one at a time, so that each one's tables merge with the earlier ones.
     for layer in shared, own, rules:
-        source = source.changed({key: x for key, x in layer.items() if key != "sheet"})
-    analysis = analysis_of(source)
-    for note in analysis._compiled.model.notes:
+        spec = spec.changed({key: x for key, x in layer.items() if key != "sheet"})
+    view = ModelView.of(spec)
+    for note in view.model.notes:
         warnings.warn(f"{quoted(model)}: {note}", ExactboardWarning, stacklevel=4)
-    return analysis
+    return Analysis(view)
 
 
 def _judged(analysis: Analysis, claim: Claim) -> Verdict:

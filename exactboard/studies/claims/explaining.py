@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from exactboard.analysis.analysis import Analysis
+from exactboard.analysis.analysis import Analysis, view_of
 from exactboard.errors import ExactboardError
 from exactboard.studies.claims.disputes import Change, changes_to_try, together
 from exactboard.studies.claims.judging import Claim, judge
@@ -40,8 +40,8 @@ class Search:
 
 def search(analysis: Analysis, claims: Mapping[int, Claim], wrong: Sequence[int]) -> Search:
     """Try other rules on the claims that are wrong, and on the rest where those help."""
-    with analysis._limits:
-        sets = changes_to_try(analysis._spec) if wrong else []
+    with view_of(analysis).limits:
+        sets = changes_to_try(view_of(analysis).spec) if wrong else []
     verdicts = _verdicts_under(
         analysis, {claim_index: claims[claim_index] for claim_index in wrong}, sets
     )
@@ -102,7 +102,7 @@ def _verdicts_under(
     analysis: Analysis, claims: Mapping[int, Claim], sets: Sequence[tuple[Change, ...]]
 ) -> list[dict[int, str]]:
     """Return the claims' verdicts under each set of changes. One that is refused is left out."""
-    limits = analysis._limits
+    limits = view_of(analysis).limits
     limits = replace(limits, digits=min(limits.digits, _DIGITS_LIMIT), race=_RACE_LIMIT)
     job = Job(analysis, partial(_verdicts, claims), limits)
     found = dict(results(job, [together(x) for x in sets], "Trying other rules")) if claims else {}

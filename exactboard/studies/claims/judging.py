@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy
 
-from exactboard.analysis.analysis import Analysis
+from exactboard.analysis.analysis import Analysis, interpreter_of, view_of
 from exactboard.errors import ExactboardError, located, quoted
 from exactboard.exact.numbers import binomial
 from exactboard.exact.numbers.scalars import require_no_symbols
@@ -59,7 +59,7 @@ def judge(analysis: Analysis, claim: Claim, *, always_spread: bool = True) -> Fi
     value = sympy.Integer(value) if type(value) is int else value
     if isinstance(value, Enclosure) and value.lower == value.upper:
         value = value.lower
-    with analysis._limits, located("printed"):
+    with view_of(analysis).limits, located("printed"):
         if finding := _judge_names(analysis, claim, value):
             return finding
         figure = read_printed(claim.printed, _symbols(analysis, value))
@@ -78,7 +78,7 @@ def judge(analysis: Analysis, claim: Claim, *, always_spread: bool = True) -> Fi
 def _symbols(analysis: Analysis, value: Any) -> list[str]:
     """Return the names that a figure may use: none, unless the answer is a formula."""
     if isinstance(value, sympy.Expr) and value.free_symbols:
-        return [*analysis._interpreter.symbols(), *map(str, value.free_symbols)]
+        return [*interpreter_of(analysis).symbols(), *map(str, value.free_symbols)]
     return []
 
 
@@ -95,7 +95,7 @@ def _judge_names(analysis: Analysis, claim: Claim, value: Any) -> Finding | None
         holds = is_spelled(value, claim.printed) or ranking.is_named_by(claim.printed)
         return Finding(value, _exact_or_wrong(holds), shown=str(ranking))
     if isinstance(value, str | list | tuple):
-        names = analysis._chain.places.layout.names
+        names = view_of(analysis).chain.places.layout.names
         return Finding(value, _exact_or_wrong(is_listed(value, claim.printed, names)))
     return None
 

@@ -7,12 +7,12 @@ from typing import Any
 
 import sympy
 
-from exactboard.analysis.analysis import Analysis
+from exactboard.analysis.analysis import Analysis, interpreter_of
 from exactboard.analysis.queries.interpreter import parsed
 from exactboard.errors import ExactboardError, quoted, suggestion
 from exactboard.formats.pasted.literals import enclosed, split
 from exactboard.notation.numbers import text
-from exactboard.notation.table import Table
+from exactboard.notation.table import Table, layout_of
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Ranking:
     keys: Sequence[Hashable]
 
     def __str__(self) -> str:
-        return ", ".join(map(self.table._places.layout.label, self.keys))
+        return ", ".join(map(layout_of(self.table).label, self.keys))
 
     def is_named_by(self, printed: str) -> bool:
         """Say whether the figure names these places. Keys that tie may stand for one another."""
@@ -41,7 +41,7 @@ class Ranking:
 
     def _read(self, printed: str) -> list[list[Hashable]]:
         """Return the keys that each name may mean, as several squares can share a name."""
-        layout = self.table._places.layout
+        layout = layout_of(self.table)
         known: dict[str, list[Hashable]] = {}
         for key in self.table:
             for name in text(key), layout.label(key), layout.names.get(key, text(key)):
@@ -58,7 +58,7 @@ def ranking_of(analysis: Analysis, question: str, answer: Any) -> Ranking | None
             indices.append(index)
         if node.kind != "call" or node.parts[0].text != "top" or len(indices) > 2:
             return None
-        interpreter = analysis._interpreter
+        interpreter = interpreter_of(analysis)
         table = interpreter.owner(node.parts[0].parts[0])
         if not isinstance(table, Table):
             return None

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import product
 
-from exactboard.analysis.analysis import Analysis
+from exactboard.analysis.analysis import Analysis, in_turns, view_of
 from exactboard.errors import ExactboardError
 from exactboard.studies.claims.intervals import is_dashed
 from exactboard.studies.claims.judging import Claim, Finding, judge
@@ -35,14 +35,14 @@ def slip_in(analysis: Analysis, claim: Claim, finding: Finding) -> str:
 def _step_readings(analysis: Analysis, question: str) -> Iterator[tuple[str, Analysis, str]]:
     """Yield the question as it stands, and then with rolls and turns exchanged."""
     yield "", analysis, question
-    if analysis._spec.kind == "matrix":
+    if view_of(analysis).spec.kind == "matrix":
         return
     by_turn = re.sub(r"\bby_roll\s*\.", "", question)
-    if by_turn == question and not analysis._view.by_roll:
+    if by_turn == question and not view_of(analysis).by_roll:
         yield "if rolls are counted in place of turns, as by_roll does", analysis.by_roll, question
     else:
         words = "if turns are counted in place of rolls, without by_roll"
-        yield words, analysis._with(by_roll=False), by_turn
+        yield words, in_turns(analysis), by_turn
 
 
 def _scale_readings(claim: Claim, finding: Finding) -> Iterator[tuple[str, str]]:

@@ -104,7 +104,7 @@ class Verdicts(Sequence[Verdict]):
         return len(self.claims)
 
     def _repr_html_(self) -> str:
-        rows = [[x.verdict or "error", x.question, ". ".join(x._details())] for x in self]
+        rows = [[x.verdict or "error", x.question, _in_sentences(x)] for x in self]
         return html_table(["verdict", "question", self.source], rows)
 
     def __repr__(self) -> str:
@@ -120,6 +120,10 @@ class Verdicts(Sequence[Verdict]):
             closing.append(f"The most claims hold, {self._best_count} of them, with:")
             closing.append(f"  {printable(as_flags(self.best_rules))}")
         return "\n\n".join([printable(self.source), "\n".join(map(repr, self)), "\n".join(closing)])
+
+
+def _in_sentences(verdict: Verdict) -> str:
+    return ". ".join(verdict._details())  # noqa: SLF001
 
 
 def _true_value_text(finding: Finding, per_cent: bool) -> str:

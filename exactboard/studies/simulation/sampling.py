@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import sympy
 
-from exactboard.analysis.analysis import Analysis
+from exactboard.analysis.analysis import Analysis, interpreter_of, view_of
 from exactboard.analysis.queries.interpreter import Interpreter, Parts, parsed
 from exactboard.analysis.rewards import Rewards
 from exactboard.analysis.variances import variance_of_total, variance_per_step
@@ -67,8 +67,8 @@ def spread_of(analysis: Analysis, question: str) -> Spread:
     >>> spread_of(analyze([["5/6", "1/6"], [0, 1]]), "length.mean").standard_error(120)
     1/2
     """
-    interpreter = analysis._interpreter
-    with analysis._limits, parsed(question) as tree:
+    interpreter = interpreter_of(analysis)
+    with view_of(analysis).limits, parsed(question) as tree:
         terms = [term for term in _linear(tree, interpreter) or () if term[0]]
         if not terms:
             return Spread()
@@ -116,16 +116,18 @@ def _of_one_length(length: Any, parts: list[tuple[sympy.Rational, Parts]]) -> Sp
 
 def _along_play(parts: list[tuple[sympy.Rational, Parts]]) -> Spread:
     view = parts[0][1].view
-    if any(each.view._view != view._view for _, each in parts):
+    if any(not view_of(each.view).has_same_chain(view_of(view)) for _, each in parts):
         return Spread()
     shapes = {each.shape for _, each in parts}
-    per_step = shapes <= {*_PER_STEP} and not view._chain.finished & view._chain.reachable
+    per_step = (
+        shapes <= {*_PER_STEP} and not view_of(view).chain.finished & view_of(view).chain.reachable
+    )
     if not (per_step or shapes <= {*_PER_GAME}) or (
-        view._view.by_roll and "rolls_per_turn" in shapes
+        view_of(view).by_roll and "rolls_per_turn" in shapes
     ):
         return Spread()
     amounts = (_amounts(each).map(partial(operator.mul, scalar(weight))) for weight, each in parts)
-    rewards = Rewards(view._chain, reduce(lambda a, b: a.combine(b, operator.add), amounts))
+    rewards = Rewards(view_of(view).chain, reduce(lambda a, b: a.combine(b, operator.add), amounts))
     if per_step:
         variance = variance_per_step(rewards)
     else:
@@ -135,7 +137,7 @@ def _along_play(parts: list[tuple[sympy.Rational, Parts]]) -> Spread:
 
 def _amounts(parts: Parts) -> Categorical[Scalar]:
     """Return what each transition adds to a question's sum."""
-    chain = parts.view._chain
+    chain = view_of(parts.view).chain
     if parts.shape == "rolls_per_turn":
         counts = chain.space.has_roll
     elif parts.shape.endswith("()"):

@@ -10,7 +10,7 @@ from typing import Any
 
 import sympy
 
-from exactboard.analysis.analysis import Analysis, as_analysis
+from exactboard.analysis.analysis import Analysis, as_analysis, view_of
 from exactboard.analysis.arguments import whole_number
 from exactboard.analysis.lengths.absorption_time import AbsorptionTime
 from exactboard.analysis.lengths.length import Length
@@ -18,6 +18,7 @@ from exactboard.errors import ExactboardError
 from exactboard.exact.numbers.scalars import expression, require_no_symbols, total
 from exactboard.games.dice import face_of
 from exactboard.games.move import events_of
+from exactboard.limits import in_force
 from exactboard.notation.columns import in_columns
 from exactboard.notation.html import html_table
 from exactboard.notation.numbers import decimal, text
@@ -94,28 +95,27 @@ def simulate(model: Any, trials: int = 10_000, seed: int | None = None) -> Simul
     ('length.mean', True)
     """
     analysis = as_analysis(model)
-    trials = trial_count(trials)
-    seed = secrets.randbelow(10**6) if seed is None else whole_number(seed, "seed", 0)
-    if analysis._view.conditions:
-        raise ExactboardError("Play can't be simulated on a condition. Drop given.")
-    chain = analysis._chain
-    require_no_symbols(chain.all_symbols, "A simulation")
-    player = Player(chain.model, {chain.states[i]: x for i, x in chain.start.items()}, seed)
-    ends = not chain.finished.isdisjoint(chain.reachable)
-    tallies = (_games if ends else _rolls)(analysis, player, trials)
-    with analysis._limits:
+    view = view_of(analysis)
+    with view.limits:
+        trials = trial_count(trials)
+        seed = secrets.randbelow(10**6) if seed is None else whole_number(seed, "seed", 0)
+        if view.conditions:
+            raise ExactboardError("Play can't be simulated on a condition. Drop given.")
+        chain = view.chain
+        require_no_symbols(chain.all_symbols, "A simulation")
+        player = Player(chain.model, {chain.states[i]: x for i, x in chain.start.items()}, seed)
+        ends = not chain.finished.isdisjoint(chain.reachable)
+        tallies = (_games if ends else _rolls)(analysis, player, trials)
         observations = [_observed(analysis, *tally) for tally in tallies if tally[2]]
     return Simulation(trials, "games" if ends else "rolls", seed, observations)
 
 
 def _games(analysis: Analysis, player: Player, trials: int) -> Iterator[Tally]:
-    chain, game = analysis.by_roll._chain, player.game
+    chain, game = view_of(analysis.by_roll).chain, player.game
     hopeless = chain.nodes - chain.can_finish
-    _require_time(
-        analysis,
-        trials * Length(AbsorptionTime(chain.stopped_at(hopeless | chain.finished))).mean,
-    )
-    stuck, by_roll = {chain.states[node] for node in hopeless}, analysis._view.by_roll
+    rolls = Length(AbsorptionTime(chain.stopped_at(hopeless | chain.finished)))
+    _require_time(trials * rolls.mean)
+    stuck, by_roll = {chain.states[node] for node in hopeless}, view_of(analysis).by_roll
     lengths, endings, events = Counter[int](), Counter[Hashable](), Counter[Events]()
     for _ in tracked(range(trials), "Playing", trials):
         state, steps, ended = player.start(), 0, True
@@ -147,7 +147,7 @@ def _games(analysis: Analysis, player: Player, trials: int) -> Iterator[Tally]:
 
 
 def _rolls(analysis: Analysis, player: Player, trials: int) -> Iterator[Tally]:
-    _require_time(analysis, trials)
+    _require_time(trials)
     game = player.game
     rolls, states, events = Counter[Hashable](), Counter[Hashable](), Counter[Events]()
     moves = (pair for pair in player.moves(player.start()) if pair[0] is not Pause.NO_ROLL)
@@ -164,11 +164,11 @@ def _rolls(analysis: Analysis, player: Player, trials: int) -> Iterator[Tally]:
         for roll, count in rolls.items():
             totals[face_of(game.dice, roll)] += count
         yield from ((f"dice[{key}]", totals[x], trials) for x, key in keys)
-    view = "" if analysis._spec.kind == "matrix" else "by_roll."
+    view = "" if view_of(analysis).spec.kind == "matrix" else "by_roll."
     yield from (
         (f"{view}long_run[{key}]", squares[x], trials) for x, key in _keys(analysis.long_run)
     )
-    names = sorted(analysis._chain.events)
+    names = sorted(view_of(analysis).chain.events)
     yield from ((f"{view}rate({key})", _amount(events, x), trials) for x, key in _keys(names))
 
 
@@ -187,8 +187,8 @@ def _keys(keys: Any) -> Iterator[tuple[Any, str]]:
             yield key, text(key)
 
 
-def _require_time(analysis: Analysis, rolls: Any) -> None:
-    limits = analysis._limits
+def _require_time(rolls: Any) -> None:
+    limits = in_force()
     if rolls > limits.rolls:
         raise limits.refusal("rolls", f"That would take about {decimal(sympy.S(rolls), 2)} rolls")
 

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any
 
-from exactboard.analysis.analysis import Analysis
+from exactboard.analysis.analysis import Analysis, view_of
 from exactboard.errors import ExactboardError, quoted
 from exactboard.limits import Limits
 from exactboard.progress import listening, tracked
@@ -31,7 +31,9 @@ class Job:
     def __call__(self, rules: Rules) -> Any:
         with listening(None):
             try:
-                return self.task(self.analysis._changed(rules, self.limits))
+                view = view_of(self.analysis).with_rules(rules, self.limits)
+                with view.limits:
+                    return self.task(Analysis(view))
             except ExactboardError as error:
                 return ExactboardError(str(error))
 

@@ -5,15 +5,15 @@ from __future__ import annotations
 import re
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice, product
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import sympy
 
-from exactboard.analysis.analysis import Analysis, as_analysis
+from exactboard.analysis.analysis import Analysis, as_analysis, view_of
 from exactboard.analysis.queries.interpreter import parsed
 from exactboard.errors import ExactboardError, ExactboardWarning, quoted, suggestion
 from exactboard.exact.numbers.scalars import expression
@@ -43,7 +43,14 @@ class Row:
     rules: Mapping[str, Any]
     answers: Mapping[str, Any]
     refusal: str | None = None
-    _notes: tuple[str, ...] = field(default=(), repr=False, compare=False)
+
+
+class _Result(NamedTuple):
+    """What a worker sends back for a row, with the notes on how the row's model was read."""
+
+    answers: Mapping[str, Any]
+    refusal: str | None
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, repr=False)
@@ -63,7 +70,7 @@ class Sweep(Sequence[Row]):
         return len(self.rows)
 
     def __repr__(self) -> str:
-        return self._text(10)
+        return sweep_text(self, 10)
 
     def sorted(self, by: str | None = None, *, reverse: bool = False) -> Sweep:
         """Return the rows in order of a question, by default the first. Refusals come last."""
@@ -88,27 +95,35 @@ class Sweep(Sequence[Row]):
         return pandas.DataFrame(records, columns=[*self.varied, *self.questions, "refusal"])
 
     def _repr_html_(self) -> str:
-        headings, *rows = self._cells(10)
+        headings, *rows = _cells(self, 10)
         return html_table(headings, rows)
 
-    def _text(self, digits: int) -> str:
-        return in_columns(self._cells(digits))
 
-    def _cells(self, digits: int) -> list[list[str]]:
-        def shown(answer: Any) -> str:
-            if isinstance(answer, Mapping):
-                entries = (f"{text(key)}: {shown(x)}" for key, x in answer.items())
-                return "{" + ", ".join(entries) + "}"
-            is_number = isinstance(answer, sympy.Expr | Enclosure)
-            return (decimal(answer, digits) if is_number else None) or shortened(answer)
+def files_of(table: Sweep) -> tuple[Path, ...]:
+    """Return the files that a sweep's model was read from."""
+    return table._files  # noqa: SLF001
 
-        lines = [[*self.varied, *self.questions]]
-        for row in self.rows:
-            answers = [shown(row.answers[x]) if x in row.answers else "-" for x in self.questions]
-            refusal = [f"refused: {row.refusal}"] if row.refusal else []
-            varied = map(spelled, row.varied.values())
-            lines.append([*varied, *(answers if row.answers else []), *refusal])
-        return lines
+
+def sweep_text(table: Sweep, digits: int) -> str:
+    """Return a sweep in columns, with answers as decimals of so many digits."""
+    return in_columns(_cells(table, digits))
+
+
+def _cells(table: Sweep, digits: int) -> list[list[str]]:
+    def shown(answer: Any) -> str:
+        if isinstance(answer, Mapping):
+            entries = (f"{text(key)}: {shown(x)}" for key, x in answer.items())
+            return "{" + ", ".join(entries) + "}"
+        is_number = isinstance(answer, sympy.Expr | Enclosure)
+        return (decimal(answer, digits) if is_number else None) or shortened(answer)
+
+    lines = [[*table.varied, *table.questions]]
+    for row in table.rows:
+        answers = [shown(row.answers[x]) if x in row.answers else "-" for x in table.questions]
+        refusal = [f"refused: {row.refusal}"] if row.refusal else []
+        varied = map(spelled, row.varied.values())
+        lines.append([*varied, *(answers if row.answers else []), *refusal])
+    return lines
 
 
 def sweep(model: Any, *questions: Any, vary: Any, executor: Any = None) -> Sweep:
@@ -126,25 +141,28 @@ def sweep(model: Any, *questions: Any, vary: Any, executor: Any = None) -> Sweep
     asked = [x for each in questions for x in (each if isinstance(each, list | tuple) else [each])]
     if not asked:
         raise ExactboardError("A sweep needs a question, such as 'length.mean'.")
-    with analysis._limits:
+    view = view_of(analysis)
+    with view.limits:
         for question in asked:
             with parsed(question):
                 pass
-        axes = axes_of(vary)
-    rows = list(_combinations(axes))
-    analysis._spec.require_rules(rows[0].rules)
-    found: dict[int, Any] = {}
-    job = Job(analysis, partial(_answers, asked))
-    try:
-        found.update(results(job, [row.rules for row in rows], "Sweeping", executor))
-    except KeyboardInterrupt:
-        message = f"The sweep was interrupted after {len(found):,} of {len(rows):,} rows."
-        warnings.warn(message, ExactboardWarning, stacklevel=2)
-    filled = [_filled(rows[index], found[index]) for index in sorted(found)]
-    _require_some_answer(filled, asked)
-    for note in _notes(filled, analysis._compiled.model.notes):
-        warnings.warn(note, ExactboardWarning, stacklevel=2)
-    return Sweep(list(rows[0].varied), asked, filled, len(found) == len(rows), analysis._spec.files)
+        rows = list(_combinations(axes_of(vary)))
+        view.spec.require_rules(rows[0].rules)
+        found: dict[int, _Result] = {}
+        job = Job(analysis, partial(_answers, asked))
+        try:
+            for index, result in results(job, [row.rules for row in rows], "Sweeping", executor):
+                refused = isinstance(result, ExactboardError)
+                found[index] = _Result({}, str(result)) if refused else result
+        except KeyboardInterrupt:
+            message = f"The sweep was interrupted after {len(found):,} of {len(rows):,} rows."
+            warnings.warn(message, ExactboardWarning, stacklevel=2)
+        done = [(rows[index], found[index]) for index in sorted(found)]
+        filled = [replace(row, answers=x.answers, refusal=x.refusal) for row, x in done]
+        _require_some_answer(filled, asked)
+        for note in _notes(done, view.model.notes):
+            warnings.warn(note, ExactboardWarning, stacklevel=2)
+    return Sweep(list(rows[0].varied), asked, filled, len(found) == len(rows), view.spec.files)
 
 
 def require_column(name: str, columns: Sequence[str]) -> None:
@@ -163,8 +181,7 @@ def _combinations(axes: Sequence[Axis]) -> Iterator[Row]:
         yield Row(dict(zip(names, values, strict=True)), rules, {})
 
 
-def _answers(questions: Sequence[str], analysis: Analysis) -> Row:
-    """Return what a row has besides its rules."""
+def _answers(questions: Sequence[str], analysis: Analysis) -> _Result:
     answers, refusal = {}, None
     for question in questions:
         try:
@@ -175,14 +192,8 @@ def _answers(questions: Sequence[str], analysis: Analysis) -> Row:
         except ExactboardError as error:
             refusal = refusal or str(error)
     # `notes` would explore a game that no question has had to explore.
-    notes = analysis.notes if "_unconditioned" in vars(analysis) else analysis._compiled.model.notes
-    return Row({}, {}, answers, refusal, tuple(notes))
-
-
-def _filled(row: Row, result: Row | ExactboardError) -> Row:
-    if isinstance(result, ExactboardError):
-        return replace(row, refusal=str(result))
-    return replace(result, varied=row.varied, rules=row.rules)
+    view = view_of(analysis)
+    return _Result(answers, refusal, tuple(view.notes if view.is_built else view.model.notes))
 
 
 def _require_some_answer(rows: Sequence[Row], questions: Sequence[str]) -> None:
@@ -195,11 +206,11 @@ def _require_some_answer(rows: Sequence[Row], questions: Sequence[str]) -> None:
         raise ExactboardError(refusal)
 
 
-def _notes(rows: Sequence[Row], already_shown: Sequence[str]) -> Iterator[str]:
+def _notes(done: Sequence[tuple[Row, _Result]], already_shown: Sequence[str]) -> Iterator[str]:
     """Yield each new note on how the rows' models were read, with the rows that it is about."""
     about: dict[str, list[Row]] = {}
-    for row in rows:
-        for note in row._notes:
+    for row, result in done:
+        for note in result.notes:
             if note not in already_shown:
                 about.setdefault(note, []).append(row)
     for note, (first, *others) in islice(about.items(), _MAX_NOTES):

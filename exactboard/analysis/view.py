@@ -1,0 +1,92 @@
+"""What an `Analysis` stands on: a compiled model, and the chain that its questions are asked of."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from exactboard.analysis.outcomes import condition
+from exactboard.errors import ExactboardWarning
+from exactboard.formats.spec import ModelSpec
+from exactboard.games.chain import Chain
+from exactboard.games.compiled import CompiledModel, Start
+from exactboard.games.model import Model
+from exactboard.limits import Limits, in_force
+
+_ENDLESS = "A turn can go on for ever. Once it can't end, each roll counts as a turn."
+
+
+@dataclass(frozen=True, eq=False)
+class ModelView:
+    """A model from one start, stepped by turn or by roll, and perhaps conditioned on its ending.
+
+    Each of `conditions` lists squares, on one of which play must end; an empty one allows any
+    ending. The chains are built when they are first needed, within `limits`.
+    """
+
+    spec: ModelSpec
+    compiled: CompiledModel
+    limits: Limits
+    start: Start | None
+    by_roll: bool = False
+    conditions: tuple[tuple[object, ...], ...] = ()
+
+    @staticmethod
+    def of(spec: ModelSpec) -> ModelView:
+        """Check a model, and return it by turn from its own start, with the limits in force."""
+        compiled = spec.compiled()
+        return ModelView(spec, compiled, in_force(), compiled.usual_start)
+
+    @property
+    def model(self) -> Model:
+        """The checked model, which answers for its family."""
+        return self.compiled.model
+
+    @cached_property
+    def unconditioned(self) -> Chain:
+        """The chain without the conditions."""
+        with self.limits:
+            chain = Chain.of(self.compiled, self.start, by_roll=self.by_roll)
+        if chain.endless:
+            warnings.warn(_ENDLESS, ExactboardWarning, stacklevel=2)
+        return chain
+
+    @cached_property
+    def chain(self) -> Chain:
+        """The chain that questions are asked of."""
+        chain = self.unconditioned
+        if not self.conditions:
+            return chain
+        with self.limits:
+            return chain.conditioned(condition(chain, self.conditions))
+
+    @property
+    def is_built(self) -> bool:
+        """Whether the chain has been built already."""
+        return "unconditioned" in vars(self)
+
+    @property
+    def notes(self) -> list[str]:
+        """What was repaired or assumed in reading the model and in building its chain."""
+        return [*self.model.notes, *([_ENDLESS] if self.unconditioned.endless else [])]
+
+    def replaced(self, **changes: Any) -> ModelView:
+        """Return the view with other fields. If none differs it is this one, with its chains."""
+        same = all(getattr(self, name) == value for name, value in changes.items())
+        return self if same else replace(self, **changes)
+
+    def has_same_chain(self, other: ModelView) -> bool:
+        """Say whether another view of this model has the same start, step and conditions."""
+        ours, theirs = ((x.start, x.by_roll, x.conditions) for x in (self, other))
+        return ours == theirs
+
+    def with_rules(self, rules: Mapping[str, Any], limits: Limits | None = None) -> ModelView:
+        """Return the same view of the model under other rules, and perhaps other limits."""
+        with limits or self.limits:
+            fresh = ModelView.of(self.spec.changed(rules))
+            usual = "start" in rules or self.start == self.compiled.usual_start
+            start = fresh.start if usual else fresh.compiled.start_at(self.start)
+        return replace(fresh, start=start, by_roll=self.by_roll, conditions=self.conditions)
