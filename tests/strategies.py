@@ -4,6 +4,8 @@ from fractions import Fraction
 
 from hypothesis import strategies as st
 
+import exactboard as eb
+
 
 @st.composite
 def tracks(draw, bounded_turns=False):
@@ -81,3 +83,36 @@ def absorbing_matrices(draw, most=6, weights=st.sampled_from([1, 1, 2, 3, 7])): 
     exits = [Fraction(draw(st.sampled_from([0, 0, 1, 2])), draw(weights) + 2) for _ in rows]
     rows = [[x * (1 - out) for x in row] + [out] for row, out in zip(rows, exits, strict=True)]
     return [*rows, [Fraction(0)] * len(rows) + [Fraction(1)]]
+
+
+@st.composite
+def games(draw):
+    """Games on 0, 1, 2, ..., with amounts, extra rolls, and moves that are left to chance."""
+    size, endings = draw(st.integers(1, 5)), draw(st.sampled_from([2, 1, 2, 0]))
+    # Hypothesis's own choices favour 0, and so make games that are stuck at the start.
+    random = draw(st.randoms(use_true_random=True))
+    amounts = draw(st.sampled_from([[1, 2, 3, 0], [2, -1, Fraction(1, 2), Fraction(-7, 3)]]))
+
+    def result():
+        state = random.randrange(size + endings)
+        if random.random() < 0.3:
+            return state
+        events = {name: random.choice(amounts) for name in "ab" if random.random() < 0.5}
+        return eb.Move(state, random.random() < 0.4, random.choice([events, events, [*events]]))
+
+    def by_chance(outcomes):
+        weights = {outcome: random.randint(1, 3) for outcome in outcomes}
+        return eb.Distribution({k: Fraction(x, sum(weights.values())) for k, x in weights.items()})
+
+    dice = [by_chance(range(random.randint(1, 3))) for _ in range(size)]
+    moves = [
+        [by_chance([result(), result()]) if random.random() < 0.3 else result() for _ in range(3)]
+        for _ in range(size)
+    ]
+    return eb.Game(
+        start=0,
+        dice=dice.__getitem__,
+        move=lambda state, roll: moves[state][roll],
+        finished=lambda state: state >= size,
+        square=draw(st.sampled_from([None, lambda state: f"square {state % 3}"])),
+    )

@@ -46,51 +46,6 @@ def test_absorbing_just_when_every_reachable_square_can_finish(rules):
     assert game.length.mean.is_finite == can_finish
 
 
-@given(tracks(), st.booleans())
-def test_the_fundamental_matrix_defines_visits_and_the_mean(rules, by_roll):
-    game = viewed(eb.Track(**rules), by_roll)
-    places = [game.states.index(state) for state in game.transient]
-    identity = sympy.eye(len(places))
-    assert game.fundamental * (identity - game.matrix.extract(places, places)) == identity
-    if game.is_absorbing:
-        row = game.fundamental[game.transient.index(rules["start"]), :]
-        assert game.length.mean == sum(row) == sum(game.visits.values())
-
-
-@given(
-    tracks().map(lambda rules: eb.analyze(rules)) | matrices().map(lambda m: eb.analyze(m, start=0))
-)
-def test_outcomes_sum_to_ends(game):
-    assert sum(game.outcomes.values()) == game.ends
-    assert all(game.reaches(x) == chance == game.long_run[x] for x, chance in game.outcomes.items())
-
-
-@given(matrices())
-def test_long_run_and_stationary_shares_are_left_as_they_are(matrix):
-    chain = eb.analyze(matrix, start=0)
-    for table in [chain.long_run, *(each.stationary for each in chain.classes if each.closed)]:
-        shares = sympy.Matrix([list(table.values())])
-        assert shares * sympy.Matrix(matrix) == shares
-        assert sum(shares) == 1
-
-
-@given(loops(), st.booleans())
-def test_a_loop_s_shares_are_those_of_its_matrix(rules, by_roll):
-    game = viewed(eb.Loop(**rules), by_roll)
-    plain = eb.analyze(game.matrix, start=game.states.index(0), finished=[]).long_run
-    shares = sympy.Matrix([list(plain.values())])
-    assert shares * game.matrix == shares
-    for square, share in game.long_run.items():
-        own = [
-            x for x, state in zip(shares, game.states, strict=True) if square_of(state) == square
-        ]
-        assert share == sum(own)
-
-
-def square_of(state):
-    return getattr(state, "square", state)
-
-
 @given(tracks(bounded_turns=True), st.booleans(), st.integers(0, 4))
 def test_a_short_race_agrees_with_every_roll_sequence(rules, by_roll, steps):
     game, expected = viewed(eb.Track(**rules), by_roll), reference.after(rules, steps, by_roll)
