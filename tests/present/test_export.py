@@ -4,12 +4,12 @@ import subprocess
 import networkx as nx
 import pytest
 import sympy
-from hypothesis import given
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import exactboard as eb
-from tests.strategies import matrices
-from tests.support import DRUNKARD, OZ, PIG, R, refused
+from tests.strategies import games, matrices
+from tests.support import DRUNKARD, OZ, PIG, R, quietly, refused
 
 HOSTILE = ["<b>", r"50%_&\input", "=1+1", '[red] "a";b|c', "#,@model"]
 MODELS = {
@@ -45,6 +45,72 @@ def test_any_chain_with_any_names_reads_back(tmp_path_factory, matrix, states):
         file = tmp_path_factory.getbasetemp() / f"any{suffix}"
         eb.export(chain, file)
         assert (eb.analyze(file).matrix, eb.analyze(file).states) == (chain.matrix, chain.states)
+
+
+def until_six(events):
+    return eb.Game(0, "d6", lambda _, x: eb.Move(x, x == 5, events(x)), lambda x: x == 6)
+
+
+def storm(file, formula, numbers="Rational"):
+    stormpy = pytest.importorskip("stormpy")
+    model = stormpy.build_model_from_drn[getattr(stormpy, numbers)](str(file))
+    result = stormpy.model_checking(model, stormpy.parse_properties(formula)[0])
+    found = result[model.initial_states[0]]
+    return sympy.sympify(str(getattr(found, "value", found)))
+
+
+def reward_models(file):
+    return file.read_text().split("@reward_models\n")[1].splitlines()[0].split()
+
+
+@pytest.mark.parametrize("reader", ["exactboard", "Storm"])
+@settings(max_examples=15)
+@given(games(), st.booleans(), st.booleans())
+def test_events_keep_their_totals(tmp_path_factory, reader, game, by_roll, conditioned):
+    file = tmp_path_factory.getbasetemp() / "events.drn"
+    with quietly():
+        model = eb.analyze(game).by_roll if by_roll else eb.analyze(game)
+        assume(model.ends > 0 if conditioned else model.ends == 1)
+        model = model.given() if conditioned else model
+        amounts = [each for *_, each in model.graph.edges(data="amounts")]
+        assume(any(x not in (1, 2) for each in amounts for x in each.values()))
+        eb.export(model, file)
+    for event in set().union(*amounts):
+        if reader == "Storm":
+            assert storm(file, f'R{{"{event}"}}=? [F "finished"]') == model.total(event)
+        else:
+            assert eb.analyze(file).total(event) == model.total(event)
+
+
+@pytest.mark.parametrize(
+    ("event", "name"), [("pass go", "pass_go"), ("1é,@", "_1___"), ("", "_"), ("steps", "steps")]
+)
+def test_any_name_and_amount_reaches_storm(tmp_path, event, name):
+    # Six rolls are expected, which show 21 in all, and one of them is a 5 that ends no turn.
+    file, p = tmp_path / "a.drn", sympy.Symbol("p")
+    eb.export(until_six(lambda roll: {event: -roll * p**2}), file)
+    steps = "steps_" if event == "steps" else "steps"
+    assert reward_models(file) == [steps, name]
+    assert (eb.analyze(file).total(name), eb.analyze(file).total(steps)) == (-21 * p**2, 5)
+    assert storm(file, f'R{{"{name}"}}=? [F "finished"]', "RationalFunction") == -21 * p**2
+
+
+def test_events_that_storm_could_not_tell_apart_are_refused(tmp_path):
+    with refused("'a b'", "'a-b'", "Rename"):
+        eb.export(until_six(lambda roll: {"a b": roll, "a-b": 1}), tmp_path / "a.drn")
+    assert not list(tmp_path.iterdir())
+
+
+def test_mere_counts_leave_one_reward_model_but_a_file_s_structures_stay(tmp_path):
+    first, second = tmp_path / "a.drn", tmp_path / "b.drn"
+    for model in "hi-ho-cherry-o", until_six(lambda _: ["roll", "roll"]):
+        eb.export(model, first)
+        eb.export(first, second)
+        assert reward_models(first) == ["steps"]
+        assert second.read_text() == first.read_text()
+    first.write_text(first.read_text().replace("steps", "turns"))
+    eb.export(first, second)
+    assert reward_models(second) == ["steps", "turns"]
 
 
 def test_no_cell_is_a_formula(tmp_path):

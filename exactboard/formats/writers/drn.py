@@ -2,17 +2,21 @@
 
 import json
 import re
+from collections.abc import Mapping
 from itertools import chain as joined
 
-from exactboard.errors import ExactboardError
-from exactboard.exact.numbers.scalars import Scalar, symbols_in
+from exactboard.errors import ExactboardError, quoted
+from exactboard.exact.linear.vectors import Vector, ones
+from exactboard.exact.numbers.scalars import ZERO, Scalar, symbols_in
 from exactboard.formats.storm.drn import FINISHED, OUR_REMARK
 from exactboard.formats.writers.listing import Listing, written
 
 
 def write_drn(chain: Listing) -> str:
-    """Return the chain with the labels `init` and `finished`, and a reward of 1 for each step."""
-    symbols = symbols_in(joined.from_iterable(row.values() for row in chain.rows))
+    """Return the chain with the labels `init` and `finished`, and its reward models."""
+    rewards = _reward_models(chain)
+    vectors = *chain.rows, *rewards.values()
+    symbols = symbols_in(joined.from_iterable(vector.values() for vector in vectors))
     if odd := [name for name in symbols if not re.fullmatch("[A-Za-z][A-Za-z0-9_]*", name)]:
         raise ExactboardError(
             f"Storm can't read the symbol {odd[0]!r}. Rename it in plain letters."
@@ -23,25 +27,44 @@ def write_drn(chain: Listing) -> str:
         OUR_REMARK + json.dumps(ours).replace("@", r"\u0040"),
         "@type: DTMC",
         *("@parameters", " ".join(symbols)),
-        *("@reward_models", "steps"),
+        *("@reward_models", " ".join(rewards)),
         *("@nr_states", str(size)),
         *("@nr_choices", str(size)),
         "@model",
     ]
+    action = f"\taction 0 [{', '.join('0' * len(rewards))}]"
     for state, row in enumerate(chain.rows):
-        done = state in chain.finished
         # Storm needs some initial state.
-        marks = {"init": state in (chain.start or [0]), FINISHED: done}
+        marks = {"init": state in (chain.start or [0]), FINISHED: state in chain.finished}
         labels = [label for label, holds in marks.items() if holds]
-        lines += [" ".join([f"state {state} [{int(not done)}]", *labels]), "\taction 0 [0]"]
+        amounts = ", ".join(spelling(each.get(state, ZERO)) for each in rewards.values())
+        lines += [" ".join([f"state {state} [{amounts}]", *labels]), action]
         lines += [f"\t\t{target} : {spelling(chance)}" for target, chance in row.items()]
     return "\n".join(lines) + "\n"
 
 
-def _as_formula(chance: Scalar) -> str:
-    """Return a chance in the grammar that Storm uses once a chain has symbols.
+def _reward_models(chain: Listing) -> Mapping[str, Vector]:
+    """Return `steps` and the events, under names that Storm's properties can spell."""
+    rewards, events = chain.rewards(), dict[str, str]()
+    for event in rewards:
+        name = re.sub(r"[^A-Za-z0-9_]|^(?=[0-9]|$)", "_", event)
+        if (other := events.setdefault(name, event)) != event:
+            raise ExactboardError(
+                f"The events {quoted(other)} and {quoted(event)} would both be {quoted(name)} for "
+                "Storm, whose names have only plain letters, digits and _. Rename one."
+            )
+    models = {name: rewards[event] for name, event in events.items()}
+    steps, name = ones(set(range(len(chain.rows))) - chain.finished), "steps"
+    # An event keeps its name. One that counts the steps, as in a file of ours, is written once.
+    while models.get(name, steps) != steps:
+        name += "_"
+    return {name: steps, **models}
+
+
+def _as_formula(value: Scalar) -> str:
+    """Return a value in the grammar that Storm uses once a chain has symbols.
 
     There `-p^2` means `(-p)^2`, and a whole number without a point must fit in 64 bits.
     """
-    signed = re.sub(r"(?<![^(])-(?=[A-Za-z(])", "-1*", written(chance))
+    signed = re.sub(r"(?<![^(])-(?=[A-Za-z(])", "-1*", written(value))
     return re.sub(r"\b[0-9]{19,}\b", r"\g<0>.0", signed)

@@ -1,10 +1,12 @@
 """A chain as every writer needs it: states numbered in order, with names."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from exactboard.errors import located, printable
-from exactboard.exact.linear.vectors import Vector
-from exactboard.exact.numbers.scalars import Scalar, expression
+from exactboard.exact.linear.solve import solve
+from exactboard.exact.linear.vectors import Vector, sum_by_key
+from exactboard.exact.numbers.scalars import ONE, Scalar, expression
 from exactboard.formats.tables.grid import require_distinct
 from exactboard.games.chain import Chain
 from exactboard.notation.numbers import text
@@ -12,13 +14,18 @@ from exactboard.notation.numbers import text
 
 @dataclass(frozen=True)
 class Listing:
-    """A chain whose states are numbered from 0. `start` is empty if none was given."""
+    """A chain whose states are numbered from 0. `start` is empty if none was given.
+
+    `rewards()` gives each event's expected amount in one step from each state. That may take a
+    solve, so it waits for a writer that has a place for it.
+    """
 
     title: str
     names: list[str]
     rows: list[Vector]
     start: Vector
     finished: frozenset[int]
+    rewards: Callable[[], Mapping[str, Vector]]
 
 
 def listing(chain: Chain) -> Listing:
@@ -37,7 +44,24 @@ def listing(chain: Chain) -> Listing:
         rows=[renumbered(rows[node]) for node in chain.order],
         start=renumbered(chain.initial or {}),
         finished=frozenset(rank[node] for node in chain.finished),
+        rewards=lambda: {x: renumbered(_step_rewards(chain, x)) for x in _reward_names(chain)},
     )
+
+
+def _reward_names(chain: Chain) -> list[str]:
+    """Return the events, unless they are mere counts: all of amount 1, and not from a file."""
+    space = (chain.unconditioned or chain).space
+    has_amounts = any(x != ONE for events in space.events.compact.values for _, x in events)
+    return sorted(chain.events) if has_amounts or chain.model.states else []
+
+
+def _step_rewards(chain: Chain, event: str) -> Vector:
+    """Return an event's expected amount in a whole step, from each step boundary."""
+    rewards = chain.space.reward_matrix(chain.space.amounts({event: ONE})).row_sums()
+    if within := chain.nodes - chain.step_boundaries:
+        rest_of_step = dict(solve(chain.matrix.restricted(within), rewards))
+        rewards = sum_by_key([*rewards.items(), *chain.matrix.applied(rest_of_step).items()])
+    return {node: x for node, x in rewards.items() if node in chain.step_boundaries}
 
 
 def written(value: Scalar) -> str:
