@@ -16,7 +16,7 @@ from exactboard.games.game import Game, require_result
 from exactboard.games.move import Move, effect_of, events_of
 from exactboard.limits import allowance, in_force
 from exactboard.progress import tracked
-from exactboard.statespace.state_space import StateSpace, chain_offsets
+from exactboard.statespace.state_space import Events, StateSpace, chain_offsets
 
 _TRIED_AGAIN = 200
 _MOST_REMEMBERED = 1000
@@ -72,7 +72,8 @@ def chances_with(
 class _Explorer:
     """A breadth-first search that makes no object for a transition: only a target and a kind.
 
-    A kind is an index into `table`, which has the distinct (probability, roll, events, again).
+    A kind is an index into `table`, which has the distinct pairs of probability and roll. The few
+    transitions that come of a `Move` are listed in `moved`, with an index into `effects` each.
     """
 
     def __init__(
@@ -81,46 +82,63 @@ class _Explorer:
         self.game, self.values, self.check = game, values, check
         self.numbers: dict[Hashable, int] = {}
         self.states: list[Hashable] = []
-        self.finished: list[bool] = []
         self.targets: list[int] = []
-        self.kinds, self.starts = array("i"), array("q", [0])
-        self.table = Categories[tuple[Any, ...]]()
+        self.kinds, self.starts = array("i"), array("q")
+        self.table = Categories[tuple[Scalar, Hashable]]()
         self.valued: set[str] = set()
         self.state_types: set[type] = set()
-        self.move_kinds: dict[tuple[int, Hashable], int] = {}
+        self.moved, self.moved_effects = array("q"), array("i")
+        self.effects: list[tuple[Events, bool]] = [((), False)]
+        self.effect_codes: dict[Hashable, int] = {}
         # These are keyed by `id`, and hold the object so that its id stays its own.
         self.known_dice: dict[int, tuple[list[Hashable], array[int], object]] = {}
-        self.known_outcomes: dict[tuple[int, int], tuple[list[int], array[int], object]] = {}
+        self.known_outcomes: dict[tuple[int, int], tuple[Any, ...]] = {}
         self.most_states, self.most_moves = in_force().states, allowance("moves")
         self.bytes_left, self.moves_left = allowance("bytes"), self.most_moves
-        # With the same dice everywhere, a state's moves are counted as soon as it is found.
+        # With the same dice everywhere, a state's moves are counted before it is explored.
         self.faces = 0 if callable(game.dice) else len(self.rolls_of(game.dice, game.start)[0])
+        # So many states can pass no limit but that on bytes, and `counted` have been looked at.
+        self.unchecked = 0 if check else min(self.most_states, self.most_moves // (self.faces or 1))
+        self.counted = 0
 
-    def run(self) -> None:
-        game, targets, kinds = self.game, self.targets, self.kinds
-        move, number_of, starts = game.move, self.numbers.get, self.starts
-        rolls, usual_kinds = self.rolls_of(game.dice, None) if self.faces else ([], kinds)
-        # The lists grow as the loop runs.
-        for state, done in tracked(zip(self.states, self.finished, strict=True), "Finding states"):
-            if not done:
-                if not self.faces:
-                    rolls, usual_kinds = self.rolls_of(game.dice_at(state), state)
-                    self.count_moves(len(rolls))
-                kinds += usual_kinds
-                try:
-                    for roll in rolls:
-                        result = move(state, roll)
-                        if type(result) is Move:
-                            self.add_move(result)
-                        elif (target := number_of(result)) is not None:
-                            targets.append(target)
-                        elif type(result) in self.state_types:
-                            targets.append(self.add_state(result))
-                        else:
-                            self.add_any(result, state)
-                except Exception as error:
-                    self.explain(error, state, roll)
+    def run(self) -> None:  # noqa: C901
+        game, states, numbers, kinds = self.game, self.states, self.numbers, self.kinds
+        move, finished, targets, starts = game.move, game.finished, self.targets, self.starts
+        faces, unchecked, state_types = self.faces, self.unchecked, self.state_types
+        rolls, usual_kinds = self.rolls_of(game.dice, None) if faces else ([], kinds)
+        # This is all but the whole cost of a large game, so the usual cases make no call of ours.
+        # The list of states grows as the loop runs.
+        for state in tracked(states, "Finding states"):
             starts.append(len(targets))
+            try:
+                if finished and finished(state):
+                    continue
+            except Exception:
+                game.is_finished(state)
+                raise
+            if not faces:
+                rolls, usual_kinds = self.rolls_of(game.dice_at(state), state)
+                self.count_moves(len(rolls))
+            kinds += usual_kinds
+            try:
+                for roll in rolls:
+                    result = move(state, roll)
+                    if type(result) is Move:
+                        self.add_move(result)
+                    elif (target := numbers.get(result)) is not None:
+                        targets.append(target)
+                    elif type(result) not in state_types:
+                        self.add_any(result, state)
+                    else:
+                        numbers[result] = target = len(states)
+                        states.append(result)
+                        targets.append(target)
+                        self.bytes_left -= getsizeof(result)
+                        if self.bytes_left <= 0 or target >= unchecked:
+                            self.check_limits()
+            except Exception as error:
+                self.explain(error, state, roll)
+        starts.append(len(targets))
 
     def explain(self, error: Exception, state: Hashable, roll: Hashable) -> NoReturn:
         """Raise the refusal for a fault in the loop, by making the call again with every check."""
@@ -131,27 +149,23 @@ class _Explorer:
 
     def add_state(self, state: Hashable) -> int:
         number = self.numbers[state] = len(self.states)
+        self.states.append(state)
         self.bytes_left -= getsizeof(state)
-        if number >= self.most_states or self.bytes_left <= 0:
+        if self.bytes_left <= 0 or number >= self.unchecked:
+            self.check_limits()
+        return number
+
+    def check_limits(self) -> None:
+        if len(self.states) > self.most_states or self.bytes_left <= 0:
             raise in_force().refusal(
                 "states",
-                f"The game keeps making new states, such as {quoted(state)}. Check that "
+                f"The game keeps making new states, such as {quoted(self.states[-1])}. Check that "
                 "`finished` stops it, and that a state holds only what the future depends on",
             )
         if self.check:
-            self.check(state)
-        finished = self.game.finished
-        try:
-            done = bool(finished and finished(state))
-        except Exception:
-            done = self.game.is_finished(state)
-        self.states.append(state)
-        self.finished.append(done)
-        if not done:
-            self.moves_left -= self.faces
-            if self.moves_left < 0:
-                self.count_moves(0)
-        return number
+            self.check(self.states[-1])
+        waiting, self.counted = self.states[self.counted :], len(self.states)
+        self.count_moves(self.faces * sum(not self.game.is_finished(state) for state in waiting))
 
     def count_moves(self, count: int) -> None:
         self.moves_left -= count
@@ -159,9 +173,8 @@ class _Explorer:
             raise in_force().refusal("states", f"The game has over {self.most_moves:,} moves")
 
     def add_move(self, move: Move) -> None:
-        """Add the next transition, whose kind so far has only its roll and probability."""
-        index = len(self.targets)
-        self.kinds[index] = self.kind_of(self.kinds[index], move)
+        self.moved.append(len(self.targets))
+        self.moved_effects.append(self.effect_codes.get(effect_of(move)) or self.effect(move))
         target = self.numbers.get(move.state)
         if target is None:
             target = self.add_state(require_result(move).state)
@@ -171,47 +184,48 @@ class _Explorer:
         """Add the next transition, or several, for a result of any type."""
         if isinstance(result, Distribution):
             index = len(self.targets)
-            targets, kinds = self.outcomes_of(result, self.kinds[index], state)
+            targets, kinds, effects = self.outcomes_of(result, self.kinds[index], state)
             self.count_moves(len(targets) - 1)
             self.kinds[index : index + 1] = kinds
             self.targets += targets
+            self.moved.extend(range(index, index + len(targets)))
+            self.moved_effects += effects
         elif isinstance(result, Move):
             self.add_move(result)
         else:
             self.state_types.add(type(require_result(result)))
             self.targets.append(self.add_state(result))
 
-    def kind_of(self, usual: int, move: Move) -> int:
-        key = usual, effect_of(move)
-        if (kind := self.move_kinds.get(key)) is None:
+    def effect(self, move: Move) -> int:
+        """Return the index of a move's events and extra roll."""
+        code = self.effect_codes.setdefault(effect_of(move), len(self.effects))
+        if code == len(self.effects):
             events = events_of(move)
             if self.values:
                 self.valued.update(symbols_in(amount for _, amount in events))
                 events = tuple((name, substituted(x, self.values)) for name, x in events)
-            probability, roll, *_ = self.table.values[usual]
-            kind = self.move_kinds[key] = self.table.code((probability, roll, events, move.again))
-        return kind
+            self.effects.append((events, move.again))
+        return code
 
-    def outcomes_of(self, result: Distribution, usual: int, state: Hashable) -> tuple[Any, Any]:
-        """Return the targets and kinds of a roll whose result is left to chance."""
+    def outcomes_of(self, result: Distribution, usual: int, state: Hashable) -> tuple[Any, ...]:
+        """Return the targets, kinds and effects of a roll whose result is left to chance."""
         if (key := (id(result), usual)) not in self.known_outcomes:
-            probability, roll, *_ = self.table.values[usual]
-            targets, kinds = [], array("i")
+            probability, roll = self.table.values[usual]
+            targets, kinds, effects = [], array("i"), array("i")
             for outcome, share in self.possible(require_result(result), state).items():
-                kind = self.table.code((probability * share, roll, (), False))
-                if isinstance(outcome, Move):
-                    kind, outcome = self.kind_of(kind, outcome), outcome.state
-                target = self.numbers.get(outcome)
-                targets.append(self.add_state(outcome) if target is None else target)
-                kinds.append(kind)
-            _remember(self.known_outcomes, key, (targets, kinds, result))
-        return self.known_outcomes[key][:2]
+                kinds.append(self.table.code((probability * share, roll)))
+                effects.append(self.effect(outcome) if isinstance(outcome, Move) else 0)
+                reached = outcome.state if isinstance(outcome, Move) else outcome
+                target = self.numbers.get(reached)
+                targets.append(self.add_state(reached) if target is None else target)
+            _remember(self.known_outcomes, key, (targets, kinds, effects, result))
+        return self.known_outcomes[key][:3]
 
     def rolls_of(self, dice: Distribution, state: Hashable) -> tuple[Any, Any]:
         """Return the possible rolls, and the kind that each has if it leads to a plain state."""
         if id(dice) not in self.known_dice:
             chances = self.possible(dice, state)
-            kinds = array("i", [self.table.code((x, k, (), False)) for k, x in chances.items()])
+            kinds = array("i", [self.table.code((x, k)) for k, x in chances.items()])
             _remember(self.known_dice, id(dice), (list(chances), kinds, dice))
         return self.known_dice[id(dice)][:2]
 
@@ -225,10 +239,13 @@ class _Explorer:
 
     def space(self) -> StateSpace:
         kinds, targets = np.asarray(self.kinds), np.asarray(array("i", self.targets))
-        columns = (Categorical.of(kind[k] for kind in self.table.values) for k in range(3))
-        probabilities, rolls, events = (column[kinds] for column in columns)
+        probabilities = Categorical.of(each for each, _ in self.table.values)[kinds]
+        rolls = Categorical.of(each for _, each in self.table.values)[kinds]
+        effects = np.zeros(len(targets), np.int32)
+        effects[np.asarray(self.moved)] = self.moved_effects
+        events = Categorical(effects, [each for each, _ in self.effects])
         counts = sizes(np.asarray(self.starts))
-        ends_turn = ~np.array([kind[3] for kind in self.table.values], bool)[kinds]
+        ends_turn = np.array([not again for _, again in self.effects]).take(effects)
         if not ends_turn.all():
             ends_turn |= counts[targets] == 0
         return StateSpace(

@@ -105,7 +105,7 @@ class Categorical(Generic[Value]):
     @staticmethod
     def of(items: Iterable[Other]) -> Categorical[Other]:
         """Return the array of these items."""
-        table = Categories[Other]()
+        table: Categories[Other] = Categories()
         return Categorical(np.fromiter(map(table.code, items), np.int32), table.values)
 
     @staticmethod
@@ -120,7 +120,9 @@ class Categorical(Generic[Value]):
         return map(self.values.__getitem__, self.codes.tolist())
 
     def __getitem__(self, where: Indices | slice) -> Categorical[Value]:
-        return Categorical(self.codes[where], self.values)
+        if isinstance(where, slice) or where.dtype == bool:
+            return Categorical(self.codes[where], self.values)
+        return Categorical(self.codes.take(where), self.values)
 
     @cached_property
     def compact(self) -> Categorical[Value]:

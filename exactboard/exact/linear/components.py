@@ -26,9 +26,9 @@ class SolverNotApplicableError(Exception):
 
 
 def solve_by_components(
-    matrix: SparseMatrix, rhs: Sequence[Vector], most_bits: float = math.inf
+    matrix: SparseMatrix, rhs: Sequence[Vector], budget: float = math.inf
 ) -> list[Vector]:
-    """Return the solution for each right-hand side. Give up if a fraction passes `most_bits`."""
+    """Return the solution for each right-hand side. Give up if the rest will pass `budget` µs."""
     system = _BlockTriangular(matrix)
     nodes = system.nodes
     solutions = [[each.get(node, ZERO) for node in nodes] for each in rhs]
@@ -37,13 +37,15 @@ def solve_by_components(
             system.substitute(solution, first, last, divide=not is_component)
         if is_component:
             system.solve_component(solutions, first, last)
-        if most_bits < math.inf and _bits(solutions[0][first:last]) > most_bits:
+        additions = max(len(matrix.entries) / len(nodes) - 1, 0.25) * (len(nodes) - last)
+        if budget < math.inf and additions * _addition_cost(solutions[0][first:last]) > budget:
             raise SolverNotApplicableError
     return [dict(zip(nodes, solution, strict=True)) for solution in solutions]
 
 
-def _bits(fractions: Sequence[Any]) -> int:
-    return int(max(each.height_bits() for each in fractions[::-16]))
+def _addition_cost(fractions: Sequence[Any]) -> float:
+    """Return the µs that adding such fractions takes, as measured. Most of it is the gcd."""
+    return float(3 * (max(each.height_bits() for each in fractions[::-16]) / 1000) ** 1.6)
 
 
 class _BlockTriangular:

@@ -63,10 +63,10 @@ class Digraph:
             rooted = Digraph(starts, np.concatenate([self.targets, roots]))._for_scipy()
             reached[breadth_first_order(rooted, len(self), return_predecessors=False)] = True
             return reached[:-1]
-        queue, successors = roots.tolist(), self.successors()
+        queue, starts, targets = roots.tolist(), self.starts.tolist(), self.targets.tolist()
         seen = set(queue)
         for vertex in queue:
-            for target in successors[vertex]:
+            for target in targets[starts[vertex] : starts[vertex + 1]]:
                 if target not in seen:
                     seen.add(target)
                     queue.append(target)

@@ -21,14 +21,15 @@ from exactboard.exact.linear.lifting import (
 )
 from exactboard.exact.linear.matrix import SparseMatrix
 from exactboard.exact.linear.reconstruction import from_digits, nearest_fraction
-from exactboard.exact.linear.small_solutions import small_solution
-from exactboard.exact.linear.vectors import LazyVector, Vector
+from exactboard.exact.linear.small_solutions import ERROR_BITS, guess_fractions
+from exactboard.exact.linear.vectors import LazyVector, OverDenominator, Vector
 from exactboard.exact.numbers.scalars import Scalar, total
 from exactboard.progress import tracked
 
 # Digits are kept for further questions while they take less memory than this.
 _MOST_BYTES = 200_000_000
 _HALF = 31
+_SMALL_DENOMINATOR = 1 << 48
 
 
 class Lifted(LazyVector):
@@ -58,12 +59,14 @@ class Lifted(LazyVector):
 
     def if_small(self) -> Vector | None:
         """Return all the entries, if they have a small common denominator."""
-        found = small_solution(self._lifter, self._rhs)
+        found = _small_solution(self._lifter, self._rhs)
         if found is None:
             return None
-        scales = self._lifter.scales.tolist() if self._lifter.left else [1] * len(self)
-        entries = zip(self, found, scales, strict=True)
-        return {node: x * scale / self._rhs_denominator for node, x, scale in entries}
+        numerators = (
+            found[0] * self._lifter.scales.astype(object) if self._lifter.left else found[0]
+        )
+        entries = dict(zip(self, numerators, strict=True))
+        return OverDenominator(entries, found[1] * self._rhs_denominator)
 
     def weighted(self, weights: Vector) -> Scalar:
         """Return the sum of the entries times these weights."""
@@ -99,6 +102,14 @@ class Lifted(LazyVector):
         return value
 
 
+def _small_solution(lifter: Lifter, rhs: Integers) -> tuple[Any, int] | None:
+    bits = lifter.digit_sizes()[-1]
+    rounds = (2 * _SMALL_DENOMINATOR.bit_length() + ERROR_BITS + 30) // bits + 2
+    digits = [digit for digit, _ in islice(lifter.digits(constant(rhs), bits), rounds)]
+    found = guess_fractions(digits, bits, _SMALL_DENOMINATOR)
+    return found if found and lifter.is_solution(*found, rhs) else None
+
+
 def _relifted(
     matrix: SparseMatrix, rhs: Vector, left: bool, fallback: Callable[[], Vector]
 ) -> Lifted:
@@ -112,7 +123,7 @@ def lift_stages(
     lifter = Lifter(matrix, left=False)
     factors, start_denominator = lifter.integer_vector(start, scaled=False)
     systems, multiples = _integer_stages(lifter, stages)
-    if matrix.is_narrow and small_solution(lifter, systems[0][0]):
+    if matrix.is_narrow and _small_solution(lifter, systems[0][0]):
         raise SolverNotApplicableError  # One stage at a time then takes only linear time.
     heights = [lifter.height**k for k in range(1, len(stages) + 1)]
     for bits in lifter.digit_sizes(max(sum(map(row_norm, each)) for _, each in systems)):

@@ -23,6 +23,7 @@ from scipy.sparse.linalg import splu
 from exactboard.exact.linear.arrays import Categorical, Indices
 from exactboard.exact.linear.components import SolverNotApplicableError
 from exactboard.exact.linear.matrix import SparseMatrix
+from exactboard.exact.linear.small_solutions import row_products
 from exactboard.exact.linear.vectors import Vector, is_numeric
 
 Integers = NDArray[np.int64]
@@ -108,9 +109,9 @@ class Lifter:
     def is_solution(self, numerators: Sequence[int], denominator: int, rhs: Integers) -> bool:
         """Say whether these fractions satisfy every equation, in Python's unbounded integers."""
         matrix = self._matrix
-        products = matrix.data.astype(object) * np.array(numerators, object)[matrix.indices]
-        # No row is empty, as each has its diagonal.
-        sums = np.add.reduceat(products, matrix.indptr[:-1])
+        sums = row_products(
+            matrix.indptr, matrix.data, np.array(numerators, object)[matrix.indices]
+        )
         return bool((sums == rhs.astype(object) * denominator).all())
 
     def _guess(self, residual: Integers) -> Integers:

@@ -1,6 +1,8 @@
 """A fraction from its leading binary digits."""
 
 from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any
 
 from flint import fmpq, fmpz
 
@@ -8,7 +10,7 @@ from flint import fmpq, fmpz
 _LEADING = 2000
 
 
-def from_digits(digits: Sequence[int], bits: int) -> int:
+def from_digits(digits: Sequence[Any], bits: int) -> Any:
     """Return the number with these digits in base 2ᵏ. A digit may be negative or too large.
 
     >>> from_digits([1, -1, 5], bits=2)
@@ -31,6 +33,8 @@ def nearest_fraction(numerator: int, shift: int, height: int, hint: int = 1) -> 
     >>> nearest_fraction(round(2**20 * 22 / 7), 20, height=100)
     22/7
     """
+    if height.bit_length() < _LEADING // 2 and hint == 1:
+        return fmpq(*Fraction(numerator, 1 << shift).limit_denominator(height).as_integer_ratio())
     unit, near = fmpz(1) << shift, fmpz(numerator)
     scaled = near * hint
     guess = (scaled + (unit >> 1)) >> shift

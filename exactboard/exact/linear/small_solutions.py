@@ -1,33 +1,86 @@
-"""Solutions with a small common denominator, which a chain's symmetry often gives.
+"""Solutions that are guessed from their leading digits, and proved by putting them back in.
 
-Lifting would go on to its bound on the denominator, which grows with the chain. Here a few digits
-suggest each entry, and putting the entries into the equations is the proof.
+That is quickest where the common denominator is short: in a small system, or in a large one with
+symmetry, such as a ring. Lifting would go on to its bound, which grows with the chain.
 """
 
-from itertools import islice
+import math
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
-from flint import fmpq
 
-from exactboard.exact.linear.lifting import Integers, Lifter, constant
+from exactboard.exact.linear.arrays import Indices
+from exactboard.exact.linear.matrix import SparseMatrix
 from exactboard.exact.linear.reconstruction import from_digits, nearest_fraction
+from exactboard.exact.linear.vectors import OverDenominator, Vector
 
-_MOST_DENOMINATOR = 1 << 48
-# Enough to tell such fractions apart, with room for the digits' error.
-_BITS = 170
+# The digits' error is taken to be below 2 to this power, in units of the last.
+ERROR_BITS = 40
+_LARGEST_ENTRY, _FEWEST_BITS = 1 << 24, 12
 
 
-def small_solution(lifter: Lifter, rhs: Integers) -> list[fmpq] | None:
-    """Return the solution, if its entries have a small common denominator."""
-    bits = lifter.digit_sizes()[-1]
-    digits = [digit for digit, _ in islice(lifter.digits(constant(rhs), bits), _BITS // bits + 2)]
-    shift = bits * (len(digits) - 1)
-    denominator, guesses = 1, []
-    for column in np.transpose(digits):
-        near = from_digits(column.tolist(), bits)
-        guesses.append(nearest_fraction(near, shift, _MOST_DENOMINATOR, hint=denominator))
-        denominator *= int((guesses[-1] * denominator).q)
-        if denominator > _MOST_DENOMINATOR:
+def solve_small(matrix: SparseMatrix, rhs: Vector) -> Vector | None:
+    """Solve x = Qx + b by iterative refinement with a dense inverse, or return None.
+
+    The floats hold integers that should stay below 2⁵³. If they don't, the final check fails.
+    """
+    entries, graph, size = matrix.entries.compact, matrix.graph, len(matrix)
+    constants: list[Any] = [rhs.get(node, 0) for node in matrix]
+    values: Any = entries.values
+    scale = math.lcm(*map(int, {x.denominator for x in (*values, *constants)}))
+    right = [int(x * scale) for x in constants]
+    if max(scale, *map(abs, right)) > _LARGEST_ENTRY:
+        return None
+    weights = np.array([int(x * scale) for x in values], np.int64)[entries.codes]
+    system = np.eye(size) * scale
+    system[graph.sources, graph.targets] -= weights
+    try:
+        inverse = np.linalg.inv(system)
+    except np.linalg.LinAlgError:
+        return None
+    condition = scale * float(abs(inverse).sum(axis=1).max())
+    if not 1 <= condition * scale < 2.0 ** (50 - _FEWEST_BITS):
+        return None
+    bits, height = 50 - int(condition * scale).bit_length(), scale**size
+    residual, digits = np.array(right, float), []
+    for _ in range((2 * height.bit_length() + ERROR_BITS) // bits + 2):
+        digits.append(np.rint(inverse @ residual))
+        residual = (residual - system @ digits[-1]) * 2.0**bits
+    if not abs(np.array(digits)).max() < 2.0**62:
+        return None
+    if found := guess_fractions(np.array(digits).astype(np.int64), bits, height):
+        numerators, denominator = found
+        sums = row_products(graph.starts, weights, numerators[graph.targets])
+        if (scale * numerators - sums == np.array(right, object) * denominator).all():
+            return OverDenominator(dict(zip(matrix, numerators, strict=True)), denominator)
+    return None
+
+
+def row_products(starts: Indices, weights: Any, terms: Any) -> Any:
+    """Return each compressed row's sum of weights times terms, in Python's unbounded integers."""
+    sums, filled = np.zeros(len(starts) - 1, object), starts[:-1] < starts[1:]
+    if len(terms):
+        sums[filled] = np.add.reduceat(weights.astype(object) * terms, starts[:-1][filled])
+    return sums
+
+
+def guess_fractions(digits: Sequence[Any] | Any, bits: int, height: int) -> tuple[Any, int] | None:
+    """Return numerators over one denominator up to `height` that fit these digits in base 2ᵏ."""
+    shift, denominator = bits * (len(digits) - 1), 1
+    # The first entry alone nearly always shows it if there are none.
+    near: Any
+    near, misfits = [from_digits([int(digit[0]) for digit in digits], bits)], [0]
+    while misfits:
+        guess = nearest_fraction(near[misfits[0]], shift, height, hint=denominator)
+        denominator *= int((guess * denominator).q)
+        if denominator > height or abs(near[misfits[0]] - guess * 2**shift) > 2**ERROR_BITS:
             return None
-    numerators = [int(guess * denominator) for guess in guesses]
-    return guesses if lifter.is_solution(numerators, denominator, rhs) else None
+        # That entry now fits, so another pass must find a larger denominator.
+        if isinstance(near, list):
+            near = from_digits([digit.astype(object) for digit in digits], bits)
+        scaled = near * denominator
+        numerators = (scaled + (1 << shift - 1)) >> shift
+        errors = abs(scaled - (numerators << shift))
+        misfits = (errors > denominator << ERROR_BITS).nonzero()[0].tolist()
+    return numerators, denominator

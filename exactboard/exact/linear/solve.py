@@ -15,8 +15,12 @@ from exactboard.exact.linear import components
 from exactboard.exact.linear.arrays import sizes
 from exactboard.exact.linear.components import SolverNotApplicableError, solve_by_components
 from exactboard.exact.linear.matrix import SparseMatrix
+from exactboard.exact.linear.small_solutions import solve_small
 from exactboard.exact.linear.vectors import Matrix, Vector, dot, is_numeric, ones, sum_by_key
 from exactboard.exact.numbers.scalars import Scalar
+
+# Up to this size, exact arithmetic is quicker than any use of floats.
+_TINY = 30
 
 
 class Stage(NamedTuple):
@@ -76,12 +80,16 @@ def _solve(matrix: SparseMatrix, rhs: Vector, *, left: bool) -> Vector:
 
 def _solve_if_cheap(matrix: SparseMatrix, rhs: Vector, *, left: bool) -> Vector | None:
     """Solve by components, unless lifting is quicker: for a large component, or long fractions."""
-    if len(matrix) <= components.SMALL or not (matrix.is_numeric and is_numeric(rhs.values())):
+    if len(matrix) <= min(_TINY, components.SMALL) or not (
+        matrix.is_numeric and is_numeric(rhs.values())
+    ):
         return _solve_directly(matrix, rhs, left)
     system = matrix.transposed() if left else matrix
+    if len(matrix) <= components.SMALL:
+        return solve_small(system, rhs) or solve_by_components(system, [rhs])[0]
     if sizes(system.graph.component_members[1]).max() <= components.SMALL:
         with suppress(SolverNotApplicableError):
-            return solve_by_components(system, [rhs], _break_even_bits(matrix))[0]
+            return solve_by_components(system, [rhs], _lifting_cost(matrix))[0]
     return None
 
 
@@ -89,13 +97,9 @@ def _solve_directly(matrix: SparseMatrix, rhs: Vector, left: bool) -> Vector:
     return solve_by_components(matrix.transposed() if left else matrix, [rhs])[0]
 
 
-def _break_even_bits(matrix: SparseMatrix) -> float:
-    """Return the length of fractions past which lifting is quicker than exact arithmetic.
-
-    As measured, arithmetic on b bits takes 3 (b/1000)^1.6 µs for each entry, and lifting takes
-    1 + B/4000 µs, where B is the sum over all rows of their denominators' bits.
-    """
+def _lifting_cost(matrix: SparseMatrix) -> float:
+    """Return about how many µs lifting takes. Its rounds follow the bits of the denominators."""
     entries: Any = matrix.entries
     bits = np.zeros(len(matrix))
     np.maximum.at(bits, matrix.graph.sources, entries.array(lambda x: math.log2(int(x.q)), float))
-    return float(1000 * ((1 + bits.sum() / 4000) / 3) ** (1 / 1.6))
+    return float((1 + bits.sum() / 4000) * (len(entries) + 2 * len(matrix)))

@@ -56,6 +56,28 @@ class Joined(LazyVector):
         return sum(map(len, self.parts))
 
 
+class OverDenominator(LazyVector):
+    """Integers over one denominator. A fraction is reduced only when it is asked for."""
+
+    def __init__(self, numerators: Mapping[int, int], denominator: int) -> None:
+        self.numerators, self.denominator = numerators, denominator
+
+    def weighted(self, weights: Vector) -> Scalar:
+        """Return the sum of the entries times these weights."""
+        numerators = self.numerators
+        terms = (x * numerators[node] for node, x in weights.items() if node in numerators)
+        return total(terms) / self.denominator
+
+    def __contains__(self, node: object) -> bool:
+        return node in self.numerators
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self.numerators)
+
+    def __len__(self) -> int:
+        return len(self.numerators)
+
+
 def ones(nodes: Iterable[int]) -> dict[int, Scalar]:
     """Return the indicator vector of some nodes."""
     return dict.fromkeys(nodes, ONE)

@@ -22,6 +22,7 @@ from exactboard.exact.linear.lifted import Lifted, _weighted_sums, lift_stages
 from exactboard.exact.linear.lifting import Lifter, _coupled, constant, stage_digits
 from exactboard.exact.linear.matrix import SparseMatrix
 from exactboard.exact.linear.reconstruction import nearest_fraction
+from exactboard.exact.linear.small_solutions import solve_small
 from exactboard.exact.linear.vectors import dot
 from exactboard.exact.numbers.scalars import ONE
 from exactboard.expressions.reading import scalar
@@ -64,6 +65,22 @@ def test_lifting_agrees_with_the_dense_solver(matrix, leak, left):
         return
     assert dict(lifted) == expected
     assert dot(rhs, lifted) == dot(rhs, expected)
+
+
+@given(matrices(8, st.sampled_from([1, 2, 7, 1000])), st.sampled_from([2, 1000, 10**6]))
+def test_a_small_system_is_solved_from_a_dense_inverse_or_left_to_another(matrix, leak):
+    rows = leaky(matrix, leak)
+    rhs = {i: scalar(Fraction(i - 2, 3)) for i in rows}
+    found = solve_small(rows, rhs)
+    assert found is None or dict(found) == by_sympy(rows, rhs)
+    assert found or leak > 2 or max(x.denominator for row in matrix for x in row) > 6
+
+
+def test_a_poor_dense_inverse_gives_no_wrong_solution(monkeypatch):
+    rows, invert = leaky([[Fraction(1, 3)] * 3] * 3, 4), np.linalg.inv
+    assert dict(solve_small(rows, {0: ONE})) == {0: 2, 1: 1, 2: 1}
+    monkeypatch.setattr(np.linalg, "inv", lambda system: invert(system) * 0.99)
+    assert solve_small(rows, {0: ONE / 7}) in (None, {0: ONE * 2 / 7, 1: ONE / 7, 2: ONE / 7})
 
 
 @given(matrices(6), st.integers(2, 3), st.sampled_from([1, -2, Fraction(3, 7)]))
@@ -268,14 +285,16 @@ def test_large_systems_with_a_symbol_on_either_side(chance, monkeypatch):
 def test_the_chooser_lifts_only_where_that_is_quickest():
     def line(length, cyclic=False):
         ends = {length: {0: ONE / 2} if cyclic else {}}
-        return SparseMatrix.of({i: {i + 1: ONE / 1009} for i in range(length)} | ends)
+        return SparseMatrix.of(
+            {i: {i + 1: ONE / 1009, min(i + 2, length): ONE / 7} for i in range(length)} | ends
+        )
 
     def is_lifted(matrix):
         return isinstance(chooser.solve(matrix, {len(matrix) - 1: ONE}), Lifted)
 
     fan = SparseMatrix.of({i: {i: ONE / 2, 300: ONE / 7} for i in range(300)} | {300: {}})
     assert is_lifted(line(300, cyclic=True))
-    assert is_lifted(line(300))
+    assert is_lifted(line(3000))
     assert not is_lifted(line(100, cyclic=True))
     assert not is_lifted(fan)
     assert (line(300).is_narrow, fan.is_narrow) == (True, False)
