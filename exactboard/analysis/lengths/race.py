@@ -59,7 +59,7 @@ class Race(Record):
 def _chance(sums: Sums, chosen: frozenset[int]) -> Any:
     if len(chosen) == len(sums.players):
         return answered(1 - sums.no_winner)
-    return answered(sum((sums.of(seat, 0) for seat in chosen), ZERO))
+    return answered(sum((sums.win_probability(seat) for seat in chosen), ZERO))
 
 
 def seats(players: Any, compiled: CompiledModel, start: Start | None) -> tuple[Start | None, ...]:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property, partial
-from itertools import chain, count, pairwise
+from itertools import count
 from typing import Any
 
 import sympy
@@ -15,16 +15,15 @@ from exactboard.analysis.lengths.law import Law
 from exactboard.errors import LimitError
 from exactboard.exact.numbers.rational_functions import RationalFunction
 from exactboard.exact.numbers.scalars import ONE, ZERO, Ratio, Scalar, require_no_symbols
-from exactboard.exact.phase_type.race_bounds import FLOAT_PLACES, MANY_ROUNDS, BoundedRace, Pair
+from exactboard.exact.phase_type.race_bounds import BoundedRace
 from exactboard.exact.phase_type.race_exact import ExactRace
-from exactboard.exact.phase_type.squaring import affordable_bits, by_squaring
 from exactboard.expressions.enclosure import Enclosure
 from exactboard.limits import in_force
 
 # Past this many states, even one player's generating function takes long.
 _MOST_STATES = 160
-_PLACES = 30
-_BITS = 256
+# The digits that an enclosure shows at first: many on small chains, else what floats can prove.
+_DIGITS, _FLOAT_DIGITS = 30, 8
 _MOST_MOMENT = 20
 
 
@@ -35,6 +34,7 @@ class Sums:
         self.players = players
         self.symbols = {name for player in players for name in player.symbols}
         self.small = all(len(each.chain.under_way) <= _MOST_STATES for each in players)
+        self.digits = _DIGITS if self.small else _FLOAT_DIGITS
 
     @cached_property
     def no_winner(self) -> Any:
@@ -47,19 +47,18 @@ class Sums:
     def bounded(self) -> BoundedRace:
         """What gives the bounds."""
         require_no_symbols(self.symbols, "A race of this size")
-        return BoundedRace([player.phase_type for player in self.players], self.no_winner)
+        return BoundedRace([player.phase_type for player in self.players])
 
     def exact(self, factors: int) -> ExactRace | None:
         """Return what gives exact sums, if a product of so many sequences is within reach."""
         race = self._exact
         return race if race and race.digits(factors) <= in_force().race else None
 
-    def of(self, seat: int, power: int) -> Any:
-        """Return the sum over rounds n of nᵖ times the seat's chance of winning then."""
+    def win_probability(self, seat: int) -> Any:
+        """Return the probability that a seat wins."""
         if exact := self.exact(len(self.players) - 1):
-            return exact.sums(power)[seat]
-        places = _PLACES if self.small else FLOAT_PLACES
-        return Enclosure(partial(self.bounded.seat_sum, seat, power), places)
+            return exact.sums(0)[seat]
+        return Enclosure(partial(self.bounded.win_probability, seat), self.digits)
 
     @cached_property
     def _exact(self) -> ExactRace | None:
@@ -113,16 +112,17 @@ class RaceLength(Law):
         return [ONE, *map(self._moment, range(1, order + 1))]
 
     def _moment(self, order: int) -> Any:
+        exact = self._sums.exact(len(self._players) - 1)
+        if exact is None:
+            source = partial(self._sums.bounded.moment, order, self._stride)
+            return Enclosure(source, self._sums.digits)
         value: Any = ZERO
         undecided = ONE
         for seat, player in enumerate(self._players):
             # A win in round n ≥ 1 has length stride·n + offset, and one in round 0 has length 0.
             offset = self._step(seat, 1) - self._stride
             terms = [
-                math.comb(order, k)
-                * self._stride**k
-                * offset ** (order - k)
-                * self._sums.of(seat, k)
+                math.comb(order, k) * self._stride**k * offset ** (order - k) * exact.sums(k)[seat]
                 for k in range(0 if offset else order, order + 1)
             ]
             value += sum(terms, -(offset**order) * undecided * player.cdf(0))
@@ -137,38 +137,13 @@ class RaceLength(Law):
         seats = reversed(list(enumerate(self._players)))
         return 1 - math.prod((1 - x.cdf(rounds + (i < moved)) for i, x in seats), start=ONE)
 
-    def _undecided(self, level: Ratio | None = None) -> Iterator[Pair]:
-        """Yield bounds on the chance that the race is longer than 0, 1, 2, ... steps."""
-        rounds = self._sums.bounded.rounds(_BITS, quick=True, level=level)
-        yield next(rounds)[-1]
-        for undecided in rounds:
-            yield from undecided[-self._stride :]
-
     def quantile(self, level: Ratio) -> int:
-        left, distributions = (1 - level) * 2**_BITS, self._sums.bounded.players
-        for steps, (lower, upper) in enumerate(self._undecided(level)):
-            if upper <= left:
-                return steps
-            if lower <= left:
-                break
-            if steps == MANY_ROUNDS:
-                for bits in affordable_bits(distributions):
-                    guess, proved = by_squaring(
-                        distributions, level, bits, in_turn=self._stride > 1
-                    )
-                    if proved:
-                        return guess
-        chance: Any = self.cdf
-        return next(n for n in count(steps) if chance(n) >= level)
+        least, proved = self._sums.bounded.quantile(level, self._stride)
+        cdf: Any = self.cdf
+        return least if proved else next(n for n in count(least) if cdf(n) >= level)
 
     def mode(self) -> int:
-        never, best, bounds = self._sums.no_winner * 2**_BITS, 0, []
-        for before, after in pairwise(chain([(2**_BITS, 2**_BITS)], self._undecided())):
-            bounds.append(before[1] - after[0])
-            best = max(best, before[0] - after[1])
-            if after[1] - never < best:
-                break
-        candidates = [steps for steps, most in enumerate(bounds) if most >= best]
+        candidates = self._sums.bounded.candidate_modes(self._stride)
         return max(candidates, key=self._pmf) if len(candidates) > 1 else candidates[0]
 
     def _pmf(self, steps: int) -> Any:

@@ -3,14 +3,20 @@
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
+from typing import Any
+
+import numpy as np
 
 from exactboard.exact.linear.matrix import SparseMatrix
 from exactboard.exact.linear.node_set import NodeSet
 from exactboard.exact.linear.vectors import Vector
 from exactboard.exact.numbers.scalars import ZERO, Scalar
+from exactboard.exact.phase_type.scan import Scan
+from exactboard.exact.series.ball_powers import BallPowers
 from exactboard.exact.series.float_powers import FloatPowers
 from exactboard.exact.series.powers import Powers
 from exactboard.limits import in_force
+from exactboard.progress import tracked
 
 # `cdf_bound_at_step_limit` takes this many steps before it extrapolates. By then the large
 # probabilities of absorption from nodes near the target have decayed.
@@ -27,6 +33,7 @@ class PhaseType:
         self.matrix, self.start = matrix, start
         self.target, self.trap = target, trap
         self._known: dict[int, Scalar] = {-1: ZERO}
+        self._scans: dict[Any, Scan] = {}
 
     @cached_property
     def powers(self) -> Powers:
@@ -38,7 +45,7 @@ class PhaseType:
         """The transient nodes."""
         return self.matrix.nodes - {self.target, self.trap}
 
-    @property
+    @cached_property
     def is_finite(self) -> bool:
         """Whether T is finite with probability 1."""
         return self.trap not in self.start and not self.matrix.inflow(NodeSet.of([self.trap]))
@@ -73,11 +80,31 @@ class PhaseType:
         probabilities = next(islice(floats.iterates(first), _BURN_IN_STEPS, None))
         _, later = floats.bounds(float(probabilities.max(initial=0)), _BURN_IN_STEPS)
         *_, (_, early) = islice(self.bounds(), _BURN_IN_STEPS + 1)
-        return 2 * (early + later * min(in_force().steps, 10**300))
+        return 2 * (early + float(later) * min(in_force().steps, 10**300))
 
     def bounds(self) -> Iterator[tuple[float, float]]:
         """Yield proved bounds on `cdf(n)` for n = 0, 1, 2 and so on."""
-        floats = FloatPowers(self.matrix)
-        target = floats.position(self.target)
-        for steps, vector in enumerate(floats.iterates(self.start)):
-            yield floats.bounds(float(vector[target]), steps)
+        scan, total = self.float_scan(np.float64), 0.0
+        for block in tracked(scan, "Stepping"):
+            cdf = total + block.pmf.cumsum()
+            lower, upper = scan.powers.bounds(cdf, block.last)
+            yield from zip(lower.tolist(), upper.tolist(), strict=True)
+            total = cdf[-1]
+
+    def float_scan(self, dtype: Any) -> Scan:
+        """Return the probabilities in floats of this type. All questions share the one scan."""
+        if dtype not in self._scans:
+            powers = FloatPowers(self._until_target, dtype)
+            self._scans[dtype] = Scan(powers, self.start, self.target, self.trap)
+        return self._scans[dtype]
+
+    def ball_scan(self, horizon: int) -> Scan:
+        """Return the probabilities in balls, for about so many steps."""
+        # About √horizon steps to a block balance the squarings against the strides.
+        size = 1 << min(max(horizon.bit_length() // 2, 3), 10)
+        powers = BallPowers(self._until_target, horizon)
+        return Scan(powers, self.start, self.target, self.trap, size)
+
+    @property
+    def _until_target(self) -> SparseMatrix:
+        return self.matrix.where(self.matrix.sources != self.target)

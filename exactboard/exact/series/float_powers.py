@@ -1,25 +1,31 @@
 """Proved bounds on a·Pⁿ, from floating point.
 
 Nothing here subtracts, so a rounding changes a result by a known small factor, and counting the
-roundings bounds the error. The bounds decide comparisons; they never become an answer.
+roundings bounds the error. Only what the bounds prove reaches an answer.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import count
 from typing import Any
 
 import numpy as np
+from flint import arb
 from numpy.typing import NDArray
 
+from exactboard.exact.linear.arrays import sizes
 from exactboard.exact.linear.matrix import SparseMatrix
 from exactboard.exact.linear.vectors import Vector
 from exactboard.progress import tracked
 
-# An upper bound on the total error from underflow, over any feasible number of operations.
-UNDERFLOW = 1e-280
-_UNIT_ROUNDOFF = 2.0**-53
+# The long double serves only where it is an IEEE format, and wider than the double.
+FLOAT_TYPES: tuple[Any, ...] = (
+    (np.float64, np.longdouble) if np.finfo(np.longdouble).nmant in (63, 112) else (np.float64,)
+)
+# From this many entries, scipy's product repays the time that its import takes.
+_SCIPY_FROM = 1500
 
 
 def as_float(number: Any) -> float:
@@ -30,12 +36,23 @@ def as_float(number: Any) -> float:
 class FloatPowers:
     """Floating-point powers of a matrix whose rows, or whose columns, sum to 1 at most."""
 
-    def __init__(self, matrix: SparseMatrix) -> None:
-        self.nodes = matrix.nodes
-        self._sources = matrix.graph.sources.astype(np.intp)
-        self._targets = matrix.graph.targets.astype(np.intp)
-        self._probabilities = matrix.entries.array(as_float, float)
-        self._max_in_degree = int(np.bincount(self._targets, minlength=1).max())
+    def __init__(self, matrix: SparseMatrix, dtype: Any = np.float64) -> None:
+        self.nodes, self.dtype = matrix.nodes, dtype
+        columns = matrix.transposed()
+        self._starts, self._sources = columns.graph.starts, columns.graph.targets.astype(np.intp)
+        self._probabilities = columns.entries.array(self.number, dtype)
+        in_degrees = sizes(self._starts)
+        self._entered = in_degrees.nonzero()[0]
+        # The error at a node with no row is not carried into the next step.
+        self._max_in_degree = int(in_degrees[self._sources].max(initial=0))
+
+    def number(self, exact: Any) -> Any:
+        """Return a rational as a float."""
+        if self.dtype is np.float64:
+            return as_float(exact)
+        shift = 128 + exact.q.bit_length() - exact.p.bit_length()
+        with np.errstate(under="ignore"):
+            return np.ldexp(self.dtype(str((exact.p << shift) // exact.q)), -shift)
 
     def position(self, node: int) -> int:
         """Return a node's index in the vectors."""
@@ -43,20 +60,61 @@ class FloatPowers:
 
     def vector(self, exact: Vector) -> NDArray[Any]:
         """Return a vector of rationals in floats."""
-        return np.array([as_float(exact[node]) if node in exact else 0.0 for node in self.nodes])
+        return np.array(
+            [self.number(exact[x]) if x in exact else 0 for x in self.nodes], self.dtype
+        )
 
     def iterates(self, start: Vector) -> Iterator[NDArray[Any]]:
         """Yield a, a·P, a·P² and so on."""
-        vector: NDArray[Any] = self.vector(start)
+        vector = self.vector(start)
         for _ in tracked(count(), "Stepping"):
             yield vector
             with np.errstate(under="ignore"):
-                flow = vector[self._sources] * self._probabilities
-            vector = np.bincount(self._targets, flow, len(self.nodes))
+                vector = self._step(vector)
 
-    def bounds(self, value: float, steps: int) -> tuple[float, float]:
-        """Enclose the true value of an entry of a·Pⁿ, or of a weighted sum of its entries."""
-        roundings = (steps + 2) * (self._max_in_degree + 2) + len(self.nodes)
-        # Twice the textbook bound, to cover this arithmetic and the rounding of what is compared.
-        error = value * 4 * roundings * _UNIT_ROUNDOFF + UNDERFLOW
+    def advance(self, vector: Any, position: int, steps: int) -> tuple[NDArray[Any], NDArray[Any]]:
+        """Return one entry of the vector after each of some steps, and the last vector."""
+        entries = np.empty(steps, self.dtype)
+        with np.errstate(under="ignore"):
+            for step in range(steps):
+                vector = self._step(vector)
+                entries[step] = vector[position]
+        return entries, vector
+
+    def roundings(self, steps: int) -> int:
+        """Bound the roundings in a weighted sum of entries of a·Pⁿ, over n up to `steps`."""
+        return (steps + 2) * (self._max_in_degree + 3) + 2 * len(self.nodes)
+
+    def bounds(self, value: Any, steps: int) -> tuple[Any, Any]:
+        """Enclose the true value of such a sum, or of each in an array."""
+        error = self._error(value, self.roundings(steps))
         return value - error, value + error
+
+    def ball(self, value: Any, roundings: int) -> Any:
+        """Enclose the true value of a sum of products of probabilities, as flint's ball."""
+        ratios = value.as_integer_ratio(), self._error(value, roundings).as_integer_ratio()
+        return arb(*(arb(numerator) / denominator for numerator, denominator in ratios))
+
+    def _error(self, value: Any, roundings: int) -> Any:
+        # Four times the unit roundoff covers second-order terms, this arithmetic, and the rounding
+        # of what is compared. The last term covers underflow in any feasible number of operations.
+        kind = np.finfo(self.dtype)
+        with np.errstate(under="ignore"):
+            return value * (2 * roundings * kind.eps) + kind.smallest_normal * 1e28
+
+    def _step(self, vector: NDArray[Any]) -> Any:
+        if self._scipy_transpose is not None:
+            return self._scipy_transpose @ vector
+        following = np.zeros(len(vector), self.dtype)
+        flow = vector[self._sources] * self._probabilities
+        following[self._entered] = np.add.reduceat(flow, self._starts[self._entered])
+        return following
+
+    @cached_property
+    def _scipy_transpose(self) -> Any:
+        if len(self._sources) < _SCIPY_FROM or self.dtype is object:
+            return None
+        from scipy.sparse import csr_matrix
+
+        shape = (len(self.nodes),) * 2
+        return csr_matrix((self._probabilities, self._sources, self._starts), shape)

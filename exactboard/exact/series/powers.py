@@ -28,8 +28,6 @@ class Powers:
         self.numeric = matrix.is_numeric and is_numeric(start.values())
         # Integers over a common denominator avoid a gcd for every product.
         self._base = _common_denominator(matrix.entries.compact.values) if self.numeric else None
-        scaled = matrix.entries.map(lambda x: _scaled({0: x}, self._base)[0])
-        self._rows = dict(matrix.with_entries(scaled).items())
         self._unit = _common_denominator(start.values()) if self._base else None
         self._first = self._last = (0, _scaled(start, self._unit))
 
@@ -63,6 +61,11 @@ class Powers:
         if not self.numeric:
             return 1
         return math.log10(self._base or max(_denominators(self.matrix.entries.compact.values)))
+
+    @cached_property
+    def _rows(self) -> dict[int, Vector]:
+        scaled = self.matrix.entries.map(lambda x: _scaled({0: x}, self._base)[0])
+        return dict(self.matrix.with_entries(scaled).items())
 
     @cached_property
     def _is_eventually_constant(self) -> bool:

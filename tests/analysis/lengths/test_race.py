@@ -259,17 +259,6 @@ def test_a_race_in_two_symbols_from_two_starts():
     assert sympy.cancel(wins[1] - p / (p + q - p * q)) == 0
 
 
-@pytest.mark.parametrize("places", [0, 1, 3, 9])
-@pytest.mark.parametrize("stuck", [0, R(1, 100)])
-def test_coarse_bounds_on_a_slow_race_hold_its_sums(places, stuck):
-    rows = [[R(98, 100) - stuck, R(2, 100), stuck], [0, 1, 0], [0, 0, 1]]
-    sums = eb.analyze(rows, finished=[1]).race(2)._sums
-    for power in (0,) if stuck else (0, 1, 3):
-        lower, upper = sums.bounded.seat_sum(1, power, places)
-        assert lower <= sums.of(1, power) <= upper
-        assert (upper - lower) * 10**places < 2 or power == 3
-
-
 def test_a_race_too_long_to_add_up_is_refused_early():
     rare = eb.analyze("[1-p p; 0 1]", values={"p": "1/10^12"}, limits={"race": 1, "steps": 10**9})
     for question in "wins[1].lower", "rounds.mean.lower", "rounds.mode":

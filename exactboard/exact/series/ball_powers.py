@@ -1,0 +1,60 @@
+"""Proved bounds on a·Pⁿ at any precision and magnitude, in flint's ball arithmetic."""
+
+from typing import Any
+
+import numpy as np
+from flint import arb, arb_mat
+from numpy.typing import NDArray
+
+from exactboard.exact.linear.arrays import owners
+from exactboard.exact.linear.matrix import SparseMatrix
+from exactboard.exact.series.float_powers import FloatPowers
+from exactboard.progress import tracked
+
+# As measured, a term of a sparse product costs this many terms of a dense one.
+_SPARSE_COST = 40
+
+
+class BallPowers(FloatPowers):
+    """Powers in balls, which carry their own errors, at flint's working precision.
+
+    `horizon` is about how many steps will be taken. If they are many, they go in strides.
+    """
+
+    def __init__(self, matrix: SparseMatrix, horizon: int) -> None:
+        super().__init__(matrix, object)
+        self._horizon = horizon
+        self._strides: dict[tuple[int, int], tuple[arb_mat, arb_mat]] = {}
+
+    def number(self, exact: Any) -> Any:
+        """Return a rational as a ball."""
+        return arb(exact)
+
+    def ball(self, value: Any, roundings: int) -> Any:
+        """Return the value, which is a ball already."""
+        return arb(value)
+
+    def advance(self, vector: Any, position: int, steps: int) -> tuple[NDArray[Any], NDArray[Any]]:
+        """Return one entry after each of 2ᵏ steps, and the last vector."""
+        size = len(vector)
+        dense_cost = steps.bit_length() * size**3 + self._horizon * (size + size**2 // steps) * 4
+        if self._horizon * len(self._sources) * _SPARSE_COST < dense_cost:
+            return super().advance(vector, position, steps)
+        if (position, steps) not in self._strides:
+            self._strides[position, steps] = self._stride(position, steps)
+        column = arb_mat(size, 1, vector.tolist())
+        entries, vector = (np.array((x * column).entries()) for x in self._strides[position, steps])
+        return entries, vector
+
+    def _stride(self, position: int, steps: int) -> tuple[arb_mat, arb_mat]:
+        """Return one row of each of Pᵀ, (Pᵀ)², ..., (Pᵀ)ⁿ, and the last of them, by squaring."""
+        size = len(self.nodes)
+        power = arb_mat(size, size)
+        places = zip(owners(self._starts).tolist(), self._sources.tolist(), strict=True)
+        for place, probability in zip(places, self._probabilities, strict=True):
+            power[place] = probability
+        rows = [[power[position, column] for column in range(size)]]
+        for _ in tracked(range(steps.bit_length() - 1), "Squaring", steps.bit_length() - 1):
+            rows += (arb_mat(rows) * power).tolist()
+            power *= power
+        return arb_mat(rows), power

@@ -1,0 +1,113 @@
+"""Bounds for races, against closed forms and plain lists of exact probabilities."""
+
+import math
+from fractions import Fraction
+from unittest.mock import patch
+
+import numpy as np
+import pytest
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
+
+import exactboard as eb
+from exactboard.exact.phase_type.race_bounds import BoundedRace
+from exactboard.exact.phase_type.race_exact import ExactRace
+from exactboard.exact.series.float_powers import FLOAT_TYPES
+from exactboard.expressions.reading import scalar
+from tests.reference import length_chances
+from tests.strategies import absorbing_matrices
+from tests.support import ruin
+
+
+def player(model, **rules):
+    return eb.analyze(model, **rules).length._law.phase_type
+
+
+def assert_encloses(bounds, value, digits):
+    lower, upper = bounds
+    assert lower <= value <= upper
+    assert (upper - lower) * 10**digits <= lower
+
+
+@st.composite
+def races(draw):
+    matrix = draw(absorbing_matrices(3))
+    starts = draw(st.lists(st.integers(0, len(matrix) - 2), min_size=1, max_size=3))
+    return matrix, starts, [player(matrix, start=x, finished=[len(matrix) - 1]) for x in starts]
+
+
+@settings(max_examples=60)
+@given(races(), st.sampled_from([1, 4, 9, 14, 40]), st.sampled_from([0, 10**9]))
+def test_bounds_hold_the_closed_form_and_are_as_narrow_as_asked(drawn, digits, sparse_cost):
+    *_, players = drawn
+    exact, race = ExactRace(players, may_never_finish=True), BoundedRace(players)
+    with patch("exactboard.exact.series.ball_powers._SPARSE_COST", sparse_cost):
+        for seat, value in enumerate(exact.sums(0)):
+            assert_encloses(race.win_probability(seat, digits), value, digits)
+        if any(each.is_finite for each in players):
+            assert_encloses(race.moment(3, 1, digits), sum(exact.sums(3)), digits)
+
+
+@settings(max_examples=40)
+@given(races(), st.integers(1, 20), st.sampled_from([0, 1, Fraction(1, 10**30)]))
+def test_quantiles_and_modes_agree_with_a_list_of_all_turns(drawn, move, short_by):
+    matrix, starts, players = drawn
+    pmfs = [length_chances(matrix, x, [len(matrix) - 1], 40) for x in starts]
+    survivals, cdf = [1] * len(starts), [0]
+    for turn in range(1, 40):
+        for seat, pmf in enumerate(pmfs):
+            survivals[seat] -= pmf[turn]
+            cdf.append(1 - math.prod(survivals))
+    pmf = list(np.diff(cdf, prepend=0))
+    assume(pmf[move])
+    race, level = BoundedRace(players), cdf[move] - pmf[move] * Fraction(short_by) / 2
+    least, proved = race.quantile(scalar(level), len(starts))
+    assert least == move
+    assert proved or not short_by
+    modes = [n for n, probability in enumerate(pmf) if probability == max(pmf)]
+    assert race.candidate_modes(len(starts)) == modes
+
+
+@pytest.mark.parametrize("digits", [1, 6, 13, 25])
+@pytest.mark.parametrize("win", ["1/50", "1/10^30", "1/10^400"])
+def test_a_rare_win_has_all_its_digits(win, digits):
+    # A turn wins with w and is repeated with r, so a player who is still in loses with q.
+    w, r = scalar(win), scalar("9/10")
+    wait = player([[str(r), win, f"1/10 - {win}"], [0, 1, 0], [0, 0, 1]], finished=[1])
+    h = w / (1 - r)
+    # The second seat wins in round n with w·rⁿ⁻¹·(1 − h + h·rⁿ).
+    second = h * (1 - h) + w * h * r / (1 - r**2)
+    race = BoundedRace([wait, wait])
+    assert_encloses(race.win_probability(1, digits), second, digits)
+    assert race.candidate_modes(1) == [1]
+    # The least n with 0.9ⁿ ≤ 1/2 is 7.
+    assert BoundedRace([wait]).quantile(h / 2, 1) == (7, True)
+
+
+def test_the_mode_of_a_race_that_is_rarely_won():
+    # By reflection, ballot numbers count the paths that first reach 100 on step n.
+    def paths(n):
+        distances = [50 + 200 * k for k in range(-2, 3) if abs(50 + 200 * k) <= n]
+        return sum(Fraction(d, n) * math.comb(n, (n + d) // 2) for d in distances)
+
+    likeliest = max(range(50, 400, 2), key=lambda n: paths(n) * Fraction(2, 9) ** (n // 2))
+    assert eb.analyze(ruin(50, 100, "1/3"), goal=100).race(2).rounds.mode == likeliest == 138
+
+
+def test_the_seats_of_a_slow_walk_add_up_to_the_gambler_s_ruin_formula():
+    race = eb.analyze(ruin(30, 60, "49/100"), goal=60).race(2)._sums.bounded
+    odds = scalar("51/49")
+    first, second = (race.win_probability(seat, 17) for seat in (0, 1))
+    sums = [a + b for a, b in zip(first, second, strict=True)]
+    assert_encloses(sums, 1 - (1 - 1 / (1 + odds**30)) ** 2, 17)
+
+
+@pytest.mark.parametrize("dtype", FLOAT_TYPES)
+def test_a_scan_of_a_large_matrix_encloses_the_exact_probabilities(dtype):
+    board = player(eb.Track(squares=300, dice="d6", jumps={200: 3}))
+    scan = board.float_scan(dtype)
+    _, block = (each for each, _ in zip(scan, range(2), strict=False))
+    for steps in 50, 90, 128:
+        bounds = scan.powers.bounds(block.pmf[steps - 1], steps)
+        lower, upper = (scalar(Fraction(*x.as_integer_ratio())) for x in bounds)
+        assert_encloses((lower, upper), board.pmf(steps), np.finfo(dtype).precision - 4)
