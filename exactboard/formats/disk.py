@@ -30,11 +30,9 @@ def decoded(data: bytes) -> str:
     """Return text with plain line ends, from Unicode or from Windows' Western encoding."""
     from charset_normalizer import from_bytes  # A catalogue game needn't pay for this import.
 
-    found = from_bytes(
-        data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
-    )
-    ranked = sorted(found, key=lambda match: min(_ENCODINGS.index(match.encoding), 4))
-    for text in map(str, ranked):
+    known = _ENCODINGS if b"\0" in data[:2] else _ENCODINGS[:-2]  # Any bytes pass for UTF-16.
+    found = from_bytes(data, cp_isolation=known, threshold=math.inf, preemptive_behaviour=False)
+    for text in map(str, sorted(found, key=lambda match: min(known.index(match.encoding), 4))):
         if "\0" not in text:
             return tidied(text)
     raise ExactboardError("The file isn't text. Save it as CSV, xlsx, TOML or JSON.")

@@ -25,6 +25,7 @@ from exactboard.games.track.track import Track
 
 _RULE_TABLES = {"jumps", "ladders", "snakes", "chutes", "miss", "dice", "values", "variants"}
 _MOST_EXTENDS = 20
+_NO_FILE = "Check the path; `exactboard games` lists the games."
 
 
 @dataclass(frozen=True)
@@ -69,9 +70,7 @@ class _Reader:
                 return self.file(path, str(model))
         if re.search(r"[\n\[{;&]|^\(\(|(matrix|bind)\s*\(.*c\s*\(", model):
             return self.text(tidied(model))
-        advice = suggestion(
-            model, game_names(), "Check the path; `exactboard games` lists the games."
-        )
+        advice = suggestion(model, game_names(), _NO_FILE)
         raise ExactboardError(f"There is no file or catalogue game {quoted(model)}. {advice}")
 
     def file(self, path: Path, place: str) -> ModelSpec:
@@ -130,13 +129,11 @@ class _Reader:
         if isinstance(value, Mapping) and _are_rules(value):
             pairs = value and all(type(plain(x)) is int for pair in value.items() for x in pair)
             return self.rules({"jumps": value} if pairs else dict(value))
-        found = value if isinstance(value, MatrixBody) else self.table(value)
-        return ModelSpec("matrix", found) if isinstance(found, MatrixBody) else self.rules(found)
+        if not isinstance(value, MatrixBody):
+            from exactboard.formats.tables.objects import read_object
 
-    def table(self, value: Any) -> Any:
-        from exactboard.formats.tables.objects import read_object
-
-        return read_object(value, board=self.board, normalize=self.normalize)
+            value = read_object(value, board=self.board, normalize=self.normalize)
+        return ModelSpec("matrix", value) if isinstance(value, MatrixBody) else self.rules(value)
 
     def rules(self, rules: dict[str, Any]) -> ModelSpec:
         for name in rules.keys() & set(JUMP_RULES):

@@ -109,6 +109,11 @@ def test_rules_as_people_type_them(written, name, text):
     assert eb.analyze(written(name, text)).length.mean == R(4, 3)
 
 
+def test_a_stray_nul_is_not_taken_for_utf_16():
+    with refused("isn't text"):
+        decoded(b",a,b\na\0,0,1\nb,1,0\n\n")
+
+
 @pytest.mark.parametrize(
     "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 )

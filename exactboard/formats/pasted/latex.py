@@ -8,7 +8,7 @@ _BEGINS = r"\\begin\{(\w*matrix\*?|array|tabular|blockarray)\}|\\(k?bordermatrix
 _GROUP = r"\{(?:[^{}]|\{[^{}]*\})*\}"
 _BLOCK = rf"\\(?:begin|end)\{{block\}}(?:{_GROUP})?"
 _RULES = rf"\\(?:hline|toprule|midrule|bottomrule)|\\noalign{_GROUP}|{_BLOCK}"
-_DRESSING = r"\\(?:left|right|big+l?r?|Big+l?r?)\s*[(\[.)\]]|\\[,;:! \[\]()]|[$&\s]"
+_DECORATION = r"\\(?:left|right|big+l?r?|Big+l?r?)\s*[(\[.)\]]|\\[,;:! \[\]()]|[$&\s]"
 
 
 def is_latex(text: str) -> bool:
@@ -23,13 +23,10 @@ def read_latex(text: str) -> list[list[str]]:
     ['(\\frac12)*(1)', '(\\frac12)*(1)']
     """
     before, body, after = _parts(re.sub(r"(?<!\\)%.*", "", text))
-    if re.match(r"\^|'|/|\\cdot|\\times", re.sub(_DRESSING, "", after)) or re.search(
-        _BEGINS, after
-    ):
-        raise ExactboardError(
-            f"The matrix is followed by {quoted(after.strip())}. Keep just the matrix."
-        )
-    factor = re.sub(_DRESSING, "", re.split(r"[=\n]", before.rstrip())[-1]).removesuffix(r"\cdot")
+    operator = re.match(r"\^|'|/|\\cdot|\\times", re.sub(_DECORATION, "", after))
+    if operator or re.search(_BEGINS, after):
+        raise ExactboardError(f"{quoted(after.strip())} follows the matrix. Keep just the matrix.")
+    factor = re.sub(_DECORATION, "", re.split(r"[=\n]", before.rstrip())[-1]).removesuffix(r"\cdot")
     rows = re.split(r"\\\\(?:\[[^\]]*\])?|\\cr\b", re.sub(_RULES, "", body))
     cells = [[_cell(cell) for cell in re.split(r"(?<!\\)&", row)] for row in rows]
     if not re.match(r"\d|\\[dt]?frac", factor):

@@ -4,10 +4,9 @@ import math
 import re
 from typing import Any
 
-from exactboard.errors import ExactboardError, located, quoted
+from exactboard.errors import ExactboardError, quoted
 from exactboard.formats.pasted.literals import enclosed, literal, split
 from exactboard.formats.tables.delimited import read_delimited
-from exactboard.games.rules.fields import integer
 
 CALL = r"(?:matrix|[rc]bind)\s*\((?=\s*(?:[\w.]+\s*=\s*)?c\s*\()"
 _HEADING = r"The transition matrix\s+\(by (rows|col\w*)\)\s+is defined as follows:"
@@ -24,9 +23,8 @@ def read_printed_by_r(text: str) -> Any:
     """Return the cells of a printed matrix, or the rules of a printed chain."""
     *before, table = re.split(_HEADING, text, maxsplit=1)
     rows = read_delimited(re.sub(_PLACE, r"\1\2", table)).rows
-    if not before:
-        return rows
-    return {"matrix": rows, "orientation": "rows" if before[1] == "rows" else "columns"}
+    by_rows = before[1:] == ["rows"]
+    return {"matrix": rows, "orientation": "rows" if by_rows else "columns"} if before else rows
 
 
 def read_call(text: str) -> list[list[Any]]:
@@ -37,37 +35,35 @@ def read_call(text: str) -> list[list[Any]]:
     """
     function, given = _call(text)
     if function == "matrix":
-        return _matrix(given)
-    rows = [_vector(value) for _, value in given]
-    if len(set(map(len, rows))) > 1:
+        vectors, by_row, names = _matrix(given)
+    else:
+        vectors, by_row = [_vector(value) for _, value in given], function == "rbind"
+        names = [[name for name, _ in given]] * 2 if all(name for name, _ in given) else []
+    if len(set(map(len, vectors))) > 1:
         raise ExactboardError("Its vectors differ in length. Give an entry for each state in each.")
-    return _named(rows if function == "rbind" else _transposed(rows), [name for name, _ in given])
+    rows = vectors if by_row else list(map(list, zip(*vectors, strict=True)))
+    if not names:
+        return rows
+    if list(map(len, names)) != [len(rows)] * 2:
+        raise ExactboardError(f"Give {len(rows)} names for the rows, and as many for the columns.")
+    return [["", *names[1]], *([name, *row] for name, row in zip(names[0], rows, strict=True))]
 
 
-def _matrix(given: list[tuple[str, str]]) -> list[list[Any]]:
+def _matrix(given: list[tuple[str, str]]) -> tuple[list[list[Any]], bool, list[list[Any]]]:
+    """Return the vectors of a call of `matrix`, whether they are rows, and its `dimnames`."""
     named = {name: value for name, value in given if name}
     free = [name for name in _ARGUMENTS if name not in named]
     named |= dict(zip(free, (value for name, value in given if not name), strict=False))
     if len(named) < len(given) or not {"data"} <= named.keys() <= set(_ARGUMENTS):
         raise ExactboardError(f"Its arguments don't fit. matrix takes {', '.join(_ARGUMENTS)}.")
-    cells = _vector(named["data"])
-    size = math.isqrt(len(cells))
-    for key in named.keys() & {"nrow", "ncol"}:
-        with located(key):
-            size = size if integer(named[key].removesuffix("L"), 1) == size else 0
-    if not size or size**2 != len(cells):
+    size = math.isqrt(len(cells := _vector(named["data"])))
+    sizes = {named.get(key, str(size)).removesuffix("L") for key in ("nrow", "ncol")}
+    if size**2 != len(cells) or sizes != {str(size)}:
         raise ExactboardError(f"Its {len(cells)} entries make no square of that size. Check both.")
-    by_row = named.get("byrow", "FALSE")
-    if by_row not in ("T", "TRUE", "F", "FALSE"):
+    if (by_row := named.get("byrow", "F")) not in ("T", "TRUE", "F", "FALSE"):
         raise ExactboardError(f"byrow: {quoted(by_row)} won't do. Give TRUE or FALSE.")
-    rows = [cells[first : first + size] for first in range(0, len(cells), size)]
-    rows = rows if by_row.startswith("T") else _transposed(rows)
-    if "dimnames" not in named:
-        return rows
-    names = [_vector(value) for _, value in _call(named["dimnames"])[1]]
-    if list(map(len, names)) != [size, size]:
-        raise ExactboardError(f"dimnames: Give a list of two vectors, of {size} names each.")
-    return _labelled(rows, *names)
+    names = [_vector(x) for _, x in _call(named["dimnames"])[1]] if "dimnames" in named else []
+    return [cells[k : k + size] for k in range(0, len(cells), size)], by_row[0] == "T", names
 
 
 def _call(text: str) -> tuple[str, list[tuple[str, str]]]:
@@ -86,17 +82,3 @@ def _vector(text: str) -> list[Any]:
     if function != "c" or any(name or not value for name, value in given):
         raise ExactboardError(f"{quoted(text)} can't be read. Spell it out, as in c(0, 1).")
     return [literal(value) for _, value in given]
-
-
-def _transposed(rows: list[list[Any]]) -> list[list[Any]]:
-    return [list(column) for column in zip(*rows, strict=True)]
-
-
-def _named(rows: list[list[Any]], names: list[str]) -> list[list[Any]]:
-    return _labelled(rows, names, names) if all(names) and len(names) == len(rows) else rows
-
-
-def _labelled(
-    rows: list[list[Any]], row_names: list[Any], column_names: list[Any]
-) -> list[list[Any]]:
-    return [["", *column_names], *([name, *row] for name, row in zip(row_names, rows, strict=True))]

@@ -7,7 +7,6 @@ from exactboard.errors import ExactboardError, quoted
 from exactboard.formats.pasted.literals import QUOTED, enclosed, literal, split
 from exactboard.formats.pasted.r import CALL, read_call
 from exactboard.formats.tables.delimited import split_at_spaces
-from exactboard.games.track.jumps import JUMP_RULES
 
 # A name may have a type before it, as in C, or after it, as in TypeScript and Python.
 _ASSIGNMENT = r"(?:[a-z][\w<>\[\]]*+ +){0,4}([\w.]++)(?:\[\w*\])* *(?::[^=\n]+)?(?:=|<-|:=)\s*"
@@ -18,49 +17,42 @@ _COMMENT = r"\(\*.*?\*\)|/\*.*?\*/|(?:\#|//(?! *\d+\s*[,\]);])|%(?= *[^\W\d])|(?
 _FACTOR = r"[0-9.]+(?:/[0-9.]+)?|\([0-9.]+/[0-9.]+\)"
 _IGNORED = (
     r"^(?:(?:import|from|syms) [\w. ,*]+|(?:print|disp|library|console\.log)\([\w.]*\)"
-    r"|[\w, ]+= *(?:\w+\.)?(?:symbols|Symbol)\(.*\));?$|\bas const\b"
+    r"|[\w, ]+= *(?:\w+\.)?(?:symbols|Symbol)\(.*\)|export default \w+"
+    r"|(?:export )?(?:interface|type) \w+[ =]*\{[^{}]*\});?$|\bas const\b"
 )
 _STATES = ("states", "state_names", "names", "labels")
-_BOARD_RULES = {
-    "(snake|chute).*ladder|ladder.*(snake|chute)|jump": "jumps",
-    "ladder": "ladders",
-    "snake": "snakes",
-    "chute": "chutes",
-    "^(n_?|num_?|board_?)?(squares|size)$": "squares",
-}
+_JUMPS = "ladders|snakes|chutes|jumps"
 
 
 def is_code(text: str) -> bool:
     """Say whether text is typed in brackets, as a programming language would have it."""
     before = rf"(?:{_ASSIGNMENT})?(?:[\d./()]+\s*\*\s*)?(?:{_WRAPPER}\(?\s*)?"
     opening = rf"{before}(?:[\[{{]|\(\s*\(.*\)\s*,?\s*\)$|{CALL})"
-    values = rf"(?:(?:\w+, *)*{_ASSIGNMENT}[^\n;\[{{]*[\n;]\s*)*?"
-    return bool(
-        re.match(rf"{values}{opening}|squares\s*=[^\n]*(?:\s*\w+\s*=[^\n]*)*$", _bare(text), re.S)
-    )
+    earlier = rf"(?>(?:\w++, *){{0,9}}{_ASSIGNMENT}[^\n;\[{{]*[\n;]\s*)*?"
+    rules = r"squares\s*=[^\n]*+(?:\s*+\w++\s*=[^\n]*+)*+$"
+    return bool(re.match(f"{earlier}{opening}|{rules}", _bare(text), re.S))
 
 
 def _assigned(statements: list[str]) -> tuple[dict[str, str], list[str]]:
     """Return the text that statements assign to each name, and the other statements."""
-    named: dict[str, str] = {}
+    pairs: list[tuple[str, str]] = []
     others = []
     for statement in filter(None, map(str.strip, statements)):
-        if match := re.fullmatch(r"(\w+(?: *, *\w+)+) *=(.*)", statement):
-            pairs = list(zip(match[1].split(","), split(match[2], ","), strict=False))
+        if match := re.fullmatch(r"(\w+(?: *, *\w+)+) *=(.*)", statement):  # As in a, b = 1, 2.
+            pairs += zip(re.findall(r"\w+", match[1]), split(match[2], ","), strict=False)
         elif match := re.match(_ASSIGNMENT, statement):
-            pairs = [(match[1], statement[match.end() :])]
+            pairs.append((match[1], statement[match.end() :]))
         else:
-            pairs = []
             others.append(statement)
-        for name, value in pairs:
-            if named.setdefault(name.strip(), value.strip()) != value.strip():
-                raise ExactboardError(f"{quoted(name)} is given two values. Keep one of them.")
+    named = {name: value.strip() for name, value in pairs}
+    if twice := [name for name, value in pairs if named[name] != value.strip()]:
+        raise ExactboardError(f"{quoted(twice[0])} is given two values. Keep one of them.")
     return named, others
 
 
 def split_off_values(text: str) -> tuple[dict[str, str], str]:
     """Return the numbers that lines such as `a = .3` give to names, and the other lines."""
-    lines = re.compile(r"^(?:\w+ *= *[\d./]+[,; ]*)+$", re.M)
+    lines = re.compile(r"^(?>\w++ *= *[\d./]+[,; ]*)++$", re.M)
     named, _ = _assigned(re.split("[,;]", ";".join(lines.findall(text) if "=" in text else [])))
     return named, lines.sub("", text).strip("\n") if named else text
 
@@ -75,26 +67,24 @@ def read_code(text: str) -> tuple[Any, dict[str, str]]:
     named, bare = _assigned(split(code, r"[;\n]"))
     values = {k: x for k, x in named.items() if not re.search(r"""[\[{,"']""", x)}
     rules = {rule_for(name): value for name, value in named.items()}
-    tables = {rule_for(name) for name in named.keys() - values.keys()}
-    if not bare and len(rules) == len(named) and ("squares" in named or tables & {*JUMP_RULES}):
+    board = "squares" in named or any(re.search(_JUMPS, x.lower()) for x in named.keys() - values)
+    if board and not bare and len(rules) == len(named):
         return {name: literal(_unwrapped(value)) for name, value in rules.items()}, {}
-    states = next(
-        (named.pop(x) for x in list(named) if x.lower() in _STATES and x not in values), None
-    )
+    states = [named.pop(x) for x in list(named) if x.lower() in _STATES and x not in values]
     matrices = [value for name, value in named.items() if name not in values]
     matrices += ["[" + "\n".join(bare) + "]"] if len(bare) > 1 else bare
-    if len(matrices) != 1:
+    if len(matrices) != 1 or states[1:]:
         raise ExactboardError("It holds more than one table, or none. Keep just the matrix.")
     rows = _matrix(matrices[0])
-    if states is not None:
-        rows = {"matrix": rows, "states": literal(re.sub(r"^c\((.*)\)$", r"[\1]", states))}
-    return rows, values
+    return {"matrix": rows, "states": literal(states[0].lstrip("c"))} if states else rows, values
 
 
 def rule_for(name: str) -> str:
-    """Return the rule of a board that a variable's name stands for."""
-    name = name.lower()
-    return next((rule for sign, rule in _BOARD_RULES.items() if re.search(sign, name)), name)
+    """Return the rule of a board that a variable stands for, as BOARD_SIZE does for `squares`."""
+    if re.fullmatch("(?i)(n_?|num_?|board_?)?(squares|size)", name):
+        return "squares"
+    found: list[str] = re.findall(_JUMPS, name.lower())
+    return "jumps" if found[1:] else [*found, name.lower()][0]
 
 
 def _bare(text: str) -> str:
@@ -107,15 +97,12 @@ def _bare(text: str) -> str:
 def _matrix(text: str) -> Any:
     """Return the rows, times any number that stands before or after them."""
     if match := re.match(rf"({_FACTOR})\s*\.?\*\s*", text):
-        return _scaled(_rows(text[match.end() :]), f"*({match[1]})")
-    if match := re.search(rf"(?<=[\])}}])\s*\.?([*/]\s*(?:{_FACTOR}))$", text):
-        return _scaled(_rows(text[: match.start()]), match[1])
-    return _rows(text)
-
-
-def _scaled(rows: Any, operation: str) -> list[list[str]]:
-    plain = isinstance(rows, list) and all(isinstance(row, list) and "" not in row for row in rows)
-    if not plain:
+        rows, operation = _rows(text[match.end() :]), f"*({match[1]})"
+    elif match := re.search(rf"(?<=[\])}}])\s*\.?([*/]\s*(?:{_FACTOR}))$", text):
+        rows, operation = _rows(text[: match.start()]), match[1]
+    else:
+        return _rows(text)
+    if not all(isinstance(row, list) and "" not in row for row in rows):
         raise ExactboardError("Only a matrix of entries can have a factor. Put it in each entry.")
     return [[f"({cell}){operation}" for cell in row] for row in rows]
 
@@ -128,8 +115,11 @@ def _rows(text: str) -> Any:
     if text[0] == "{" and isinstance(value := literal(text), dict):
         return value
     pieces = [piece.strip() for piece in split(inside, r"[,;\s]") if piece.strip()]
-    if pieces and all(_is_row(piece) for piece in pieces):
-        return [_row(piece) for piece in pieces]
+    # Round brackets with no comma hold an entry, such as (1-p), and no row.
+    if all(enclosed(x) is not None and (x[0] != "(" or split(x[1:-1], ",")[1:]) for x in pieces):
+        records = [literal(piece) if piece[0] == "{" else None for piece in pieces]
+        pairs = zip(records, pieces, strict=True)
+        return [x if isinstance(x, dict) else _cells(piece[1:-1]) for x, piece in pairs]
     return [_cells(line) for line in split(inside, r"[;\n]") if line.strip()]
 
 
@@ -140,22 +130,9 @@ def _unwrapped(text: str) -> str:
 
 
 def _inside(text: str) -> str:
-    inside = enclosed(text)
-    if inside is None:
-        raise ExactboardError(
-            f"{quoted(text)} has something outside its brackets. Keep just the matrix."
-        )
-    return inside
-
-
-def _is_row(piece: str) -> bool:
-    inside = enclosed(piece)
-    return inside is not None and (piece[0] != "(" or len(split(inside, ",")) > 1)
-
-
-def _row(piece: str) -> Any:
-    value = literal(piece) if piece[0] == "{" else None
-    return value if isinstance(value, dict) else _cells(_inside(piece))
+    if (inside := enclosed(text)) is not None:
+        return inside
+    raise ExactboardError(f"{quoted(text)} has text outside its brackets. Keep just the matrix.")
 
 
 def _cells(line: str) -> list[str]:

@@ -14,7 +14,10 @@ RISKY = "=+-@\t\r'#"
 _DELIMITERS = "|\t;,"
 # How sympy draws a matrix's brackets, and a product.
 _PRETTY = str.maketrans("⎡⎢⎣⎤⎥⎦⋅", "      *")
-_MARKDOWN_RULE = re.compile(r"[-|:+= ]*[-=]{2}[-|:+= ]*|(?:\|\s*:?-:?\s*)+\|?")
+_SKIPPED = re.compile(
+    r'|#\D*|(#\s|##|//|```).*|"?sep=."?|\w+\s*='  # Empty lines, comments and MATLAB's "P =".
+    r"|(?=.*[-=]{2})[-|:+= ]*|(?:\|\s*:?-:?\s*)+\|?"  # Markdown's rules.
+)
 
 
 def read_delimited(text: str) -> Sheet:
@@ -24,21 +27,21 @@ def read_delimited(text: str) -> Sheet:
     ([['0,5', '0,5'], ['0', '1']], [['1/2', '1/2'], ['0', '1']])
     """
     text = text.translate(_PRETTY) if "⎡" in text else text
-    lines = [line for line in text.split("\n") if line.strip() and not _is_remark(line)]
+    lines = [line for line in text.split("\n") if not _SKIPPED.fullmatch(line.strip())]
     # A line such as #A,B,1 is a comment, unless names begin with # in other places too.
-    hashed = [line for line in lines if line.lstrip().startswith("#")]
-    if hashed and not re.search(r"""[,;|\t "]#\w""", "\n".join(map(str.strip, lines))):
-        lines = [line for line in lines if not line.lstrip().startswith("#")]
-        note = f"Lines that begin with # were read as comments: {listed(hashed, most=3)}."
-        return Sheet(_rows(text, lines), (note,))
-    return Sheet(_rows(text, lines))
-
-
-def _rows(text: str, lines: list[str]) -> list[list[str]]:
-    if len(lines) == 1:
-        lines = lines[0].split(";")
+    comments = [line for line in lines if line.lstrip().startswith("#")]
+    if comments and re.search(r"""[,;|\t "]#\w""", "\n".join(map(str.strip, lines))):
+        comments = []
+    lines = [line for line in lines if not (comments and line.lstrip().startswith("#"))]
+    note = f"Lines that begin with # were read as comments: {listed(comments, most=3)}."
+    lines = lines[0].split(";") if len(lines) == 1 else lines
     declared = re.match(r'\s*"?sep=(.)"?\s*$', text.partition("\n")[0])
     delimiter = declared[1] if declared else _delimiter(lines)
+    notes = (note,) if comments else ()
+    return Sheet(_rows(lines, delimiter), notes, thousands_point=delimiter != ",")
+
+
+def _rows(lines: list[str], delimiter: str | None) -> list[list[str]]:
     if delimiter is None:
         return _spaced(lines)
     if delimiter == "|":
@@ -54,13 +57,6 @@ def split_at_spaces(line: str) -> list[str]:
     """Split as MATLAB does, where `1 - p` is one cell and `1 -p` is two."""
     cells = split(line.strip(), r"(?<![-+*/^\s])\s++(?![*/^%]|[-+]\s)")
     return [cell[1:-1] if re.fullmatch(QUOTED, cell) else cell for cell in cells]
-
-
-def _is_remark(line: str) -> bool:
-    line = line.strip()
-    return bool(
-        re.match(r'#(\s|#|\D*$)|//|```|"?sep=."?$|\w+\s*=$', line) or _MARKDOWN_RULE.fullmatch(line)
-    )
 
 
 def _delimiter(lines: list[str]) -> str | None:
@@ -81,12 +77,12 @@ def _spaced(lines: list[str]) -> list[list[str]]:
     text = "\n".join(lines)
     if re.search(r"(?m)\s-\s*$|^\s*-\s|\s-\s+-\s|  -\s", text):  # Such a dash is no minus.
         lines = [re.sub(r"(?<!\S)-(?!\S)", "—", line) for line in lines]
-    rows = [[x] if x.count("(") != x.count(")") else split_at_spaces(x) for x in lines]
     # Where columns are padded, one space may stand inside a name.
-    if re.search(r"(?m)^[^\W\d]\S*(?: \S+)+  +[\d.]", text):
+    if re.search(r"(?m)^[^\W\d]\S*+(?: \S++)++  +\S", text) and not re.search(r"\d [.\d]", text):
         return [re.split(r"\s{2,}", line.strip()) for line in lines]
+    rows = [[x] if x.count("(") != x.count(")") else split_at_spaces(x) for x in lines]
     numeric = [sum(bool(re.match(r"[-+.]?\d", cell)) for cell in row) for row in rows]
-    width = len(rows[numeric.index(max(numeric))]) if rows else 0
+    width = -max(zip(numeric, (-len(row) for row in rows), strict=True), default=(0, 0))[1]
     return [
         [line] if len(row) not in (width, width - 1) and 2 * count <= len(row) else row
         for line, row, count in zip(lines, rows, numeric, strict=True)
@@ -95,9 +91,7 @@ def _spaced(lines: list[str]) -> list[list[str]]:
 
 def _markdown_cells(line: str) -> list[str]:
     cells = re.split(r"(?<!\\)\|", line.strip().removeprefix("|").removesuffix("|"))
-    return [
-        re.sub(r"^(\*\*|`|\$)(.*)\1$", r"\2", cell.strip()).replace(r"\|", "|") for cell in cells
-    ]
+    return [re.sub(r"^(\*\*|`|\$)(.*)\1$", r"\2", x.strip()).replace(r"\|", "|") for x in cells]
 
 
 def _unguarded(cell: str) -> str:

@@ -19,6 +19,7 @@ _DECIMAL = re.compile(r"\+?([0-9]*)(?:\.([0-9]*))?(?:[eE]([-+]?[0-9]{1,9}))?\s*(
 _WITH_COMMA = re.compile(r"[-+]?[0-9]+,[0-9]+(?:[eE][-+]?[0-9]+)?\s*%?")
 _WIDE = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}
 _THOUSANDS = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}")
+_GROUPED = re.compile(r"[1-9]\d{0,2}([ '’.,])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
 _MONTH = (
     "(?:jan|feb|fév|mar|mär|mrz|apr|avr|abr|may|mai|jun|jul|jui|aug|ago|sep|oct|okt|nov|dec|dez)"
     r"(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember|v|r|s|n|l)?\.?"
@@ -53,11 +54,12 @@ def is_date(cell: object) -> bool:
 
 def may_mark_thousands(cells: Iterable[Any], mark: str) -> str | None:
     """Return a cell such as 1,200, unless another shows that the mark is a decimal point."""
-    marked = [cell.strip() for cell in cells if isinstance(cell, str) and mark in cell]
+    texts = {cell.strip() if isinstance(cell, str) else "" for cell in cells}
     decimal = _WITH_COMMA if mark == "," else _DECIMAL
-    if any(decimal.fullmatch(text) and not _THOUSANDS.fullmatch(text) for text in marked):
-        return None
-    return next(filter(_THOUSANDS.fullmatch, marked), None)
+    marked = sorted(text for text in texts if mark in text and decimal.fullmatch(text))
+    # If every count has the point, both readings give one chain.
+    harmless = mark == "." and len(marked) == len(texts)
+    return marked[0] if marked and not harmless and all(map(_THOUSANDS.fullmatch, marked)) else None
 
 
 def read_entry(cell: Any) -> Entry:
@@ -88,8 +90,8 @@ def _from_text(text: str) -> Entry:
         raise ExactboardError(f"{quoted(text)} is a date. {_AS_FRACTION}")
     if _WITH_COMMA.fullmatch(text):
         text = text.replace(",", ".")
-    if re.fullmatch(r"[1-9]\d{0,2}(?:[ '’]\d{3})+", text):
-        text = re.sub(r"\D", "", text)
+    if (groups := _GROUPED.fullmatch(text)) and not _THOUSANDS.fullmatch(text):
+        text = text.replace(groups[1], "").replace(",", ".")
     value, match = scalar(text), _DECIMAL.fullmatch(text)
     if not match:
         return Entry(value)

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -21,7 +21,7 @@ class Grid:
 
     `rules` are those that the file itself gives. `directed` says that the file's form leaves no
     doubt which end is from. `firsts` are the states that could be called the first.
-    `from_sheet` says that a spreadsheet may have formatted the numbers.
+    `thousands_point` says that the file may come from where 1.200 means 1200.
     """
 
     states: Sequence[Hashable]
@@ -32,7 +32,7 @@ class Grid:
     groups: Mapping[str, Sequence[Hashable]] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     firsts: tuple[Hashable, ...] = ()
-    from_sheet: bool = False
+    thousands_point: bool = False
 
 
 class Sheet(NamedTuple):
@@ -41,6 +41,7 @@ class Sheet(NamedTuple):
     rows: Table
     notes: tuple[str, ...] = ()
     saved: bool = True
+    thousands_point: bool = False
 
 
 class Layout(NamedTuple):
@@ -49,6 +50,9 @@ class Layout(NamedTuple):
     description: str
     read: Callable[[], Grid | dict[str, Any]]
     certain: bool = False
+
+
+Layouts = Iterator[Layout]
 
 
 def is_blank(cell: object) -> bool:
@@ -80,9 +84,9 @@ def state_names(written: Iterable[Any]) -> dict[Any, Hashable]:
 
 
 def folded(name: object) -> str:
-    """Return a name without its case, accents and spaces."""
+    """Return a name without its case, accents, spaces and final full stop."""
     letters = unicodedata.normalize("NFKD", str(name)).casefold()
-    return re.sub(r"\s", "", "".join(each for each in letters if not unicodedata.combining(each)))
+    return re.sub(r"\s|\.$", "", "".join(x for x in letters if not unicodedata.combining(x)))
 
 
 def require_distinct(states: Iterable[Hashable], noun: str) -> None:
@@ -117,17 +121,16 @@ def named_grid(row_names: list[Any], column_names: list[Any], rows: Table) -> Gr
                 f"The row {quoted(source)} has {len(row)} entries, for {len(targets)} columns. "
                 "Give one for each, with 0 for none."
             )
-        cells += [
-            (source, j, x) for j, x in zip(targets, row, strict=False) if str(x) not in _ZEROS
-        ]
+        pairs = zip(targets, row, strict=False)
+        cells += [(source, target, cell) for target, cell in pairs if str(cell) not in _ZEROS]
     entered = set(targets)
     states = [source for source in sources if source not in entered] + targets
     # Where rows and columns differ in order, either's first may be meant as the start.
     return Grid(states, cells, firsts=tuple(dict.fromkeys([sources[0], states[0]])))
 
 
-def listed_grid(edges: Sequence[Any], sources: Iterable[Any] = (), notes: Any = ()) -> Grid:
+def listed_grid(edges: Sequence[Any], sources: Iterable[Any] = ()) -> Grid:
     """Return the grid of a list of (from, to, cell). Any `sources` come first among the states."""
     names = state_names([*sources, *(edge[0] for edge in edges), *(edge[1] for edge in edges)])
     cells = [(names[source], names[target], cell) for source, target, cell in edges]
-    return Grid(list(dict.fromkeys(names.values())), cells, directed=True, notes=notes)
+    return Grid(list(dict.fromkeys(names.values())), cells, directed=True)

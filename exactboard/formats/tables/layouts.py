@@ -1,13 +1,13 @@
 """Finding a table's layout: list the few that are possible, and keep the one that is a chain."""
 
-from collections.abc import Iterator
+import re
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from exactboard.errors import ExactboardError, listed
 from exactboard.formats.tables.cell_types import column, is_entry, is_number, is_stochastic
-from exactboard.formats.tables.grid import Grid, Layout, Sheet, Table, filled, is_blank
+from exactboard.formats.tables.grid import Grid, Layout, Layouts, Sheet, Table, filled, is_blank
 from exactboard.formats.tables.lists import headed_list, unheaded_list
 from exactboard.formats.tables.matrices import headed_matrices, headless_matrices, unnamed_grid
 from exactboard.games.rules.fields import plain
@@ -35,24 +35,24 @@ def interpret(sheet: Sheet, *, board: bool, normalize: bool) -> Grid | dict[str,
     # Counts never sum to 1, so with no valid layout the likeliest is taken, and checked later.
     found = (valid or layouts)[0].read() if layouts else unnamed_grid(table)
     if isinstance(found, Grid):
-        return replace(found, notes=(*sheet.notes, *found.notes), from_sheet=sheet.saved)
+        notes = (*sheet.notes, *found.notes)
+        return replace(found, notes=notes, thousands_point=sheet.thousands_point)
     last = max(x for pair in found["jumps"] for x in map(plain, pair) if type(x) is int)
-    return {"squares": size, **found} if type(size) is int and last <= size <= 4 * last else found
+    # A larger number is more likely a year.
+    return {"squares": size, **found} if type(size) is int and last <= size < 1900 else found
 
 
-def _layouts(
-    titles: Table, table: Table, board: bool, counts: bool, saved: bool
-) -> Iterator[Layout]:
+def _layouts(titles: Table, table: Table, board: bool, counts: bool, saved: bool) -> Layouts:
     """Yield the possible layouts, the likeliest first."""
     used = [j for j in range(max(map(len, table))) if not all(map(is_blank, column(table, j)))]
     rows = [[row[j] for j in used if j < len(row)] for row in table]
     data_rows = 0
     for top, header in enumerate(rows[:_MOST_TITLES]):
-        body, worded = rows[top + 1 :], not any(map(is_number, header))
+        body, worded = rows[top + 1 :], not any(is_number(x) and plain(x) for x in header)
         lists = list(headed_list(header, body, board)) if worded and not data_rows else []
         yield from (layout for layout in lists if layout.certain)
         # One row of numbers may stand over a header of words, as an initial distribution does.
-        if worded or not data_rows:
+        if not (data_rows and any(map(is_number, header))):
             banner = [*titles, *rows[:top]][-1:]
             yield from headed_matrices(banner, header, body, counts, not data_rows)
         yield from lists
@@ -77,7 +77,8 @@ def _split_off_titles(rows: Table) -> tuple[Table, Table]:
 
     def is_caption(row: list[Any]) -> bool:
         first, *rest = filled(row)
-        return not is_number(first) and (not rest or (len(rest) == 1 and str(first)[-1] == ":"))
+        labelled = len(rest) == 1 and re.search(r":,.*|,(19|20)\d\d$", f"{first},{rest[0]}")
+        return not is_number(first) and bool(labelled or not rest)
 
     first = next((index for index, row in enumerate(rows) if not is_caption(row)), 0)
     # A name alone in its row is a state with no entries.

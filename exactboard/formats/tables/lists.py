@@ -1,24 +1,27 @@
 """The layouts of a list of edges or of jumps, one to a row."""
 
-from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import accumulate, product
 from typing import Any
 
 from exactboard.errors import ExactboardError, listed, quoted
 from exactboard.formats.tables import cell_types as cells
-from exactboard.formats.tables.cell_types import column, is_number, is_word, words_in
-from exactboard.formats.tables.grid import Grid, Layout, Table, filled, is_blank, listed_grid
+from exactboard.formats.tables.cell_types import column, is_counting, is_number, is_word, words_in
+from exactboard.formats.tables.grid import Layout, Layouts, Table, filled, is_blank, listed_grid
 from exactboard.games.rules.fields import plain
 
 _CHANCE = "probability prob p pr chance percent weight count n frequency freq volume value rate"
+_VAGUE = {"p", "value", "rate"}  # These name the chances only where they stand alone.
 _FILLERS = {"state", "square", "node", "id", "name"}
 # The number of rows from which a column's kind is judged.
 _SAMPLE = 200
 
 
-def headed_list(header: list[Any], body: Table, board: bool) -> Iterator[Layout]:
+def headed_list(header: list[Any], body: Table, board: bool) -> Layouts:
     """Yield the reading as a list, if `header` has headings for from and to."""
+    if body and len(body[0]) == len(header) + 1 and is_counting(column(body, 0)):
+        header = ["", *header]  # Pandas prints no heading over its index.
     words = dict(enumerate(map(words_in, header)))
 
     def called(known: list[str]) -> list[tuple[int, int, set[str]]]:
@@ -35,25 +38,27 @@ def headed_list(header: list[Any], body: Table, board: bool) -> Iterator[Layout]
         return
     # A heading that is just the word comes first.
     known = sorted(called(_CHANCE.split()), key=lambda found: bool(found[2]))
-    chance = [j for _, j, _ in known if j not in ends][: not board]
+    chance = [j for _, j, rest in known if j not in ends and not (rest and words[j] & _VAGUE)]
     body = body[_is_heading(body, ends) :]
     states = [plain(cell) for j in ends for cell in filled(column(body[:_SAMPLE], j))]
     jumps = len(header) == 2 and all(type(x) is int for x in states) and max([0, *states]) > 1
-    certain = not unlike and bool(chance or board or jumps or rank < 3)
-    if certain or all(type(x) is int or is_word(x) for x in states):
+    certain = not unlike and bool(chance or board or jumps or rank < 8)
+    if certain or all(type(x) is int or not is_number(x) for x in states):
         certain = certain or not all(map(cells.is_entry, states))
-        yield Layout("a list", partial(_read, header, body, ends, chance, board), certain)
+        read = partial(_read, header, body, ends, chance[: not board], board)
+        yield Layout("a list", read, certain)
 
 
 def _is_heading(rows: Table, ends: list[int]) -> bool:
-    """Say whether a first row has only words, such as units, and none is a state or a symbol."""
-    if len(rows) < 2 or not all(is_word(x) or x == "-" for x in filled(rows[0])):
+    """Say whether a first row has words, such as units, and no number or state."""
+    texts = [(j, cell) for j, cell in enumerate(rows[0]) if cell != "-"] if rows[1:] else [(0, 0)]
+    if any(is_number(x) or (j in ends and not is_word(x) and filled([x])) for j, x in texts):
         return False
     states = {str(cell) for j in ends for cell in filled(column(rows[1:], j))}
     return states.isdisjoint(map(str, rows[0]))
 
 
-def unheaded_list(rows: Table, board: bool) -> Iterator[Layout]:
+def unheaded_list(rows: Table, board: bool) -> Layouts:
     """Yield the reading as a list by its shape, under no headings or unknown ones."""
     headed = _is_heading(rows, [0, 1])
     header, body = rows[0], rows[headed:]
@@ -79,7 +84,7 @@ def unheaded_list(rows: Table, board: bool) -> Iterator[Layout]:
     if named:
         possible = numbers and (chance or (headed and linked))
     else:
-        square = len(body) == 3 or (len(body) == 4 and cells.is_counting(header))
+        square = len(body) == 3 or (len(body) == 4 and is_counting(header))
         possible = chance and linked and not square and (numbers or ends == numbered[:2])
     if possible and (headed or not any(plain(x) == 0 or is_blank(x) for x in column(body, 2))):
         note = f"The columns {listed(header[j] for j in ends)} were read as from and to."
@@ -87,9 +92,8 @@ def unheaded_list(rows: Table, board: bool) -> Iterator[Layout]:
         yield Layout("a list of edges", read, bool(named) and len(rows) > len(header))
 
 
-def _read(
-    header: list[Any], body: Table, ends: list[int], chance: list[int], board: bool, *notes: str
-) -> Grid | dict[str, Any]:
+def _read(header: Any, body: Table, ends: Any, chance: Any, board: bool, *notes: str) -> Any:
+    """Return the grid of a list of edges, or the rules of a list of jumps."""
     if not body:
         raise ExactboardError("The list has headings and no rows. Add them.")
     sources, targets = (column(body, j) for j in ends)
@@ -108,16 +112,22 @@ def _read(
             )
     others = [j for j in range(len(header)) if j not in ends and not board]
     chance = chance or [j for j in others if any(map(is_number, column(body[:_SAMPLE], j)))]
-    edges = ([*zip(sources, targets, column(body, j), strict=True)] for j in chance)
-    grids = [listed_grid(each, notes=notes) for each in edges]
-    if len(grids) > 1 and len(grids := list(filter(cells.is_stochastic, grids))) != 1:
-        raise ExactboardError(
-            f"Any of the columns {listed(header[j] for j in chance)} may hold the chances. "
-            "Head the right one 'probability' or 'count', beside 'from' and 'to'."
-        )
-    if not grids and not all(type(plain(end)) is int for end in (sources[0], targets[0])):
+    grids = {j: listed_grid([*zip(sources, targets, column(body, j), strict=True)]) for j in chance}
+    if len(chance) > 1:
+        # The chances are the one column that sums to 1, or else the one that holds counts.
+        numbers = {j: list(map(plain, column(body, j))) for j in chance}
+        counts = [j for j, x in numbers.items() if {*map(type, x)} == {int} and not is_counting(x)]
+        if len(chance := [j for j in chance if cells.is_stochastic(grids[j])] or counts) != 1:
+            raise ExactboardError(
+                f"Any of the columns {listed(header[j] for j in grids)} may hold the chances. "
+                "Head the right one 'probability' or 'count', beside 'from' and 'to'."
+            )
+        notes += (f"The column {quoted(header[chance[0]])} was read as the chances.",)
+    if chance:
+        return replace(grids[chance[0]], notes=notes)
+    if not all(type(plain(end)) is int for end in (sources[0], targets[0])):
         raise ExactboardError(
             f"The row {quoted(body[0])} is no jump between numbered squares. "
             "For a list of edges, add a column called 'probability'."
         )
-    return grids[0] if grids else {"jumps": list(zip(sources, targets, strict=True))}
+    return {"jumps": list(zip(sources, targets, strict=True))}

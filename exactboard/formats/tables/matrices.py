@@ -1,7 +1,6 @@
 """The layouts of a matrix: with its states' names on both sides, on one, or on neither."""
 
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -12,7 +11,16 @@ from exactboard.errors import ExactboardError, listed, quoted
 from exactboard.formats.tables import cell_types as cells
 from exactboard.formats.tables.cell_types import column, is_entry, is_number, is_word, words_in
 from exactboard.formats.tables.entries import GREEK
-from exactboard.formats.tables.grid import Grid, Layout, Table, filled, folded, is_blank, named_grid
+from exactboard.formats.tables.grid import (
+    Grid,
+    Layout,
+    Layouts,
+    Table,
+    filled,
+    folded,
+    is_blank,
+    named_grid,
+)
 
 _TOTALS = re.compile(r"(row|col|column|grand)?(totals?|sum)|σ")  # noqa: RUF001
 # A corner that begins like a number or a function is an entry, even one that can't be read.
@@ -20,7 +28,7 @@ _ENTRY = re.compile(r"[-+(.]*(\d|√|\\?(sqrt|exp|log|ln|sin|cos)\s*[({])")
 _WORD_BREAK = re.compile(r"^|(?<=[\W_])|(?=[\W_])|(?<=[a-z])(?=[A-Z])|(?<=\D)(?=\d)|$")
 
 
-def headless_matrices(rows: Table, saved: bool) -> Iterator[Layout]:
+def headless_matrices(rows: Table, saved: bool) -> Layouts:
     """Yield the readings with no header: no names, or a first or last column of them."""
     if {*map(len, rows)} == {len(rows)}:
         yield Layout("a matrix with no names", partial(unnamed_grid, rows, saved))
@@ -60,7 +68,7 @@ def _are_names(names: list[Any], body: Table) -> bool:
 
 def headed_matrices(
     banner: Table, header: list[Any], rows: Table, counts: bool, first: bool
-) -> Iterator[Layout]:
+) -> Layouts:
     """Yield the reading in which `header` names the columns. `first`: no entries are above it."""
     if not 0 < len(rows) <= 20 * len(header) or len(header) > 2 * len(filled(header)) + 4:
         return
@@ -69,7 +77,7 @@ def headed_matrices(
     known, least = {*map(str, filled(names[1:]))}, min(3, len(header) - 1)
 
     def is_state(row: list[Any]) -> bool:
-        entries = row[1:] if is_word(row[0]) else row
+        entries = row[1:] if is_word(row[0]) else [x for x in row if x != "-" or row[0]]
         return str(row[0]) in known or (len(row) >= least and any(map(is_entry, entries)))
 
     body = list(filter(is_state, rows)) or rows
@@ -81,7 +89,7 @@ def headed_matrices(
             beside = words_in(left, *body[0][: side + 1], rows[0][0])
             over = words_in(right, names[-1], *(cell for row in banner for cell in row[1:]))
             transposed = _only(beside, cells.TO, cells.FROM) and _only(over, cells.FROM, cells.TO)
-            read = partial(_read, found, counts, transposed)
+            read = partial(_read, found, counts, transposed, first)
             yield Layout("a matrix with names on both sides", read, found.certain)
             return
     numbered = cells.is_counting(header) and list(map(str, header)) not in (["0", "1"], ["1"])
@@ -108,6 +116,8 @@ def _two_sided(header: list[Any], body: Table, side: int, first: bool) -> _Named
     is_state = str(corner) in known and header.count(corner) == 1
     if filled([corner]) and (not is_word(corner) or _ENTRY.match(corner) or is_state):
         return None
+    if side and not known:
+        return None
     # Banners and remarks are words beside numbers, and an index only numbers the rows.
     numbers = any(is_number(x) and cells.value_of(x) for x in body[0][side + 1 :] or body[0])
     for j in (j for j, name in enumerate(header) if j != side and str(name) not in known):
@@ -126,7 +136,7 @@ def _two_sided(header: list[Any], body: Table, side: int, first: bool) -> _Named
         return None
     numeric = all(is_number(cell) for row in entries[:3] for cell in filled(row))
     # The first row of a list of edges, or of a matrix of symbols, looks like a header.
-    edge = corner and is_word(targets[0]) and is_number(targets[-1])
+    edge = corner and is_word(targets[0]) and any(map(is_number, targets))
     unusual = side or edge or not first or all(map(is_entry, [corner, *targets]))
     doubtful = (unusual and not numeric) or (corner and len(targets) == 1)
     if (doubtful or (side and is_number(header[1]))) and not _is_chain(*names, entries):
@@ -169,7 +179,7 @@ def _without_affixes(names: list[Any]) -> list[list[str]]:
     ]
 
 
-def _read(table: _Named, counts: bool, transposed: bool) -> Grid:
+def _read(table: _Named, counts: bool, transposed: bool, first: bool) -> Grid:
     """Return the grid, less any last row and columns that are no states and spoil the sums."""
     rows, columns, entries, spare, _ = table
     height = len(rows) - bool(is_blank(rows[-1]) or _TOTALS.fullmatch(folded(rows[-1])))
@@ -183,6 +193,7 @@ def _read(table: _Named, counts: bool, transposed: bool) -> Grid:
     _require_no_totals("row", rows, columns, zip(*filter(None, entries), strict=False))
     _require_no_totals("column", columns, rows, filter(None, entries))
     notes = [f"These are no states, so they were left out: {listed(spare)}."] * bool(spare)
+    notes += ["A row of entries above the header was left out."] * (not first)
     notes += ["The headings say that the columns are from."] * transposed
     rules = {"orientation": "columns"} if transposed else {}
     return replace(named_grid(rows, columns, entries), rules=rules, notes=tuple(notes))

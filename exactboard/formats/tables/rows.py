@@ -43,23 +43,21 @@ def stochastic_rows(grid: Grid, rules: Mapping[str, Any]) -> StochasticRows:
         orientation = rules.get("orientation", usual)
         orientation = orientation and choice(orientation, ("rows", "columns"))
     # As a probability 1.200 is refused anyway, so its point is in doubt only among counts.
-    for mark in ",." if normalize and grid.from_sheet else ",":
+    for mark in ",." if normalize and grid.thousands_point else ",":
         if cell := may_mark_thousands((cell for _, _, cell in grid.cells), mark):
             raise ExactboardError(
                 f"The {quoted(mark)} in {quoted(cell)} may mark thousands or decimals. "
                 f"Write {cell.replace(mark, '')}, or {cell.replace(mark, '.')}0."
             )
     written = _read(grid, states, rename, values, given)
-    _require_no_misspelling(written)
+    _require_no_misspelling(written, normalize)
     symbols = symbols_in(entry.value for row in written.values() for _, entry in row)
     _require_no_words(written, symbols, normalize)
     rows, notes = repaired(written, normalize, orientation, valued=bool(values))
     notes = _run_together(symbols) + notes
     if empty := [state for state, row in rows.items() if not row]:
         rows |= {state: {state: ONE} for state in empty}
-        notes.append(
-            f"A state with no row, or only zeros, is taken to be absorbing: {listed(empty)}."
-        )
+        notes += [f"A state with no row, or only zeros, is taken to be absorbing: {listed(empty)}."]
     start = _own_start(grid, rows, rename, states[0], "states" in rules)
     return StochasticRows(states, rename, rows, start, (*grid.notes, *notes))
 
@@ -73,9 +71,7 @@ def _named(grid: Grid, given: object) -> tuple[tuple[Hashable, ...], dict[Hashab
     states = tuple(names[name] for name in several(given))
     require_distinct(states, "state")
     if len(states) != len(own):
-        raise ExactboardError(
-            f"There are {len(states)} names for {len(own)} states. Give one each."
-        )
+        raise ExactboardError(f"It has {len(states)} names for {len(own)} states. Give one each.")
     reordered = grid.named and set(states) == set(own)
     return states, dict(zip(own, own if reordered else states, strict=True))
 
@@ -99,14 +95,20 @@ def _read(grid: Grid, states: Any, rename: Any, values: Any, given: Any) -> Writ
     return written
 
 
-def _require_no_misspelling(written: Written) -> None:
-    """Refuse a state with no row whose name is nearly another's."""
-    rowless = {folded(state): state for state, row in written.items() if not row}
-    for state in written if rowless else ():
-        if (twin := rowless.get(folded(state), state)) != state:
+def _require_no_misspelling(written: Written, normalize: bool) -> None:
+    """Refuse a state that is named nearly like another, and lacks a row or a column."""
+    entered = {target for row in written.values() for target, _ in row}
+    suspects = {
+        state: "column" if row else "row"
+        for state, row in written.items()
+        if not row or (state not in entered and (normalize or total(x[0] for _, x in row) != 1))
+    }
+    twins = {folded(state): state for state in suspects}
+    for state in written if twins else ():
+        if (twin := twins.get(folded(state), state)) != state:
             raise ExactboardError(
-                f"The state {quoted(twin)} has no row, and is spelt nearly like {quoted(state)}. "
-                "Spell them alike, or if they are two states, give each a row."
+                f"The state {quoted(twin)} has no {suspects[twin]}, and is spelt nearly like "
+                f"{quoted(state)}. Spell them alike; or if they are two states, rename one."
             )
 
 
@@ -116,7 +118,7 @@ def _require_no_words(written: Written, symbols: Collection[str], normalize: boo
         uses = [(i, j) for i, row in written.items() for j, x in row if word in symbols_in([x[0]])]
         source, target = uses[0]
         row_sum = total(entry.value for _, entry in written[source])
-        if word in symbols_in([row_sum]) and (normalize or len(uses) == 1):
+        if word in symbols_in([row_sum]) and (normalize or source == uses[-1][0]):
             raise ExactboardError(
                 f"Row {quoted(source)}, column {quoted(target)}: {quoted(word)} is a word. Give a "
                 f"number; or if it is a symbol, give it one letter, or set values.{word}."

@@ -27,7 +27,7 @@ def read_workbook(data: bytes, sheet: object) -> Sheet:
                 raise in_force().refusal("bytes", "The workbook is too large once it is unpacked")
         reader, sheets = _sheets(data, computed=True)
         name = _chosen(sheets, sheet)
-        # A read-only workbook tells neither its merged cells nor, truly, this flag.
+        # openpyxl's read-only mode has no merged cells, and takes a missing flag for true.
         part = next(link.target for each, link in reader.parser.find_sheets() if each.name == name)
         xml, book = map(reader.archive.read, (part, reader.parser.workbook_part_name))
         merged = re.findall(rb'mergeCell ref="(\w+:\w+)"', xml)
@@ -41,9 +41,18 @@ def read_workbook(data: bytes, sheet: object) -> Sheet:
             f"It can't be read as a workbook ({quoted(str(error))}). Save it again as xlsx or CSV."
         ) from None
     cells = sheets[name]
-    formulas = {k: getattr(x, "text", x) for k, x in typed.items() if x != cells.get(k)}
-    _require_calculated(cells, formulas, stale)
-    residues = [place for place in formulas if _is_residue(cells, place, str(formulas[place]))]
+    formulas = {k: str(getattr(x, "text", x)) for k, x in typed.items() if x != cells.get(k)}
+    # A program that can't calculate saves 0 for each formula, and sets the flag.
+    zeros = {place for place in formulas if stale and cells.get(place) == 0}
+    live = {row for (row, _), x in cells.items() if isinstance(x, int | float) and x}
+    for place in formulas:
+        unset = place in zeros and (place[0] not in live or len(zeros) == len(formulas))
+        if unset or place not in cells:
+            raise ExactboardError(
+                f"Cell {_name(place)} has a formula that was never calculated. "
+                "Open the workbook in a spreadsheet, recalculate it and save it again."
+            )
+    residues = [place for place in formulas if _is_residue(cells[place], formulas[place])]
     cells |= dict.fromkeys(residues, 0)
     rows, columns = (sorted({place[axis] for place in cells}) for axis in (0, 1))
     span = range(columns[0], columns[-1] + 1) if cells else ()
@@ -53,7 +62,7 @@ def read_workbook(data: bytes, sheet: object) -> Sheet:
         cells |= {(row, left): cells.get((top, left)) for row in rows if top < row <= bottom}
     note = f"What rounding left of a subtraction was read as 0: {listed(map(_name, residues))}."
     table = [[_written(cells, (row, column)) for column in span] for row in rows]
-    return Sheet(table, (note,) if residues else ())
+    return Sheet(table, (note,) if residues else (), thousands_point=True)
 
 
 def _sheets(data: bytes, *, computed: bool) -> tuple[Any, dict[str, Cells]]:
@@ -94,33 +103,14 @@ def _holds_table(cells: Cells) -> bool:
     return wide and any(not isinstance(x, str) or x[:1].isdigit() for x in cells.values())
 
 
-def _require_calculated(cells: Cells, formulas: Cells, stale: bool) -> None:
-    """Refuse a formula with no result. A program that can't calculate saves 0, and sets a flag."""
-    live = {row for (row, _), x in cells.items() if isinstance(x, int | float) and x}
-    all_zero = all(cells.get(place) == 0 for place in formulas)
-    for place in formulas:
-        if place not in cells or (
-            stale and cells[place] == 0 and (all_zero or place[0] not in live)
-        ):
-            raise ExactboardError(
-                f"Cell {_name(place)} has a formula that was never calculated. "
-                "Open the workbook in a spreadsheet, recalculate it and save it again."
-            )
-
-
-def _is_residue(cells: Cells, place: tuple[int, int], formula: str) -> bool:
+def _is_residue(value: object, formula: str) -> bool:
     """Say whether a result is only a subtraction's rounding error, as from =1-0.7-0.3."""
-    value = cells[place]
-    if not isinstance(value, float) or not 0 < abs(value) < 1e-13 or "^" in formula:
+    most = 9e-14 if re.search(r"\b100\s*-", formula) else 9e-16
+    if not isinstance(value, float) or not 0 < abs(value) < most or "^" in formula:
         return False
     # Cancellation leaves a few bits, where a tiny product or a typed number has all 53.
     bits = math.frexp(value)[0] * 2**12
-    tiny = abs(value) < 9e-16 or bool(re.search(r"\b100\s*-", formula))
-    return (
-        tiny
-        and abs(bits - round(bits)) < 1e-9
-        and bool(re.search(r"[\w)%]\s*(?<!\d[eE])-", formula))
-    )
+    return abs(bits - round(bits)) < 1e-9 and bool(re.search(r"[\w)%]\s*(?<!\d[eE])-", formula))
 
 
 def _name(place: tuple[int, int]) -> str:
@@ -130,6 +120,5 @@ def _name(place: tuple[int, int]) -> str:
 def _written(cells: Cells, place: tuple[int, int]) -> object:
     if isinstance(value := cells.get(place), datetime.date):
         return DateCell(_name(place))
-    if isinstance(value, str):
-        return value.strip()
+    value = value.strip() if isinstance(value, str) else value
     return int(value) if isinstance(value, float) and value.is_integer() else value

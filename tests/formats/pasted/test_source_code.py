@@ -59,6 +59,7 @@ def test_code_that_is_not_followed(text, word):
         "export const snakesAndLadders = new Map([[3, 11], [14, 4]]);",
         "BOARD_SIZE = 20\nLADDERS: dict[int, int] = {3: 11}\nCHUTES = {14: 4}",
         "const SIZE = 20;\nconst LINKS = [{start: 3, end: 11}, {start: 14, end: 4}];",
+        "interface L {\n  from: number;\n}\nconst l: L[] = [[3, 11], [14, 4]];\nexport default l;",
         "board = {3: 11, 14: 4}",
         'squares = 20\ndice = "d6"\njumps = {3: 11, 14: 4}',
     ],

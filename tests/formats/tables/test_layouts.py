@@ -62,6 +62,9 @@ TABLES = [
     table(f",{NAMES}\n,Dry day,Wet day,The end"),
     table(f",0,1,2\n,{NAMES}"),
     table(f"state,{NAMES}\nunit,%,%,%"),
+    table(f",{NAMES}\n,-,-,-"),
+    table(f"initial,1,0,0\n,{NAMES}"),
+    edges("from,to,share,interest_rate", "{0},{1},{2},0.04"),
     table(f"state,{NAMES}\n,(prob.),(prob.),(prob.)"),
     table(f"{NAMES}\n[-],[-],[-]", "{entries}"),
     table(f"2024-03-31\n,{NAMES}"),
@@ -105,6 +108,13 @@ TABLES = [
     edges("from,to,probability\nname,name,-"),
     edges("from,to,probability\n#dry,over,1"),
     edges("#old,dry,1"),
+    edges("from to p", "{i} {0} {1} {2}"),
+    edges("from,to,0"),
+    edges("from,to,p\n-,-,1/day"),
+    edges("node1,node2,weight,label", "{0},{1},{2},x"),
+    table(f"March 31, 2024\n{NAMES}", "{entries}"),
+    table(f"next state,{NAMES}\nthis state").replace(",", "  "),
+    table(f"Report of 30 or 31 March 2024\n{NAMES}").replace(",", " "),
     edges("from,to,p")
     .replace("\ndry,wet", "\n,wet")
     .replace("\ndry,o", "\n,o")
@@ -124,7 +134,12 @@ def test_one_chain_in_every_layout(text):
     [
         edges("src,dst,trips", "{0},{1},{3}"),
         edges("from_stage,to_stage,mean_days,case_count", "{0},{1},1.5,{3}"),
+        edges("from;to;count", "{0};{1};{3}.000.000"),
+        edges("from;to;count", "{0};{1};{3}.000,0"),
         edges("caller,callee,calls", "{0},{1},{3}"),
+        edges("row,from_page,to_page,seconds,clicks", "{i},{0},{1},2.5,{3}"),
+        edges("from,to,count", "{0},{1},{3}.000").replace("12.000", "12"),
+        edges("from;to;count", "{0};{1};{3}.000"),
         edges("from;to;count", "{0};{1};{3}000"),
         edges("from;to;count", "{0};{1};{3} 000"),
         f"state,{NAMES}\ndry,5,3,2\nwet,2,12,6",
@@ -205,6 +220,13 @@ def test_a_date_is_no_formula(form, date):
         ("\ta\tb\na\t1.200\t300\nb\t0\t5", {"normalize": True}, ["'1.200'", "thousands"]),
         ("from;to;n\na;b;12.500\na;a;0,5", {"normalize": True}, ["'12.500'", "thousands"]),
         ("from,to,days,cost\na,b,2,3\nb,a,4,5", {"normalize": True}, ["'days'", "'cost'"]),
+        (
+            "from,to,n\nOPEN,Done,3\nOpen,Done,1\nDone,Open,1",
+            {"normalize": True},
+            ["'OPEN'", "'Open'"],
+        ),
+        (f"{NAMES},snow\n{A}\n{B}\n{C}", {}, ["4 states"]),
+        (",a,b\na,2-ene,2-ene\nb,0,1", {}, ["'ene'"]),
         (",a,b,Summe\na,1,3,4\nb,2,2,4", {"normalize": True}, ["'Summe'", "sums"]),
         (",a,b,\na,1,3,4\nb,2,2,4", {"normalize": True}, ["Remove it"]),
         (",a,b\na,0.5,0.5\n,0,1", {}, ["no name"]),
@@ -234,3 +256,8 @@ def test_advice_about_columns_leads_to_their_chain():
 )
 def test_states_that_are_named_like_headings(text):
     assert noted(text).length.mean == 2
+
+
+def test_numbered_edges_as_many_as_their_columns():
+    text = "src_id,dst_id,trips,hours\n1,2,5,2.5\n2,1,3,1.5\n2,2,3,1.5\n1,1,3,1.5"
+    assert noted(text, normalize=True).after(1)[2] == R(5, 8)

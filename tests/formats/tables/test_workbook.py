@@ -79,3 +79,7 @@ def test_merged_cells_and_a_column_of_dates(saved):
     rows += [["a", "c", 4, day]]
     file = saved(rows, merged=["A1:D1", "A3:A4", "C3:C4"])
     assert list(noted(file, normalize=True).matrix[0, :]) == [R(1, 4), R(1, 4), R(1, 2)]
+
+
+def test_a_number_in_a_cell_has_no_thousands_point(saved):
+    assert noted(saved(with_exit(1.125, 0, 9)), normalize=True).after(1)["a"] == R(1, 9)
