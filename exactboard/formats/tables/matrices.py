@@ -142,7 +142,9 @@ def _two_sided(header: list[Any], body: Table, side: int, first: bool) -> _Named
     if (doubtful or (side and is_number(header[1]))) and not _is_chain(*names, entries):
         return None
     remarks = filled(header[j] for j in sorted(spare) if j > side)
-    return _Named(*names, entries, remarks, bool(words) and (numeric or not letters))
+    # Numbers are names for certain if a row sums to 1 without them.
+    last = sum(cells.value_of(cell) or 0 for cell in entries[-1])
+    return _Named(*names, entries, remarks, (numeric or not letters) if words else last == 1)
 
 
 def _is_chain(rows: list[Any], columns: list[Any], entries: Table) -> bool:

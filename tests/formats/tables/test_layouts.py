@@ -258,6 +258,11 @@ def test_states_that_are_named_like_headings(text):
     assert noted(text).length.mean == 2
 
 
+@pytest.mark.parametrize("state", [0, 1, 100])
+def test_one_numbered_state(state):
+    assert eb.analyze(f",{state}\n{state},1").states == [state]
+
+
 def test_numbered_edges_as_many_as_their_columns():
     text = "src_id,dst_id,trips,hours\n1,2,5,2.5\n2,1,3,1.5\n2,2,3,1.5\n1,1,3,1.5"
     assert noted(text, normalize=True).after(1)[2] == R(5, 8)
