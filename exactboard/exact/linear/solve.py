@@ -14,6 +14,7 @@ import numpy as np
 from exactboard.exact.linear import components
 from exactboard.exact.linear.arrays import sizes
 from exactboard.exact.linear.components import SolverNotApplicableError, solve_by_components
+from exactboard.exact.linear.elimination import eliminate_stages, solve_by_elimination
 from exactboard.exact.linear.matrix import SparseMatrix
 from exactboard.exact.linear.small_solutions import solve_small
 from exactboard.exact.linear.vectors import Matrix, Vector, dot, is_numeric, ones, sum_by_key
@@ -50,6 +51,8 @@ def solve_stages(matrix: SparseMatrix, stages: Sequence[Stage], start: Vector) -
     """Return start·xₖ for each stage. Long solutions are lifted together, and never stored."""
     if len(stages) == 1:
         return [dot(start, solve(matrix, stages[0].rhs))]
+    if _has_symbolic_cycles(matrix):
+        return eliminate_stages(matrix, stages, start)
     first = _solve_if_cheap(matrix, stages[0].rhs, left=False)
     if first is None:
         from exactboard.exact.linear.lifted import lift_stages
@@ -94,7 +97,19 @@ def _solve_if_cheap(matrix: SparseMatrix, rhs: Vector, *, left: bool) -> Vector 
 
 
 def _solve_directly(matrix: SparseMatrix, rhs: Vector, left: bool) -> Vector:
-    return solve_by_components(matrix.transposed() if left else matrix, [rhs])[0]
+    system = matrix.transposed() if left else matrix
+    if _has_symbolic_cycles(system):
+        return solve_by_elimination(system, [rhs])[0]
+    return solve_by_components(system, [rhs])[0]
+
+
+def _has_symbolic_cycles(matrix: SparseMatrix) -> bool:
+    """Say whether a large component has symbols, so that each entry of a solution is long."""
+    if matrix.is_numeric:
+        return False
+    component = matrix.graph.components
+    large = np.bincount(component)[component[matrix.graph.sources]] > _TINY
+    return not matrix.where(large).is_numeric
 
 
 def _lifting_cost(matrix: SparseMatrix) -> float:
