@@ -16,7 +16,7 @@ def dice_totals(chain: Chain) -> Table:
     game = chain.model.game
     states = [chain.states[node] for node in chain.rolling] if callable(game.dice) else []
     dice, *others = map(game.dice_at, states or [game.start])
-    if chain.model.kind == "matrix" or any(each is not dice and each != dice for each in others):
+    if not chain.model.has_dice or any(each is not dice and each != dice for each in others):
         raise ExactboardError("The dice differ from state to state. Ask after(1) from one of them.")
     chances = chances_with(dice, chain.model.values).items()
     totals = sum_by_key((face_of(dice, roll), chance) for roll, chance in chances)

@@ -93,9 +93,7 @@ class _Token:
         return chance * condition.ratio(self.nodes[0], self.node) if condition else chance
 
     def roll(self, roll: object) -> None:
-        self.chances.append(
-            self._step(roll) if self.chain.model.kind == "matrix" else self._throw(roll)
-        )
+        self.chances.append(self._throw(roll) if self.chain.model.has_dice else self._step(roll))
         self.nodes.append(self.node)
 
     def _step(self, state: object) -> Scalar:
@@ -143,7 +141,7 @@ class _Token:
         if len(targets) == 1:
             return targets.pop()
         if len(found) > len({roll for roll, _ in found}):
-            cause = "a card" if self.chain.model.kind == "loop" else "chance"
+            cause = self.chain.model.chance_name
             raise ExactboardError(
                 f"It is {cause} that decides where this leads. Stop before it, or ask after(n)."
             )

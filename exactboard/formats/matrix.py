@@ -51,7 +51,6 @@ def matrix_model(body: MatrixBody, rules: Mapping[str, Any]) -> MatrixModel:
     with located("name"):
         name = words(rules.get("name", "Matrix"))
     return MatrixModel(
-        kind="matrix",
         game=matrix.game(name),
         start=rules.get("start", checked.start),
         layout=layout,

@@ -14,6 +14,8 @@ from exactboard.exact.numbers.dice_sums import sum_of_dice
 from exactboard.exact.numbers.scalars import ONE, Scalar
 from exactboard.games.distribution import Distribution, chances_of
 from exactboard.limits import allowance, in_force, remembered
+from exactboard.notation.numbers import shortened, text
+from exactboard.notation.words import few
 
 _TERM = r"(?:([0-9]{0,30})d([0-9]{1,30})|([0-9]{1,30}))"
 _NOTATION = re.compile(rf"[-+]?{_TERM}(?: *[-+] *{_TERM})*")
@@ -69,6 +71,13 @@ class FairDice(Distribution):
 def face_of(dice: Distribution, roll: Any) -> Any:
     """Return what a roll counts as: for doubles, their total."""
     return dice.total(roll) if isinstance(dice, FairDice) and isinstance(roll, tuple) else roll
+
+
+def dice_in_words(dice: Distribution) -> str:
+    """Return the notation of fair dice, or else the faces with their probabilities."""
+    if isinstance(dice, FairDice):
+        return dice.notation
+    return few(f"{text(face)} ({shortened(chance)})" for face, chance in dice.items())
 
 
 def ways_to_roll(dice: Distribution, roll: Any) -> dict[Hashable, Scalar]:

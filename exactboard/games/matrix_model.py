@@ -12,7 +12,7 @@ from exactboard.exact.numbers.scalars import Scalar
 from exactboard.games.distribution import Distribution
 from exactboard.games.explore import Exploration
 from exactboard.games.game import Game
-from exactboard.games.model import Model
+from exactboard.games.model import Model, ReportType
 from exactboard.games.move import Move, amounts_by_name
 from exactboard.statespace.state_space import Events, StateSpace, chain_offsets
 
@@ -70,7 +70,15 @@ class MatrixRules:
 class MatrixModel(Model):
     """A model whose state space was read, and needs no exploring."""
 
+    step_name = "step"
+    has_dice = False
+
     rules: MatrixRules
+
+    @property
+    def report_type(self) -> ReportType:
+        """The report on classes, absorption and stationary distributions."""
+        return "matrix"
 
     def explore(self, roots: Sequence[Hashable]) -> Exploration:
         """Return the whole state space."""

@@ -1,18 +1,47 @@
-"""A game with all that questions need to know about it."""
+"""A checked model, and what each family of models says about itself."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 
 from exactboard.exact.numbers.scalars import Scalar
+from exactboard.games.dice import dice_in_words
+from exactboard.games.distribution import Distribution
 from exactboard.games.explore import Exploration, explore, require_repeatable
 from exactboard.games.game import Game
 from exactboard.notation.layout import Layout
+from exactboard.notation.words import few
+
+if TYPE_CHECKING:
+    from exactboard.games.chain import Chain
+
+# Rules in words, each after its label.
+Lines = Iterator[tuple[str, str]]
+ReportType = Literal["ending", "endless", "matrix"]
+
+
+class Board(NamedTuple):
+    """What a picture of a board shows.
+
+    A ring has the squares 0 to `size` − 1. Any other board has 1 to `size`, with 0 off the board.
+    `jumps` leads from square to square. `tags` has a word or two for each square with a rule of
+    its own, and `tag_rule` says that rule.
+    """
+
+    size: int
+    is_ring: bool
+    jumps: Mapping[int, int]
+    tags: Mapping[Hashable, str]
+    tag_rule: str
 
 
 @dataclass(frozen=True, kw_only=True)
 class Model:
-    """What every family of models is turned into. This base is the family of games in Python.
+    """A checked model. This base is the family of games in Python, and others override it.
+
+    Code outside a family never tests which family it has: it asks one of these members.
 
     | field | holds |
     |---|---|
@@ -20,12 +49,21 @@ class Model:
     | `layout` | the squares; None if only playing the game finds them |
     | `states` | a matrix's states, which all count whether play reaches them or not |
     | `events` | events that are known even where they never happen |
-    | `parts` | keys for less than a square, with a test of the state for each |
+    | `parts` | keys for some of a square's states, such as "in jail", each with its test |
     | `values` | values for symbols, to be put in as the game is explored |
     | `goal` | the endings that win; None if it wasn't said |
     """
 
-    kind: Literal["track", "loop", "game", "matrix"]
+    step_name: ClassVar[str] = "turn"
+    # Without dice, a roll is the next state itself, and a turn is always one roll.
+    has_dice: ClassVar[bool] = True
+    # What messages blame where one roll can lead to several states.
+    chance_name: ClassVar[str] = "chance"
+    # What reports call the events of `event_labels`.
+    event_name: ClassVar[str] = "event"
+    # Whether `rules_in_words` says where play usually starts.
+    words_give_start: ClassVar[bool] = False
+
     game: Game
     start: Any
     layout: Layout | None = None
@@ -45,3 +83,39 @@ class Model:
     def numbers(self, roots: Sequence[Hashable]) -> Sequence[int]:
         """Return the roots' numbers in their state space."""
         return range(len(roots))
+
+    @property
+    def dice(self) -> Distribution | None:
+        """The dice, if every roll is of the same ones."""
+        return self.game.dice if isinstance(self.game.dice, Distribution) else None
+
+    @property
+    def board(self) -> Board | None:
+        """The board, if there is one to draw."""
+        return None
+
+    @property
+    def report_type(self) -> ReportType:
+        """Which report suits the model."""
+        return "endless" if self.game.finished is None else "ending"
+
+    def rules_in_words(self, chain: Chain) -> Lines:
+        """Yield the rules as a report states them. A game's are read off its chain."""
+        whole = chain.unconditioned or chain
+        label = whole.layout.label
+        yield "states", few(map(label, chain.states_of(chain.step_boundaries)), most=8)
+        if self.dice is not None:
+            yield "dice", dice_in_words(self.dice)
+        yield "finished", few(map(label, whole.squares_of(whole.finished))) or "never"
+
+    def event_labels(self, events: Iterable[str]) -> dict[str, str]:
+        """Return those of the model's events that a report shows, in order, with their labels."""
+        return {name: name for name in sorted(events, key=str)}
+
+    def disputed_rules(self) -> Mapping[str, Sequence[Any]]:
+        """Return the rules that people differ on, each with its common values."""
+        return {}
+
+    def variants(self) -> list[dict[str, Any]]:
+        """Return the changes to the rules that the model itself lists as variants."""
+        return []

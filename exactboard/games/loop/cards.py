@@ -1,7 +1,7 @@
-"""A loop's cards and jumps: where a token that lands on a square comes to rest."""
+"""A loop's cards and jumps: where a token that lands on a square ends up."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -30,6 +30,13 @@ class Ring:
     layout: Layout
     has_jail: bool
 
+    @staticmethod
+    def of(squares: int | Sequence[str], groups: Mapping[str, Any], jail: object) -> "Ring":
+        """Return the ring of a loop with these rules."""
+        if isinstance(squares, int):
+            return Ring(Layout(range(squares), {}, groups), jail is not None)
+        return Ring(Layout(range(len(squares)), dict(enumerate(squares)), groups), jail is not None)
+
     @cached_property
     def _names(self) -> frozenset[str]:
         return frozenset(self.layout.names.values())
@@ -54,15 +61,15 @@ class Ring:
         size = len(self.layout.squares)
         if not isinstance(plain(move), str) or (move in self._names and move != GO_TO_JAIL):
             return self.square(move)
-        verb, _, rest = " ".join(str(move).split()).partition(" ")
-        if f"{verb} {rest}".lower() == GO_TO_JAIL:
+        verb, _, argument = " ".join(str(move).split()).partition(" ")
+        if f"{verb} {argument}".lower() == GO_TO_JAIL:
             if not self.has_jail:
                 raise ExactboardError("There is no jail to go to. Give its square as 'jail'.")
             return PRISON
-        if verb.lower() in ("back", "forward") and re.fullmatch("[0-9]{1,30}", rest):
-            return (square + int(rest) * (-1 if verb.lower() == "back" else 1)) % size
+        if verb.lower() in ("back", "forward") and re.fullmatch("[0-9]{1,30}", argument):
+            return (square + int(argument) * (-1 if verb.lower() == "back" else 1)) % size
         if verb.lower() == "next":
-            return int(min(self._group(rest), key=lambda ahead: (ahead - square - 1) % size))
+            return int(min(self._group(argument), key=lambda ahead: (ahead - square - 1) % size))
         forms = "Give a square, 'go to jail', 'back N', 'forward N' or 'next GROUP'."
         advice = suggestion(move, [*self.layout.names.values(), GO_TO_JAIL], forms)
         raise ExactboardError(f"{quoted(move)} is no move. {advice}")
@@ -116,22 +123,22 @@ def _deck(given: object, ring: Ring) -> Any:
     return frozen({"squares": squares, "size": size, "moves": moves})
 
 
-def resting_chances(
+def final_squares(
     ring: Ring, jumps: Mapping[int, Any], decks: Mapping[str, Any], *, chained: bool
 ) -> dict[int, Mapping[int, Scalar]]:
-    """Return, for each square with a card or a jump, the chance of each place to rest.
+    """Return, for each square with a card or a jump, the distribution of where the token ends up.
 
     Cards may lead to one another in a circle, so this is a small chain of its own.
     """
     size = len(ring.layout.squares)
-    # Node `size + s` is the landing on square s, and node s is rest there.
+    # Node `size + s` is the landing on square s, and node s is stopping there.
     rows = {size + foot: {ring.end_of(move, foot): ONE} for foot, move in jumps.items()}
-    busy = set(jumps).union(*(deck["squares"] for deck in decks.values()))
+    special = set(jumps).union(*(deck["squares"] for deck in decks.values()))
     for deck in decks.values():
         card, blanks = ONE / deck["size"], deck["size"] - len(deck["moves"])
         for square in deck["squares"]:
             ends = [ring.end_of(move, square) for move in deck["moves"]]
-            ends = [end + size if chained and end in busy - {square} else end for end in ends]
+            ends = [end + size if chained and end in special - {square} else end for end in ends]
             draws = [(end, card) for end in ends]
             if blanks:
                 draws.append((square, card * blanks))

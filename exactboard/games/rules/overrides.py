@@ -6,7 +6,7 @@ from typing import Any
 from exactboard.errors import located
 from exactboard.games.distribution import Distribution
 from exactboard.games.rules.fields import table
-from exactboard.games.track.jumps import JUMP_RULES, merged_jumps
+from exactboard.games.track.jumps import JUMP_RULES
 
 _MERGED = {
     "jumps": "{3 = 11}",
@@ -17,18 +17,14 @@ _MERGED = {
 }
 
 
-def overridden(rules: Mapping[str, Any], changes: Mapping[str, Any], kind: str) -> dict[str, Any]:
+def overridden(rules: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     """Return the rules with the changes made. Some tables merge; any other value replaces.
 
-    >>> overridden({"jumps": {1: 38, 4: 14}}, {"snakes.4": 2, "dice": "d4"}, "track")
+    >>> overridden({"jumps": {1: 38, 4: 14}}, {"jumps.4": 2, "dice": "d4"})
     {'jumps': {1: 38, 4: 2}, 'dice': 'd4'}
     """
-    changes = nested(changes)
-    if kind == "track" and not changes.keys().isdisjoint(JUMP_RULES):
-        jumps = merged_jumps(changes)
-        changes = {key: x for key, x in changes.items() if key not in JUMP_RULES} | {"jumps": jumps}
     result = dict(rules)
-    for key, value in changes.items():
+    for key, value in nested(changes).items():
         if key in _MERGED:
             with located(key):
                 value = table(value, _MERGED[key])

@@ -18,6 +18,10 @@ class RuleSet:
         require_known(rules, rule_names(cls), f"A {cls.__name__.lower()}")
         return super().__new__(cls)
 
+    def __getstate__(self) -> dict[str, Any]:
+        # A pickle holds the rules alone, and nothing that was worked out from them.
+        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
+
     def _check(self, name: str, check: Callable[..., Any], *bounds: Any) -> None:
         """Replace a rule's value by its checked form."""
         with located(name):

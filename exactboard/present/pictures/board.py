@@ -112,7 +112,7 @@ def _write(
         Label(ax, tile.centre + (tile.height / 2 - 0.22) * 1j, str(square), 0.28, bbox=patch)
         return
     chain = view_of(analysis).chain
-    starts_off = view_of(analysis).spec.kind == "track" and 0 in (view_of(analysis).start or ())
+    starts_off = not plan.is_ring and 0 in (view_of(analysis).start or ())
     name = chain.layout.names.get(square, "")
     size = 0.13 if name or len(plan.tiles) < 20 else 0.19
     top = complex(tile.x + 0.06, tile.y + tile.height - 0.07)

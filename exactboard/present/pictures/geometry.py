@@ -1,16 +1,13 @@
 """Where a board's squares and jumps lie, in units of one square, with y upwards."""
 
 import math
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from exactboard.analysis.analysis import Analysis, view_of
 from exactboard.errors import ExactboardError
-from exactboard.games.loop.cards import PRISON
-from exactboard.games.loop.loop import Loop
-from exactboard.games.track.track import Track
-from exactboard.notation.numbers import shortened
+from exactboard.games.model import Board
 
 # A longer ring would be nearly all hole, so it winds as a track does.
 _LONGEST_RING = 80
@@ -69,8 +66,9 @@ class Plan:
 
     tiles: dict[Hashable, Tile]
     jumps: list[Jump]
-    tags: dict[Hashable, str]
+    tags: Mapping[Hashable, str]
     tag_rule: str
+    is_ring: bool
     traps: frozenset[Hashable] = frozenset()
 
     @property
@@ -90,21 +88,19 @@ class Plan:
 
 
 def has_board(analysis: Analysis) -> bool:
-    """Say whether a model is a track or a loop."""
-    return view_of(analysis).spec.kind in ("track", "loop")
+    """Say whether a model has a board to draw."""
+    return view_of(analysis).model.board is not None
 
 
 def plan_of(analysis: Analysis) -> Plan:
-    """Return the board of a track or a loop."""
-    source = view_of(analysis).spec
-    if not has_board(analysis):
+    """Return a model's board, laid out."""
+    view = view_of(analysis)
+    if (board := view.model.board) is None:
         raise ExactboardError(
-            f"A {source.kind} has no board: only a track or a loop has. "
+            f"A {view.spec.kind} has no board: only a track or a loop has. "
             "Plot its graph, length or long-run."
         )
-    if isinstance(source.board, Track):
-        return _track(source.board, analysis)
-    return _loop(source.board)
+    return _ring_plan(board) if board.is_ring else _winding_plan(board, analysis)
 
 
 def winding(count: int) -> list[Tile]:
@@ -134,47 +130,41 @@ def ring(count: int) -> list[Tile]:
     return tiles
 
 
-def _track(track: Track, analysis: Analysis) -> Plan:
+def _winding_plan(board: Board, analysis: Analysis) -> Plan:
     tiles: dict[Hashable, Tile] = {}
     floor = 0.0
     if 0 in view_of(analysis).unconditioned.places.nodes or 0 in (
-        *track.jumps,
-        *track.jumps.values(),
+        *board.jumps,
+        *board.jumps.values(),
     ):
         tiles[0] = Tile(0, 0, height=0.62)
         floor = 0.7
-    for square, tile in enumerate(winding(track.squares), 1):
+    for square, tile in enumerate(winding(board.size), 1):
         tiles[square] = tile._replace(y=tile.y + floor)
     jumps = []
-    for source, target in track.jumps.items():
+    for source, target in board.jumps.items():
         start, end = tiles[source].centre, tiles[target].centre
         if target > source:
             jumps.append(Jump("ladder", _trimmed(start, end, 0.1)))
         elif target < source:
             jumps.append(Jump("chute", _wavy(*_trimmed(start, end, 0.1))))
-    tags: dict[Hashable, str] = {
-        square: f"miss {shortened(turns)}"
-        for square, turns in track.miss.items()
-        if square in tiles
-    }
-    return Plan(tiles, jumps, tags, "miss turns", frozenset(analysis.traps))
+    tags = {square: tag for square, tag in board.tags.items() if square in tiles}
+    return Plan(tiles, jumps, tags, board.tag_rule, False, frozenset(analysis.traps))
 
 
-def _loop(loop: Loop) -> Plan:
-    tiles: dict[Hashable, Tile] = dict(enumerate(ring(loop._size)))
-    moves, jumps = loop._ring(loop.groups), []
+def _ring_plan(board: Board) -> Plan:
+    tiles: dict[Hashable, Tile] = dict(enumerate(ring(board.size)))
+    jumps = []
     middle = sum(tile.centre for tile in tiles.values()) / len(tiles)
-    for source, move in loop.jumps.items():
-        target = moves.end_of(move, source)
-        start, end = tiles[source].centre, tiles[loop.jail if target == PRISON else target].centre
+    for source, target in board.jumps.items():
+        start, end = tiles[source].centre, tiles[target].centre
         if start != end:
             # The line bows into the hole of the ring, and keeps off the names at its ends.
             bow = (start + end) / 2 + (middle - (start + end) / 2) * min(abs(end - start) / 8, 0.5)
             line = [curve(start, bow, end, step / 60) for step in range(61)]
             clear = [z for z in line if min(_blocks(z - start), _blocks(z - end)) > 0.42]
             jumps.append(Jump("jump", clear if len(clear) > 1 else line))
-    tags = {square: name for name, deck in loop.decks.items() for square in deck["squares"]}
-    return Plan(tiles, jumps, tags, "draw a card")
+    return Plan(tiles, jumps, board.tags, board.tag_rule, True)
 
 
 def curve(start: complex, control: complex, end: complex, t: float) -> complex:

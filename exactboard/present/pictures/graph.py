@@ -15,10 +15,10 @@ from exactboard.errors import ExactboardError
 from exactboard.exact.numbers.scalars import expression
 from exactboard.games.chain import Chain
 from exactboard.notation.numbers import shortened
+from exactboard.notation.words import few
 from exactboard.present.pictures import canvas
 from exactboard.present.pictures.canvas import COLOURS, INK, Label, pairs
 from exactboard.present.pictures.diagram import Points, arranged
-from exactboard.present.reports.document import few
 
 _MOST_STATES, _MOST_ARROWS = 24, 72
 _LABEL_SIZE = 0.5

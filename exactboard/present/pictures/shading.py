@@ -10,7 +10,7 @@ from exactboard.analysis.arguments import whole_number
 from exactboard.errors import ExactboardError, quoted, suggestion
 from exactboard.exact.numbers.scalars import require_no_symbols
 from exactboard.notation.numbers import decimal, percent
-from exactboard.present.reports.document import plural
+from exactboard.notation.words import plural
 from exactboard.present.reports.rules import step_name
 
 _SHADES = ("visits", "long-run", "none")
@@ -46,7 +46,7 @@ def shading_of(analysis: Analysis, shade: str | None, after: int | None) -> Shad
         steps = whole_number(after, "after", 0)
         caption = f"chance of standing there after {plural(steps, step)}"
         return Shading(caption, analysis.after(steps))
-    if shade == "long-run" or view_of(analysis).spec.kind == "loop":
+    if shade == "long-run" or view_of(analysis).model.game.finished is None:
         if shade == "visits":
             raise ExactboardError(
                 "A loop never ends, so its visits are infinite. Shade it by long-run."

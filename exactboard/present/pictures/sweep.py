@@ -11,9 +11,9 @@ from matplotlib.ticker import MaxNLocator
 
 from exactboard.errors import ExactboardError, quoted
 from exactboard.formats.settings import spelled
+from exactboard.notation.words import plural
 from exactboard.present.pictures import canvas
 from exactboard.present.pictures.canvas import COLOURS, DASHES, FAINT
-from exactboard.present.reports.document import plural
 from exactboard.studies.sweeps.sweep import Row, Sweep
 
 _MARKERS = "os^Dv"

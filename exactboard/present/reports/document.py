@@ -93,25 +93,8 @@ def amount(value: sympy.Expr) -> Figure:
     return Figure(decimal(value, 4) or shortened(value), value)
 
 
-def plural(count: Any, noun: str) -> str:
-    """Return a count with its noun.
-
-    >>> plural(1, "turn"), plural(1200, "turn")
-    ('1 turn', '1,200 turns')
-    """
-    shown = f"{int(count):,}" if abs(count) < 10**15 else shortened(sympy.S(count))
-    return f"{shown} {noun}{'' if count == 1 else 's'}"
-
-
 def left_out(count: int, shown: int, things: str, question: str = "") -> Iterator[Block]:
     """Yield a sentence on what a table had no room for, if anything."""
     if count > shown:
         advice = f": ask for {question}" if question else ""
         yield f"There are {count - shown:,} more {things}{advice}."
-
-
-def few(items: Iterable[object], most: int = 12) -> str:
-    """Return the first few items, and how many more there are."""
-    words = [str(item) for item in items]
-    more = f" and {len(words) - most:,} more" if len(words) > most else ""
-    return ", ".join(words[:most]) + more

@@ -10,9 +10,9 @@ from exactboard.analysis.analysis import Analysis, view_of
 from exactboard.analysis.lengths.length import Length, law_of
 from exactboard.errors import ExactboardError
 from exactboard.games.dice import face_of
-from exactboard.games.distribution import Distribution
 from exactboard.limits import in_force
 from exactboard.notation.numbers import decimal, percent, shortened, text
+from exactboard.notation.words import few, plural
 from exactboard.present.reports.document import (
     PERCENTILES,
     Block,
@@ -23,9 +23,7 @@ from exactboard.present.reports.document import (
     amount,
     beside,
     exact,
-    few,
     left_out,
-    plural,
     section,
     share,
 )
@@ -141,23 +139,19 @@ def _seats(analysis: Analysis) -> Iterator[Block]:
 def _met_most(analysis: Analysis, step: str) -> Iterator[Block]:
     chain = view_of(analysis).chain
     squares = [(chain.layout.label(x), amount(n)) for x, n in analysis.visits.top(5) if n]
-    if view_of(analysis).spec.kind == "track":
-        noun, jumps = "jump", view_of(analysis).spec.board.jumps.items()
-        named = {f"jump {a}": f"{'ladder' if b > a else 'chute'} {a}→{b}" for a, b in jumps}
-    else:
-        noun, named = "event", {name: name for name in sorted(chain.events, key=str)}
+    noun, named = chain.model.event_name, chain.model.event_labels(chain.events)
     totals = sorted(((analysis.total(x), x) for x in named), key=lambda pair: -pair[0])
     events = [(named[name], amount(times)) for times, name in totals[:5] if times]
     yield beside(Rows(squares, ("square", f"{step}s begun there")), Rows(events, (noun, "times")))
 
 
 def _constant_rolls(analysis: Analysis, step: str) -> Iterator[Block]:
-    source = view_of(analysis).spec
-    dice = source.board._dice if source.kind == "track" else view_of(analysis).model.game.dice
-    if not isinstance(dice, Distribution) or len(view_of(analysis).unconditioned.start) > 1:
+    view = view_of(analysis)
+    dice = view.model.dice
+    if dice is None or len(view.unconditioned.start) > 1:
         return
     faces = list(dict.fromkeys(face_of(dice, roll) for roll, chance in dice.items() if chance))
-    label = view_of(analysis).chain.layout.label
+    label = view.chain.layout.label
     rows = []
     for face in faces[:_MOST_ROWS]:
         try:

@@ -1,6 +1,7 @@
 """The report on a game that goes on for ever."""
 
 from collections.abc import Callable, Hashable, Iterator
+from itertools import islice
 
 import sympy
 
@@ -33,7 +34,7 @@ def endless_sections(analysis: Analysis) -> Iterator[Section]:
     yield section("Squares in the long run", _ranked, *shares, layout.label)
     if layout.groups:
         yield section("Groups in the long run", _ranked, *(x.by_group for x in shares), str)
-    if not callable(view_of(analysis).model.game.dice):
+    if view_of(analysis).model.dice is not None:
         yield section("Dice totals", _totals, analysis.dice)
     yield section("Rates in the long run", _rates, by_roll, by_turn)
     if not view_of(analysis).chain.all_symbols:
@@ -64,10 +65,9 @@ def _rates(by_roll: Analysis, by_turn: Analysis) -> Iterator[Block]:
     yield Rows([("rolls per turn", exact(by_turn.rolls_per_turn))])
     chain, views = view_of(by_turn).chain, (by_roll, by_turn)
     has_jail = IN_JAIL in chain.model.parts
-    # A loop's events are all about its jail.
-    events = sorted(chain.events)[:_MOST_EVENTS] if has_jail or chain.model.kind != "loop" else []
+    events = islice(chain.model.event_labels(chain.events).items(), _MOST_EVENTS)
     rows: list[tuple[Cell, ...]] = [
-        (name, *(exact(view.rate(name), 6, brief=True) for view in views)) for name in events
+        (label, *(exact(x.rate(name), 6, brief=True) for x in views)) for name, label in events
     ]
     if has_jail:
         rows.append(("ends in jail", *(exact(x.long_run[IN_JAIL], 6, brief=True) for x in views)))

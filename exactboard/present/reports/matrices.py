@@ -4,16 +4,8 @@ from collections.abc import Hashable, Iterator
 
 from exactboard.analysis.analysis import Analysis, view_of
 from exactboard.analysis.structure import CommunicatingClass
-from exactboard.present.reports.document import (
-    Block,
-    Cell,
-    Rows,
-    Section,
-    exact,
-    few,
-    left_out,
-    section,
-)
+from exactboard.notation.words import few
+from exactboard.present.reports.document import Block, Cell, Rows, Section, exact, left_out, section
 from exactboard.present.reports.ending import length_facts
 
 _MOST_ROWS = 20

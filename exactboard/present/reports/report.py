@@ -12,6 +12,8 @@ from exactboard.present.reports.matrices import matrix_sections
 from exactboard.present.reports.rules import rules_in_force
 from exactboard.present.reports.terminal import render
 
+_SECTIONS = {"ending": ending_sections, "endless": endless_sections, "matrix": matrix_sections}
+
 
 class Report(str):
     """A report's text, which keeps its sections so that it can be shown in other ways."""
@@ -58,10 +60,5 @@ def contents(analysis: Analysis) -> tuple[str, tuple[Section, ...]]:
     view = view_of(analysis)
     with view.limits:
         model = view.chain.model
-        if model.kind == "matrix":
-            sections = matrix_sections(analysis)
-        elif model.game.finished is None:
-            sections = endless_sections(analysis)
-        else:
-            sections = ending_sections(analysis)
+        sections = _SECTIONS[model.report_type](analysis)
         return model.game.name, (Section("Rules", list(rules_in_force(analysis))), *sections)

@@ -1,28 +1,19 @@
 """The rules that people usually differ on, and the changes that are worth trying."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import fields
+from dataclasses import replace
 from itertools import combinations, islice, product
 from typing import Any
 
 from exactboard.errors import ExactboardError
 from exactboard.formats.settings import plain_rules, spelled
 from exactboard.formats.spec import ModelSpec
-from exactboard.games.loop.loop import Loop
-from exactboard.games.rules.overrides import merged, overridden
-from exactboard.games.track.track import Track
+from exactboard.games.model import Model
+from exactboard.games.rules.overrides import merged
 
 Change = dict[str, Any]
 
 _MAX_RULE_SETS = 1000
-_LOOP_DISPUTES = {
-    "doubles_again": [True, False],
-    "doubles_limit": [3, 0],
-    "jail_ends_turn": [True, False],
-    "jail_tries": [0, 1, 3],
-    "jail_doubles_again": [False, True],
-    "chain_cards": [True, False],
-}
 # Each rule has an effect only while all the rules listed for it are on.
 _PREREQUISITES = {
     "again_limit": ["roll_again"],
@@ -31,14 +22,13 @@ _PREREQUISITES = {
 }
 
 
-def changes_to_try(spec: ModelSpec) -> list[tuple[Change, ...]]:
+def changes_to_try(spec: ModelSpec, model: Model) -> list[tuple[Change, ...]]:
     """Return the sets of changes, with the smallest first."""
-    current = _effective_rules(spec)
+    current = spec.effective_rules()
+    variants = (("variant", plain_rules(changes)) for changes in model.variants())
     options: dict[str, list[Change]] = {}
-    for topic, change in (*_common_disputes(spec), *_reversions(spec, current), *_variants(spec)):
-        differs = spelled(merged(current, change)) != spelled(current) and not _has_no_effect(
-            spec, change
-        )
+    for topic, change in (*_common_disputes(model), *_reversions(spec, current), *variants):
+        differs = _has_effect(spec, current, change)
         if differs and spelled(change) not in map(spelled, options.setdefault(topic, [])):
             options[topic].append(change)
     sets = (
@@ -59,32 +49,10 @@ def together(changes: tuple[Change, ...]) -> Change:
     return rules
 
 
-def _effective_rules(spec: ModelSpec) -> Change:
-    if spec.body is not None:
-        return dict(spec.rules)
-    board = spec.board
-    rules = {each.name: getattr(board, each.name) for each in fields(board)}
-    return rules | ({"doubles_limit": board._speed_limit} if isinstance(board, Loop) else {})
-
-
-def _common_disputes(spec: ModelSpec) -> Iterator[tuple[str, Change]]:
-    disputes: dict[str, Any] = _LOOP_DISPUTES if spec.kind == "loop" else {}
-    if spec.body is None and isinstance(track := spec.board, Track):
-        highest = sorted(face for face in track._dice if isinstance(face, int))[-1:]
-        disputes = {
-            "start": [0, 1],
-            "overshoot": ["stay", "win", "bounce"],
-            "roll_again": [[], highest],
-            "again_limit": [0, 3],
-            "again_penalty": ["stop", "restart"],
-            "chain_jumps": [False, True] if {*track.jumps} & {*track.jumps.values()} else [],
-        }
-    return ((key, {key: value}) for key, values in disputes.items() for value in values)
-
-
-def _variants(spec: ModelSpec) -> Iterator[tuple[str, Change]]:
-    for rules in spec.board.variants.values() if spec.body is None else ():
-        yield "variant", plain_rules(overridden({}, rules, spec.kind))
+def _common_disputes(model: Model) -> Iterator[tuple[str, Change]]:
+    """Yield each common value of each disputed rule, after that rule's name."""
+    for rule, values in model.disputed_rules().items():
+        yield from ((rule, {rule: value}) for value in values)
 
 
 def _reversions(spec: ModelSpec, current: Change) -> Iterator[tuple[str, Change]]:
@@ -94,7 +62,7 @@ def _reversions(spec: ModelSpec, current: Change) -> Iterator[tuple[str, Change]
         if key in spec.own:
             others[key] = spec.own[key]
         try:
-            before = _effective_rules(ModelSpec(spec.kind, spec.body, others))
+            before = replace(spec, rules=others).effective_rules()
         except ExactboardError:
             continue
         if key in before and key not in ("name", "variants"):
@@ -118,11 +86,15 @@ def _restoring(key: str, before: Any, current: Any) -> Any:
     return changed | (undone if key in ("jumps", *neutral_values) else {})
 
 
-def _has_no_effect(spec: ModelSpec, change: Change) -> bool:
-    try:
-        return spec.body is None and spec.changed(change).board == spec.board
-    except ExactboardError:
+def _has_effect(spec: ModelSpec, current: Change, change: Change) -> bool:
+    """Say whether a change alters the rules, both as it is written and once it is checked."""
+    before = spelled(current)
+    if spelled(merged(current, change)) == before:
         return False
+    try:
+        return spelled(spec.changed(change).effective_rules()) != before
+    except ExactboardError:
+        return True
 
 
 def _meets_prerequisites(current: Change, rules: Change) -> bool:

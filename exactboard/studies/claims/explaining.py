@@ -40,8 +40,9 @@ class Search:
 
 def search(analysis: Analysis, claims: Mapping[int, Claim], wrong: Sequence[int]) -> Search:
     """Try other rules on the claims that are wrong, and on the rest where those help."""
-    with view_of(analysis).limits:
-        sets = changes_to_try(view_of(analysis).spec) if wrong else []
+    view = view_of(analysis)
+    with view.limits:
+        sets = changes_to_try(view.spec, view.model) if wrong else []
     verdicts = _verdicts_under(
         analysis, {claim_index: claims[claim_index] for claim_index in wrong}, sets
     )

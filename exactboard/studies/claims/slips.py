@@ -35,7 +35,7 @@ def slip_in(analysis: Analysis, claim: Claim, finding: Finding) -> str:
 def _step_readings(analysis: Analysis, question: str) -> Iterator[tuple[str, Analysis, str]]:
     """Yield the question as it stands, and then with rolls and turns exchanged."""
     yield "", analysis, question
-    if view_of(analysis).spec.kind == "matrix":
+    if not view_of(analysis).model.has_dice:
         return
     by_turn = re.sub(r"\bby_roll\s*\.", "", question)
     if by_turn == question and not view_of(analysis).by_roll:

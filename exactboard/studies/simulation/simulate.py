@@ -164,7 +164,7 @@ def _rolls(analysis: Analysis, player: Player, trials: int) -> Iterator[Tally]:
         for roll, count in rolls.items():
             totals[face_of(game.dice, roll)] += count
         yield from ((f"dice[{key}]", totals[x], trials) for x, key in keys)
-    view = "" if view_of(analysis).spec.kind == "matrix" else "by_roll."
+    view = "by_roll." if view_of(analysis).model.has_dice else ""
     yield from (
         (f"{view}long_run[{key}]", squares[x], trials) for x, key in _keys(analysis.long_run)
     )

@@ -1,0 +1,107 @@
+"""The family of loops: what questions, reports and pictures need to know about one."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from exactboard.games.chain import Chain
+from exactboard.games.dice import dice_in_words
+from exactboard.games.loop.cards import PRISON
+from exactboard.games.loop.loop import IN_JAIL, Loop, moves_of
+from exactboard.games.model import Board, Lines
+from exactboard.games.rules.board_model import BoardModel, Counter
+from exactboard.games.rules.states import LoopState
+from exactboard.notation.words import few, plural
+
+_DISPUTES: dict[str, list[Any]] = {
+    "doubles_again": [True, False],
+    "doubles_limit": [3, 0],
+    "jail_ends_turn": [True, False],
+    "jail_tries": [0, 1, 3],
+    "jail_doubles_again": [False, True],
+    "chain_cards": [True, False],
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class LoopModel(BoardModel):
+    """The model of a loop."""
+
+    chance_name = "a card"
+
+    rules: Loop
+
+    @staticmethod
+    def of(loop: Loop) -> LoopModel:
+        """Return the model that these rules make."""
+        moves = moves_of(loop)
+        # A longer run of doubles has met some square twice, free or in jail, and so can repeat.
+        cycle = 2 * moves.size
+        return LoopModel(
+            rules=loop,
+            game=loop.game,
+            start=0,
+            layout=moves.ring.layout,
+            events=("jailed", "speeding"),
+            parts={} if loop.jail is None else {IN_JAIL: _is_prisoner},
+            counters=[
+                Counter("jail_tries", loop.jail_tries, lambda state: state.tries),
+                Counter("doubles_limit", moves.doubles_limit, lambda state: state.doubles > cycle),
+            ],
+        )
+
+    @property
+    def board(self) -> Board:
+        """The ring, tagged with its decks."""
+        loop, moves = self.rules, moves_of(self.rules)
+        ends = {square: moves.ring.end_of(move, square) for square, move in loop.jumps.items()}
+        jumps = {square: loop.jail if end == PRISON else end for square, end in ends.items()}
+        tags = {square: name for name, deck in loop.decks.items() for square in deck["squares"]}
+        return Board(moves.size, True, jumps, tags, "draw a card")
+
+    def rules_in_words(self, chain: Chain) -> Lines:
+        """Yield the rules as a report states them."""
+        loop, moves = self.rules, moves_of(self.rules)
+        yield "board", f"a ring of {plural(moves.size, 'square')}; play starts on 0"
+        yield "dice", dice_in_words(moves.dice)
+        if any(isinstance(roll, tuple) for roll in moves.dice):
+            again = "earn another roll" if loop.doubles_again else "earn no extra roll"
+            limit = f"; {moves.doubles_limit} running go to jail" if moves.doubles_limit else ""
+            yield "doubles", again + limit
+        if loop.jail is not None:
+            yield "jail", f"on {loop.jail}; {_jail_in_words(loop)}"
+        if loop.jumps:
+            yield "jumps", few(f"{square}→{move}" for square, move in loop.jumps.items())
+        for name, deck in loop.decks.items():
+            where, cards = few(deck["squares"]) or "no square", few(deck["moves"]) or "none"
+            yield name, f"{plural(deck['size'], 'card')}, on {where}; moves: {cards}"
+        if loop.decks:
+            followed = "is followed by" if loop.chain_cards else "doesn't trigger"
+            yield "cards", f"drawn with replacement; a card {followed} a card or jump where it ends"
+
+    def event_labels(self, events: Iterable[str]) -> dict[str, str]:
+        """Return the events, which are all about the jail, if there is one."""
+        return {} if self.rules.jail is None else super().event_labels(events)
+
+    def disputed_rules(self) -> Mapping[str, Sequence[Any]]:
+        """Return the rules that people differ on, each with its common values."""
+        return _DISPUTES
+
+    def effective_rules(self) -> dict[str, Any]:
+        """Return every rule's value. The default of `doubles_limit` depends on the jail."""
+        return super().effective_rules() | {"doubles_limit": moves_of(self.rules).doubles_limit}
+
+
+def _is_prisoner(state: Hashable) -> bool:
+    return isinstance(state, LoopState) and state.in_jail
+
+
+def _jail_in_words(loop: Loop) -> str:
+    arrival = "being jailed ends the turn" if loop.jail_ends_turn else "the turn goes on"
+    if not loop.jail_tries:
+        return f"{arrival}; a prisoner pays to leave at once"
+    again = "earn another roll" if loop.jail_doubles_again else "earn no extra roll"
+    tries = plural(loop.jail_tries, "turn")
+    return f"{arrival}; a prisoner has {tries} to roll doubles, which {again}"
