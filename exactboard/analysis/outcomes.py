@@ -1,6 +1,6 @@
 """Where play ends, how likely each ending is, and where it gets stuck."""
 
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence, Set
 from functools import partial
 
 import sympy
@@ -25,7 +25,7 @@ def outcomes(chain: Chain) -> Table:
     return Table(chain.places, partial(_outcome, chain.solutions), chain.squares_of(chain.finished))
 
 
-def _outcome(solutions: ChainSolutions, nodes: frozenset[int]) -> sympy.Expr:
+def _outcome(solutions: ChainSolutions, nodes: Set[int]) -> sympy.Expr:
     return expression(solutions.absorption_probability(solutions.chain.finished & nodes))
 
 
@@ -64,7 +64,7 @@ def endings(chain: Chain, keys: Sequence[object], purpose: str) -> NodeSet:
 def winning(chain: Chain, purpose: str, rivals: Collection[Chain] = ()) -> NodeSet:
     """Return the finished nodes that win: the rule `goal`, or the one ending that there is."""
     if chain.model.goal is not None:
-        # A game's squares are found by playing, so some may be known only from a rival's start.
+        # A game's squares are found by exploring, so a goal may be reachable only by a rival.
         own = [
             key
             for key in chain.model.goal

@@ -1,5 +1,6 @@
 """Where play stands: after n steps, and in the long run."""
 
+from collections.abc import Set
 from functools import partial
 from typing import Any
 
@@ -26,7 +27,7 @@ def after(chain: Chain, n: Any) -> Table:
     return Table(chain.places, partial(sum_over, chances))
 
 
-def formula(chain: SparseChain, n: sympy.Expr, nodes: frozenset[int]) -> sympy.Expr:
+def formula(chain: SparseChain, n: sympy.Expr, nodes: Set[int]) -> sympy.Expr:
     """Return the chance of standing on these nodes, in closed form."""
     weights = dict.fromkeys(nodes, ONE)
     return in_closed_form(
@@ -40,7 +41,7 @@ def long_run(chain: Chain) -> Table:
     return Table(chain.places, partial(_share, chain.solutions))
 
 
-def _share(solutions: ChainSolutions, nodes: frozenset[int]) -> sympy.Expr:
+def _share(solutions: ChainSolutions, nodes: Set[int]) -> sympy.Expr:
     return expression(solutions.rate(dict.fromkeys(solutions.chain.step_boundaries & nodes, ONE)))
 
 
@@ -63,5 +64,5 @@ def class_stationary(chain: Chain, closed: NodeSet) -> Table:
     return Table(chain.places, partial(_class_share, chain.solutions, closed))
 
 
-def _class_share(solutions: ChainSolutions, closed: NodeSet, nodes: frozenset[int]) -> sympy.Expr:
+def _class_share(solutions: ChainSolutions, closed: NodeSet, nodes: Set[int]) -> sympy.Expr:
     return sum_over(solutions.stationary(closed), solutions.chain.step_boundaries & nodes)

@@ -1,7 +1,7 @@
 """What play adds up: visits, events and rewards, over a game or for each step."""
 
 import operator
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -58,8 +58,8 @@ class Rewards:
             arriving = Categorical(codes[space.targets] * space.has_roll, worth.values)
             return arriving.combine(space.amounts(weights), operator.add)
 
-        plain = chain.unconditioned
-        return Rewards(chain, amounts(chain), Rewards(plain, amounts(plain)) if plain else None)
+        whole = chain.unconditioned
+        return Rewards(chain, amounts(chain), Rewards(whole, amounts(whole)) if whole else None)
 
     @cached_property
     def expected(self) -> Vector:
@@ -77,7 +77,7 @@ class Rewards:
         if chain.condition and (plain := self.unconditioned):
             matrices = partial(plain.chain.space.reward_matrix, plain.amounts)
             return conditional_moments(chain.condition, matrices, order)
-        # Nothing more is earned once play has left these.
+        # Only the nodes that can reach a reward matter.
         earning = NodeSet.of(chain.space.sources[self.amounts.where()]) & chain.reachable
         nodes = chain.matrix.leading_to(earning) & chain.reachable
         return moments(chain, nodes, partial(chain.space.reward_matrix, self.amounts), order)
@@ -131,7 +131,7 @@ def visits(chain: Chain) -> Table:
     return Table(chain.places, partial(_visits, chain.solutions))
 
 
-def _visits(solutions: ChainSolutions, nodes: frozenset[int]) -> sympy.Expr:
+def _visits(solutions: ChainSolutions, nodes: Set[int]) -> sympy.Expr:
     chain = solutions.chain
     counted = (chain.step_boundaries & nodes & chain.reachable) - chain.finished
     return sum_over(solutions.visits, counted) if counted <= chain.transient else sympy.oo
@@ -144,7 +144,7 @@ def total(chain: Chain, what: object) -> sympy.Expr:
         return rewards.infinite_total()
     if chain.condition:
         return expression(rewards.moments(1)[1])
-    # The visits serve every total, so many of them cost one solve.
+    # The expected visits are cached, so any number of totals cost one solve.
     return expression(dot(rewards.expected, chain.solutions.visits))
 
 

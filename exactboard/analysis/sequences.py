@@ -28,7 +28,7 @@ class Played(Record):
 
     @property
     def path(self) -> list[Hashable]:
-        """The start, then the square where each roll rests."""
+        """The start, then the square where each roll ends."""
         return list(self._path)
 
     @property
@@ -52,14 +52,14 @@ class Repeated(Played):
 
     _shown = ("finishes", "turns", "probability", "path", "cycle")
 
-    def __init__(self, token: _Token, chance: Scalar, lap: int) -> None:
+    def __init__(self, token: _Token, chance: Scalar, period: int) -> None:
         super().__init__(token, chance)
-        self._lap, self._turns = lap, sympy.oo if lap else self._turns
+        self._period, self._turns = period, sympy.oo if period else self._turns
 
     @property
     def cycle(self) -> list[Hashable]:
         """The squares that play goes round for ever; empty if it finishes."""
-        return self._path[-self._lap - 1 : -1]
+        return self._path[-self._period - 1 : -1]
 
 
 def sources_of(played: Played) -> list[int]:
@@ -88,7 +88,7 @@ class _Token:
         return [self.chain.squares[node] for node in self.nodes]
 
     def chance(self, condition: HTransform | None) -> Scalar:
-        """Return the chance of the rolls so far, on the condition that `leaning` stands for."""
+        """Return the chance of the rolls so far, given the condition if there is one."""
         chance = math.prod(self.chances, start=ONE)
         return chance * condition.ratio(self.nodes[0], self.node) if condition else chance
 
@@ -152,14 +152,14 @@ class _Token:
 def sequence(chain: Chain, rolls: Sequence[object], condition: HTransform | None) -> Played:
     """Play the rolls in order."""
     token = _Token(chain)
-    for roll in _spread(rolls):
+    for roll in _as_rolls(rolls):
         token.roll(roll)
     return Played(token, token.chance(condition))
 
 
 def always(chain: Chain, rolls: Sequence[object], condition: HTransform | None) -> Repeated:
     """Play the pattern until the game finishes or comes round again."""
-    if not (pattern := _spread(rolls)):
+    if not (pattern := _as_rolls(rolls)):
         raise ExactboardError("always needs a pattern. Give one roll or more.")
     token = _Token(chain)
     seen: dict[tuple[Hashable, int], int] = {}
@@ -170,12 +170,12 @@ def always(chain: Chain, rolls: Sequence[object], condition: HTransform | None) 
         seen[moment] = len(seen)
         token.roll(roll)
     if token.finished:
-        return Repeated(token, token.chance(condition), lap=0)
-    lap = len(seen) - seen[moment]
-    forced = all(chance == 1 for chance in token.chances[-lap:])
-    return Repeated(token, token.chance(condition) if forced else ZERO, lap)
+        return Repeated(token, token.chance(condition), period=0)
+    period = len(seen) - seen[moment]
+    forced = all(chance == 1 for chance in token.chances[-period:])
+    return Repeated(token, token.chance(condition) if forced else ZERO, period)
 
 
-def _spread(rolls: Sequence[object]) -> Sequence[object]:
+def _as_rolls(rolls: Sequence[object]) -> Sequence[object]:
     """Let one list stand for the rolls."""
     return rolls[0] if len(rolls) == 1 and isinstance(rolls[0], list) else rolls

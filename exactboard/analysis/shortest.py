@@ -25,7 +25,7 @@ from exactboard.statespace.state_space import Pause
 if TYPE_CHECKING:
     import networkx as nx
 
-# Where some rolls may have led, if a card or other chance has a say too.
+# The nodes that a sequence of rolls may lead to. Cards or other chance make it more than one.
 Position = frozenset[int]
 
 
@@ -42,8 +42,8 @@ class ShortestWins(Record):
 
     def __init__(self, chain: Chain) -> None:
         self._chain = chain
-        self._stopped = chain.stopped_at(winning(chain, "shortest_wins"))
-        self._length = Length(AbsorptionTime(self._stopped))
+        self._absorbed_at_wins = chain.stopped_at(winning(chain, "shortest_wins"))
+        self._length = Length(AbsorptionTime(self._absorbed_at_wins))
 
     @property
     def turns(self) -> sympy.Expr:
@@ -95,9 +95,10 @@ class ShortestWins(Record):
             levels.append({before for each in levels[-1] for before in graph.pred[each]})
 
     @cached_property
-    def _fast(self) -> SparseMatrix:
-        """The transitions that lie on some fastest way to a win."""
-        chain, matrix = self._stopped, self._stopped.matrix.restricted(self._stopped.reachable)
+    def _shortest_paths(self) -> SparseMatrix:
+        """The transitions that lie on some shortest path to a win."""
+        chain = self._absorbed_at_wins
+        matrix = chain.matrix.restricted(chain.reachable)
         steps = np.zeros(len(chain.space), int)
         steps[list(chain.fewest_steps)] = list(chain.fewest_steps.values())
         begun = steps[matrix.sources] + chain.step_boundaries.holds(matrix.sources)
@@ -107,7 +108,7 @@ class ShortestWins(Record):
 
     @cached_property
     def _first(self) -> Position:
-        return frozenset(node for node in self._chain.start if node in self._fast)
+        return frozenset(node for node in self._chain.start if node in self._shortest_paths)
 
     @cached_property
     def _rolls(self) -> nx.MultiDiGraph[Position]:
@@ -119,7 +120,7 @@ class ShortestWins(Record):
         waiting = [self._first]
         while waiting:
             position = waiting.pop()
-            for roll, later in self._onward(position).items():
+            for roll, later in self._successors(position).items():
                 if later not in graph:
                     waiting.append(later)
                 graph.add_edge(position, later, key=roll)
@@ -127,14 +128,14 @@ class ShortestWins(Record):
                 raise in_force().refusal("states", "The fastest wins are too varied to count")
         return graph
 
-    def _onward(self, position: Position) -> dict[Hashable, Position]:
+    def _successors(self, position: Position) -> dict[Hashable, Position]:
         onward: dict[Hashable, Position] = {}
         nodes = sorted(position)
         # A missed turn adds its successor to the list as the loop runs.
         for node in nodes:
-            fast = self._fast[node]
+            allowed = self._shortest_paths[node]
             for edge in self._chain.space.transitions(node):
-                if edge.target not in fast:
+                if edge.target not in allowed:
                     continue
                 if edge.roll is Pause.NO_ROLL:
                     nodes.append(edge.target)

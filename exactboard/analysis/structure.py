@@ -68,7 +68,7 @@ def classes(chain: Chain) -> list[CommunicatingClass]:
 
 
 def _period(chain: SparseChain, nodes: NodeSet) -> sympy.Integer | None:
-    """Time every node along one spanning tree. The period divides each edge's discrepancy."""
+    """Return the gcd of t(i) + steps(i, j) − t(j) over the edges, for t a spanning tree's depth."""
     matrix = chain.matrix.restricted(nodes)
     begins_step, graph = chain.step_boundaries.holds(nodes.indices), matrix.graph
     successors, costs, time = graph.successors(), begins_step.tolist(), {0: 0}

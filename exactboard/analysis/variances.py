@@ -14,7 +14,8 @@ def variance_of_total(rewards: Rewards) -> Scalar:
 def variance_per_step(rewards: Rewards) -> Scalar | None:
     """Return the limit of Var(sum over n steps) / n, or None if there are several closed classes.
 
-    It is the variance of the reward less the rate for each step, between visits to any one node.
+    This asymptotic variance comes from regeneration: between returns to one node, the anchor, sum
+    each step's reward less the long-run rate, and divide that sum's variance by the mean steps.
     """
     chain, solutions = rewards.chain, rewards.chain.solutions
     closed, *others = solutions.reachable_classes

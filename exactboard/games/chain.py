@@ -108,13 +108,13 @@ class Chain(SparseChain):
     @cached_property
     def solutions(self) -> ChainSolutions:
         """The solutions that questions share."""
-        # They get a copy, as a cycle of references would keep large arrays alive.
+        # They refer to a shallow copy, as a reference cycle would keep large arrays alive.
         plain = SparseChain(self.matrix, self.step_boundaries, self.finished, self.initial)
         return ChainSolutions(plain, self.condition)
 
     @cached_property
     def places(self) -> Places:
-        """The nodes that each key stands for."""
+        """The nodes that each square, group or part stands for."""
         members = list(self.nodes)
         squares = list(map(self.squares.__getitem__, members))
         nodes: dict[Hashable, Any] = dict(zip(squares, zip(members), strict=True))

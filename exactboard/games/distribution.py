@@ -72,12 +72,12 @@ def checked_chances(
         except ExactboardError:
             with located(f"The chance of {quoted(outcome)}"):
                 raise
-    whole = total(chances.values())
-    if whole != 1:
+    summed = total(chances.values())
+    if summed != 1:
         rounded = any(isinstance(each, float) for each in probabilities.values())
         hint = "; write a fraction as text, such as '1/3', and not as a float" if rounded else ""
         raise ExactboardError(
-            f"The probabilities sum to {brief(whole)}, not 1. Make them sum to exactly 1{hint}."
+            f"The probabilities sum to {brief(summed)}, not 1. Make them sum to exactly 1{hint}."
         )
     return chances
 

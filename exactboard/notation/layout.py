@@ -82,7 +82,7 @@ class Layout:
 
 @dataclass(frozen=True)
 class Places:
-    """The nodes that each key stands for. A part, such as "in jail", is less than a square."""
+    """The nodes that each key stands for. A part, such as "in jail", is a subset of a square."""
 
     layout: Layout
     nodes: Mapping[Hashable, Collection[int]]

@@ -110,7 +110,7 @@ class RewardSum(Law):
 
     @cached_property
     def _count(self) -> AbsorptionTime:
-        """Put a row of step boundaries before each node, and enter it as far back as is earned."""
+        """Build a chain whose length is the sum: a reward of k becomes a path of k steps."""
         chain, space = self.rewards.chain, self.rewards.chain.space
         most = in_force().states
         units = self._amounts.array(lambda x: min(x // self._unit, most + 1), np.int64)
@@ -123,7 +123,7 @@ class RewardSum(Law):
         counters = np.arange(len(space), rows[-1])
         following = counters - 1
         following[rows[:-1][longest > 0] - len(space)] = longest.nonzero()[0]
-        # The sum is complete where no more can be earned.
+        # Nodes from which no reward can be reached are absorbing.
         done = chain.reachable - chain.matrix.leading_to(NodeSet.of(sources[units > 0]))
         kept = ~done.holds(sources)
         entered = np.where(units > 0, rows[targets] + units - 1, targets)

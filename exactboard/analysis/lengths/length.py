@@ -41,7 +41,7 @@ class Length(Record):
     @cached_property
     def variance(self) -> sympy.Expr:
         """The expected square of the distance from the mean."""
-        return answered(self._central(2)) if self._law.is_finite else sympy.oo
+        return answered(self._central_moment(2)) if self._law.is_finite else sympy.oo
 
     @cached_property
     def stdev(self) -> sympy.Expr:
@@ -51,14 +51,14 @@ class Length(Record):
     @cached_property
     def skewness(self) -> sympy.Expr:
         """The third standardised moment."""
-        variance = self._spread("skewness")
-        return answered(self._central(3) / variance**2) * self.stdev
+        variance = self._nonzero_variance("skewness")
+        return answered(self._central_moment(3) / variance**2) * self.stdev
 
     @cached_property
     def kurtosis(self) -> sympy.Expr:
         """The fourth standardised moment, which is 3 for a normal distribution."""
-        variance = self._spread("kurtosis")
-        return answered(self._central(4) / variance**2)
+        variance = self._nonzero_variance("kurtosis")
+        return answered(self._central_moment(4) / variance**2)
 
     @cached_property
     def shortest(self) -> sympy.Expr:
@@ -135,18 +135,18 @@ class Length(Record):
             )
         return expression(1 - self._law.cdf(whole_number(n, "at_least") - 1))
 
-    def _central(self, order: int) -> Any:
+    def _central_moment(self, order: int) -> Any:
         raw = self._law.moments(order)
         terms = (math.comb(order, k) * raw[k] * (-raw[1]) ** (order - k) for k in range(order))
         return sum(terms, raw[order])
 
-    def _spread(self, purpose: str) -> Any:
+    def _nonzero_variance(self, purpose: str) -> Any:
         if self.variance in (0, sympy.oo):
             raise ExactboardError(
                 f"There is no {purpose}, as the variance is {self.variance}."
                 + (" For the games that end, ask given().length." if self.variance else "")
             )
-        return self._central(2)
+        return self._central_moment(2)
 
 
 def law_of(length: Length) -> Law:

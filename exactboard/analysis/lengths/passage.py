@@ -29,7 +29,7 @@ def return_time(chain: Chain) -> Length:
             "return_time needs one start, and play has several. Choose one with starting_at."
         )
     stopped = chain.stopped_at(chain.places.nodes[squares.pop()])
-    # A copy of the start sets out, so that standing there at first doesn't count.
+    # Play begins in an extra node with the start's transitions, so that time 0 is no return.
     copy, first = len(chain.space), times(chain.start, chain.matrix)
     matrix = SparseMatrix.from_entries(
         chain.nodes | {copy},

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from functools import cached_property, partial
 from itertools import islice
 from typing import Any
@@ -56,7 +56,7 @@ class Race(Record):
         return Length(RaceLength(self._sums, stride=len(self._sums.players)))
 
 
-def _chance(sums: Sums, chosen: frozenset[int]) -> Any:
+def _chance(sums: Sums, chosen: Set[int]) -> Any:
     if len(chosen) == len(sums.players):
         return answered(1 - sums.no_winner)
     return answered(sum((sums.win_probability(seat) for seat in chosen), ZERO))

@@ -1,21 +1,21 @@
-"""Questions as text. They reach the public attributes of results, and nothing else."""
+"""Answers to parsed questions, which reach the public attributes of results, and nothing else."""
 
 import inspect
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any
 
 import sympy
 
 from exactboard.analysis.arguments import whole_number
 from exactboard.analysis.formulas import N, Z
+from exactboard.analysis.queries import query as q
 from exactboard.analysis.queries.arithmetic import FUNCTIONS, calculate
-from exactboard.errors import ExactboardError, located, quoted, suggestion
+from exactboard.errors import ExactboardError, quoted, suggestion
 from exactboard.exact.numbers.conversion import decimal_value
 from exactboard.exact.numbers.scalars import expression
 from exactboard.expressions.enclosure import Enclosure
-from exactboard.expressions.syntax import Node, parse_question
+from exactboard.expressions.syntax import Node
 from exactboard.notation.matrix import NamedMatrix, index_of
 from exactboard.notation.record import Record
 from exactboard.notation.table import Table
@@ -32,26 +32,6 @@ _SYNONYMS = {
     "ergodic|regular|periodic": "is_irreducible and period",
     "^[kmt]$": "after(n), say: n is the symbol for a number of steps",
 }
-
-VIEWS = ("by_roll", "starting_at", "given")
-
-
-class Parts(NamedTuple):
-    """A question taken apart. `shape` is what follows its views, less the arguments."""
-
-    view: Any
-    shape: str
-    arguments: list[Any]
-    key: Any
-
-
-@contextmanager
-def parsed(text: str) -> Iterator[Node]:
-    """Read a question, and name it in any refusal from the block."""
-    if not isinstance(text, str):
-        raise ExactboardError(f"{quoted(text)} is no question. Give text, such as 'length.mean'.")
-    with located(f"In {quoted(text)}"):
-        yield parse_question(text)
 
 
 def question_names(result: object) -> list[str]:
@@ -79,23 +59,22 @@ class Interpreter:
             raise ExactboardError(f"{node.text} needs brackets. Write {_usage(node.text, result)}.")
         return result
 
-    def parts(self, node: Node) -> Parts:
-        """Take `by_roll.time_to(5).mean` apart as a view, `time_to().mean` and `[5]`."""
-        spine = [node]
-        while spine[-1].kind in ("attribute", "index", "call"):
-            spine.append(spine[-1].parts[0])
-        if spine[-1].kind != "name":
-            return Parts(self.analysis, "", [], None)
-        view = None
-        while spine and (spine[-1].text in VIEWS or spine[-1].kind == "call"):
-            view = spine.pop()
-        marks = {"call": "()", "index": "[]"}
-        shape = "".join(marks.get(x.kind, f".{x.text}") for x in reversed(spine)).lstrip(".")
-        shape = shape.replace(".by_group[]", "[]")
-        given = [part for x in spine if x.kind == "call" for part in x.parts[1:]]
-        arguments = [_key(self.value(x.parts[0] if x.kind == "keyword" else x)) for x in given]
-        key = _key(self.value(node.parts[1])) if node.kind == "index" else None
-        return Parts(self.value(view) if view else self.analysis, shape, arguments, key)
+    def argument(self, node: Node) -> Any:
+        """Return an argument or a key as questions take it. Numbers and text need no chain."""
+        return _key(self.value(node))
+
+    def viewed(self, views: Iterable[q.View]) -> Any:
+        """Return the analysis that a query's views lead to."""
+        analysis: Any = self.analysis
+        for view in views:
+            match view:
+                case q.ByRoll():
+                    analysis = analysis.by_roll
+                case q.StartingAt(where):
+                    analysis = analysis.starting_at(self.argument(where))
+                case q.Given(squares):
+                    analysis = analysis.given(*map(self.argument, squares))
+        return analysis
 
     def reference(self, node: Node) -> Any:
         """Return what a node stands for, which may be a function."""
@@ -104,7 +83,7 @@ class Interpreter:
         if node.kind == "attribute":
             return _attribute(self.owner(node.parts[0]), node.text)
         if node.kind == "index":
-            return _item(self.owner(node.parts[0]), _key(self.value(node.parts[1])))
+            return _item(self.owner(node.parts[0]), self.argument(node.parts[1]))
         if node.kind == "call":
             return self.call(*node.parts)
         if node.kind in ("number", "string"):
@@ -143,8 +122,8 @@ class Interpreter:
             if head.text == "return_time" and given:
                 mend = "Write starting_at(square).return_time"
             raise ExactboardError(f"{head.text or 'That'} takes no round brackets. {mend}.")
-        plain = [_key(self.value(node)) for node in given if node.kind != "keyword"]
-        named = {x.text: _key(self.value(x.parts[0])) for x in given if x.kind == "keyword"}
+        plain = [self.argument(node) for node in given if node.kind != "keyword"]
+        named = {x.text: self.argument(x.parts[0]) for x in given if x.kind == "keyword"}
         try:
             inspect.signature(function).bind(*plain, **named)
         except TypeError:

@@ -12,7 +12,7 @@ from exactboard.exact.series.float_powers import FloatPowers
 from exactboard.notation.numbers import percent
 
 _MOST_STEPS, _MOST_CELLS = 500, 400_000
-# How long to watch a chain that has nowhere to settle, and the least for one that has.
+# The steps shown of a chain with no finished state, and the fewest shown of any other.
 _ENDLESS_STEPS, _FEWEST_STEPS = 40, 10
 
 
@@ -26,7 +26,7 @@ class Frames:
 
 
 def frames_of(analysis: Analysis, squares: Sequence[Hashable]) -> Frames:
-    """Return the frames from the start until play has all but settled."""
+    """Return the frames from the start until under 1% of the probability is transient."""
     frames, index = Frames(), {"": 0}
     for labels, shades in _steps(analysis, squares):
         frames.chances.append([index.setdefault(label, len(index)) for label in labels])
@@ -43,11 +43,11 @@ def _steps(
     matrix = chain.step_matrix.restricted(chain.reachable & chain.step_boundaries)
     floats, rows = FloatPowers(matrix), dict(matrix.items())
     owners = np.array([position[chain.squares[node]] for node in rows])
-    passing = np.array([node in chain.transient for node in rows])
+    transient = np.array([node in chain.transient for node in rows])
     unfinished = np.array([node not in chain.finished for node in rows])
     fewest = _FEWEST_STEPS if chain.finished else _ENDLESS_STEPS
     most = max(min(_MOST_STEPS, _MOST_CELLS // len(squares)), 1)
-    # Floats may underflow, so it is the graph that says where play can stand.
+    # Floats may underflow to 0, so the support of the distribution is followed on the graph.
     possible = set(chain.start)
     for step, vector in enumerate(floats.iterates(chain.start)):
         chances = np.bincount(owners, vector, len(squares))
@@ -61,11 +61,11 @@ def _steps(
                 labels[place] = _label(low)
             else:
                 labels[place] = percent(analysis.after(step)[squares[place]], 1)
-        # The finish soon holds the most, and would leave the play that goes on too pale to see.
+        # Scale the shades by the unfinished states, which the finished ones would soon dwarf.
         busiest = np.bincount(owners, vector * unfinished, len(squares)).max()
         shades = np.minimum(chances / max(busiest, chances.max() / 50), 1)
         yield labels, np.rint(100 * shades).astype(int).tolist()
-        settled = step >= fewest and vector[passing].sum() < 0.01
+        settled = step >= fewest and vector[transient].sum() < 0.01
         if settled or step == most or (step and possible <= chain.finished):
             return
         possible = {target for node in possible for target in rows[node]}

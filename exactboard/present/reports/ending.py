@@ -30,7 +30,7 @@ from exactboard.present.reports.document import (
 from exactboard.present.reports.rules import step_name
 
 _MOST_ROWS = 12
-# Past this many steps times states, a whole fraction behind a percentage isn't worth its cost.
+# Past this product of steps and states, a percentage comes from proved bounds if they fix it.
 _CHEAP = 100_000
 # Bounds are found step by step, so they are not tried past this many.
 _FAR = 10**6

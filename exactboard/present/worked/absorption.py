@@ -37,7 +37,7 @@ def fundamental(board: Blackboard) -> Iterator[Step]:
 def visits(board: Blackboard) -> Iterator[Step]:
     """Yield the working for the expected visits."""
     form, chain = Canonical(board), board.chain
-    if endless := board.chain.ordered(chain.reachable - chain.transient - chain.finished):
+    if endless := chain.ordered(chain.reachable - chain.transient - chain.finished):
         names = [board.names(endless)]
         yield Step("Play may come back to {} for ever, so those visits are infinite.", names=names)
     start = {node: chance for node, chance in chain.start.items() if node in form.q}
@@ -45,7 +45,7 @@ def visits(board: Blackboard) -> Iterator[Step]:
         yield Step("Play reaches no transient state, and no step begins in a finished state.")
         return
     yield from form.opening()
-    row = System(board, "v", board.columns(form.transient), start, board.chain.solutions.visits)
+    row = System(board, "v", board.columns(form.transient), start, chain.solutions.visits)
     yield Step(
         "With $u$ for the starting distribution, the expected visits are $v = u N$. From one "
         "start, that is its row of $N$. No step begins in a finished state.",
@@ -57,7 +57,7 @@ def visits(board: Blackboard) -> Iterator[Step]:
 def outcomes(board: Blackboard) -> Iterator[Step]:
     """Yield the working for the chances of absorption, and check the one that is asked for."""
     form, chain = Canonical(board), board.chain
-    finished = board.chain.ordered(chain.finished)
+    finished = chain.ordered(chain.finished)
     ends = [node for node in board.asked if node in chain.finished] if board.asked else finished[:1]
     if not finished:
         yield Step("No state is a finished one, so play never ends.")

@@ -27,7 +27,7 @@ def classes(board: Blackboard, found: Sequence[CommunicatingClass]) -> Iterator[
         members = board.chain.ordered(nodes_of(each))
         way_out = _way_out(board.chain.step_matrix, members)
         yield _one_class(board, members, way_out, each.period)
-        # Where one row stands for a class that isn't closed, it must be a row that shows so.
+        # A large chain shows one row a class: of an open class, a row that leaves it.
         rows = way_out[:1] if way_out and not board.small else board.shown(members)
         sums += [board.row_sum(node, nodes_of(each)) for node in rows]
     yield Check(

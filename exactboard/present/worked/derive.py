@@ -1,14 +1,18 @@
 """From a question to its worked solution."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any, Self
 
-from exactboard.analysis.analysis import as_analysis, interpreter_of, view_of
+from exactboard.analysis.analysis import Analysis, as_analysis, interpreter_of, view_of
 from exactboard.analysis.formulas import is_formula
 from exactboard.analysis.outcomes import targets
-from exactboard.analysis.queries.interpreter import Parts, parsed
+from exactboard.analysis.queries import query as q
+from exactboard.analysis.queries.interpreter import Interpreter
+from exactboard.analysis.queries.reading import parsed, query_of
+from exactboard.analysis.view import ModelView
 from exactboard.errors import ExactboardError, located
+from exactboard.expressions.syntax import Node
 from exactboard.games.rules.fields import choice
 from exactboard.present.worked import absorption, shares
 from exactboard.present.worked.blackboard import Blackboard
@@ -23,7 +27,14 @@ from exactboard.present.worked.sequence import sequence
 from exactboard.present.worked.typeset import as_latex, as_markdown
 
 _FORMATS = {"text": as_text, "markdown": as_markdown, "latex": as_latex}
-_ENTRIES = ("outcomes[]", "visits[]", "stationary[]", "long_run[]", "after()[]")
+_TABLES = (q.Outcomes, q.Visits, q.Stationary, q.LongRun, q.After)
+_METHODS: dict[q.Question, Callable[[Blackboard], Iterable[Step]]] = {
+    q.Fundamental(): absorption.fundamental,
+    q.Outcomes(): absorption.outcomes,
+    q.Visits(): absorption.visits,
+    q.Stationary(): shares.stationary,
+    q.LongRun(): shares.long_run,
+}
 _TOPICS = (
     "length.mean, length.variance, outcomes, visits, fundamental, time_to(...).mean, stationary, "
     "long_run, after(n), classes and sequence(...)"
@@ -59,55 +70,57 @@ def derive(model: Any, question: str, format: str = "text") -> Working:
     view, interpreter = view_of(analysis), interpreter_of(analysis)
     with view.limits:
         with parsed(question) as tree:
-            answer, parts = interpreter.value(tree), interpreter.parts(tree)
-            steps = [*_preface(parts), *_solution(parts, answer)]
-        steps = [replace(step, equations=[*map(_hedged, step.equations)]) for step in steps]
+            steps = _solution(query_of(tree), interpreter.value(tree), interpreter)
+        steps = [
+            replace(step, equations=[*map(_with_approximations, step.equations)]) for step in steps
+        ]
         title = f"{view.model.game.name}: {question.strip()}"
         return Working(write(title, steps), as_markdown(title, steps))
 
 
-def _solution(parts: Parts, answer: object) -> list[Step]:
-    """Return the method, then the answer, then the check."""
-    chain, is_entry = view_of(parts.view).chain, parts.shape in _ENTRIES
-    board = Blackboard(chain, chain.ordered(chain.places.select(parts.key)) if is_entry else ())
-    method = _method(parts, board)
-    if is_entry and not board.asked:
+def _solution(query: q.Query, answer: object, interpreter: Interpreter) -> list[Step]:
+    """Return the preface, the method, the answer and the check."""
+    analysis = interpreter.viewed(query.views)
+    view = view_of(analysis)
+    key = query.key if isinstance(query.question, _TABLES) and not query.path else None
+    nodes = view.chain.places.select(interpreter.argument(key)) if key else ()
+    board = Blackboard(view.chain, view.chain.ordered(nodes))
+    method = _method(query, board, analysis, interpreter.argument)
+    if key and not board.asked:
         method = [Step("No step begins or ends there, so it is no state of the chain.")]
-    # The methods are lazy, so an answer that is refused is refused before any of their work.
+    # The methods are generators, so an answer that can't be shown is refused before their work.
     stated = conclusion(board, answer)
-    *steps, last = method
+    *steps, last = *_preface(view), *method
     return [*steps, *stated, last] if isinstance(last, Check) else [*steps, last, *stated]
 
 
-def _method(parts: Parts, board: Blackboard) -> Iterable[Step]:
-    topic, arguments = parts.shape.removesuffix("[]"), parts.arguments
-    if topic == "after()" and is_formula(arguments[0]):
-        return in_closed_form(board, arguments[0])
-    if topic.startswith("sequence()"):
-        return sequence(parts.view, arguments)
-    methods = {
-        "length.mean": lambda: length(board, variance=False),
-        "length.variance": lambda: length(board, variance=True),
-        "time_to().mean": lambda: time_to(board, targets(board.chain, arguments, "time_to")),
-        "fundamental": lambda: absorption.fundamental(board),
-        "outcomes": lambda: absorption.outcomes(board),
-        "visits": lambda: absorption.visits(board),
-        "stationary": lambda: shares.stationary(board),
-        "long_run": lambda: shares.long_run(board),
-        "after()": lambda: after(board, int(arguments[0])),
-        "classes": lambda: classes(board, parts.view.classes),
-    }
-    if topic not in methods:
-        raise ExactboardError(f"There is no worked solution for this. Choose from {_TOPICS}.")
-    return methods[topic]()
+def _method(
+    query: q.Query, board: Blackboard, analysis: Analysis, value: Callable[[Node], Any]
+) -> Iterable[Step]:
+    """Return the steps that work a query out. `value` evaluates its arguments."""
+    match query.question, query.path, query.statistic:
+        case q.Sequence(rolls), _, _:
+            return sequence(analysis, [*map(value, rolls)])
+        case q.Length(), (), q.Mean() | q.Variance():
+            return length(board, variance=query.statistic == q.Variance())
+        case q.TimeTo(squares), (), q.Mean():
+            return time_to(board, targets(board.chain, [*map(value, squares)], "time_to"))
+        case q.After(n), (), None:
+            steps = value(n)
+            return in_closed_form(board, steps) if is_formula(steps) else after(board, int(steps))
+        case q.Classes(), (), None:
+            return classes(board, analysis.classes)
+        case question, (), None if question in _METHODS:
+            return _METHODS[question](board)
+    raise ExactboardError(f"There is no worked solution for this. Choose from {_TOPICS}.")
 
 
-def _preface(parts: Parts) -> Iterator[Step]:
-    for note in parts.view.notes:
+def _preface(view: ModelView) -> Iterator[Step]:
+    for note in view.notes:
         yield Step("A note on the model. {}", names=[note])
-    if view_of(parts.view).by_roll:
+    if view.by_roll:
         yield Step("Each roll is one step.")
-    if view_of(parts.view).conditions:
+    if view.conditions:
         yield Step(
             "On the given condition, play is a chain again. Each chance of a step is multiplied by "
             "the chance of the condition after it, and divided by that before it. From here on, "
@@ -115,8 +128,8 @@ def _preface(parts: Parts) -> Iterator[Step]:
         )
 
 
-def _hedged(equation: Equation) -> Equation:
-    """Say "about" where a decimal stands for a long fraction."""
+def _with_approximations(equation: Equation) -> Equation:
+    """Write ≈ for = where a decimal stands for a long fraction."""
     if not any(each.value.is_number for each in cut_short(equation)):
         return equation
     return ["≈" if piece == "=" else piece for piece in equation]

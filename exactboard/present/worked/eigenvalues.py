@@ -29,8 +29,8 @@ _MOST_FITTED = 5
 def in_closed_form(board: Blackboard, steps: sympy.Expr) -> Iterator[Step]:
     """Yield the working for a number of steps that is a symbol, or a formula in one."""
     (n,) = steps.free_symbols
-    chain, size = board.chain, len(board.chain.order)
-    nodes = board.shown(board.asked or board.chain.order)
+    chain = board.chain
+    size, nodes = len(chain.order), board.shown(board.asked or chain.order)
     yield board.transitions()
     yield first_rows(board, range(size))
     lines, roots = _eigenvalues(board, n) if board.small else ([], [])

@@ -1,7 +1,7 @@
 """The working for the steps to finish, or to reach a target: their mean and their variance."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from itertools import pairwise
 
 import networkx as nx
@@ -43,7 +43,7 @@ def length(board: Blackboard, *, variance: bool) -> Iterator[Step]:
         yield times.check("$t = c + Q t$: one step, and then the rest")
 
 
-def time_to(board: Blackboard, targets: frozenset[int]) -> Iterator[Step]:
+def time_to(board: Blackboard, targets: Set[int]) -> Iterator[Step]:
     """Yield the working for a mean time of first passage."""
     chain = board.chain
     if not (states := chain.ordered(targets)):
@@ -75,9 +75,10 @@ def _variance(form: Canonical, times: System) -> Iterator[Step]:
 
 
 def _infinite(board: Blackboard) -> Iterator[Step]:
-    chain, steps = board.chain, board.chain.step_matrix
+    chain = board.chain
+    steps = chain.step_matrix
     trap = next(x for x in chain.closed_classes if x <= chain.reachable and not x & chain.finished)
-    inside = board.chain.ordered(trap)
+    inside = chain.ordered(trap)
     path: list[int] = nx.multi_source_dijkstra_path(digraph(steps), set(chain.start))[inside[0]]
     factors = [chain.start[path[0]], *(steps[i][j] for i, j in pairwise(path))]
     product = multiplied(factors) if 1 < len(factors) <= _MOST_FACTORS else []

@@ -26,19 +26,19 @@ def stationary(board: Blackboard) -> Iterator[Step]:
     chain = board.chain
     (closed,) = chain.closed_classes
     yield board.transitions()
-    if transient := board.chain.ordered(chain.transient):
+    if transient := chain.ordered(chain.transient):
         yield Step(
             "Play leaves {} for good, so the share there is 0.", names=[board.names(transient)]
         )
     yield from _class_shares(board, closed, "w")
-    yield _check(board, board.chain.solutions.stationary(closed))
+    yield _check(board, chain.solutions.stationary(closed))
 
 
 def long_run(board: Blackboard) -> Iterator[Step]:
     """Yield the working for the long-run shares from the start."""
     solutions = board.chain.solutions
     if len(solutions.reachable_classes) > 1:
-        yield from _weighed(board)
+        yield from _several_classes(board)
         return
     (closed,) = solutions.reachable_classes
     yield board.transitions()
@@ -51,7 +51,7 @@ def long_run(board: Blackboard) -> Iterator[Step]:
     yield _check(board, solutions.stationary(closed))
 
 
-def _weighed(board: Blackboard) -> Iterator[Step]:
+def _several_classes(board: Blackboard) -> Iterator[Step]:
     """Yield the working where play may end up in any of several closed classes."""
     chain, form = board.chain, Canonical(board)
     if form.transient:

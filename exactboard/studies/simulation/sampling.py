@@ -1,17 +1,18 @@
 """How far a simulation of a question may stray: its exact variance for one trial."""
 
 import operator
-import re
 from dataclasses import dataclass
 from functools import partial, reduce
 from itertools import pairwise
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import sympy
 
 from exactboard.analysis.analysis import Analysis, interpreter_of, view_of
-from exactboard.analysis.queries.interpreter import Interpreter, Parts, parsed
+from exactboard.analysis.queries import query as q
+from exactboard.analysis.queries.interpreter import Interpreter
+from exactboard.analysis.queries.reading import parsed, query_of
 from exactboard.analysis.rewards import Rewards
 from exactboard.analysis.variances import variance_of_total, variance_per_step
 from exactboard.exact.linear.arrays import Categorical
@@ -19,18 +20,13 @@ from exactboard.exact.numbers.scalars import ONE, ZERO, Scalar, expression
 from exactboard.expressions.answers import root
 from exactboard.expressions.reading import scalar
 from exactboard.expressions.syntax import Node
+from exactboard.games.chain import Chain
 
-_CHANCE = re.compile(
-    r".*\.(exactly\(\)|at_most\(\)|at_least\(\)|probability|wins\[\])"
-    r"|ends|outcomes\[\]|reaches\(\)|after\(\)\[\]|dice\[\]"
-)
-_PER_STEP = ("long_run[]", "stationary[]", "rate()", "rolls_per_turn")
-_HOLDS = {"exactly()": operator.eq, "at_most()": operator.le, "at_least()": operator.ge}
-_OF_LENGTH = tuple(_HOLDS)
-_PER_GAME = ("visits[]", "total()")
+_COMPARISONS = {q.Exactly: operator.eq, q.AtMost: operator.le, q.AtLeast: operator.ge}
 
 # A question as a sum of multiples of plain questions, with a constant left aside.
 Terms = list[tuple[sympy.Rational, Node]]
+TypedTerms = list[tuple[sympy.Rational, q.Query]]
 
 
 @dataclass(frozen=True)
@@ -72,32 +68,58 @@ def spread_of(analysis: Analysis, question: str) -> Spread:
         terms = [term for term in _linear(tree, interpreter) or () if term[0]]
         if not terms:
             return Spread()
-        (scale, node), *others = terms
-        parts = [(weight, interpreter.parts(each)) for weight, each in terms]
-        shape = parts[0][1].shape
-        if not others and _CHANCE.fullmatch(shape):
-            chance = interpreter.value(node)
-            return Spread(scale**2 * chance * (1 - chance), chance, scale)
-        owners = {each.parts[0].parts[:1] for _, each in terms if each.kind == "call"}
-        if len(owners) == 1 and all(each.shape.endswith(_OF_LENGTH) for _, each in parts):
-            return _of_one_length(interpreter.value(node.parts[0].parts[0]), parts)
-        if not others and shape.endswith(".moment()"):
-            length, order = interpreter.value(node.parts[0].parts[0]), parts[0][1].arguments[-1]
-            variance = length.moment(2 * order) - length.moment(order) ** 2
+        queries = [(weight, query_of(node)) for weight, node in terms]
+        if len(terms) == 1:
+            ((scale, node),), query = terms, queries[0][1]
+            if _is_probability(query):
+                chance = interpreter.value(node)
+                return Spread(scale**2 * chance * (1 - chance), chance, scale)
+            if spread := _of_statistic(query, scale, interpreter, is_alone=node == tree):
+                return spread
+        return _of_one_length(queries, interpreter) or _of_rewards(queries, interpreter)
+
+
+def _is_probability(query: q.Query) -> bool:
+    """Say whether a query is the probability of an event, which a trial has or hasn't."""
+    match query.question, query.path, query.statistic, query.key:
+        case _, _, q.Exactly() | q.AtMost() | q.AtLeast() | q.Probability(), _:
+            return True
+        case q.Ends() | q.Reaches(), (), None, None:
+            return True
+        case (q.Outcomes() | q.After() | q.Dice(), (), _, key) | (q.Race(), ("wins",), _, key):
+            return key is not None
+    return False
+
+
+def _of_statistic(
+    query: q.Query, scale: sympy.Rational, interpreter: Interpreter, *, is_alone: bool
+) -> Spread | None:
+    """Return the spread of a multiple of a moment, or of a quantile with no arithmetic on it."""
+    match query.statistic:
+        case q.Mean():
+            return Spread(scale**2 * interpreter.value(query.subject).variance)
+        case q.Moment(order):
+            length, k = interpreter.value(query.subject), interpreter.argument(order)
+            variance = length.moment(2 * k) - length.moment(k) ** 2
             return Spread(scale**2 * variance if length.mean.is_finite else None)
-        if not others and shape.endswith(".mean"):
-            return Spread(scale**2 * interpreter.value(node.parts[0]).variance)
-        if tree == node and shape.endswith(".median"):
-            return Spread(length=interpreter.value(node.parts[0]), level=sympy.S.Half)
-        if tree == node and shape.endswith(".quantile()"):
-            length = interpreter.value(node.parts[0].parts[0])
-            return Spread(length=length, level=sympy.S(parts[0][1].arguments[-1]))
-        return _along_play(parts)
+        case q.Median() if is_alone:
+            return Spread(length=interpreter.value(query.subject), level=sympy.S.Half)
+        case q.Quantile(level) if is_alone:
+            length = interpreter.value(query.subject)
+            return Spread(length=length, level=sympy.S(interpreter.argument(level)))
+    return None
 
 
-def _of_one_length(length: Any, parts: list[tuple[sympy.Rational, Parts]]) -> Spread:
-    """Return the spread of a sum of one length's chances, which is a step function of it."""
-    terms = [(x, _HOLDS[each.shape.rpartition(".")[2]], each.arguments[-1]) for x, each in parts]
+def _of_one_length(queries: TypedTerms, interpreter: Interpreter) -> Spread | None:
+    """Return the spread of a sum of one length's probabilities, which is a step function of it."""
+    subject, terms = queries[0][1].subject, []
+    for weight, query in queries:
+        match query.statistic:
+            case q.Exactly(n) | q.AtMost(n) | q.AtLeast(n) if query.subject == subject:
+                terms.append((weight, _COMPARISONS[type(query.statistic)], interpreter.argument(n)))
+            case _:
+                return None
+    length = interpreter.value(subject)
     if not all(type(n) is int for _, _, n in terms):
         return Spread()
     cuts = sorted({n + side for _, _, n in terms for side in (-1, 0)})
@@ -114,20 +136,23 @@ def _of_one_length(length: Any, parts: list[tuple[sympy.Rational, Parts]]) -> Sp
     return Spread(variance, chances[max(chances)], max(chances) - min(chances))
 
 
-def _along_play(parts: list[tuple[sympy.Rational, Parts]]) -> Spread:
-    view = parts[0][1].view
-    if any(not view_of(each.view).has_same_chain(view_of(view)) for _, each in parts):
+def _of_rewards(queries: TypedTerms, interpreter: Interpreter) -> Spread:
+    """Return the spread of a sum of rewards: over a game, or for each step in the long run."""
+    horizons = {_horizon(query) for _, query in queries}
+    if len(horizons) > 1 or None in horizons:
         return Spread()
-    shapes = {each.shape for _, each in parts}
-    per_step = (
-        shapes <= {*_PER_STEP} and not view_of(view).chain.finished & view_of(view).chain.reachable
+    view, *others = (view_of(interpreter.viewed(query.views)) for _, query in queries)
+    if not all(map(view.has_same_chain, others)):
+        return Spread()
+    chain, per_step = view.chain, horizons == {"step"}
+    counts_turns = any(query.question == q.RollsPerTurn() for _, query in queries)
+    if (per_step and chain.finished & chain.reachable) or (view.by_roll and counts_turns):
+        return Spread()
+    amounts = (
+        _amounts(query, chain, interpreter).map(partial(operator.mul, scalar(weight)))
+        for weight, query in queries
     )
-    if not (per_step or shapes <= {*_PER_GAME}) or (
-        view_of(view).by_roll and "rolls_per_turn" in shapes
-    ):
-        return Spread()
-    amounts = (_amounts(each).map(partial(operator.mul, scalar(weight))) for weight, each in parts)
-    rewards = Rewards(view_of(view).chain, reduce(lambda a, b: a.combine(b, operator.add), amounts))
+    rewards = Rewards(chain, reduce(lambda a, b: a.combine(b, operator.add), amounts))
     if per_step:
         variance = variance_per_step(rewards)
     else:
@@ -135,16 +160,29 @@ def _along_play(parts: list[tuple[sympy.Rational, Parts]]) -> Spread:
     return Spread(None if variance is None else expression(variance))
 
 
-def _amounts(parts: Parts) -> Categorical[Scalar]:
-    """Return what each transition adds to a question's sum."""
-    chain = view_of(parts.view).chain
-    if parts.shape == "rolls_per_turn":
-        counts = chain.space.has_roll
-    elif parts.shape.endswith("()"):
-        return Rewards.of(chain, parts.arguments[0]).amounts
-    else:
-        ends = chain.space.sources if parts.shape == "visits[]" else chain.space.targets
-        counts = (chain.step_boundaries & chain.places.select(parts.key)).holds(ends)
+def _horizon(query: q.Query) -> Literal["game", "step"] | None:
+    """Say whether a query sums rewards over a game, averages them for each step, or neither."""
+    match query.question, query.key:
+        case _ if query.path or query.statistic:
+            return None
+        case (q.Total(), None) | (q.Visits(), Node()):
+            return "game"
+        case (q.Rate() | q.RollsPerTurn(), None) | (q.LongRun() | q.Stationary(), Node()):
+            return "step"
+    return None
+
+
+def _amounts(query: q.Query, chain: Chain, interpreter: Interpreter) -> Categorical[Scalar]:
+    """Return the reward of each transition, for a query that has a horizon."""
+    match query.question, query.key:
+        case q.Total(what) | q.Rate(what), _:
+            return Rewards.of(chain, interpreter.argument(what)).amounts
+        case question, Node() as key:
+            nodes = chain.step_boundaries & chain.places.select(interpreter.argument(key))
+            is_visit = question == q.Visits()  # A visit counts where a step begins.
+            counts = nodes.holds(chain.space.sources if is_visit else chain.space.targets)
+        case _:
+            counts = chain.space.has_roll
     return Categorical(counts.astype(np.int32), [ZERO, ONE])
 
 

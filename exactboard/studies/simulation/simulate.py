@@ -112,10 +112,10 @@ def simulate(model: Any, trials: int = 10_000, seed: int | None = None) -> Simul
 
 def _games(analysis: Analysis, player: Player, trials: int) -> Iterator[Tally]:
     chain, game = view_of(analysis.by_roll).chain, player.game
-    hopeless = chain.nodes - chain.can_finish
-    rolls = Length(AbsorptionTime(chain.stopped_at(hopeless | chain.finished)))
+    trapped = chain.nodes - chain.can_finish
+    rolls = Length(AbsorptionTime(chain.stopped_at(trapped | chain.finished)))
     _require_time(trials * rolls.mean)
-    stuck, by_roll = {chain.states[node] for node in hopeless}, view_of(analysis).by_roll
+    stuck, by_roll = {chain.states[node] for node in trapped}, view_of(analysis).by_roll
     lengths, endings, events = Counter[int](), Counter[Hashable](), Counter[Events]()
     for _ in tracked(range(trials), "Playing", trials):
         state, steps, ended = player.start(), 0, True

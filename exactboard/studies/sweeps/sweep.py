@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import sympy
 
 from exactboard.analysis.analysis import Analysis, as_analysis, view_of
-from exactboard.analysis.queries.interpreter import parsed
+from exactboard.analysis.queries.reading import parsed
 from exactboard.errors import ExactboardError, ExactboardWarning, quoted, suggestion
 from exactboard.exact.numbers.scalars import expression
 from exactboard.expressions.enclosure import Enclosure, narrowed
@@ -191,7 +191,7 @@ def _answers(questions: Sequence[str], analysis: Analysis) -> _Result:
             answers[question] = answer
         except ExactboardError as error:
             refusal = refusal or str(error)
-    # `notes` would explore a game that no question has had to explore.
+    # The view's notes need its chain, which isn't worth building for them alone.
     view = view_of(analysis)
     return _Result(answers, refusal, tuple(view.notes if view.is_built else view.model.notes))
 

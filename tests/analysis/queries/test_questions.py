@@ -4,8 +4,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import exactboard as eb
-from exactboard.analysis.analysis import interpreter_of
-from exactboard.expressions.syntax import parse_question
 from exactboard.present.answers import as_json, as_lines
 from tests.support import OZ, R, refused
 
@@ -181,12 +179,3 @@ def test_a_symbol_may_have_a_question_s_name_where_the_place_tells():
     assert chain.ask("rate({1: 1})") == 0
     with refused("both a question and a symbol"):
         chain.ask("length")
-
-
-def test_a_question_is_taken_apart_at_its_views():
-    def parts(question):
-        return interpreter_of(OZ_CHAIN).parts(parse_question(question))
-
-    view, *rest = parts("starting_at('N').by_roll.after(n=2)['S']")
-    assert (view.after(0)["N"], rest) == (1, ["after()[]", [2], "S"])
-    assert parts("by_roll").shape == parts("(1 + 1)").shape == ""

@@ -1,0 +1,127 @@
+"""From the text of a question to a typed query."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import fields
+from typing import Any, NamedTuple
+
+from exactboard.analysis.queries import query as q
+from exactboard.errors import ExactboardError, located, quoted
+from exactboard.expressions.syntax import Node, parse_question
+
+_VIEWS = {
+    "by_roll": q.ByRoll,
+    "starting_at": q.StartingAt,
+    "given": q.Given,
+}
+_QUESTIONS = {
+    "ends": q.Ends,
+    "outcomes": q.Outcomes,
+    "reaches": q.Reaches,
+    "length": q.Length,
+    "time_to": q.TimeTo,
+    "visits": q.Visits,
+    "total": q.Total,
+    "rate": q.Rate,
+    "discounted": q.Discounted,
+    "rolls_per_turn": q.RollsPerTurn,
+    "after": q.After,
+    "long_run": q.LongRun,
+    "stationary": q.Stationary,
+    "fundamental": q.Fundamental,
+    "classes": q.Classes,
+    "dice": q.Dice,
+    "sequence": q.Sequence,
+    "race": q.Race,
+}
+_STATISTICS = {
+    "mean": q.Mean,
+    "variance": q.Variance,
+    "median": q.Median,
+    "quantile": q.Quantile,
+    "moment": q.Moment,
+    "exactly": q.Exactly,
+    "at_most": q.AtMost,
+    "at_least": q.AtLeast,
+    "probability": q.Probability,
+}
+_VARIADIC = (q.Given, q.Reaches, q.TimeTo, q.Sequence)
+
+
+class _Link(NamedTuple):
+    """One link of a dotted chain: a name, perhaps called, or else brackets. `node` ends with it."""
+
+    node: Node
+    name: str = ""
+    arguments: q.Nodes | None = None
+
+
+@contextmanager
+def parsed(text: str) -> Iterator[Node]:
+    """Parse a question, and name it in any refusal from the block."""
+    if not isinstance(text, str):
+        raise ExactboardError(f"{quoted(text)} is no question. Give text, such as 'length.mean'.")
+    with located(f"In {quoted(text)}"):
+        yield parse_question(text)
+
+
+def read_query(text: str) -> q.Query:
+    """Return what a question asks. Only its syntax is checked.
+
+    >>> query = read_query("by_roll.time_to(84).mean")
+    >>> query.views, query.question.squares[0].text, query.statistic
+    ((ByRoll(),), '84', Mean())
+    """
+    with parsed(text) as tree:
+        return query_of(tree)
+
+
+def query_of(tree: Node) -> q.Query:
+    """Return what a parsed question asks. Arguments that don't fit make the question `Other`."""
+    links, views = _links(tree), []
+    while links and (view := _typed(links[0], _VIEWS)):
+        views.append(view)
+        del links[0]
+    if not links:
+        return q.Query(q.Other(""), tree, tuple(views))
+    first, *rest = links
+    question = _typed(first, _QUESTIONS) or q.Other(first.name)
+    subject, statistic, key = tree, None, None
+    if rest and (tree.kind == "index" or (statistic := _typed(rest[-1], _STATISTICS))):
+        key = tree.parts[1] if tree.kind == "index" else None
+        del rest[-1]
+        # A group's name is a key of the table itself.
+        if key and rest and rest[-1].name == "by_group":
+            del rest[-1]
+        subject = (rest[-1] if rest else first).node
+    path = tuple(x.name if x.name and x.arguments is None else x.node for x in rest)
+    return q.Query(question, subject, tuple(views), path, statistic, key)
+
+
+def _links(node: Node) -> list[_Link]:
+    """Return the links from left to right, or none unless the first is a name."""
+    if node.kind == "name":
+        return [_Link(node, node.text)]
+    if node.kind not in ("attribute", "index", "call") or not (links := _links(node.parts[0])):
+        return []
+    if node.kind == "call" and links[-1].arguments is None:
+        return [*links[:-1], _Link(node, links[-1].name, node.parts[1:])]
+    return [*links, _Link(node, node.text)]
+
+
+def _typed(link: _Link, types: Mapping[str, Any]) -> Any:
+    """Return a link as one of these types, or None if its name or its arguments fit none."""
+    if (kind := types.get(link.name)) is None:
+        return None
+    count = len(fields(kind))
+    if link.arguments is None or not count:
+        return kind() if link.arguments is None and not count else None
+    positional = [x for x in link.arguments if x.kind != "keyword"]
+    named = {x.text: x.parts[0] for x in link.arguments if x.kind == "keyword"}
+    if kind in _VARIADIC:
+        return None if named else kind(tuple(positional))
+    try:
+        # A lone parameter's name may differ from one result to another, as at_most's does.
+        return kind(*positional, *named.values()) if count == 1 else kind(*positional, **named)
+    except TypeError:
+        return None
