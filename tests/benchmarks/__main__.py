@@ -1,18 +1,23 @@
-"""Time exactboard beside its peers: `python -m tests.benchmarks [WORD...]`.
+"""Time exactboard beside its peers: `python -m tests.benchmarks [--set FOLDER] [WORD...]`.
 
-Words choose the rows whose names hold them. It exits with 1 if two answers differ.
+It exits with 1 if two answers differ. To add a row, put it in `ROWS`; work of a new sort needs a
+function in workers.py too.
 """
 
+import argparse
 import compileall
 import json
+import lzma
 import resource
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from functools import cache, partial
-from operator import itemgetter
 from pathlib import Path
+from statistics import geometric_mean
+from typing import NamedTuple
 
 import exactboard as eb
 from exactboard.expressions.reading import scalar
@@ -69,17 +74,17 @@ def two_players(name):
 
 @cache
 def timed(side, job, file, warm):
-    """Return a worker's findings, or None if it ran out of time or memory."""
+    """Return a worker's findings, which have no `seconds` if it refused or ran out of time."""
     try:
         ran = subprocess.run(
             [sys.executable, "-m", "tests.benchmarks.workers", side, job, file, warm],
             capture_output=True,
             text=True,
-            timeout=OUR_SECONDS if side == "ours" else PEER_SECONDS,
+            timeout=PEER_SECONDS if side in ("storm", "icepool") else OUR_SECONDS,
             preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (BYTES, BYTES)),
         )
     except subprocess.TimeoutExpired:
-        return None
+        return {}
     if ran.returncode:
         sys.exit(f"{side} failed on {job}: {ran.stderr[-500:]}")
     return json.loads(ran.stdout.splitlines()[-1])
@@ -113,14 +118,36 @@ def command(*arguments):
     return [{"seconds": min(each)} for each in times]
 
 
-def versus_storm(job, name, theirs=None):
-    rounds = [(ours(job, name), storm(job, theirs or name))]
-    # A whole process can meet a slow spell, so quick rivals take several turns each.
-    while len(rounds) < 4 and rounds[0][1] and rounds[0][1]["seconds"] < 0.1:
+def by_turns(mine, theirs):
+    """Return each side's best. A whole process can meet a slow spell, so quick ones take turns."""
+    rounds = [(mine(), theirs())]
+    while len(rounds) < 4 and all("seconds" in x for x in rounds[-1]):
+        if rounds[0][1]["seconds"] >= 0.1:
+            break
         timed.cache_clear()
-        rounds.append((ours(job, name), storm(job, theirs or name)))
+        rounds.append((mine(), theirs()))
     sides = zip(*rounds, strict=True)
-    return [min(side, key=itemgetter("seconds")) if side[1:] else side[0] for side in sides]
+    return [min(side, key=lambda x: x.get("seconds", OUR_SECONDS)) for side in sides]
+
+
+def versus_storm(job, name, theirs=None):
+    return by_turns(partial(ours, job, name), partial(storm, job, theirs or name))
+
+
+def from_set(folder, model):
+    """Both sides read the same unpacked file, and go from there to the answer."""
+    packed = folder / model["file"]
+    with (lzma.open if packed.suffix == ".xz" else open)(packed, "rt") as text:
+        file = saved(packed.name.removesuffix(".xz"), text.read())
+    job = json.dumps([model["ask"], model["rules"]])
+    return by_turns(
+        partial(timed, "asked", job, file, file),
+        partial(timed, "storm", model["storm"], file, file),
+    )
+
+
+def exploring(kind):
+    return [timed(side, kind, "200000", "1000") for side in ("explored", "bare")]
 
 
 def versus_icepool():
@@ -140,54 +167,122 @@ def acyclic():
     return [timed("ours", "acyclic", size, "1000") for size in ("100000", "10000")]
 
 
-# Each row: its name, what it is set against, whether the answers must agree, and its work.
+class Row(NamedTuple):
+    """`work` returns our findings and the rival's. A row with a `kind` counts in its mean."""
+
+    name: str
+    rival: str
+    work: Callable
+    same_answer: bool = True
+    published: str | None = None
+    kind: str | None = None
+
+
 ROWS = [
-    *((f"mean, {x}", "Storm", True, partial(versus_storm, "mean", x)) for x in [GAME, *BOARDS][:4]),
-    (f"mean, {GAME}", "icepool", True, versus_icepool),
-    (
+    *(Row(f"mean, {x}", "Storm", partial(versus_storm, "mean", x)) for x in [GAME, *BOARDS][:4]),
+    Row(f"mean, {GAME}", "icepool", versus_icepool),
+    Row(
         "mean, 10,000 far",
         "Storm, 1,000 far",
-        False,
         partial(versus_storm, "mean", "10,000 far", "1,000 far"),
+        same_answer=False,
     ),
-    *((f"variance, {x}", "our mean", False, partial(versus_mean, x)) for x in [GAME, *BOARDS]),
-    ("monopoly, every share", "Storm, one", True, partial(versus_storm, "shares", "monopoly")),
-    ("loaded die, mean in p", "Storm", True, partial(versus_storm, "symbol", "loaded")),
-    ("two players, exact", "Storm", True, race),
-    ("acyclic game, 100,000 states", "10,000 states", False, acyclic),
-    ("command ask", IMPORTS, False, partial(command, "ask", GAME, "length.mean")),
-    ("command --help", IMPORTS, False, partial(command, "--help")),
+    *(Row(f"variance, {x}", "our mean", partial(versus_mean, x), False) for x in [GAME, *BOARDS]),
+    Row("monopoly, every share", "Storm, one", partial(versus_storm, "shares", "monopoly")),
+    Row("loaded die, mean in p", "Storm", partial(versus_storm, "symbol", "loaded")),
+    Row("two players, exact", "Storm", race),
+    Row("acyclic game, 100,000 states", "10,000 states", acyclic, False),
+    *(
+        Row(f"exploring 200,000 states, {x}", "a bare loop", partial(exploring, x))
+        for x in ("ints", "tuples", "Moves")
+    ),
+    Row("command ask", IMPORTS, partial(command, "ask", GAME, "length.mean"), False),
+    Row("command --help", IMPORTS, partial(command, "--help"), False),
 ]
 
 
+def rows_of_set(folder):
+    """Return a row for each model that the folder's answers.json lists."""
+    return [
+        Row(
+            f"{model['kind']}, {model['file'].partition('.drn')[0]}",
+            "Storm",
+            partial(from_set, folder, model),
+            published=model["exact"],
+            kind=model["kind"],
+        )
+        for model in json.loads((folder / "answers.json").read_text(encoding="utf-8"))
+    ]
+
+
 def cell(found):
-    if found is None:
-        return "no answer in time"
-    memory = f", {found['megabytes']:.0f} MB" if "megabytes" in found else ""
-    return f"{found['seconds']:.3g} s{memory}"
+    if "seconds" not in found:
+        return f"refused: {found['refused']}" if "refused" in found else "no answer in time"
+    units = {"megabytes": "MB", "bytes an edge": "bytes an edge"}
+    memory = (f", {found[key]:.0f} {unit}" for key, unit in units.items() if key in found)
+    return f"{found['seconds']:.3g} s{''.join(memory)}"
 
 
-def main(words):
-    differences = 0
+def agreement(row, mine, theirs):
+    """Compare whichever answers there are: ours, the rival's, and the published one."""
+    given = {
+        "ours": mine.get("answer"),
+        row.rival: theirs.get("answer"),
+        "published": row.published,
+    }
+    answers = {whose: scalar(x) for whose, x in given.items() if x and row.same_answer}
+    if len(answers) < 2:
+        return ""
+    first, *others = answers
+    if differing := [whose for whose in others if answers[whose] != answers[first]]:
+        return f"DIFFER: {first} from {' and '.join(differing)}"
+    return " = ".join(answers) if row.published else "identical"
+
+
+def summary(kind, ratios):
+    timed_both = [ratio for ratio in ratios if ratio]
+    words = f"{kind}: both answered {len(timed_both)} of {len(ratios)}"
+    if not timed_both:
+        return f"{words}."
+    return (
+        f"{words}, and exactboard won {sum(ratio > 1 for ratio in timed_both)} of those. Storm's "
+        f"time over ours has the geometric mean {geometric_mean(timed_both):.3g}."
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description="Time exactboard beside its peers.")
+    parser.add_argument("words", nargs="*", help="run only the rows whose names hold one of these")
+    parser.add_argument(
+        "--set", type=Path, metavar="FOLDER", help="run the models in FOLDER/answers.json instead"
+    )
+    given = parser.parse_args()
+    if given.set and not (given.set / "answers.json").is_file():
+        parser.error(f"{given.set} has no answers.json to list its models")
+    rows = rows_of_set(given.set) if given.set else ROWS
+    rows = [row for row in rows if any(word in row.name for word in given.words or [""])]
+    if not rows:
+        parser.error("no row's name holds any of these words")
     # An installed package comes compiled, and a clone may not be.
     compileall.compile_dir(Path(eb.__file__).parent, quiet=1)
-    print(
-        "| work | exactboard | against | that takes | its time over ours | answers |\n|"
-        + "---|" * 6
-    )
-    for name, rival, compared, work in ROWS:
-        if words and not any(word in name for word in words):
-            continue
-        mine, theirs = work()
-        ratio = f"{theirs['seconds'] / mine['seconds']:.3g}" if mine and theirs else ""
-        same = ""
-        if compared and mine and theirs:
-            same = "identical" if scalar(mine["answer"]) == scalar(theirs["answer"]) else "DIFFER"
-        differences += same == "DIFFER"
-        print(
-            f"| {name} | {cell(mine)} | {rival} | {cell(theirs)} | {ratio} | {same} |", flush=True
-        )
-    return int(bool(differences))
+    print("| work | exactboard | against | that takes | its time over ours | answers |")
+    print("|" + "---|" * 6)
+    differ, ratios = False, {}
+    for row in rows:
+        mine, theirs = row.work()
+        both = "seconds" in mine and "seconds" in theirs
+        ratio = theirs["seconds"] / mine["seconds"] if both else None
+        shown = f"{ratio:.3g}" if ratio else ""
+        if row.kind:
+            ratios.setdefault(row.kind, []).append(ratio)
+            shown += (", won" if ratio > 1 else ", lost") if ratio else ""
+        same = agreement(row, mine, theirs)
+        differ |= same.startswith("DIFFER")
+        cells = row.name, cell(mine), row.rival, cell(theirs), shown, same
+        print(f"| {' | '.join(cells)} |", flush=True)
+    for kind, own in ratios.items():
+        print(f"\n{summary(kind, own)}")
+    return int(differ)
 
 
-sys.exit(main(sys.argv[1:]))
+sys.exit(main())

@@ -36,3 +36,19 @@ def acyclic_game(states):
         return state[0] == 25 or state[1] == width - 1
 
     return eb.Game((0, 0), "d6", move, finished)
+
+
+def wide_game(kind, states):
+    """A game that reaches so many states, with six edges from each. `kind` is what `move` gives."""
+
+    def ints(state, roll):
+        return (state * 6 + roll) % states
+
+    def tuples(state, roll):
+        return divmod((state[0] * 600 + state[1] * 6 + roll) % states, 100)
+
+    def moves(state, roll):
+        return eb.Move((state * 6 + roll) % states, again=roll == 6, events={"points": roll})
+
+    start, move = {"ints": (0, ints), "tuples": ((0, 0), tuples), "Moves": (0, moves)}[kind]
+    return eb.Game(start, "d6", move)

@@ -1,6 +1,7 @@
 """One timing in a process of its own: `python -m tests.benchmarks.workers SIDE JOB FILE WARM`.
 
-It prints JSON. Imports and a first call, on the small model WARM, are left out of the time.
+It prints JSON. SIDE names one of the functions in `SIDES`, which is given JOB and FILE. Times are
+the processor's, and leave out imports and a first call on the model WARM.
 """
 
 import json
@@ -8,7 +9,15 @@ import resource
 import sys
 import time
 import tomllib
+import tracemalloc
 from pathlib import Path
+
+PROPERTIES = {
+    "mean": 'R=? [F "finished"]',
+    "symbol": 'R=? [F "finished"]',
+    "shares": 'LRA=? ["asked"]',
+    "race": 'P=? [F "first"]',
+}
 
 
 def ours(job, file):
@@ -26,23 +35,32 @@ def ours(job, file):
     )
 
 
+def asked(job, file):
+    """The job is JSON, of a question and the rules that it needs."""
+    import exactboard as eb
+
+    question, rules = json.loads(job)
+    return eb.analyze(file, **rules).ask(question)
+
+
 def storm(job, file):
+    """The job is a property, or the name of one."""
     import stormpy
 
-    formula = {"shares": 'LRA=? ["asked"]', "race": 'P=? [F "first"]'}.get(
-        job, 'R=? [F "finished"]'
-    )
+    formula = PROPERTIES.get(job, job)
     numbers = stormpy.RationalFunction if job == "symbol" else stormpy.Rational
     if file.endswith(".drn"):
-        model, (asked,) = (
+        model, (wanted,) = (
             stormpy.build_model_from_drn[numbers](file),
             stormpy.parse_properties(formula),
         )
     else:
         program = stormpy.parse_prism_program(file)
         properties = stormpy.parse_properties(formula, program)
-        model, asked = stormpy.build_model[numbers](program, properties), properties[0]
-    result = stormpy.model_checking(model, asked, only_initial_states=True)[model.initial_states[0]]
+        model, wanted = stormpy.build_model[numbers](program, properties), properties[0]
+    result = stormpy.model_checking(model, wanted, only_initial_states=True)[
+        model.initial_states[0]
+    ]
     return getattr(result, "value", result)
 
 
@@ -58,19 +76,66 @@ def icepool(_, file):
     return icepool.mean_time_to_absorb(move, icepool.Die([0]), icepool.d6)
 
 
-def main(side, job, file, warm):
-    work = {"ours": ours, "storm": storm, "icepool": icepool}[side]
+def _space(kind, size):
+    from exactboard.games.explore import explore
+    from tests.benchmarks.boards import wide_game
+
+    game = wide_game(kind, int(size))
+    return explore(game, [game.start], {}).space
+
+
+def explored(kind, size):
+    return len(_space(kind, size))
+
+
+def bare(kind, size):
+    """The least that exploring takes: call `move`, and number the states. No edge is kept."""
+    from tests.benchmarks.boards import wide_game
+
+    game, rolls, wrapped = wide_game(kind, int(size)), range(1, 7), kind == "Moves"
+    move, states, numbers = game.move, [game.start], {game.start: 0}
+    for state in states:
+        for roll in rolls:
+            target = move(state, roll).state if wrapped else move(state, roll)
+            if target not in numbers:
+                numbers[target] = len(states)
+                states.append(target)
+    return len(states)
+
+
+SIDES = {side.__name__: side for side in (ours, asked, explored, storm, icepool, bare)}
+
+
+def measured(work, job, file, warm):
     work(job, warm)
     peaks, times = [_peak()], []
     # Work is repeated while that is cheap, and the best time counts.
     while len(times) < 200 and sum(times) < (15 if len(times) < 3 else 3):
-        began = time.perf_counter()
+        began = time.process_time()
         answer = work(job, file)
-        times.append(time.perf_counter() - began)
+        times.append(time.process_time() - began)
         peaks.append(_peak())
     sys.set_int_max_str_digits(0)
     found = {"seconds": min(times), "megabytes": peaks[1], "added": peaks[1] - peaks[0]}
-    print(json.dumps({**found, "answer": str(answer)}))
+    if work is explored:
+        # Tracing is slow, so it has a run of its own. The states themselves count too.
+        tracemalloc.start()
+        space = _space(job, file)
+        found["bytes an edge"] = tracemalloc.get_traced_memory()[0] / len(space.targets)
+    return {**found, "answer": str(answer)}
+
+
+def main(side, job, file, warm):
+    try:
+        found = measured(SIDES[side], job, file, warm)
+    except Exception as error:
+        # It is imported only now, so that it doesn't add to a peer's memory.
+        from exactboard.errors import ExactboardError
+
+        if not isinstance(error, ExactboardError):
+            raise
+        found = {"refused": str(error).removeprefix(f"{file}: ")}
+    print(json.dumps(found))
 
 
 def _peak():
