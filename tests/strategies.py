@@ -92,13 +92,14 @@ def games(draw):
     # Hypothesis's own choices favour 0, and so make games that are stuck at the start.
     random = draw(st.randoms(use_true_random=True))
     amounts = draw(st.sampled_from([[1, 2, 3, 0], [2, -1, Fraction(1, 2), Fraction(-7, 3)]]))
+    again = random.choice([0.2, 0.5, 0.9])
 
     def result():
         state = random.randrange(size + endings)
-        if random.random() < 0.3:
+        if random.random() < 0.15:
             return state
         events = {name: random.choice(amounts) for name in "ab" if random.random() < 0.5}
-        return eb.Move(state, random.random() < 0.4, random.choice([events, events, [*events]]))
+        return eb.Move(state, random.random() < again, random.choice([events, events, [*events]]))
 
     def by_chance(outcomes):
         weights = {outcome: random.randint(1, 3) for outcome in outcomes}

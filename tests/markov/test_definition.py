@@ -1,5 +1,7 @@
 """The solvers against the definition, on random models of every family."""
 
+from random import Random
+
 import networkx as nx
 import pytest
 import sympy
@@ -22,7 +24,7 @@ MODELS = {
     "matrix": (matrices() | absorbing_matrices(5)).map(lambda rows: (rows, 0)),
     "game": games().map(lambda game: (game, 0)),
 }
-EXAMPLES = {"track": 8, "loop": 4, "matrix": 10, "game": 24}
+EXAMPLES = {"track": 7, "loop": 3, "matrix": 9, "game": 20}
 
 
 @pytest.fixture(params=["as small models are", "as large models are"])
@@ -58,19 +60,47 @@ def test_every_answer_is_the_definition_s(family, conditioned):
         if family in ("matrix", "game") and random.random() < 0.3 and len(fast.states) > 1:
             starts = dict(zip(random.sample(fast.states, 2), [R(1, 3), R(2, 3)], strict=True))
             fast = fast.starting_at(starts)
-        fast = fast.by_roll if by_roll else fast
-        plain = Definition(fast.graph, starts, by_roll)
-        if conditioned:
-            assume(plain.ends > 0)
-            endings = random.sample(list(plain.outcomes), random.randint(0, 1))
-            fast, plain = fast.given(*endings), plain.given(*endings)
-            assert chances_of(fast.graph) == chances_of(plain.graph)
-        check_matrices(fast, plain, plain.nodes if family == "matrix" else starts)
-        check_tables(fast, plain, random)
-        check_times(fast, plain, random)
-        check_rewards(fast, plain, random)
+        assume(fast.ends > 0 or not conditioned)
+        check_all(fast, starts, by_roll, conditioned, random, is_matrix=family == "matrix")
 
     check()
+
+
+def stuck_in_a_turn(state, roll):
+    if state == 0:
+        return [1, eb.Move(1, again=True), 3][roll - 1]
+    return eb.Move(3 - state, again=True, events={"a": roll})
+
+
+# What a few random models may miss.
+CORNERS = {
+    "missed turns": (eb.Track(squares=4, dice="d2", roll_again=[2], miss={1: 2, 2: 1}), {0: 1}),
+    "an endless turn": (eb.Game(0, "d3", stuck_in_a_turn, lambda state: state == 3), {0: 1}),
+    "a start by chance": (DRUNKARD, {0: R(1, 6), 1: R(1, 3), 3: R(1, 2)}),
+}
+
+
+@pytest.mark.parametrize("conditioned", [False, True])
+@pytest.mark.parametrize("by_roll", [False, True])
+@pytest.mark.parametrize("corner", CORNERS)
+def test_corners_are_the_definition_s(corner, by_roll, conditioned):
+    model, starts = CORNERS[corner]
+    fast = eb.analyze(model).starting_at(starts)
+    for seed in range(2):
+        check_all(fast, starts, by_roll, conditioned, Random(seed), is_matrix=model is DRUNKARD)
+
+
+def check_all(fast, starts, by_roll, conditioned, random, *, is_matrix):
+    fast = fast.by_roll if by_roll else fast
+    plain = Definition(fast.graph, starts, by_roll)
+    if conditioned:
+        endings = random.sample(list(plain.outcomes), random.choice([0, 1, 1]))
+        fast, plain = fast.given(*endings), plain.given(*endings)
+        assert chances_of(fast.graph) == chances_of(plain.graph)
+    check_matrices(fast, plain, plain.nodes if is_matrix else starts)
+    check_tables(fast, plain, random)
+    check_times(fast, plain, random)
+    check_rewards(fast, plain, random)
 
 
 def chances_of(multigraph):
@@ -121,8 +151,8 @@ def check_sum(fast, plain, random):
 
 def check_rewards(fast, plain, random):
     events = sorted({name for *_, names in plain.graph.edges(data="events") for name in names})
-    keys = random.sample(events, min(len(events), 2)) + random.choices(plain.squares)
-    keys = random.sample(keys, random.randint(1, len(keys)))
+    keys = random.sample(events, min(len(events), 2))
+    keys += random.choices(plain.squares, k=random.choice([0, 3]) if keys else 3)
     weights = {key: random.choice([1, 1, 1, 2, 2, -1, R(1, 2)]) for key in keys}
     factor = random.choice([0, R(1, 2), R(9, 10)])
     assert fast.discounted(weights, factor) == plain.discounted(weights, factor)
