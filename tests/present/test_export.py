@@ -113,6 +113,17 @@ def test_mere_counts_leave_one_reward_model_but_a_file_s_structures_stay(tmp_pat
     assert reward_models(second) == ["steps", "turns"]
 
 
+def test_storm_knows_the_label_where_no_state_is_finished(tmp_path):
+    file = tmp_path / "oz.drn"
+    eb.export(OZ, file)
+    assert (eb.analyze(file).states, eb.analyze(file).absorbing) == (["R", "N", "S"], [])
+    assert storm(file, 'P=? [F "finished"]') == 0
+    assert storm(file, 'LRA=? ["init"]') == R(2, 5)
+    file.write_text(file.read_text().replace("0 : 1/2", "3 : 1/2", 1))
+    with refused("doesn't fit the chain"):
+        eb.analyze(file)
+
+
 def test_no_cell_is_a_formula(tmp_path):
     eb.export(MODELS["hostile names"], tmp_path / "a.csv")
     assert "'=1+1" in (tmp_path / "a.csv").read_text()

@@ -23,6 +23,8 @@ from exactboard.formats.tables.grid import require_distinct, state_names
 # A comment of ours holds what the format can't: names, and a start by chance.
 OUR_REMARK = "// exactboard: "
 FINISHED = "finished"
+# The comment has this key if the last state is there only to carry the label `finished`.
+SPARE = "spare_state"
 
 _MODEL = re.compile(r"^[^\S\n]*@model[^\S\n]*$", re.M)
 
@@ -93,6 +95,8 @@ def _with_our_names(chain: ExplicitChain, remark: str) -> ExplicitChain:
     names, chances = (
         ours.get(key) if isinstance(ours, dict) else None for key in ("states", "start")
     )
+    if isinstance(ours, dict) and ours.get(SPARE):
+        chain = _without_spare_state(chain)
     initial = chain.labels.get(INITIAL, ())
     if (
         not (isinstance(names, list) and isinstance(chances, list))
@@ -106,3 +110,20 @@ def _with_our_names(chain: ExplicitChain, remark: str) -> ExplicitChain:
     start = {states[state]: chance for state, chance in zip(initial, chances, strict=False)}
     finished = [states[state] for state in chain.labels.get(FINISHED, ())]
     return replace(chain, states=states, rules={"start": start or None, "finished": finished})
+
+
+def _without_spare_state(chain: ExplicitChain) -> ExplicitChain:
+    """Return the chain without its last state, unless an edit has made another lead there."""
+    last = len(chain.states) - 1
+    kept = (chain.sources < last).nonzero()[0]
+    if (chain.targets[kept] == last).any():
+        return chain
+    return replace(
+        chain,
+        states=range(last),
+        sources=chain.sources[kept],
+        targets=chain.targets[kept],
+        probabilities=chain.probabilities[kept],
+        rewards=chain.rewards[kept],
+        labels={name: own[own < last] for name, own in chain.labels.items() if own[0] < last},
+    )

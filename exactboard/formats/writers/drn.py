@@ -3,12 +3,13 @@
 import json
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import chain as joined
 
 from exactboard.errors import ExactboardError, quoted
 from exactboard.exact.linear.vectors import Vector, ones
 from exactboard.exact.numbers.scalars import ZERO, Scalar, symbols_in
-from exactboard.formats.storm.drn import FINISHED, OUR_REMARK
+from exactboard.formats.storm.drn import FINISHED, OUR_REMARK, SPARE
 from exactboard.formats.writers.listing import Listing, written
 
 
@@ -21,7 +22,14 @@ def write_drn(chain: Listing) -> str:
         raise ExactboardError(
             f"Storm can't read the symbol {odd[0]!r}. Rename it in plain letters."
         )
-    ours = {"states": chain.names, "start": [written(chance) for chance in chain.start.values()]}
+    ours: dict[str, object] = {
+        "states": chain.names,
+        "start": [*map(written, chain.start.values())],
+    }
+    if not chain.finished:
+        # Storm knows only the labels that some state has, so one that nothing leads to is added.
+        spare, ours[SPARE] = len(chain.rows), True
+        chain = replace(chain, rows=[*chain.rows, ones([spare])], finished=frozenset([spare]))
     size, spelling = len(chain.rows), _as_formula if symbols else written
     lines = [
         OUR_REMARK + json.dumps(ours).replace("@", r"\u0040"),
