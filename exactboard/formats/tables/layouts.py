@@ -81,6 +81,8 @@ def _split_off_titles(rows: Table) -> tuple[Table, Table]:
         return not is_number(first) and bool(labelled or not rest)
 
     first = next((index for index, row in enumerate(rows) if not is_caption(row)), 0)
+    if rows[0] == ["", *column(rows[1:], 0)]:
+        return [], rows  # Names such as 2024, or a single one, only look like a title.
     # A name alone in its row is a state with no entries.
     while len(rows) > first + 1 and is_caption(rows[-1]) and filled(rows[-1])[0] not in rows[first]:
         rows.pop()

@@ -63,7 +63,11 @@ def _are_names(names: list[Any], body: Table) -> bool:
     """Say whether cells are words, and none is a symbol in the entries."""
     texts = (cell for row in body for cell in row if isinstance(cell, str))
     symbols = (word for text in texts for word in re.findall(r"[^\W\d]\w*", text))
-    return all(map(is_word, names)) and len(set(names)) > 1 and set(names).isdisjoint(symbols)
+    return (
+        all(map(is_word, names))
+        and len(set(names)) >= len(names[:2])
+        and set(names).isdisjoint(symbols)
+    )
 
 
 def headed_matrices(
@@ -86,8 +90,9 @@ def headed_matrices(
         if found := _two_sided(names, body, side, first):
             # Whatever stands beside the names may say which end is from.
             left, _, right = re.sub("[/|→>]", r"\\", str(names[side])).rpartition("\\")
-            beside = words_in(left, *body[0][: side + 1], rows[0][0])
+            beside = words_in(left, *body[0][: side + 1], rows[0][0]) - words_in(*found.rows)
             over = words_in(right, names[-1], *(cell for row in banner for cell in row[1:]))
+            over -= words_in(*found.columns)
             transposed = _only(beside, cells.TO, cells.FROM) and _only(over, cells.FROM, cells.TO)
             read = partial(_read, found, counts, transposed, first)
             yield Layout("a matrix with names on both sides", read, found.certain)
@@ -142,9 +147,11 @@ def _two_sided(header: list[Any], body: Table, side: int, first: bool) -> _Named
     if (doubtful or (side and is_number(header[1]))) and not _is_chain(*names, entries):
         return None
     remarks = filled(header[j] for j in sorted(spare) if j > side)
-    # Numbers are names for certain if a row sums to 1 without them.
-    last = sum(cells.value_of(cell) or 0 for cell in entries[-1])
-    return _Named(*names, entries, remarks, (numeric or not letters) if words else last == 1)
+    # The plainest table, which `export` writes, is certain whatever its names are.
+    plainest = header == [corner, *sources] and not corner and not side
+    total = sum(cells.value_of(cell) or 0 for cell in entries[-1])
+    certain = (plainest and total == 1) or (bool(words) and (numeric or not letters))
+    return _Named(*names, entries, remarks, certain)
 
 
 def _is_chain(rows: list[Any], columns: list[Any], entries: Table) -> bool:

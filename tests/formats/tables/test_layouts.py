@@ -178,6 +178,7 @@ def test_the_states_names(text, states):
 def test_headings_settle_the_direction_where_sums_cannot():
     turned = "from  a  b  c\nto\na  0  0  1\nb  1  0  0\nc  0  1  0"
     assert noted(turned).after(1)["b"] == 1
+    assert eb.analyze(",End,b,Start\nEnd,0,1,0\nb,0,0,1\nStart,1,0,0").after(1)["b"] == 1
 
 
 @pytest.mark.parametrize(
@@ -258,8 +259,8 @@ def test_states_that_are_named_like_headings(text):
     assert noted(text).length.mean == 2
 
 
-@pytest.mark.parametrize("state", [0, 1, 100])
-def test_one_numbered_state(state):
+@pytest.mark.parametrize("state", [0, 1, 100, "a", "Total"])
+def test_one_state(state):
     assert eb.analyze(f",{state}\n{state},1").states == [state]
 
 
