@@ -18,8 +18,7 @@ from exactboard.analysis.lengths.accumulated import Accumulated, RewardSum
 from exactboard.analysis.lengths.conditional_length import ConditionalLength
 from exactboard.analysis.lengths.length import Length
 from exactboard.analysis.lengths.race import Race, race, seats
-from exactboard.analysis.queries.interpreter import Interpreter
-from exactboard.analysis.queries.reading import parsed
+from exactboard.analysis.queries.interpreter import Interpreter, parsed
 from exactboard.analysis.shortest import ShortestWins
 from exactboard.analysis.view import ModelView
 from exactboard.errors import ExactboardError, ExactboardWarning, located

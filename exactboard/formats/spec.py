@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from exactboard.errors import ExactboardError, located
 from exactboard.exact.numbers.scalars import symbols_in
@@ -74,8 +74,7 @@ class ModelSpec:
             return compiled
 
 
-@dataclass(frozen=True)
-class _Family:
+class _Family(NamedTuple):
     """What a spec needs to know about a family. Once it is made, the model knows the rest.
 
     `overridden` lays changes over rules, and `check` refuses what only a compiled model shows.

@@ -3,19 +3,19 @@
 import inspect
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import sympy
 
 from exactboard.analysis.arguments import whole_number
 from exactboard.analysis.formulas import N, Z
-from exactboard.analysis.queries import query as q
 from exactboard.analysis.queries.arithmetic import FUNCTIONS, calculate
-from exactboard.errors import ExactboardError, quoted, suggestion
+from exactboard.errors import ExactboardError, located, quoted, suggestion
 from exactboard.exact.numbers.conversion import decimal_value
 from exactboard.exact.numbers.scalars import expression
 from exactboard.expressions.enclosure import Enclosure
-from exactboard.expressions.syntax import Node
+from exactboard.expressions.syntax import Node, parse_question
 from exactboard.notation.matrix import NamedMatrix, index_of
 from exactboard.notation.record import Record
 from exactboard.notation.table import Table
@@ -32,6 +32,15 @@ _SYNONYMS = {
     "ergodic|regular|periodic": "is_irreducible and period",
     "^[kmt]$": "after(n), say: n is the symbol for a number of steps",
 }
+
+
+@contextmanager
+def parsed(text: str) -> Iterator[Node]:
+    """Parse a question, and name it in any refusal from the block."""
+    if not isinstance(text, str):
+        raise ExactboardError(f"{quoted(text)} is no question. Give text, such as 'length.mean'.")
+    with located(f"In {quoted(text)}"):
+        yield parse_question(text)
 
 
 def question_names(result: object) -> list[str]:
@@ -62,19 +71,6 @@ class Interpreter:
     def argument(self, node: Node) -> Any:
         """Return an argument or a key as questions take it. Numbers and text need no chain."""
         return _key(self.value(node))
-
-    def viewed(self, views: Iterable[q.View]) -> Any:
-        """Return the analysis that a query's views lead to."""
-        analysis: Any = self.analysis
-        for view in views:
-            match view:
-                case q.ByRoll():
-                    analysis = analysis.by_roll
-                case q.StartingAt(where):
-                    analysis = analysis.starting_at(self.argument(where))
-                case q.Given(squares):
-                    analysis = analysis.given(*map(self.argument, squares))
-        return analysis
 
     def reference(self, node: Node) -> Any:
         """Return what a node stands for, which may be a function."""

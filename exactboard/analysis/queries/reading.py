@@ -1,13 +1,15 @@
-"""From the text of a question to a typed query."""
+"""From the text of a question to a typed query.
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+The interpreter doesn't import this, so that `ask` doesn't pay for defining the types.
+"""
+
+from collections.abc import Iterable, Mapping
 from dataclasses import fields
 from typing import Any, NamedTuple
 
 from exactboard.analysis.queries import query as q
-from exactboard.errors import ExactboardError, located, quoted
-from exactboard.expressions.syntax import Node, parse_question
+from exactboard.analysis.queries.interpreter import Interpreter, parsed
+from exactboard.expressions.syntax import Node
 
 _VIEWS = {
     "by_roll": q.ByRoll,
@@ -56,15 +58,6 @@ class _Link(NamedTuple):
     arguments: q.Nodes | None = None
 
 
-@contextmanager
-def parsed(text: str) -> Iterator[Node]:
-    """Parse a question, and name it in any refusal from the block."""
-    if not isinstance(text, str):
-        raise ExactboardError(f"{quoted(text)} is no question. Give text, such as 'length.mean'.")
-    with located(f"In {quoted(text)}"):
-        yield parse_question(text)
-
-
 def read_query(text: str) -> q.Query:
     """Return what a question asks. Only its syntax is checked.
 
@@ -96,6 +89,20 @@ def query_of(tree: Node) -> q.Query:
         subject = (rest[-1] if rest else first).node
     path = tuple(x.name if x.name and x.arguments is None else x.node for x in rest)
     return q.Query(question, subject, tuple(views), path, statistic, key)
+
+
+def viewed(interpreter: Interpreter, views: Iterable[q.View]) -> Any:
+    """Return the analysis that a query's views lead to from the interpreter's own."""
+    analysis: Any = interpreter.analysis
+    for view in views:
+        match view:
+            case q.ByRoll():
+                analysis = analysis.by_roll
+            case q.StartingAt(where):
+                analysis = analysis.starting_at(interpreter.argument(where))
+            case q.Given(squares):
+                analysis = analysis.given(*map(interpreter.argument, squares))
+    return analysis
 
 
 def _links(node: Node) -> list[_Link]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from exactboard.games.chain import Chain
@@ -25,7 +24,6 @@ _DISPUTES: dict[str, list[Any]] = {
 }
 
 
-@dataclass(frozen=True, kw_only=True)
 class LoopModel(BoardModel):
     """The model of a loop."""
 

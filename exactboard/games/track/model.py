@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from exactboard.games.chain import Chain
@@ -26,7 +25,6 @@ _OVERSHOOT = {
 }
 
 
-@dataclass(frozen=True, kw_only=True)
 class TrackModel(BoardModel):
     """The model of a track."""
 

@@ -8,8 +8,8 @@ from exactboard.analysis.analysis import Analysis, as_analysis, interpreter_of, 
 from exactboard.analysis.formulas import is_formula
 from exactboard.analysis.outcomes import targets
 from exactboard.analysis.queries import query as q
-from exactboard.analysis.queries.interpreter import Interpreter
-from exactboard.analysis.queries.reading import parsed, query_of
+from exactboard.analysis.queries.interpreter import Interpreter, parsed
+from exactboard.analysis.queries.reading import query_of, viewed
 from exactboard.analysis.view import ModelView
 from exactboard.errors import ExactboardError, located
 from exactboard.expressions.syntax import Node
@@ -80,7 +80,7 @@ def derive(model: Any, question: str, format: str = "text") -> Working:
 
 def _solution(query: q.Query, answer: object, interpreter: Interpreter) -> list[Step]:
     """Return the preface, the method, the answer and the check."""
-    analysis = interpreter.viewed(query.views)
+    analysis = viewed(interpreter, query.views)
     view = view_of(analysis)
     key = query.key if isinstance(query.question, _TABLES) and not query.path else None
     nodes = view.chain.places.select(interpreter.argument(key)) if key else ()

@@ -8,7 +8,7 @@ from typing import Any
 import sympy
 
 from exactboard.analysis.analysis import Analysis, interpreter_of
-from exactboard.analysis.queries.reading import parsed
+from exactboard.analysis.queries.interpreter import parsed
 from exactboard.errors import ExactboardError, quoted, suggestion
 from exactboard.formats.pasted.literals import enclosed, split
 from exactboard.notation.numbers import text

@@ -11,8 +11,8 @@ import sympy
 
 from exactboard.analysis.analysis import Analysis, interpreter_of, view_of
 from exactboard.analysis.queries import query as q
-from exactboard.analysis.queries.interpreter import Interpreter
-from exactboard.analysis.queries.reading import parsed, query_of
+from exactboard.analysis.queries.interpreter import Interpreter, parsed
+from exactboard.analysis.queries.reading import query_of, viewed
 from exactboard.analysis.rewards import Rewards
 from exactboard.analysis.variances import variance_of_total, variance_per_step
 from exactboard.exact.linear.arrays import Categorical
@@ -141,7 +141,7 @@ def _of_rewards(queries: TypedTerms, interpreter: Interpreter) -> Spread:
     horizons = {_horizon(query) for _, query in queries}
     if len(horizons) > 1 or None in horizons:
         return Spread()
-    view, *others = (view_of(interpreter.viewed(query.views)) for _, query in queries)
+    view, *others = (view_of(viewed(interpreter, query.views)) for _, query in queries)
     if not all(map(view.has_same_chain, others)):
         return Spread()
     chain, per_step = view.chain, horizons == {"step"}

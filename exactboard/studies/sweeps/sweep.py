@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import sympy
 
 from exactboard.analysis.analysis import Analysis, as_analysis, view_of
-from exactboard.analysis.queries.reading import parsed
+from exactboard.analysis.queries.interpreter import parsed
 from exactboard.errors import ExactboardError, ExactboardWarning, quoted, suggestion
 from exactboard.exact.numbers.scalars import expression
 from exactboard.expressions.enclosure import Enclosure, narrowed

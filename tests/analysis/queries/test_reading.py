@@ -3,7 +3,7 @@ import pytest
 import exactboard as eb
 from exactboard.analysis.analysis import interpreter_of, view_of
 from exactboard.analysis.queries import query as q
-from exactboard.analysis.queries.reading import read_query
+from exactboard.analysis.queries.reading import read_query, viewed
 from exactboard.expressions.syntax import parse_question as tree
 
 ONE, X = tree("1"), tree("'x'")
@@ -51,7 +51,7 @@ def test_views_and_plain_arguments_need_no_chain():
     analysis = eb.analyze("chutes-and-ladders")
     interpreter = interpreter_of(analysis)
     query = read_query("starting_at(26).by_roll.total({'chute': 2, 5: -1})")
-    view = view_of(interpreter.viewed(query.views))
+    view = view_of(viewed(interpreter, query.views))
     assert (view.start, view.by_roll) == ({26: 1}, True)
     assert interpreter.argument(query.question.what) == {"chute": 2, 5: -1}
     assert not view.is_built
