@@ -1,0 +1,1 @@
+"""Best play: Markov decision processes, and zero-sum games in which two players take turns."""

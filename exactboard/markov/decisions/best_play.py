@@ -1,0 +1,195 @@
+"""Best play on a state space: the objectives, their infinite values, and the result."""
+
+import operator
+from dataclasses import dataclass, replace
+from typing import Literal, Protocol
+
+import numpy as np
+import sympy
+
+from exactboard.errors import ExactboardError
+from exactboard.exact.linear.arrays import Categorical, Indices, Mask, sizes
+from exactboard.exact.numbers.scalars import ONE, ZERO, Scalar, expression, is_negative, sign
+from exactboard.markov.decisions.process import (
+    DecisionProcess,
+    Strategy,
+    Values,
+    any_in_group,
+    expected_rewards,
+)
+from exactboard.markov.decisions.qualitative import attractor, avoiding, in_end_component, sure_exit
+from exactboard.markov.decisions.rates import RateIteration
+from exactboard.markov.decisions.totals import StrategyIteration
+from exactboard.statespace.state_space import StateSpace
+
+
+@dataclass(frozen=True)
+class Objective:
+    """What is to be made large or small. The arrays have an item for each transition.
+
+    | kind | the expected value of | endless play counts |
+    |---|---|---|
+    | `payoff` | the reward on the transition that ends play | 0 |
+    | `length` | the sum of rewards | `oo` |
+    | `total` | the sum of rewards | `oo` if a minimiser chooses, or else its sum |
+    | `discounted` | the sum, weighted by a `factor` below 1 for each step that has ended | |
+    | `rate` | the long-run reward for each step | |
+    | `share` | the same, where the reward that ends play is earned ever after | |
+
+    Play ends in a finished state, and for the objective also on the transitions `stops`.
+    """
+
+    kind: Literal["payoff", "length", "total", "discounted", "rate", "share"]
+    rewards: Categorical[Scalar]
+    ends_step: Mask
+    stops: Mask | bool = False
+    factor: Scalar = ONE
+
+
+class _Iteration(Protocol):
+    rounds: list[Strategy]
+    tied: Mask
+
+    def chosen(self) -> Strategy: ...
+
+    def after(self, choices: Indices) -> Values: ...
+
+
+class BestPlay:
+    """The best choices in a state space without symbols, proved.
+
+    The states `maximizes` belong to a player who wants the objective large, and the rest to an
+    opponent. `best` marks the choices that tie for best, `chosen` the one that each state takes,
+    and `infinite` those after which the value is `oo`.
+    """
+
+    def __init__(self, space: StateSpace, maximizes: Mask, objective: Objective) -> None:
+        self._space, self._objective = space, objective
+        self._stops = space.finished[space.targets] | objective.stops
+        # A state with one choice may count as anyone's, so it goes to one who has a say.
+        chooses = sizes(space.choice_starts) > 1
+        self._opposed = bool((chooses & ~maximizes).any())
+        maximizes = np.where(chooses, maximizes, not self._opposed)
+        self._process = DecisionProcess.of(space, objective.rewards, self._stops, maximizes)
+        self._anything = np.ones(len(self._process.exits), bool)
+        self.infinite = ~self._anything
+        self._finite: Indices = np.arange(len(self._anything))
+        self._spoiling = np.full(len(self._process), -1)
+        is_rate = objective.kind in ("rate", "share")
+        self.iteration: _Iteration = self._best_rate() if is_rate else self._best_total()
+        self.best, self.chosen = ~self._anything, ~self._anything
+        self.best[self._finite] = self.iteration.tied
+        self.chosen[self._finite[self.iteration.chosen()]] = True
+        unbounded = (self._spoiling >= 0)[self._process.nodes]
+        self.best[unbounded] = self.infinite[unbounded]
+        self.chosen[unbounded] = self._process.taken(self._spoiling)[unbounded]
+
+    def values(self, choices: Indices) -> list[sympy.Expr]:
+        """Return the objective's exact value after each of these choices, with best play."""
+        finite = self._finite.searchsorted(choices[~self.infinite[choices]])
+        values = map(expression, self.iteration.after(finite))
+        return [sympy.oo if self.infinite[each] else next(values) for each in choices]
+
+    @property
+    def rounds(self) -> list[Indices]:
+        """The choices of each strategy that was evaluated exactly, where the value is finite."""
+        return [self._finite[strategy] for strategy in self.iteration.rounds]
+
+    def _best_rate(self) -> RateIteration:
+        process, objective = self._process, self._objective
+        if self._opposed and process.maximizes.any():
+            raise ExactboardError(
+                "A long-run rate can be optimised for one player only. Give the other a strategy."
+            )
+        self._require_steps_to_end()
+        rewards, lasts = objective.rewards, self._stops & (objective.kind == "share")
+        lasting = Categorical((rewards.codes + 1) * lasts, [ZERO, *rewards.values])
+        ends_step = objective.ends_step[~self._stops]
+        return RateIteration(process, ends_step, expected_rewards(self._space, lasting))
+
+    def _best_total(self) -> StrategyIteration:
+        kind = self._objective.kind
+        if kind == "discounted":
+            self._discount()
+        process, lossless = self._process, self._lossless()
+        must_exit = kind == "length" or (kind == "total" and self._opposed)
+        if kind == "total":
+            self._require_no_endless_losses()
+        if must_exit:
+            finite, strategy = sure_exit(process, ~process.maximizes, self._anything)
+            if not finite.all():
+                first = self._first_where_infinite(~finite)
+                allowed = process.taken(first) | (finite | ~process.maximizes)[process.nodes]
+                spoils = ~sure_exit(process, ~process.maximizes, allowed)[0] | ~process.maximizes
+                self._spoiling[~finite] = np.where(spoils, first, strategy)[~finite]
+        elif kind == "total" and ((unbounded := self._unbounded(self._anything)) >= 0).any():
+            first = self._first_where_infinite(unbounded >= 0)
+            self._spoiling = np.where(self._unbounded(process.taken(first)) >= 0, first, unbounded)
+        (self._finite,) = (~self.infinite).nonzero()
+        if must_exit:
+            # A node of infinite value stays, for the sake of any finite choices that it has.
+            strategy = np.where(finite, strategy, process.first(~self.infinite))
+        process = process.restricted(~self.infinite)
+        if must_exit:
+            initial = self._finite.searchsorted(strategy[strategy >= 0])
+        else:
+            initial = _towards_rewards(process)
+        return StrategyIteration(process, lossless[self._finite], initial, must_exit=must_exit)
+
+    def _first_where_infinite(self, nodes: Mask) -> Strategy:
+        self.infinite = self._process.leading_to(nodes)
+        return self._process.first(self.infinite & nodes[self._process.nodes])
+
+    def _unbounded(self, allowed: Mask) -> Strategy:
+        """Return choices that may earn without bound, or −1 where there are none."""
+        process = self._process
+        lasting = in_end_component(process, allowed)
+        earning = lasting & process.rewards.where()
+        if not earning.any():
+            return process.first(earning)
+        within = attractor(process, process.maximizes, earning, lasting)
+        towards = attractor(process, process.maximizes, process.taken(within), allowed)
+        return np.where(within >= 0, within, towards)
+
+    def _lossless(self) -> Mask:
+        rewards, starts = self._objective.rewards, self._space.transition_starts
+        as_a_win = np.where(self._stops, rewards.where(lambda x: x == 1), ~rewards.where())
+        return ~any_in_group(starts, ~as_a_win) & (self._objective.kind != "discounted")
+
+    def _discount(self) -> None:
+        """End play with probability 1 − factor after each step, which has the same effect."""
+        self._require_steps_to_end()
+        ends_step = self._objective.ends_step[~self._stops]
+        factors = Categorical(ends_step.astype(int), [ONE, self._objective.factor])
+        self._process = replace(
+            self._process,
+            probabilities=self._process.probabilities.combine(factors, operator.mul),
+            exits=self._ending_steps(),
+        )
+
+    def _ending_steps(self) -> Mask:
+        return any_in_group(self._space.transition_starts, self._objective.ends_step | self._stops)
+
+    def _require_steps_to_end(self) -> None:
+        if in_end_component(self._process, ~self._ending_steps()).any():
+            raise ExactboardError(
+                "The choices can make one step last for ever, so there is no rate or discount by "
+                "the step. If each turn has rolls, ask by_roll; or give a strategy."
+            )
+
+    def _require_no_endless_losses(self) -> None:
+        negative = self._objective.rewards.where(is_negative)
+        losing = any_in_group(self._space.transition_starts, negative)
+        if losing.any() and (losing & in_end_component(self._process, self._anything)).any():
+            raise ExactboardError(
+                "The choices can repeat a negative amount for ever, so this total may have no best "
+                "value. Use discounted or rate, or make every way of playing end."
+            )
+
+
+def _towards_rewards(process: DecisionProcess) -> Strategy:
+    """Return a first strategy: the maximiser makes for rewards, and the minimiser avoids them."""
+    anything = np.ones(len(process.exits), bool)
+    earning = process.rewards.where(lambda x: sign(x) == 1)
+    way = attractor(process, process.maximizes, earning, anything)
+    return np.where(way >= 0, way, avoiding(process, way, earning, anything))

@@ -1,0 +1,167 @@
+"""The values of one strategy, and how each other choice compares with it."""
+
+import operator
+from functools import cached_property
+
+import numpy as np
+
+from exactboard.exact.linear.arrays import (
+    Indices,
+    Mask,
+    distinct,
+    owners,
+    select_groups,
+    sizes,
+    sum_groups,
+)
+from exactboard.exact.linear.components import solve_by_components
+from exactboard.exact.linear.node_set import NodeSet
+from exactboard.exact.linear.solve import solve
+from exactboard.exact.linear.vectors import Vector
+from exactboard.exact.numbers.scalars import ONE, ZERO
+from exactboard.markov.decisions.process import (
+    DecisionProcess,
+    Floats,
+    Strategy,
+    Values,
+    exactly,
+    roughly,
+    sum_in_group,
+)
+
+_FEW, _DENSE = 20, 1000
+
+
+class Evaluation:
+    """The expected total reward from each node. No closed class of the strategy may earn any.
+
+    `lossless` has the choices that earn 1 if they end play, and nothing if they don't.
+    """
+
+    def __init__(self, process: DecisionProcess, strategy: Strategy, lossless: Mask) -> None:
+        self.process, self.strategy = process, strategy
+        self._rewards = process.rewards[strategy]
+        self._alias = self._aliases()
+        self._matrix = process.matrix(strategy, self._alias)
+        before = self._matrix.graph.reversed.reachable_from
+        earning = before(self._rewards.where().nonzero()[0])
+        self._sure = ~before((~earning | ~lossless[strategy]).nonzero()[0])
+        # The graph gives the values 0 and 1. The others are solved for when they are needed.
+        self._unsure = earning & ~self._sure
+        self._values: Values = np.where(self._sure, np.array(ONE), np.array(ZERO))
+        self._known = ~self._unsure
+
+    def values(self, nodes: Indices) -> Values:
+        """Return the exact values of some nodes."""
+        nodes = self._alias[nodes]
+        if len(wanted := distinct(nodes[~self._known[nodes]])):
+            reached = NodeSet.where(self._matrix.graph.reachable_from(wanted) & self._unsure)
+            matrix = self._matrix.restricted(reached)
+            # A few values may be lifted, each on its own. For many, it is quicker to find all.
+            if len(wanted) > _FEW and sizes(matrix.graph.component_members[1]).max() <= _DENSE:
+                (solution,), wanted = solve_by_components(matrix, [self._rhs]), reached.indices
+            else:
+                solution = solve(matrix, self._rhs)
+            self._values[wanted] = [solution[node] for node in wanted.tolist()]
+            self._known[wanted] = True
+        return self._values[nodes]
+
+    def after(self, choices: Indices) -> Values:
+        """Return the exact value of taking each of these choices once, and then the strategy."""
+        process = self.process
+        starts, kept = select_groups(process.transition_starts, choices)
+        terms = exactly(process.probabilities[kept]) * self.values(process.targets[kept])
+        values: Values = exactly(process.rewards[choices]) + sum_in_group(starts, terms)
+        return values
+
+    def signs(self, nodes: Indices) -> Indices:
+        """Return the signs of some nodes' values."""
+        lower, upper = self.bounds
+        signs: Indices = (lower[nodes] > 0).astype(int) - (upper[nodes] < 0)
+        signs[signs == 0] = _signs(self.values(nodes[signs == 0]))
+        return signs
+
+    @cached_property
+    def margins(self) -> Indices:
+        """For each choice, the sign of its value less the value of the strategy's own choice."""
+        (lower, upper), own = self.choice_bounds, self.strategy[self.process.nodes]
+        signs: Indices = (lower > upper[own]).astype(np.int8) - (upper < lower[own])
+        (close,) = ((signs == 0) & (own != np.arange(len(own)))).nonzero()
+        signs[close] = _signs(self._differences(close, own[close]))
+        return signs
+
+    def best_of(self, better: Mask, player: int) -> Strategy:
+        """Return at each node the one of these choices that looks best to a player, or −1."""
+        (choices,) = better.nonzero()
+        scores = self.choice_bounds[0][choices]
+        if not np.isfinite(scores).all():
+            scores = self.after(choices)
+        strategy, nodes = np.full(len(self.process), -1), self.process.nodes[choices]
+        order = (-player * scores).argsort(kind="stable")
+        nodes, firsts = np.unique(nodes[order], return_index=True)
+        strategy[nodes] = choices[order[firsts]]
+        return strategy
+
+    @cached_property
+    def bounds(self) -> tuple[Floats, Floats]:
+        """Proved bounds on each node's value. They are infinite where exact values come sooner."""
+        lower, upper = self._sure.astype(float), self._sure.astype(float)
+        lower[self._unsure], upper[self._unsure] = -np.inf, np.inf
+        return lower[self._alias], upper[self._alias]
+
+    @cached_property
+    def choice_bounds(self) -> tuple[Floats, Floats]:
+        """Proved bounds on the value after each choice. Not-a-number stands for none."""
+        process, (lower, upper) = self.process, self.bounds
+        starts, weights = process.transition_starts, roughly(process.probabilities)
+        rewards = roughly(process.rewards)
+        with np.errstate(all="ignore"):
+            size = np.maximum(abs(lower), abs(upper))[process.targets]
+            # Each conversion, product and sum errs by at most 2⁻⁵³ of its size, or underflows.
+            scale = abs(rewards) + sum_in_group(starts, (weights + 1e-290) * size) + 1e-290
+            error = (sizes(starts) + 4) * 2.0**-52 * scale
+            return (
+                rewards + sum_in_group(starts, weights * lower[process.targets]) - error,
+                rewards + sum_in_group(starts, weights * upper[process.targets]) + error,
+            )
+
+    @cached_property
+    def _rhs(self) -> Vector:
+        rewards = self._rewards
+        (paid,) = (rewards.where() & self._unsure).nonzero()
+        inflow = self._matrix.inflow(NodeSet.where(self._sure)) if self._sure.any() else {}
+        rhs = dict(zip(paid.tolist(), rewards[paid], strict=True))
+        return rhs | {node: x + rhs.get(node, ZERO) for node, x in inflow.items()}
+
+    def _aliases(self) -> Indices:
+        """Return where each node's sure and unpaid moves end. It has the same value."""
+        process, alias = self.process, np.arange(len(self.process))
+        firsts = process.transition_starts[self.strategy]
+        single = sizes(process.transition_starts)[self.strategy] == 1
+        (moving,) = (single & ~self._rewards.where()).nonzero()
+        moving = moving[process.probabilities[firsts[moving]].where(lambda x: x == 1)]
+        alias[moving] = process.targets[firsts[moving]]
+        for _ in range(len(moving).bit_length()):
+            alias[moving] = alias[alias[moving]]
+            moving = moving[alias[alias[moving]] != alias[moving]]
+        return alias
+
+    def _differences(self, choices: Indices, others: Indices) -> Values:
+        """Return the differences of choices' values. What two rows share needs no value."""
+        process, size = self.process, len(self.process)
+        starts, kept = select_groups(process.transition_starts, np.concatenate([choices, others]))
+        pairs, middle = owners(starts).astype(np.int64) % max(len(choices), 1), starts[len(choices)]
+        weights = process.probabilities[kept]
+        weights = weights[:middle].concatenate(weights[middle:].map(lambda weight: -weight))
+        places, weights = sum_groups(pairs * size + self._alias[process.targets[kept]], weights)
+        places, weights = places[weights.where()], weights[weights.where()]
+        starts = places.searchsorted(np.arange(len(choices) + 1) * size)
+        later = sum_in_group(starts, exactly(weights) * self.values(places % size))
+        now = process.rewards[choices].combine(process.rewards[others], operator.sub)
+        differences: Values = exactly(now) + later
+        return differences
+
+
+def _signs(values: Values) -> Indices:
+    signs: Indices = (values > ZERO).astype(np.int8) - (values < ZERO)
+    return signs

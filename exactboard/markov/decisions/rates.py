@@ -1,0 +1,121 @@
+"""The best long-run reward for each step, for one player, by Veinott's policy iteration.
+
+With a discount of 1 − ε for each step, a strategy's value is y₋₁/ε + y₀ + y₁ε + ..., where y₋₁ is
+the gain and y₀ the bias. With P₁ for the part of P that ends a step, yₖ = rₖ + P yₖ − P₁ yₖ₋₁.
+Choices are compared by the right-hand sides in that order, and the third makes the bias best.
+"""
+
+from collections.abc import Iterator
+from itertools import islice, pairwise
+
+import numpy as np
+
+from exactboard.exact.linear.arrays import Categorical, Indices, Mask
+from exactboard.exact.linear.node_set import NodeSet
+from exactboard.exact.linear.solve import solve
+from exactboard.exact.numbers.scalars import ONE, ZERO, Scalar
+from exactboard.markov.decisions.guess import guess
+from exactboard.markov.decisions.process import DecisionProcess, Strategy, Values, exactly, roughly
+
+_GUESSING_DISCOUNT = 1e-6
+
+
+class RateIteration:
+    """A strategy with the best gain, and the best bias among those.
+
+    `ends_step` has an item for each transition, and every end component has a true one. `lasting`
+    has each choice's expected reward for every step after it has ended play.
+
+    `tied` has the choices that keep the gain and the bias.
+    """
+
+    def __init__(
+        self, process: DecisionProcess, ends_step: Mask, lasting: Categorical[Scalar]
+    ) -> None:
+        self.process, self.ends_step = process, ends_step
+        self._rewards = exactly(lasting), exactly(process.rewards) - exactly(lasting)
+        weights = roughly(process.probabilities) * (1 - _GUESSING_DISCOUNT * ends_step)
+        rewards = roughly(process.rewards) + roughly(lasting) / _GUESSING_DISCOUNT
+        self.rounds = [guess(process, weights, rewards, process.choice_starts[:-1])]
+        while self._improve():
+            pass
+
+    def after(self, choices: Indices) -> Values:
+        """Return the gain after each of these choices."""
+        return self._gains[choices]
+
+    def chosen(self) -> Strategy:
+        """Return the first of the tied choices, wherever that keeps the bias."""
+        first = self.process.first(self.tied)
+        if (first == self._safe).all():
+            return first
+        (_, bias) = islice(self._scores(first), 2)
+        return np.where(bias[first] == self._biases[first], first, self._safe)
+
+    def _improve(self) -> bool:
+        process, strategy = self.process, self.rounds[-1]
+        tied, signs = np.ones(len(process.exits), bool), np.where(process.maximizes, 1, -1)
+        for order, scores in enumerate(self._scores(strategy), -1):
+            margins = (scores - scores[strategy[process.nodes]]) * signs[process.nodes]
+            if (better := tied & (margins > ZERO)).any():
+                best = np.maximum.reduceat(np.where(better, margins, 0), process.choice_starts[:-1])
+                switches = process.first(better & (margins == best[process.nodes]))
+                self.rounds.append(np.where(switches >= 0, switches, strategy))
+                return True
+            tied = tied & (margins == ZERO)
+            if order < 1:
+                self.tied, self._biases = tied, scores
+            if order < 0:
+                self._gains = scores
+            if tied.sum() == len(process):
+                break
+        self._safe = process.first(tied)
+        return False
+
+    def _scores(self, strategy: Strategy) -> Iterator[Values]:
+        """Yield each choice's right-hand side, for y₋₁, y₀ and y₁ in turn."""
+        process, chain = self.process, _Regeneration(self.process, strategy)
+        choices, nothing = np.arange(len(process.exits)), np.full(len(process.exits), ZERO)
+        ending = process.expected(strategy, np.full(len(process), ONE), self.ends_step)
+        steps, delayed = chain.per_cycle(ending), nothing
+        for now, later in pairwise([*self._rewards, nothing, nothing]):
+            terms = chain.until_anchor((now - delayed)[strategy])
+            # That leaves a constant free in each closed class. The next equation needs this one.
+            owed = later[strategy] - process.expected(strategy, terms, self.ends_step)
+            terms = terms + chain.at_anchor(chain.per_cycle(owed) / steps)
+            yield now - delayed + process.expected(choices, terms)
+            delayed = process.expected(choices, terms, self.ends_step)
+
+
+class _Regeneration:
+    """A strategy's chain, cut at an anchor in each closed class."""
+
+    def __init__(self, process: DecisionProcess, strategy: Strategy) -> None:
+        self.process, self.strategy = process, strategy
+        matrix = process.matrix(strategy, np.arange(len(process)))
+        graph = matrix.graph
+        ending = graph.reversed.reachable_from(process.exits[strategy].nonzero()[0])
+        order, bounds = graph.component_members
+        firsts = order[bounds[:-1]]
+        self.anchors: Indices = firsts[(graph.in_closed_component() & ~ending)[firsts]]
+        self.others = matrix.restricted(matrix.nodes - NodeSet.of(self.anchors))
+
+    def until_anchor(self, rewards: Values) -> Values:
+        """Return from each node the expected sum of rewards, until an anchor or the end."""
+        sums, nodes = np.full(len(rewards), ZERO), self.others.nodes
+        if rhs := {node: rewards[node] for node in nodes if rewards[node]}:
+            solution = solve(self.others, rhs)
+            sums[nodes.indices] = [solution[node] for node in nodes]
+        return sums
+
+    def per_cycle(self, rewards: Values) -> Values:
+        """Return for each anchor the expected sum of rewards until it is met again."""
+        later = self.process.expected(self.strategy[self.anchors], self.until_anchor(rewards))
+        return rewards[self.anchors] + later
+
+    def at_anchor(self, constants: Values) -> Values:
+        """Return from each node the expected constant of the anchor that it comes to."""
+        values = np.full(len(self.process), ZERO)
+        values[self.anchors] = constants
+        values += self.until_anchor(self.process.expected(self.strategy, values))
+        return values

@@ -1,0 +1,110 @@
+"""The best expected total reward, by strategy iteration. A probability is such a total too.
+
+Bellman's equation has false solutions where play can go round for ever, earning nothing. So a
+strategy is proved best only when no choice improves on it, and no player gains by stalling.
+"""
+
+import numpy as np
+
+from exactboard.exact.linear.arrays import Indices, Mask
+from exactboard.exact.numbers.scalars import sign
+from exactboard.markov.decisions.evaluation import Evaluation
+from exactboard.markov.decisions.guess import guess
+from exactboard.markov.decisions.process import DecisionProcess, Strategy, Values, roughly
+from exactboard.markov.decisions.qualitative import attracted, attractor, avoiding
+
+_MAXIMIZER, _MINIMIZER = 1, -1
+
+
+class StrategyIteration:
+    """Improves the minimiser's strategy against the maximiser's best reply (Hoffman and Karp).
+
+    If the minimiser `must_exit`, the `initial` strategy does so whatever the maximiser does, and no
+    end component earns a negative reward. Otherwise no end component earns any.
+
+    `evaluation` is of a strategy that is best for both, and `rounds` has those tried on the way.
+    """
+
+    def __init__(
+        self, process: DecisionProcess, lossless: Mask, initial: Strategy, *, must_exit: bool
+    ) -> None:
+        self.process, self.must_exit = process, must_exit
+        strategy = guess(process, roughly(process.probabilities), roughly(process.rewards), initial)
+        if must_exit:
+            anything = np.ones(len(process.exits), bool)
+            trapped = self._trapped(_MINIMIZER, strategy, process.exits, anything)
+            strategy = np.where(trapped, initial, strategy)
+        self.rounds = [strategy]
+        while True:
+            self.evaluation = Evaluation(process, self.rounds[-1], lossless)
+            if not (self._improve(_MAXIMIZER) or self._improve(_MINIMIZER)):
+                break
+        self.tied: Mask = self.evaluation.margins == 0
+
+    def after(self, choices: Indices) -> Values:
+        """Return the value after each of these choices."""
+        return self.evaluation.after(choices)
+
+    def chosen(self) -> Strategy:
+        """Return the first of the best choices; or where that loses the value, the way out."""
+        process, tied = self.process, self.tied
+        strategy = process.first(tied)
+        for player in _MAXIMIZER, _MINIMIZER:
+            if not (self._may_need_exit(player) and self._has_ties(player, tied)):
+                continue
+            goal = process.exits
+            trapped = self._trapped(player, strategy, goal, tied)
+            if trapped.any() and not self.must_exit:
+                goal = goal | self._content(player, trapped)[process.nodes]
+                trapped = self._trapped(player, strategy, goal, tied)
+            if (trapped := trapped & self._owned(player)).any():
+                way = attractor(process, self._owned(player), goal, tied)
+                strategy = np.where(trapped, way, strategy)
+        return strategy
+
+    def _improve(self, player: int) -> bool:
+        """Add a round in which this player does better, if there can be one."""
+        process, evaluation, own = self.process, self.evaluation, self._owned(player)
+        better = (player * evaluation.margins > 0) & own[process.nodes]
+        switches = evaluation.best_of(better, player) if better.any() else self._stalling(player)
+        if improves := bool((switches >= 0).any()):
+            self.rounds.append(np.where(switches >= 0, switches, evaluation.strategy))
+        return improves
+
+    def _stalling(self, player: int) -> Strategy:
+        """Return choices that tie and never end play, where that beats the player's value."""
+        process, evaluation, own = self.process, self.evaluation, self._owned(player)
+        allowed = evaluation.margins == 0
+        if player == _MAXIMIZER:
+            allowed &= own[process.nodes] | process.taken(evaluation.strategy)
+        if self.must_exit or not (self._may_need_exit(-player) and self._has_ties(player, allowed)):
+            return np.full(len(process), -1)
+        endless = ~attracted(process, ~own, process.exits, allowed)
+        goal = process.exits | self._content(-player, endless)[process.nodes]
+        stalling = avoiding(process, attractor(process, ~own, goal, allowed), goal, allowed)
+        return np.where(own, stalling, -1)
+
+    def _may_need_exit(self, player: int) -> bool:
+        if self.must_exit:
+            return player == _MINIMIZER
+        return bool(self.process.rewards.where(lambda reward: sign(reward) == player).any())
+
+    def _has_ties(self, player: int, tied: Mask) -> bool:
+        own = self._owned(player)
+        return bool((tied & own[self.process.nodes]).sum() > own.sum())
+
+    def _content(self, player: int, nodes: Mask) -> Mask:
+        """Return at which of these nodes endless play costs the player nothing."""
+        content = nodes.copy()
+        content[nodes] = player * self.evaluation.signs(nodes.nonzero()[0]) <= 0
+        return content
+
+    def _trapped(self, player: int, strategy: Strategy, goal: Mask, allowed: Mask) -> Mask:
+        """Return where the opponent can keep a player's strategy from the goal."""
+        process, own = self.process, self._owned(player)
+        allowed = np.where(own[process.nodes], process.taken(strategy), allowed)
+        return ~attracted(process, own, goal, allowed)
+
+    def _owned(self, player: int) -> Mask:
+        owned: Mask = self.process.maximizes == (player == _MAXIMIZER)
+        return owned
