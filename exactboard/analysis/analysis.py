@@ -11,7 +11,9 @@ from typing import TYPE_CHECKING, Any
 import sympy
 
 from exactboard.analysis import outcomes, position, rewards, sequences, structure
+from exactboard.analysis.arguments import whole_number
 from exactboard.analysis.dice import dice_totals
+from exactboard.analysis.fundamental import fundamental
 from exactboard.analysis.lengths import passage
 from exactboard.analysis.lengths.absorption_time import AbsorptionTime
 from exactboard.analysis.lengths.accumulated import Accumulated, RewardSum
@@ -21,7 +23,9 @@ from exactboard.analysis.lengths.race import Race, race, seats
 from exactboard.analysis.queries.interpreter import Interpreter, parsed
 from exactboard.analysis.shortest import ShortestWins
 from exactboard.analysis.view import ModelView
-from exactboard.errors import ExactboardError, ExactboardWarning, located
+from exactboard.errors import ExactboardError, ExactboardWarning, LimitError, located
+from exactboard.expressions.answers import USUAL_DIGITS
+from exactboard.expressions.enclosure import MAX_DIGITS
 from exactboard.formats.load import load
 from exactboard.formats.spec import ModelSpec
 from exactboard.games.compiled import Start
@@ -88,7 +92,8 @@ class Analysis(Record):
     def __repr__(self) -> str:
         model, view = self._view.model, self._view
         steps = "by roll" if view.by_roll else "by turn"
-        return f"<Analysis of {model.game.name!r}, {steps}{', given' if view.conditions else ''}>"
+        more = ", given" * bool(view.conditions) + f", to {view.digits} digits" * bool(view.digits)
+        return f"<Analysis of {model.game.name!r}, {steps}{more}>"
 
     def _repr_html_(self) -> str:
         small = len(self._view.chain.order) <= 200
@@ -96,7 +101,11 @@ class Analysis(Record):
 
     def __reduce__(self) -> tuple[Any, ...]:
         view = self._view
-        return _restored, (view.spec, view.limits, View(view.start, view.by_roll, view.conditions))
+        return _restored, (
+            view.spec,
+            view.limits,
+            View(view.start, view.by_roll, view.conditions, view.digits),
+        )
 
     def ask(self, question: str) -> Any:
         """Answer a question that is written as text. It is interpreted, never executed.
@@ -127,6 +136,23 @@ class Analysis(Record):
     def given(self, *outcomes: Any) -> Analysis:
         """Return the view on condition that play ends on one of these squares, or ends at all."""
         return self._with(conditions=(*self._view.conditions, outcomes))
+
+    def approximate(self, digits: int = USUAL_DIGITS) -> Analysis:
+        """Return the view whose numeric answers are `Enclosure`s, for when fractions are too long.
+
+        Every digit is proved. What the graph alone settles (0, 1 and `oo`), numbers of steps and
+        formulas in symbols stay exact.
+
+        Args:
+            digits: The significant digits to prove.
+
+        >>> analyze("chutes-and-ladders").approximate(10).length.mean
+        39.59836564…
+        """
+        count = whole_number(digits, "approximate, for its digits,", 1)
+        if count > MAX_DIGITS:
+            raise LimitError(f"An enclosure gives {MAX_DIGITS:,} digits at most. Ask for fewer.")
+        return self._with(digits=count)
 
     # Structure
 
@@ -161,6 +187,8 @@ class Analysis(Record):
     @property
     def fundamental(self) -> sympy.Matrix:
         """The matrix (I − Q)⁻¹, in the order of `transient`."""
+        if self._view.digits and not self._view.chain.symbols:
+            return self._view.fundamental_entries
         return NamedMatrix.of(self._fundamental, [*map(text, self.transient)])
 
     @property
@@ -344,7 +372,7 @@ class Analysis(Record):
 
     @cached_property
     def _fundamental(self) -> sympy.Matrix:
-        return structure.fundamental(self._view.chain)
+        return fundamental(self._view.chain)
 
     @cached_property
     def _classes(self) -> list[structure.CommunicatingClass]:
@@ -364,7 +392,7 @@ def in_turns(analysis: Analysis) -> Analysis:
 
 def interpreter_of(analysis: Analysis) -> Interpreter:
     """Return the interpreter of questions about an analysis."""
-    return Interpreter(analysis, lambda: view_of(analysis).unconditioned.all_symbols)
+    return Interpreter(analysis, view_of)
 
 
 @dataclass(frozen=True)
@@ -374,6 +402,7 @@ class View:
     start: Start | None
     by_roll: bool = False
     conditions: tuple[tuple[object, ...], ...] = ()
+    digits: int | None = None
 
 
 def _restored(spec: ModelSpec, limits: Limits, view: View) -> Analysis:

@@ -22,7 +22,10 @@ def dice_totals(chain: Chain) -> Table:
     totals = sum_by_key((face_of(dice, roll), chance) for roll, chance in chances)
     faces = in_order(list(totals))
     places = _Totals(Layout(faces, noun="total"), {face: [i] for i, face in enumerate(faces)}, {})
-    return Table(places, partial(sum_over, dict(enumerate(totals[face] for face in faces))))
+    return Table(
+        places,
+        partial(sum_over, dict(enumerate(totals[face] for face in faces)), digits=chain.digits),
+    )
 
 
 class _Totals(Places):

@@ -7,7 +7,7 @@ import sympy
 
 from exactboard.errors import ExactboardError, listed, quoted
 from exactboard.exact.linear.node_set import NodeSet
-from exactboard.exact.numbers.scalars import expression
+from exactboard.expressions.answers import answered
 from exactboard.games.chain import Chain
 from exactboard.markov.conditioning import HTransform
 from exactboard.markov.solutions import ChainSolutions
@@ -16,7 +16,7 @@ from exactboard.notation.table import Table
 
 def ends(chain: Chain) -> sympy.Expr:
     """Return the chance that play ever finishes."""
-    return expression(chain.solutions.absorption_probability(chain.finished))
+    return answered(chain.solutions.absorption_probability(chain.finished), chain.digits)
 
 
 def outcomes(chain: Chain) -> Table:
@@ -26,7 +26,8 @@ def outcomes(chain: Chain) -> Table:
 
 
 def _outcome(solutions: ChainSolutions, nodes: Set[int]) -> sympy.Expr:
-    return expression(solutions.absorption_probability(solutions.chain.finished & nodes))
+    chain = solutions.chain
+    return answered(solutions.absorption_probability(chain.finished & nodes), chain.digits)
 
 
 def traps(chain: Chain) -> list[Hashable]:
@@ -38,7 +39,8 @@ def traps(chain: Chain) -> list[Hashable]:
 def reaches(chain: Chain, keys: Sequence[object]) -> sympy.Expr:
     """Return the chance of ever standing on one of these squares."""
     stopped = chain.stopped_at(targets(chain, keys, "reaches"))
-    return expression(ChainSolutions(stopped, chain.condition).finishing_probability())
+    probability = ChainSolutions(stopped, chain.condition).finishing_probability()
+    return answered(probability, chain.digits)
 
 
 def targets(chain: Chain, keys: Sequence[object], purpose: str) -> frozenset[int]:

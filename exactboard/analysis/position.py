@@ -10,8 +10,10 @@ from exactboard.analysis.arguments import whole_number
 from exactboard.analysis.formulas import in_closed_form, is_formula
 from exactboard.errors import ExactboardError, listed
 from exactboard.exact.linear.node_set import NodeSet
-from exactboard.exact.numbers.scalars import ONE, expression
+from exactboard.exact.linear.vectors import ones
+from exactboard.exact.numbers.scalars import ONE
 from exactboard.exact.series.generating_function import generating_function
+from exactboard.expressions.answers import answered
 from exactboard.games.chain import Chain
 from exactboard.markov.solutions import ChainSolutions
 from exactboard.markov.sparse_chain import SparseChain
@@ -23,8 +25,12 @@ def after(chain: Chain, n: Any) -> Table:
     if is_formula(n):
         _ = chain.start
         return Table(chain.places, partial(formula, chain, n))
-    chances = chain.powers.at(whole_number(n, "after", 0))
-    return Table(chain.places, partial(sum_over, chances))
+    steps = whole_number(n, "after", 0)
+    if chain.condition:
+        distribution = chain.condition.after(steps)
+    else:
+        distribution = chain.distribution_after(chain.powers, steps)
+    return Table(chain.places, partial(sum_over, distribution, digits=chain.digits))
 
 
 def formula(chain: SparseChain, n: sympy.Expr, nodes: Set[int]) -> sympy.Expr:
@@ -42,7 +48,11 @@ def long_run(chain: Chain) -> Table:
 
 
 def _share(solutions: ChainSolutions, nodes: Set[int]) -> sympy.Expr:
-    return expression(solutions.rate(dict.fromkeys(solutions.chain.step_boundaries & nodes, ONE)))
+    chain = solutions.chain
+    shown = chain.step_boundaries & nodes
+    # All the shares sum to 1, which bounds on the parts could not prove.
+    is_all = len(shown) == len(chain.step_boundaries)
+    return answered(1 if is_all else solutions.rate(ones(shown)), chain.digits)
 
 
 def stationary(chain: Chain) -> Table:
@@ -65,4 +75,5 @@ def class_stationary(chain: Chain, closed: NodeSet) -> Table:
 
 
 def _class_share(solutions: ChainSolutions, closed: NodeSet, nodes: Set[int]) -> sympy.Expr:
-    return sum_over(solutions.stationary(closed), solutions.chain.step_boundaries & nodes)
+    chain = solutions.chain
+    return answered(solutions.average(closed, ones(chain.step_boundaries & nodes)), chain.digits)

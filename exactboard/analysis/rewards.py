@@ -11,7 +11,6 @@ import sympy
 from exactboard.errors import ExactboardError, located, quoted, suggestion
 from exactboard.exact.linear.arrays import Categorical, Mask
 from exactboard.exact.linear.node_set import NodeSet
-from exactboard.exact.linear.solve import solve
 from exactboard.exact.linear.vectors import Vector, dot, ones, sum_by_key
 from exactboard.exact.numbers.scalars import (
     ONE,
@@ -19,12 +18,12 @@ from exactboard.exact.numbers.scalars import (
     Ratio,
     Scalar,
     brief,
-    expression,
     require_no_symbols,
     sign,
     substituted,
     symbols_in,
 )
+from exactboard.expressions.answers import answered
 from exactboard.expressions.reading import scalar
 from exactboard.games.chain import Chain
 from exactboard.markov.moments import conditional_moments, moments
@@ -134,7 +133,11 @@ def visits(chain: Chain) -> Table:
 def _visits(solutions: ChainSolutions, nodes: Set[int]) -> sympy.Expr:
     chain = solutions.chain
     counted = (chain.step_boundaries & nodes & chain.reachable) - chain.finished
-    return sum_over(solutions.visits, counted) if counted <= chain.transient else sympy.oo
+    return (
+        sum_over(solutions.visits, counted, chain.digits)
+        if counted <= chain.transient
+        else sympy.oo
+    )
 
 
 def total(chain: Chain, what: object) -> sympy.Expr:
@@ -143,9 +146,9 @@ def total(chain: Chain, what: object) -> sympy.Expr:
     if rewards.recurring.any():
         return rewards.infinite_total()
     if chain.condition:
-        return expression(rewards.moments(1)[1])
+        return answered(rewards.moments(1)[1], chain.digits)
     # The expected visits are cached, so any number of totals cost one solve.
-    return expression(dot(rewards.expected, chain.solutions.visits))
+    return answered(dot(rewards.expected, chain.solutions.visits), chain.digits)
 
 
 def rate(chain: Chain, what: object) -> sympy.Expr:
@@ -153,7 +156,7 @@ def rate(chain: Chain, what: object) -> sympy.Expr:
     expected = Rewards.of(chain, what).expected
     if not chain.endless.isdisjoint(expected):
         raise ExactboardError("A turn may never end, so this has no rate by turn. Ask by_roll.")
-    return expression(chain.solutions.rate(expected))
+    return answered(chain.solutions.rate(expected), chain.digits)
 
 
 def discounted(chain: Chain, what: object, factor: object) -> sympy.Expr:
@@ -169,7 +172,8 @@ def discounted(chain: Chain, what: object, factor: object) -> sympy.Expr:
     matrix = chain.matrix.restricted(chain.reachable - chain.finished)
     weights = Categorical(chain.step_boundaries.holds(matrix.targets).astype(int), [ONE, weight])
     matrix = matrix.with_entries(matrix.entries.combine(weights, operator.mul))
-    return expression(dot(chain.start, solve(matrix.where(matrix.entries.where()), expected)))
+    sums = chain.solver.solve(matrix.where(matrix.entries.where()), expected)
+    return answered(dot(chain.start, sums), chain.digits)
 
 
 def rolls_per_turn(by_turn: Chain) -> sympy.Expr:
@@ -183,5 +187,7 @@ def rolls_per_turn(by_turn: Chain) -> sympy.Expr:
     if rolls.keys() == turns.keys():
         return sympy.Integer(1)
     if by_turn.reachable <= by_turn.can_finish:
-        return expression(dot(rolls, solutions.visits) / dot(turns, solutions.visits))
-    return expression(solutions.rate(rolls) / solutions.rate(turns))
+        ratio = dot(rolls, solutions.visits) / dot(turns, solutions.visits)
+    else:
+        ratio = solutions.rate(rolls) / solutions.rate(turns)
+    return answered(ratio, by_turn.digits)

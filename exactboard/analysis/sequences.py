@@ -10,7 +10,8 @@ from typing import ClassVar
 import sympy
 
 from exactboard.errors import ExactboardError, listed, located, quoted
-from exactboard.exact.numbers.scalars import ONE, ZERO, Scalar, expression, substituted, total
+from exactboard.exact.numbers.scalars import ONE, ZERO, Scalar, substituted, total
+from exactboard.expressions.answers import answered
 from exactboard.games.chain import Chain
 from exactboard.games.dice import face_of, ways_to_roll
 from exactboard.markov.conditioning import HTransform
@@ -24,6 +25,7 @@ class Played(Record):
 
     def __init__(self, token: _Token, chance: Scalar) -> None:
         self._path, self._sources, self._chance = token.path, token.sources, chance
+        self._digits = token.chain.digits
         self._turns, self._finishes = sympy.Integer(token.steps), token.finished
 
     @property
@@ -34,7 +36,7 @@ class Played(Record):
     @property
     def probability(self) -> sympy.Expr:
         """The chance that play begins with these rolls."""
-        return expression(self._chance)
+        return answered(self._chance, self._digits)
 
     @property
     def finishes(self) -> bool:

@@ -10,10 +10,8 @@ from exactboard.analysis.position import class_stationary
 from exactboard.errors import ExactboardError, listed
 from exactboard.exact.linear.dense import sympy_matrix
 from exactboard.exact.linear.node_set import NodeSet
-from exactboard.exact.linear.solve import inverse_rows
-from exactboard.exact.numbers.scalars import ZERO
+from exactboard.exact.numbers.scalars import ONE, Scalar
 from exactboard.games.chain import Chain
-from exactboard.limits import in_force
 from exactboard.markov.sparse_chain import SparseChain
 from exactboard.notation.record import Record
 from exactboard.notation.table import Table
@@ -98,28 +96,23 @@ def is_reversible(chain: Chain) -> bool:
     """Say whether a distribution with no zero is in detailed balance: πᵢ pᵢⱼ = πⱼ pⱼᵢ."""
     if chain.transient & chain.step_boundaries:
         return False
-    shares = {
-        i: x
-        for closed in chain.closed_classes
-        for i, x in chain.solutions.stationary(closed).items()
-    }
-    rows = dict(chain.step_matrix.items())
-    return all(
-        shares[i] * probability == shares[j] * rows[j].get(i, ZERO)
-        for i, row in rows.items()
-        for j, probability in row.items()
-    )
+    # Detailed balance fixes π along a spanning tree of each class, and the other edges must agree.
+    rows, weights = dict(chain.step_matrix.items()), dict[int, Scalar]()
+    for root in rows:
+        queue = [] if root in weights else [root]
+        weights.setdefault(root, ONE)
+        for i in queue:
+            for j, probability in rows[i].items():
+                if i not in rows[j]:
+                    return False
+                balanced = weights[i] * probability / rows[j][i]
+                if j not in weights:
+                    queue.append(j)
+                if weights.setdefault(j, balanced) != balanced:
+                    return False
+    return True
 
 
 def matrix(chain: Chain) -> sympy.Matrix:
     """Return the transition matrix of whole steps."""
     return sympy_matrix(chain.step_matrix, chain.order)
-
-
-def fundamental(chain: Chain) -> sympy.Matrix:
-    """Return (I − Q)⁻¹: the expected visits to each transient state, from each."""
-    order = chain.ordered(chain.transient)
-    if len(order) ** 2 > in_force().digits:
-        cause = f"A full matrix of {len(order):,} states is too long to hold; `visits` is one row"
-        raise in_force().refusal("digits", cause)
-    return sympy_matrix(inverse_rows(chain.matrix.restricted(chain.transient), order), order)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from exactboard.analysis.fundamental import FundamentalEntries
 from exactboard.analysis.outcomes import condition
 from exactboard.errors import ExactboardWarning
 from exactboard.formats.spec import ModelSpec
@@ -24,7 +25,8 @@ class ModelView:
     """A model from one start, stepped by turn or by roll, and perhaps conditioned on its ending.
 
     Each of `conditions` lists squares, on one of which play must end; an empty one allows any
-    ending. The chains are built when they are first needed, within `limits`.
+    ending. With `digits`, answers are proved decimals. The chains are built when they are first
+    needed, within `limits`.
     """
 
     spec: ModelSpec
@@ -33,6 +35,7 @@ class ModelView:
     start: Start | None
     by_roll: bool = False
     conditions: tuple[tuple[object, ...], ...] = ()
+    digits: int | None = None
 
     @staticmethod
     def of(spec: ModelSpec) -> ModelView:
@@ -49,7 +52,7 @@ class ModelView:
     def unconditioned(self) -> Chain:
         """The chain without the conditions."""
         with self.limits:
-            chain = Chain.of(self.compiled, self.start, by_roll=self.by_roll)
+            chain = Chain.of(self.compiled, self.start, by_roll=self.by_roll, digits=self.digits)
         if chain.endless:
             warnings.warn(_ENDLESS, ExactboardWarning, stacklevel=2)
         return chain
@@ -62,6 +65,12 @@ class ModelView:
             return chain
         with self.limits:
             return chain.conditioned(condition(chain, self.conditions))
+
+    @cached_property
+    def fundamental_entries(self) -> FundamentalEntries:
+        """The fundamental matrix, for reading single entries."""
+        with self.limits:
+            return FundamentalEntries(self.chain)
 
     @property
     def is_built(self) -> bool:
@@ -89,4 +98,6 @@ class ModelView:
             fresh = ModelView.of(self.spec.changed(rules))
             usual = "start" in rules or self.start == self.compiled.usual_start
             start = fresh.start if usual else fresh.compiled.start_at(self.start)
-        return replace(fresh, start=start, by_roll=self.by_roll, conditions=self.conditions)
+        return replace(
+            fresh, start=start, by_roll=self.by_roll, conditions=self.conditions, digits=self.digits
+        )

@@ -41,6 +41,7 @@ Questions count turns, from the start:
 \b
 Views go before a question:
   by_roll.length.mean    starting_at(79).length.mean    given(100).length.mean
+  approximate(15).length.mean, for proved decimals where the fraction is too long
 
 \b
 Answers combine with + - * / ^, sum, sqrt and diff:

@@ -7,14 +7,21 @@ import sympy
 
 from exactboard.errors import ExactboardError
 from exactboard.exact.numbers.long_numbers import square_root
-from exactboard.exact.numbers.scalars import expression, total
-from exactboard.expressions.enclosure import Enclosure
+from exactboard.exact.numbers.real import Real
+from exactboard.exact.numbers.scalars import Ratio, expression, total
+from exactboard.expressions.enclosure import Enclosure, real_of, rounded
 from exactboard.expressions.reading import scalar
 
+USUAL_DIGITS = 15
 
-def answered(value: Any) -> Any:
-    """Return a scalar as sympy's, and an enclosure as it is."""
-    return value if isinstance(value, Enclosure) else expression(value)
+
+def answered(value: Any, digits: int | None = None) -> Any:
+    """Return a scalar or a real as users hold it: with `digits`, a fraction is enclosed too."""
+    if isinstance(value, Enclosure):
+        return Enclosure(real_of(value), digits) if digits else value
+    if isinstance(value, Real) or (digits and isinstance(value, Ratio) and value.q != 1):
+        return Enclosure(Real.of(value), digits or USUAL_DIGITS)
+    return expression(value)
 
 
 def root(value: Any) -> Any:
@@ -28,3 +35,8 @@ def linear_combination(terms: Sequence[tuple[Any, Any]]) -> Any:
         return expression(total(scalar(weight) * scalar(value) for weight, value in terms))
     except ExactboardError:
         return sum(value * weight for weight, value in terms)
+
+
+def sort_key(value: Any) -> Any:
+    """Return what ranks an answer. Bounds can't tell a tie, so an enclosure ranks by its digits."""
+    return rounded(value) if isinstance(value, Enclosure) else value

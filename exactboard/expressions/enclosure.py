@@ -1,116 +1,104 @@
-"""A number that is known by proved bounds, which can be refined to any precision."""
+"""A number that is known by proved bounds, as users hold it."""
 
 from __future__ import annotations
 
 import operator
+import re
 from collections.abc import Callable, Iterator
-from copy import copy
-from functools import partial
+from decimal import MIN_EMIN, Context, Decimal
+from fractions import Fraction
 from typing import Any, NoReturn
 
 import sympy
-from flint import fmpq, fmpz
+from flint import fmpq
 
 from exactboard.errors import ExactboardError, LimitError, quoted
-from exactboard.exact.numbers.bounds import Bounds, round_outward
+from exactboard.exact.numbers.bounds import Bounds
 from exactboard.exact.numbers.long_numbers import digits_of, rational
+from exactboard.exact.numbers.real import Real, agree
 from exactboard.exact.numbers.simplest import simplest_between
 from exactboard.expressions.reading import scalar
-from exactboard.limits import in_force
 
-_MAX_DIGITS = 5000
+MAX_DIGITS = 5000
 _MAX_POWER = 100
-
-
-class _UndecidedError(Exception):
-    """A divisor's interval contains 0."""
 
 
 class Enclosure:
     """A real number between the proved rationals `lower` and `upper`.
 
-    It prints only digits that are certain, takes part in arithmetic and comparisons, and
-    `narrow` tightens its bounds. Questions return it; it isn't constructed directly.
+    It prints only digits that are certain, and works with arithmetic, comparisons, `float`, `round`
+    and format strings. An ordering that it can't prove raises an error. Questions return it in the
+    view `approximate`, and for a large race.
+
+    Args:
+        source: A function from a number of significant digits to bounds that have about so many.
+        places: The digits to show.
+
+    >>> from exactboard import analyze
+    >>> mean = analyze("chutes-and-ladders").approximate(6).length.mean
+    >>> mean, f"{mean:.10f}", mean < 40
+    (39.5983…, '39.5983656402', True)
     """
 
     free_symbols: frozenset[sympy.Symbol] = frozenset()
     is_Rational = is_infinite = False  # noqa: N815 (sympy's naming)
     is_finite = True
 
-    def __init__(self, source: Callable[[int], Bounds], places: int) -> None:
-        self._source, self._places, self._limits = source, places, in_force()
-        self._known: dict[int, Bounds] = {}
+    def __init__(self, source: Callable[[int], Bounds] | Real, places: int) -> None:
+        self._real, self._places = source if isinstance(source, Real) else Real(source), places
+        self._known: Bounds | None = None
 
     @property
     def lower(self) -> sympy.Rational:
         """A rational that is at most the number."""
-        return rational(next(self._refinements(self._places))[0])
+        return rational(self._bounds[0])
 
     @property
     def upper(self) -> sympy.Rational:
         """A rational that is at least the number."""
-        return rational(next(self._refinements(self._places))[1])
+        return rational(self._bounds[1])
+
+    @property
+    def _bounds(self) -> Bounds:
+        self._known = self._known or self._real.narrowed(self._places)
+        return self._known
 
     def narrow(self, digits: int | None = None) -> Enclosure:
-        """Return the same number with bounds that agree to `digits` digits (default: double)."""
+        """Return the same number with tighter bounds.
+
+        Args:
+            digits: The significant digits that they must agree to; by default, twice as many.
+
+        >>> from exactboard import analyze
+        >>> analyze("chutes-and-ladders").approximate(3).length.mean.narrow(8)
+        39.598365…
+        """
         digits = 2 * self._places if digits is None else digits
         if type(digits) is not int or digits < 1:
             raise ExactboardError(f"narrow needs a number of digits, not {quoted(digits)}.")
-        result, close = self._narrowed(digits)
-        if not close:
+        result = narrowed(self, digits)
+        if not agree((scalar(result.lower), scalar(result.upper)), digits):  # type: ignore[arg-type]
             raise ExactboardError(f"No digit is certain: it is {result}. It may be 0.")
         return result
 
     def evalf(self, digits: int = 15) -> sympy.Float:
-        """Return a decimal of `digits` significant digits, as sympy's numbers do."""
+        """Return a decimal, as sympy's numbers do.
+
+        Args:
+            digits: Its significant digits.
+
+        >>> from exactboard import analyze
+        >>> analyze("chutes-and-ladders").approximate().length.mean.evalf(5)
+        39.598
+        """
         return self.narrow(digits + 3).lower.evalf(digits)
 
-    def _narrowed(self, digits: int) -> tuple[Enclosure, bool]:
-        """Return the number refined towards `digits` digits, and whether it reached them."""
-        for lower, upper in self._refinements(max(digits + 2, self._places)):
-            if close := (upper - lower) * 10**digits <= min(abs(lower), abs(upper)):
-                break
-        result = copy(self)
-        result._places, result._known = max(self._known), dict(self._known)
-        return result, close
-
-    def _at(self, places: int) -> Bounds:
-        """Return bounds that are about 10 to the minus `places` apart."""
-        finest = min((each for each in self._known if each >= places), default=places)
-        if finest not in self._known:
-            with self._limits:
-                self._known[finest] = self._source(finest)
-        return self._known[finest]
-
-    def _refinements(self, places: int) -> Iterator[Bounds]:
-        """Yield successively tighter bounds. Only a few, since no bounds can prove an equality."""
-        if places > 2 * _MAX_DIGITS:
-            raise LimitError(f"An enclosure gives {_MAX_DIGITS:,} digits at most. Ask for fewer.")
-        found = False
-        for each in places, places + 20, 2 * places + 40, 2 * places + 200:
-            try:
-                bounds = self._at(each)
-            except _UndecidedError:
-                continue
-            found = True
-            yield bounds
-        if not found:
-            raise ExactboardError("It divides by a number that may be zero. Check the denominator.")
-
     def __repr__(self) -> str:
-        lower, upper = next(self._refinements(self._places))
-        if lower * upper > 0 and lower != upper:
-            near, far = sorted([abs(lower), abs(upper)])
-            for places in reversed(range(1, self._places + 1)):
-                if (
-                    (leading_digits := (near * 10**places).floor())
-                    == (far * 10**places).floor()
-                    != 0
-                ):
-                    text = digits_of(int(leading_digits)).zfill(places + 1)
-                    return f"{'-' if lower < 0 else ''}{text[:-places]}.{text[-places:]}…"
-        if lower == upper:
+        lower, upper = self._bounds
+        if lower == upper and not (lower and self._real.exact_source):
             return str(rational(lower))
+        if shown := lower * upper > 0 and _digits_shown(lower, upper, self._places):
+            return shown
         # No digit is shared, as around 6 or 0.
         places = len(digits_of(int((1 / (upper - lower)).floor()))) - 1
         if not places:
@@ -121,69 +109,111 @@ class Enclosure:
         return rf"$\text{{{self}}}$"
 
     def __float__(self) -> float:
-        close, _ = self._narrowed(17)
-        return float(close.lower) if close.lower * close.upper > 0 else 0.0
+        lower, upper = self._real.narrowed(17)
+        return float(rational(lower)) if lower * upper > 0 else 0.0
+
+    def __round__(self, places: int | None = None) -> Any:
+        value = self._decided(lambda bound: round(_fraction(bound), places), self._places)
+        return value if places is None else float(value)
+
+    def __format__(self, spec: str) -> str:
+        if not re.search(r"[eEfFgGn%]$|\.[0-9]+$", spec):
+            return format(str(self), spec)
+        asked = re.search(r"\.([0-9]+).?$", spec)
+        spec = spec if asked or spec[-1] == "n" else f"{spec[:-1]}.6{spec[-1]}"
+        digits = int(asked[1]) + 3 if asked else 9
+        shown: str = self._decided(lambda x: format(_decimal(x, digits), spec), digits)
+        # A float shows two digits of an exponent at least. The 0 takes the place of a space.
+        longer = re.sub(r"(?<=[0-9][eE][-+])(?=[0-9]\b)", "0", shown, count=1)
+        return longer.replace(" ", "", len(longer) - len(shown))
+
+    def _decided(self, rounding: Callable[[fmpq], Any], digits: int) -> Any:
+        """Return what both bounds round to."""
+        for lower, upper in self._real.refinements(_within_limit(digits)):
+            if (rounded := rounding(lower)) == rounding(upper):
+                return rounded
+        raise ExactboardError(f"{self} may lie just between two roundings. Ask for one digit more.")
 
     def __contains__(self, number: Any) -> bool:
-        return bool(self.lower <= rational(_exact(number)) <= self.upper)
+        return bool(self._bounds[0] <= _exact(number) <= self._bounds[1])
 
     def _sympy_(self) -> NoReturn:
         # Otherwise sympy would take this for a float, in `Rational(1) - enclosure`.
         raise sympy.SympifyError("an Enclosure is no sympy number; use its lower or upper")
 
-    def _with(self, apply: Callable[[Any, Any], Any], left: Any, right: Any) -> Enclosure:
-        operands = [x if isinstance(x, Enclosure) else _exact(x) for x in (left, right)]
-        places = min(x._places for x in operands if isinstance(x, Enclosure))
-        return Enclosure(partial(_combined, apply, operands[0], operands[1]), places)
+    def _with(self, apply: Callable[[Any, Any], Any], left: Any, right: Any) -> Any:
+        if any(isinstance(each, sympy.Expr) and each.is_infinite for each in (left, right)):
+            signs = (x if isinstance(x, sympy.Expr) else (x > 0) - (x < 0) for x in (left, right))
+            return apply(*signs)
+        places = min(_places_of(each) for each in (left, right) if isinstance(each, Enclosure))
+        return Enclosure(Real.of(apply(real_of(left), real_of(right))), places)
 
-    def __add__(self, other: Any) -> Enclosure:
+    def __add__(self, other: Any) -> Any:
         return self._with(operator.add, self, other)
 
-    def __sub__(self, other: Any) -> Enclosure:
+    def __sub__(self, other: Any) -> Any:
         return self._with(operator.sub, self, other)
 
-    def __rsub__(self, other: Any) -> Enclosure:
+    def __rsub__(self, other: Any) -> Any:
         return self._with(operator.sub, other, self)
 
-    def __mul__(self, other: Any) -> Enclosure:
+    def __mul__(self, other: Any) -> Any:
         return self._with(operator.mul, self, other)
 
-    def __truediv__(self, other: Any) -> Enclosure:
+    def __truediv__(self, other: Any) -> Any:
         return self._with(operator.truediv, self, other)
 
-    def __rtruediv__(self, other: Any) -> Enclosure:
+    def __rtruediv__(self, other: Any) -> Any:
         return self._with(operator.truediv, other, self)
 
     __radd__ = __add__
     __rmul__ = __mul__
 
     def __neg__(self) -> Enclosure:
-        return self * -1
+        return Enclosure(-self._real, self._places)
 
     def __abs__(self) -> Enclosure:
-        return Enclosure(partial(_absolute, self), self._places)
+        return Enclosure(abs(self._real), self._places)
 
     def __pow__(self, exponent: Any) -> Enclosure:
         power = _exact(exponent)
         if max(abs(power.p), power.q) > _MAX_POWER:
             raise LimitError(f"An enclosure takes powers with terms up to {_MAX_POWER}.")
-        result = Enclosure(partial(_power, self, abs(int(power.p)), int(power.q)), self._places)
-        return 1 / result if power < 0 else result
+        return Enclosure(self._real**power, self._places)
 
     def __lt__(self, other: Any) -> bool:
-        for lower, upper in (self - other)._refinements(6):
-            if upper < 0 or lower >= 0:
-                return bool(upper < 0)
-        raise ExactboardError("These are too close to compare, and may be equal. Use the bounds.")
+        return bool(other > 0 if _is_infinite(other) else self._real < real_of(other))
 
     def __gt__(self, other: Any) -> bool:
-        return -self < -(other if isinstance(other, Enclosure) else _exact(other))
+        return bool(other < 0 if _is_infinite(other) else self._real > real_of(other))
 
     def __le__(self, other: Any) -> bool:
         return not self > other
 
     def __ge__(self, other: Any) -> bool:
         return not self < other
+
+    def __eq__(self, other: object) -> bool:
+        """Say whether the two are proved equal."""
+        is_number = isinstance(other, Enclosure | int | Fraction | fmpq | sympy.Rational)
+        return is_number and not isinstance(other, bool) and self._real == real_of(other)
+
+    __hash__ = object.__hash__
+
+
+def real_of(number: Any) -> Real:
+    """Return the real behind an enclosure or a rational number, for the package's own use."""
+    if isinstance(number, Enclosure):
+        return number._real  # noqa: SLF001
+    return number if isinstance(number, Real) else Real.of(_exact(number))
+
+
+def _places_of(number: Enclosure) -> int:
+    return number._places  # noqa: SLF001
+
+
+def _is_infinite(number: Any) -> bool:
+    return isinstance(number, sympy.Expr | float) and abs(number) == float("inf")
 
 
 def _exact(number: Any) -> fmpq:
@@ -193,39 +223,58 @@ def _exact(number: Any) -> fmpq:
     return value
 
 
-def _combined(apply: Callable[[Any, Any], Any], left: Any, right: Any, places: int) -> Bounds:
-    first, second = (x._at(places) if isinstance(x, Enclosure) else (x, x) for x in (left, right))
-    if apply is operator.truediv and second[0] <= 0 <= second[1]:
-        raise _UndecidedError
-    corners = [apply(a, b) for a in first for b in second]
-    return round_outward(min(corners), max(corners), places + 5)
+def _fraction(number: fmpq) -> Fraction:
+    return Fraction(int(number.p), int(number.q))
 
 
-def _absolute(number: Enclosure, places: int) -> Bounds:
-    lower, upper = number._at(places)
-    return max(lower, -upper, fmpq(0)), max(-lower, upper)
+def _decimal(number: fmpq, digits: int) -> Decimal:
+    """Return a decimal that rounds as the number does, to so many places or significant digits."""
+    places = digits + len(digits_of(int(number.q)))
+    scaled = abs(number) * 10**places
+    # A last digit of 1 stands for all that was cut off.
+    figures = digits_of(10 * int(scaled.floor()) + (scaled.q != 1))
+    return Decimal(f"{'-' if number < 0 else ''}{figures}e-{places + 1}")
 
 
-def _power(base: Enclosure, power: int, root: int, places: int) -> Bounds:
-    lower, upper = base._at(places)
-    if root == 1:
-        ends = [lower**power, upper**power]
-        if power and lower < 0 < upper:
-            ends.append(fmpq(0))
-        return round_outward(min(ends), max(ends), places + 5)
-    if upper < 0:
-        raise ExactboardError("A negative number has no real root. Check its sign.")
-    unit = fmpz(10) ** (places + 5)
-    least, most = (max(x, fmpq(0)) ** power * unit**root for x in (lower, upper))
-    return fmpq(least.floor().root(root), unit), fmpq(most.ceil().root(root) + 1, unit)
+def _digits_shown(lower: fmpq, upper: fmpq, most: int) -> str:
+    """Return the leading digits that two bounds of one sign share, if there are any."""
+    near, far = (_decimal(x, most).as_tuple() for x in sorted([abs(lower), abs(upper)]))
+    first, second = ("".join(map(str, each.digits)) for each in (near, far))
+    exponent = len(first) + int(near.exponent) - 1
+    if not lower or exponent != len(second) + int(far.exponent) - 1:
+        return ""
+    pairs = enumerate(zip(first.ljust(most, "0"), second.ljust(most, "0"), strict=False))
+    shared = first[: next((k for k, (a, b) in pairs if a != b or k == most), most)]
+    is_whole = lower == upper and not first[most:].strip("0")
+    shared, dots = (shared.rstrip("0"), "") if is_whole else (shared, "…")
+    if not shared:
+        return ""
+    sign = "-" if lower < 0 else ""
+    if -7 < exponent < (most if is_whole else len(shared)):
+        return f"{sign}{Decimal(f'0.{shared}e{exponent + 1}'):f}{dots}"
+    return f"{sign}{f'{shared[0]}.{shared[1:]}'.rstrip('.')}{dots}e{exponent}"
 
 
-def refined_bounds(number: Enclosure, places: int) -> Iterator[tuple[sympy.Rational, ...]]:
+def _within_limit(digits: int) -> int:
+    if digits > 2 * MAX_DIGITS:
+        raise LimitError(f"An enclosure gives {MAX_DIGITS:,} digits at most. Ask for fewer.")
+    return digits
+
+
+def refined_bounds(number: Enclosure, digits: int) -> Iterator[tuple[sympy.Rational, ...]]:
     """Yield successively tighter bounds on an enclosure, as sympy's rationals."""
-    for bounds in number._refinements(places):
+    for bounds in real_of(number).refinements(_within_limit(digits)):
         yield tuple(map(rational, bounds))
 
 
 def narrowed(number: Enclosure, digits: int) -> Enclosure:
     """Return an enclosure with bounds that agree to so many digits, or as close as can be had."""
-    return number._narrowed(digits)[0]
+    return Enclosure(real_of(number), _within_limit(max(digits, _places_of(number))))
+
+
+def rounded(number: Enclosure) -> sympy.Rational:
+    """Return an enclosure's lower bound, rounded to its significant digits."""
+    digits = _places_of(number)
+    lower, _ = real_of(number).narrowed(digits + 3)
+    value = Fraction(Context(digits, Emin=MIN_EMIN).plus(_decimal(lower, digits)))
+    return rational(fmpq(value.numerator, value.denominator))

@@ -40,7 +40,9 @@ class Chain(SparseChain):
     unconditioned: Chain | None = None
 
     @staticmethod
-    def of(compiled: CompiledModel, start: Start | None, *, by_roll: bool) -> Chain:
+    def of(
+        compiled: CompiledModel, start: Start | None, *, by_roll: bool, digits: int | None = None
+    ) -> Chain:
         """Return a model's chain from this start, whose steps are turns or rolls."""
         roots = tuple(start or ())
         space = compiled.space(roots)
@@ -49,7 +51,9 @@ class Chain(SparseChain):
         numbers = compiled.model.numbers(roots)
         initial = dict(zip(numbers, start.values(), strict=True)) if start else None
         finished = NodeSet.where(space.finished)
-        return Chain(space.matrix(), boundaries, finished, initial, compiled, space, endless)
+        return Chain(
+            space.matrix(), boundaries, finished, initial, compiled, space, endless, digits=digits
+        )
 
     def conditioned(self, condition: HTransform) -> Chain:
         """Return the chain on a condition."""
@@ -63,6 +67,7 @@ class Chain(SparseChain):
             endless=NodeSet.of([]),
             condition=condition,
             unconditioned=self,
+            digits=self.digits,
         )
 
     @property
@@ -109,7 +114,9 @@ class Chain(SparseChain):
     def solutions(self) -> ChainSolutions:
         """The solutions that questions share."""
         # They refer to a shallow copy, as a reference cycle would keep large arrays alive.
-        plain = SparseChain(self.matrix, self.step_boundaries, self.finished, self.initial)
+        plain = SparseChain(
+            self.matrix, self.step_boundaries, self.finished, self.initial, digits=self.digits
+        )
         return ChainSolutions(plain, self.condition)
 
     @cached_property

@@ -1,7 +1,7 @@
 """What a game's `move` returns when there is more to say than the next state."""
 
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import repeat
 from typing import Any
 
@@ -17,7 +17,13 @@ from exactboard.statespace.state_space import Events
 _set = object.__setattr__
 
 
-@dataclass(frozen=True, slots=True, init=False, repr=False)
+class _WithAmounts(tuple[str, ...]):
+    """Names of events that carry the amounts other than 1, so that a copy of a move keeps them."""
+
+    amounts: tuple[tuple[str, Scalar | int], ...]
+
+
+@dataclass(frozen=True, slots=True, init=False, repr=False, eq=False)
 class Move:
     """Where a roll leads, whether the same turn goes on with another, and what happened.
 
@@ -35,32 +41,45 @@ class Move:
     state: Any
     again: bool
     events: tuple[str, ...]
-    # The events whose amount isn't 1. It is a field so that `dataclasses.replace` keeps it.
-    _amounts: tuple[tuple[str, Scalar | int], ...] = field(kw_only=True)
 
     def __init__(
         self,
         state: Hashable,
         again: bool = False,
         events: Iterable[str] | Mapping[str, Any] = (),
-        *,
-        _amounts: tuple[tuple[str, Scalar | int], ...] = (),
     ) -> None:
-        names = (events,) if isinstance(events, str) else tuple(events)
+        names: Any = events
+        if not isinstance(names, tuple):
+            names = (names,) if isinstance(names, str) else tuple(names)
         if names and not all(map(isinstance, names, repeat(str))):
             raise ExactboardError(
                 f"Move: {quoted(names)} can't be events. Give their names as text."
             )
-        if hasattr(events, "items"):
-            _amounts = _checked_amounts(events.items())
+        if hasattr(events, "items") and (amounts := _checked_amounts(events.items())):
+            names = _WithAmounts(names)
+            names.amounts = amounts
         _set(self, "state", state)
         _set(self, "again", bool(again))
         _set(self, "events", names)
-        _set(self, "_amounts", _amounts)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Move) and (self.state, effect_of(self)) == (
+            other.state,
+            effect_of(other),
+        )
+
+    def __hash__(self) -> int:
+        return hash((self.state, self.again, self.events))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Move, (self.state, self.again, self._written)
+
+    @property
+    def _written(self) -> Any:
+        return dict(self.amounts) if isinstance(self.events, _WithAmounts) else self.events
 
     def __repr__(self) -> str:
-        events = self.amounts if self._amounts else self.events
-        return f"Move(state={self.state!r}, again={self.again!r}, events={events!r})"
+        return f"Move(state={self.state!r}, again={self.again!r}, events={self._written!r})"
 
     @property
     def amounts(self) -> Mapping[str, sympy.Expr]:
@@ -81,12 +100,12 @@ def _checked_amounts(given: Iterable[tuple[str, Any]]) -> tuple[tuple[str, Scala
 
 def effect_of(move: Move) -> Hashable:
     """Return what tells a move from others to the same state."""
-    return move.again, move.events, move._amounts
+    return move.again, move.events, getattr(move.events, "amounts", ())
 
 
 def events_of(move: Move) -> Events:
     """Return a move's events with their amounts."""
-    amounts = dict(move._amounts)
+    amounts = dict(getattr(move.events, "amounts", ()))
     return tuple((name, ONE * amounts.get(name, 1)) for name in move.events)
 
 

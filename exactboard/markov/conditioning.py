@@ -6,6 +6,7 @@ afterwards where that is possible, and the transformed entries are worked out on
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -13,10 +14,9 @@ import numpy as np
 
 from exactboard.exact.linear.arrays import Categorical, Indices
 from exactboard.exact.linear.node_set import NodeSet
-from exactboard.exact.linear.solve import solve_left
 from exactboard.exact.linear.vectors import LazyVector, Vector, dot
 from exactboard.exact.numbers.scalars import ONE, ZERO, Scalar
-from exactboard.markov.absorption import finishing_probabilities
+from exactboard.markov.absorption import finishing_probabilities, qualitative
 from exactboard.markov.sparse_chain import SparseChain
 
 
@@ -25,11 +25,20 @@ class HTransform:
 
     def __init__(self, unconditioned: SparseChain) -> None:
         self.unconditioned = unconditioned
+        fractions = replace(unconditioned, digits=None)
+        self._in_fractions = HTransform(fractions) if unconditioned.digits else None
+        self._last: tuple[NodeSet, Vector] | None = None
 
     @cached_property
     def h(self) -> Vector:
         """The probability of the condition, from each node where it isn't 0."""
-        return finishing_probabilities(self.unconditioned, self.unconditioned.nodes)
+        plain = self.unconditioned
+        return finishing_probabilities(plain, *qualitative(plain, plain.nodes))
+
+    @property
+    def exact(self) -> "HTransform":
+        """The same condition in fractions, which the conditioned chain's entries are."""
+        return self._in_fractions or self
 
     @cached_property
     def probability(self) -> Scalar:
@@ -49,22 +58,41 @@ class HTransform:
             if len(initial) == 1:
                 initial = dict.fromkeys(initial, ONE)
             else:
-                initial = {node: x * self.h[node] / self.probability for node, x in initial.items()}
+                h, probability = self.exact.h, self.exact.probability
+                initial = {node: x * h[node] / probability for node, x in initial.items()}
         entries = self.transformed(matrix.sources, matrix.targets, matrix.entries)
         boundaries = plain.step_boundaries & nodes
-        return SparseChain(matrix.with_entries(entries), boundaries, plain.finished, initial)
+        return SparseChain(
+            matrix.with_entries(entries), boundaries, plain.finished, initial, digits=plain.digits
+        )
 
     def transformed(
         self, sources: Indices, targets: Indices, probabilities: Categorical[Scalar]
     ) -> Categorical[Scalar]:
         """Return the conditional probabilities of some transitions."""
-        lazy = _Transformed(self, sources, targets, probabilities)
+        lazy = _Transformed(self.exact, sources, targets, probabilities)
         return Categorical(np.arange(len(sources)), lazy)
 
     def visits(self, nodes: NodeSet) -> Vector:
         """Return the conditional expected visits to some nodes, until they are first left."""
+        return _Weighted(self._plain_visits(nodes), self)
+
+    def after(self, steps: int) -> Vector:
+        """Return the conditional distribution after so many steps."""
         plain = self.unconditioned
-        return _WeightedVisits(solve_left(plain.matrix.restricted(nodes), plain.start), self)
+        return _Weighted(plain.distribution_after(plain.powers, steps), self)
+
+    def exit_probability(self, nodes: NodeSet, targets: NodeSet) -> Scalar:
+        """Return the conditional probability of leaving some transient nodes for the targets."""
+        matrix = self.unconditioned.matrix
+        exits = matrix.where(nodes.holds(matrix.sources) & targets.holds(matrix.targets))
+        return dot(exits.applied(self.h), self._plain_visits(nodes)) / self.probability
+
+    def _plain_visits(self, nodes: NodeSet) -> Vector:
+        plain = self.unconditioned
+        if self._last is None or self._last[0] != nodes:
+            self._last = nodes, plain.solver.solve_left(plain.matrix.restricted(nodes), plain.start)
+        return self._last[1]
 
 
 class _Transformed(Sequence[Scalar]):
@@ -84,13 +112,13 @@ class _Transformed(Sequence[Scalar]):
         return len(self.sources)
 
 
-class _WeightedVisits(LazyVector):
+class _Weighted(LazyVector):
     def __init__(self, plain: Vector, condition: HTransform) -> None:
         self.plain, self.condition = plain, condition
 
     def weighted(self, weights: Vector) -> Scalar:
         h = self.condition.h
-        scaled = {node: x * h[node] for node, x in weights.items() if node in self}
+        scaled = {node: x * h[node] for node, x in weights.items() if node in self and node in h}
         return dot(scaled, self.plain) / self.condition.probability
 
     def __contains__(self, node: object) -> bool:

@@ -7,7 +7,7 @@ from operator import mul
 
 from exactboard.exact.linear.matrix import SparseMatrix
 from exactboard.exact.linear.node_set import NodeSet
-from exactboard.exact.linear.solve import Stage, solve_stages
+from exactboard.exact.linear.solve import Stage
 from exactboard.exact.linear.vectors import dot, ones
 from exactboard.exact.numbers.scalars import ONE, Scalar
 from exactboard.limits import in_force
@@ -33,7 +33,7 @@ def moments(
     where m₀ = 1.
     """
     stages = _stages(nodes, rewards, order, None)
-    return [ONE, *solve_stages(chain.matrix.restricted(nodes), stages, chain.start)]
+    return [ONE, *chain.solver.solve_stages(chain.matrix.restricted(nodes), stages, chain.start)]
 
 
 def conditional_moments(condition: HTransform, rewards: RewardMatrices, order: int) -> list[Scalar]:
@@ -44,7 +44,7 @@ def conditional_moments(condition: HTransform, rewards: RewardMatrices, order: i
     chain = condition.unconditioned
     nodes, finished = chain.under_way, chain.finished
     stages = [Stage(chain.matrix.row_sums(finished)), *_stages(nodes, rewards, order, finished)]
-    later, *sums = solve_stages(chain.matrix.restricted(nodes), stages, chain.start)
+    later, *sums = chain.solver.solve_stages(chain.matrix.restricted(nodes), stages, chain.start)
     probability = later + dot(chain.start, ones(finished))
     return [ONE, *(each / probability for each in sums)]
 

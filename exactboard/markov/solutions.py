@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import islice
 
+from exactboard.exact.linear.matrix import SparseMatrix
 from exactboard.exact.linear.node_set import NodeSet
-from exactboard.exact.linear.solve import solve, solve_left
 from exactboard.exact.linear.vectors import Joined, Vector, dot, ones
 from exactboard.exact.numbers.scalars import ONE, ZERO, Scalar, total
-from exactboard.markov.absorption import qualitative
+from exactboard.exact.series.float_powers import FloatPowers
+from exactboard.markov.absorption import finishing_probabilities, qualitative
 from exactboard.markov.conditioning import HTransform
 from exactboard.markov.sparse_chain import SparseChain
 
@@ -46,18 +48,26 @@ class ChainSolutions:
         """Return the expected visits to some transient nodes, until the chain first leaves them."""
         if self.condition:
             return self.condition.visits(nodes)
-        return solve_left(self.chain.matrix.restricted(nodes), self.chain.start)
+        visits: Vector = self.chain.solver.solve_left(
+            self.chain.matrix.restricted(nodes), self.chain.start
+        )
+        return visits
 
     def expected_sum(self, nodes: NodeSet, rewards: Vector) -> Scalar:
         """Return the expected sum of a reward for each visit, until some nodes are left."""
         if self.condition:
             return dot(rewards, self.visits_within(nodes))
-        return dot(self.chain.start, solve(self.chain.matrix.restricted(nodes), rewards))
+        return dot(
+            self.chain.start, self.chain.solver.solve(self.chain.matrix.restricted(nodes), rewards)
+        )
 
     def finishing_probability(self) -> Scalar:
         """Return the probability of ever finishing."""
-        sure, unsure, exits = qualitative(self.chain, self.chain.reachable)
-        return dot(self.chain.start, ones(sure)) + self.expected_sum(unsure, exits)
+        chain = self.chain
+        sure, unsure = qualitative(chain, chain.reachable)
+        if self.condition:
+            return dot(chain.start, ones(sure)) + self.condition.exit_probability(unsure, sure)
+        return dot(chain.start, finishing_probabilities(chain, sure, unsure))
 
     def absorption_probability(self, closed: NodeSet) -> Scalar:
         """Return the probability of ending up in a union of closed classes."""
@@ -65,22 +75,40 @@ class ChainSolutions:
             return ZERO
         if self.recurrent <= closed:
             return ONE
-        inflow = self.chain.matrix.inflow(closed)
-        return dot(self.chain.start, ones(closed)) + dot(inflow, self.visits)
+        chain, at_once = self.chain, dot(self.chain.start, ones(closed))
+        if self.condition:
+            return at_once + self.condition.exit_probability(
+                chain.transient & chain.reachable, closed
+            )
+        return at_once + dot(chain.matrix.inflow(closed), self.visits)
 
     def stationary(self, closed: NodeSet) -> Vector:
         """Return the long-run visits to each node of a closed class, for each step."""
         if closed not in self._stationary:
             # They are in proportion to the visits between two returns to any one node.
-            anchor, matrix = min(closed), self.chain.matrix
-            others = solve_left(matrix.restricted(closed - {anchor}), matrix[anchor])
+            matrix = self.chain.matrix
+            anchor = _often_visited(matrix.restricted(closed)) if self.chain.digits else min(closed)
+            others = self.chain.solver.solve_left(
+                matrix.restricted(closed - {anchor}), matrix[anchor]
+            )
             steps = dot(ones(closed & self.chain.step_boundaries), Joined({anchor: ONE}, others))
             self._stationary[closed] = Joined({anchor: ONE}, others, 1 / steps)
         return self._stationary[closed]
 
+    def average(self, closed: NodeSet, rewards: Vector) -> Scalar:
+        """Return the long-run reward for each step within one closed class."""
+        if len(rewards) >= len(boundaries := closed & self.chain.step_boundaries):
+            own = closed & rewards
+            if own == boundaries and all(rewards[node] == 1 for node in own):
+                return ONE
+        return dot(rewards, self.stationary(closed))
+
     def until_anchor(self, closed: NodeSet, rewards: Vector) -> Vector:
         """Return from each node of a closed class the expected reward until its least node."""
-        return solve(self.chain.matrix.restricted(closed - {min(closed)}), rewards)
+        sums: Vector = self.chain.solver.solve(
+            self.chain.matrix.restricted(closed - {min(closed)}), rewards
+        )
+        return sums
 
     def steps_to_anchor(self, closed: NodeSet) -> Vector:
         """Return from each node of a closed class the expected steps ended until its least node."""
@@ -92,6 +120,14 @@ class ChainSolutions:
     def rate(self, rewards: Vector) -> Scalar:
         """Return the long-run reward for each step, given the reward for a visit to each node."""
         return total(
-            self.absorption_probability(closed) * dot(rewards, self.stationary(closed))
+            self.absorption_probability(closed) * self.average(closed, rewards)
             for closed in self.classes_among(rewards)
         )
+
+
+def _often_visited(matrix: SparseMatrix) -> int:
+    """Guess a node with short return times. Any node is right, but floats fail on a rare one."""
+    if len(matrix) == 1 or not matrix.is_numeric:
+        return min(matrix.nodes)
+    iterates = FloatPowers(matrix).iterates(ones(matrix.nodes))
+    return int(matrix.nodes.indices[sum(islice(iterates, 40, 60)).argmax()])  # type: ignore[union-attr]

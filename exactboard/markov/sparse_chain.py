@@ -4,20 +4,23 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import sympy
 
 from exactboard.errors import ExactboardError
+from exactboard.exact.linear import solve as exact
 from exactboard.exact.linear.arrays import Categorical, Indices, distinct
 from exactboard.exact.linear.elimination import censored
 from exactboard.exact.linear.matrix import SparseMatrix
 from exactboard.exact.linear.node_set import NodeSet
 from exactboard.exact.linear.vectors import Vector
 from exactboard.exact.numbers.scalars import ONE, symbols_in
+from exactboard.exact.proved import solutions as proved
+from exactboard.exact.proved.powers import distribution_after
 from exactboard.exact.series.powers import Powers
 
 
@@ -27,12 +30,14 @@ class SparseChain:
 
     A step runs from one of the `step_boundaries` to the next, through any other nodes. The
     `finished` nodes are absorbing step boundaries; other absorbing nodes are traps.
+    With `digits`, its solutions are `Real`s, which are to be proved to that many.
     """
 
     matrix: SparseMatrix
     step_boundaries: NodeSet
     finished: NodeSet
     initial: Vector | None
+    digits: int | None = field(default=None, kw_only=True)
 
     @property
     def nodes(self) -> NodeSet:
@@ -49,6 +54,15 @@ class SparseChain:
                 "Name a state with --set start=STATE or start=..., or use starting_at(STATE)."
             )
         return self.initial
+
+    @property
+    def solver(self) -> Any:
+        """The module whose `solve`, `solve_left` and `solve_stages` suit `digits`."""
+        return proved if self.digits else exact
+
+    def distribution_after(self, powers: Powers, steps: int) -> Vector:
+        """Return a·Pⁿ, as fractions or as reals."""
+        return distribution_after(powers, steps) if self.digits else powers.at(steps)
 
     @cached_property
     def symbols(self) -> dict[str, sympy.Symbol]:

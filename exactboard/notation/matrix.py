@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 import sympy
 
-from exactboard.errors import ExactboardError, quoted, suggestion
 from exactboard.notation.html import html_table
 from exactboard.notation.numbers import shortened
 
@@ -41,9 +40,6 @@ class NamedMatrix(sympy.Matrix):  # type: ignore[misc]
         return bool(self._names) and self.shape == (len(self._names),) * 2
 
 
-def index_of(matrix: NamedMatrix, name: str) -> int:
-    """Return the row, which is also the column, of the state with this name."""
-    names = matrix._names  # noqa: SLF001
-    if name not in names:
-        raise ExactboardError(f"It has no state {quoted(name)}. {suggestion(name, names)}")
-    return names.index(name)
+def names_of(matrix: NamedMatrix) -> Sequence[str]:
+    """Return the names of a matrix's states."""
+    return matrix._names  # noqa: SLF001

@@ -14,7 +14,7 @@ import sympy
 from exactboard.errors import ExactboardError, quoted
 from exactboard.exact.linear.vectors import Vector, dot
 from exactboard.exact.numbers.scalars import ONE, expression, require_no_symbols
-from exactboard.expressions.answers import linear_combination, root
+from exactboard.expressions.answers import answered, linear_combination, root, sort_key
 from exactboard.expressions.reading import scalar
 from exactboard.limits import KeepsLimits
 from exactboard.notation.html import html_table
@@ -101,7 +101,7 @@ class Table(KeepsLimits, Mapping[Hashable, sympy.Expr]):
     def variance(self) -> sympy.Expr:
         """The variance of the keys, for a distribution whose keys are numbers."""
         square, mean = self._expectation("variance", lambda key: key**2), self.mean
-        return linear_combination([(1, square), (-1, mean**2)])
+        return linear_combination([(1, square), (-1, mean * mean)])
 
     @property
     def stdev(self) -> sympy.Expr:
@@ -158,11 +158,14 @@ class Table(KeepsLimits, Mapping[Hashable, sympy.Expr]):
         return {key: expression(scalar(key)) for key in self}
 
     def top(self, k: SupportsIndex = 10) -> list[tuple[Any, sympy.Expr]]:
-        """Return the k largest entries as pairs of key and value. Ties keep the table's order."""
+        """Return the k largest entries as pairs of key and value. Ties keep the table's order.
+
+        Enclosures that agree in all their digits count as ties.
+        """
         if not isinstance(k, SupportsIndex) or operator.index(k) < 0:
             raise ExactboardError(f"top needs a whole number, 0 or more, not {quoted(k)}.")
         require_no_symbols({s.name for x in self.values() for s in x.free_symbols}, "The ranking")
-        return sorted(self.items(), key=operator.itemgetter(1), reverse=True)[:k]
+        return sorted(self.items(), key=lambda pair: sort_key(pair[1]), reverse=True)[:k]
 
 
 def layout_of(table: Table) -> Layout:
@@ -170,6 +173,6 @@ def layout_of(table: Table) -> Layout:
     return table._places.layout  # noqa: SLF001
 
 
-def sum_over(values: Vector, nodes: Iterable[int]) -> sympy.Expr:
+def sum_over(values: Vector, nodes: Iterable[int], digits: int | None = None) -> sympy.Expr:
     """Measure a table's key as the sum of its nodes' values."""
-    return expression(dot(dict.fromkeys(nodes, ONE), values))
+    return answered(dot(dict.fromkeys(nodes, ONE), values), digits)

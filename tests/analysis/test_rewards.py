@@ -1,4 +1,5 @@
 import dataclasses
+import pickle
 
 import pytest
 from sympy import oo
@@ -127,6 +128,8 @@ def test_a_move_keeps_its_amounts():
     assert (move.events, move.amounts) == (("a", "b"), {"a": 2, "b": 1})
     assert move != eb.Move(0, events=["a", "b"]) == eb.Move(0, events={"a": 1, "b": 1})
     assert dataclasses.replace(move, state=1).amounts == move.amounts
+    assert dataclasses.replace(move, events=["a"]).amounts == {"a": 1}
+    assert pickle.loads(pickle.dumps(move)) == move
     assert eb.Move(0, events=["a", "a"]).amounts == {"a": 2}
     with refused("amount of 'a'"):
         eb.Move(0, events={"a": None})

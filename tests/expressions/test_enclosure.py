@@ -83,6 +83,19 @@ def test_narrowing_gives_significant_digits(value):
     assert float(around(value)) == float(value)
 
 
+@pytest.mark.parametrize("value", [Fraction(2, 3), Fraction(-12345678, 7), Fraction(1, 7 * 10**15)])
+@pytest.mark.parametrize("spec", [".3f", ">14.2e", ",.1f", ".2%", "+.5E", "f"])
+def test_it_is_formatted_and_rounded_as_a_float_is(value, spec):
+    assert format(around(value), spec) == format(float(value), spec)
+    assert (round(around(value)), round(around(value), 4)) == (round(value), round(float(value), 4))
+
+
+def test_a_tie_is_settled_by_the_fraction_or_refused():
+    assert round(eb.analyze("[3/5 2/5; 0 1]").approximate().length.mean) == round(2.5)
+    with refused("two roundings"):
+        round(around(Fraction(5, 2)))
+
+
 def test_an_enclosure_of_zero_converts_to_zero():
     assert [float(x) for x in (fixed(-1, 1), fixed(-1, 0), fixed(0, 0))] == [0, 0, 0]
 
@@ -92,7 +105,7 @@ def test_an_enclosure_of_zero_converts_to_zero():
     [
         ("-0.12346", "-0.12344", "-0.123…"),
         ("0.51", "0.59", "0.5…"),
-        ("0.00101", "0.00102", "0.001…"),
+        ("0.00101", "0.00102", "0.0010…"),
         ("-0.1234", "0.1234", "between -1 and 1"),
         ("1/4", "1/4", "1/4"),
         ("5.9996", "6.0004", "6 ± 1e-3"),

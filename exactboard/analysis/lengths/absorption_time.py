@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import sympy
@@ -10,8 +11,9 @@ from exactboard.analysis.lengths.law import Law
 from exactboard.exact.linear.arrays import Categorical
 from exactboard.exact.linear.elimination import censored
 from exactboard.exact.linear.matrix import SparseMatrix
-from exactboard.exact.linear.vectors import ones, sum_by_key
-from exactboard.exact.numbers.scalars import ONE, Ratio, Scalar, symbols_in
+from exactboard.exact.linear.node_set import NodeSet
+from exactboard.exact.linear.vectors import Vector, dot, ones, sum_by_key
+from exactboard.exact.numbers.scalars import ONE, ZERO, Ratio, Scalar, symbols_in
 from exactboard.exact.phase_type.distribution import PhaseType
 from exactboard.exact.phase_type.mode import mode
 from exactboard.exact.phase_type.quantile import quantile
@@ -26,7 +28,7 @@ class AbsorptionTime(Law):
     """The steps until a chain finishes. If it is a conditioned one, `condition` saves work."""
 
     def __init__(self, chain: SparseChain, condition: HTransform | None = None) -> None:
-        self.chain, self.start = chain, chain.start
+        self.chain, self.start, self.digits = chain, chain.start, chain.digits
         self._solutions = ChainSolutions(chain, condition)
         self._moments: list[Scalar] = [ONE]
 
@@ -96,7 +98,25 @@ class AbsorptionTime(Law):
         return self._moments
 
     def cdf(self, n: int) -> Scalar:
-        return self.phase_type.cdf(n)
+        if not self.digits:
+            return self.phase_type.cdf(n)
+        return self._after(n, ones([self.phase_type.target])) if n >= 0 else ZERO
+
+    # A small difference of bounds has few digits, so these two are sums of their own.
+
+    def pmf(self, n: int) -> Any:
+        if not self.digits or n < 1:
+            return super().pmf(n)
+        steps = self.phase_type
+        return self._after(n - 1, steps.matrix.inflow(NodeSet.of([steps.target])))
+
+    def survival(self, n: int) -> Any:
+        if not self.digits or n < 0:
+            return super().survival(n)
+        return self._after(n, ones(self.phase_type.matrix.nodes - {self.phase_type.target}))
+
+    def _after(self, n: int, weights: Vector) -> Scalar:
+        return dot(weights, self.chain.distribution_after(self.phase_type.powers, n))
 
     def quantile(self, level: Ratio) -> int:
         return quantile(self.phase_type, level)

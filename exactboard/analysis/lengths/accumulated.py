@@ -17,7 +17,7 @@ from exactboard.exact.linear.arrays import Categorical, offsets
 from exactboard.exact.linear.matrix import SparseMatrix
 from exactboard.exact.linear.node_set import NodeSet
 from exactboard.exact.numbers.rational_functions import RationalFunction
-from exactboard.exact.numbers.scalars import ONE, Ratio, Scalar, brief, substituted
+from exactboard.exact.numbers.scalars import ONE, ZERO, Ratio, Scalar, brief, substituted
 from exactboard.limits import in_force
 from exactboard.markov.sparse_chain import SparseChain
 
@@ -44,7 +44,7 @@ class RewardSum(Law):
     """A sum of rewards. As a count, it is the length of a chain that takes a step for each unit."""
 
     def __init__(self, rewards: Rewards) -> None:
-        self.rewards, _ = rewards, rewards.chain.start
+        self.rewards, self.digits, _ = rewards, rewards.chain.digits, rewards.chain.start
         self._moments: list[Scalar] = [ONE]
 
     @property
@@ -74,6 +74,12 @@ class RewardSum(Law):
 
     def cdf(self, n: int) -> Scalar:
         return self._count.cdf(n // self._unit)
+
+    def pmf(self, n: int) -> Any:
+        return ZERO if n % self._unit else self._count.pmf(n // self._unit)
+
+    def survival(self, n: int) -> Any:
+        return self._count.survival(n // self._unit)
 
     def quantile(self, level: Ratio) -> int:
         return self._unit * self._count.quantile(level)
@@ -134,4 +140,6 @@ class RewardSum(Law):
             np.concatenate([entered[kept], following, done.indices]),
             space.probabilities[self._reachable][kept].concatenate(certain),
         )
-        return AbsorptionTime(SparseChain(matrix, done | counters, done, chain.start))
+        return AbsorptionTime(
+            SparseChain(matrix, done | counters, done, chain.start, digits=chain.digits)
+        )

@@ -10,7 +10,12 @@ from exactboard.exact.numbers.scalars import Ratio, Scalar
 
 
 class Law(ABC):
-    """The distribution of a random number T in 0, 1, 2, ..., which may be infinite."""
+    """The distribution of a random number T in 0, 1, 2, ..., which may be infinite.
+
+    With `digits`, its values may be `Real`s, to be proved to that many.
+    """
+
+    digits: int | None = None
 
     @property
     @abstractmethod
@@ -56,6 +61,15 @@ class Law(ABC):
     @abstractmethod
     def cdf_series(self, variable: sympy.Symbol) -> Scalar:
         """Return the generating function of `cdf`."""
+
+    def pmf(self, n: int) -> Any:
+        """Return P(T = n)."""
+        before = self.cdf(n - 1)
+        return self.cdf(n) - before
+
+    def survival(self, n: int) -> Any:
+        """Return P(T > n)."""
+        return 1 - self.cdf(n)
 
     def cdf_bounds(self) -> Iterator[tuple[float, float]]:
         """Yield quick, proved bounds on `cdf` for 0, 1, 2, ..., for as long as there are any."""

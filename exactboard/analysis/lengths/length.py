@@ -41,7 +41,7 @@ class Length(Record):
     @cached_property
     def variance(self) -> sympy.Expr:
         """The expected square of the distance from the mean."""
-        return answered(self._central_moment(2)) if self._law.is_finite else sympy.oo
+        return self._answered(self._central_moment(2)) if self._law.is_finite else sympy.oo
 
     @cached_property
     def stdev(self) -> sympy.Expr:
@@ -52,13 +52,13 @@ class Length(Record):
     def skewness(self) -> sympy.Expr:
         """The third standardised moment."""
         variance = self._nonzero_variance("skewness")
-        return answered(self._central_moment(3) / variance**2) * self.stdev
+        return self._answered(self._central_moment(3) / variance**2) * self.stdev
 
     @cached_property
     def kurtosis(self) -> sympy.Expr:
         """The fourth standardised moment, which is 3 for a normal distribution."""
         variance = self._nonzero_variance("kurtosis")
-        return answered(self._central_moment(4) / variance**2)
+        return self._answered(self._central_moment(4) / variance**2)
 
     @cached_property
     def shortest(self) -> sympy.Expr:
@@ -93,7 +93,7 @@ class Length(Record):
         """Return the expected kth power of the length."""
         order = whole_number(k, "moment", 0)
         return (
-            answered(self._law.moments(order)[order])
+            self._answered(self._law.moments(order)[order])
             if self._law.is_finite or not order
             else sympy.oo
         )
@@ -115,15 +115,13 @@ class Length(Record):
             return in_closed_form(
                 n, self._law.symbols, lambda z, x: (1 - x) * self._law.cdf_series(z)
             )
-        steps = whole_number(n, "exactly")
-        before = self._law.cdf(steps - 1)
-        return expression(self._law.cdf(steps) - before)
+        return self._answered(self._law.pmf(whole_number(n, "exactly")))
 
     def at_most(self, n: Any) -> sympy.Expr:
         """Return the chance of finishing within n steps."""
         if is_formula(n):
             return in_closed_form(n, self._law.symbols, lambda z, _: self._law.cdf_series(z))
-        return expression(self._law.cdf(whole_number(n, "at_most")))
+        return self._answered(self._law.cdf(whole_number(n, "at_most")))
 
     def at_least(self, n: Any) -> sympy.Expr:
         """Return the chance of taking n steps or more, or of never finishing."""
@@ -133,7 +131,10 @@ class Length(Record):
                 self._law.symbols,
                 lambda z, x: 1 / (1 - x) - x * self._law.cdf_series(z),
             )
-        return expression(1 - self._law.cdf(whole_number(n, "at_least") - 1))
+        return self._answered(self._law.survival(whole_number(n, "at_least") - 1))
+
+    def _answered(self, value: Any) -> Any:
+        return answered(value, self._law.digits)
 
     def _central_moment(self, order: int) -> Any:
         raw = self._law.moments(order)
@@ -141,10 +142,14 @@ class Length(Record):
         return sum(terms, raw[order])
 
     def _nonzero_variance(self, purpose: str) -> Any:
-        if self.variance in (0, sympy.oo):
+        if self.variance is sympy.oo or self.variance == 0:
             raise ExactboardError(
                 f"There is no {purpose}, as the variance is {self.variance}."
-                + (" For the games that end, ask given().length." if self.variance else "")
+                + (
+                    " For the games that end, ask given().length."
+                    if self.variance is sympy.oo
+                    else ""
+                )
             )
         return self._central_moment(2)
 

@@ -38,4 +38,6 @@ def return_time(chain: Chain) -> Length:
         stopped.matrix.entries.concatenate(Categorical.of(first.values())),
     )
     boundaries = chain.step_boundaries | {copy}
-    return Length(AbsorptionTime(SparseChain(matrix, boundaries, stopped.finished, ones([copy]))))
+    start = ones([copy])
+    returning = SparseChain(matrix, boundaries, stopped.finished, start, digits=chain.digits)
+    return Length(AbsorptionTime(returning))

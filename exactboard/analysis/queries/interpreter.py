@@ -10,13 +10,15 @@ import sympy
 
 from exactboard.analysis.arguments import whole_number
 from exactboard.analysis.formulas import N, Z
+from exactboard.analysis.fundamental import FundamentalEntries, state_names_of
 from exactboard.analysis.queries.arithmetic import FUNCTIONS, calculate
+from exactboard.analysis.view import ModelView
 from exactboard.errors import ExactboardError, located, quoted, suggestion
 from exactboard.exact.numbers.conversion import decimal_value
 from exactboard.exact.numbers.scalars import expression
 from exactboard.expressions.enclosure import Enclosure
 from exactboard.expressions.syntax import Node, parse_question
-from exactboard.notation.matrix import NamedMatrix, index_of
+from exactboard.notation.matrix import NamedMatrix, names_of
 from exactboard.notation.record import Record
 from exactboard.notation.table import Table
 
@@ -56,10 +58,14 @@ def question_names(result: object) -> list[str]:
 
 
 class Interpreter:
-    """Answers parsed questions. `symbols` gives the model's, when they are needed."""
+    """Answers parsed questions. `view_of` gives the view behind an analysis."""
 
-    def __init__(self, analysis: Record, symbols: Callable[[], Mapping[str, sympy.Symbol]]) -> None:
-        self.analysis, self.symbols = analysis, symbols
+    def __init__(self, analysis: Record, view_of: Callable[[Any], ModelView]) -> None:
+        self.analysis, self.view_of = analysis, view_of
+
+    def symbols(self) -> Mapping[str, sympy.Symbol]:
+        """Return the model's symbols, by name."""
+        return self.view_of(self.analysis).unconditioned.all_symbols
 
     def value(self, node: Node) -> Any:
         """Return the answer that a node stands for."""
@@ -79,12 +85,20 @@ class Interpreter:
         if node.kind == "attribute":
             return _attribute(self.owner(node.parts[0]), node.text)
         if node.kind == "index":
-            return _item(self.owner(node.parts[0]), self.argument(node.parts[1]))
+            return _item(self.indexed(node.parts[0]), self.argument(node.parts[1]))
         if node.kind == "call":
             return self.call(*node.parts)
         if node.kind in ("number", "string"):
             return node.text if node.kind == "string" else expression(decimal_value(node.text))
         return _combined(node, map(self.value, node.parts))
+
+    def indexed(self, node: Node) -> Any:
+        """Return what stands before `[ ]`. One entry of `fundamental` needs only one solve."""
+        if node.text == "fundamental" and node.kind in ("name", "attribute"):
+            analysis = self.owner(node.parts[0]) if node.parts else self.analysis
+            if "fundamental" in question_names(analysis):
+                return self.view_of(analysis).fundamental_entries
+        return self.owner(node)
 
     def owner(self, node: Node) -> Any:
         """Return what stands before a dot or a bracket, where a name can't be a symbol."""
@@ -172,16 +186,24 @@ def _attribute(owner: object, name: str) -> Any:
 def _item(owner: Any, key: Any) -> Any:
     if isinstance(owner, Table):
         return owner[key]
-    if isinstance(owner, NamedMatrix):
+    if isinstance(owner, NamedMatrix | FundamentalEntries):
         if type(key) is not tuple or len(key) != 2:
             raise ExactboardError("A matrix needs a row and a column. Write [0, 1], say.")
-        row, column = (index_of(owner, x) if isinstance(x, str) else x for x in key)
-        return owner[_place(row, owner.rows), _place(column, owner.cols)]
+        row, column = (_index(owner, x) if isinstance(x, str) else x for x in key)
+        return owner[_place(row, owner.shape[0]), _place(column, owner.shape[1])]
     if isinstance(owner, list | tuple):
         return owner[_place(key, len(owner))]
     if isinstance(owner, Record) and isinstance(owner, Iterable):
         return owner[key]  # type: ignore[index]
     raise ExactboardError("That answer is no table or list. Drop the [ ] after it.")
+
+
+def _index(matrix: NamedMatrix | FundamentalEntries, name: str) -> int:
+    """Return the row, which is also the column, of the state with this name."""
+    names = names_of(matrix) if isinstance(matrix, NamedMatrix) else state_names_of(matrix)
+    if name not in names:
+        raise ExactboardError(f"It has no state {quoted(name)}. {suggestion(name, names)}")
+    return names.index(name)
 
 
 def _place(key: object, size: int) -> int:

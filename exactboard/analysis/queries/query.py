@@ -67,6 +67,13 @@ class Given(View):
 
 
 @dataclass(frozen=True)
+class Approximate(View):
+    """`approximate(digits)`."""
+
+    digits: Node | None = None
+
+
+@dataclass(frozen=True)
 class Ends(Question):
     """`ends`."""
 

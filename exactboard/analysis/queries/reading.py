@@ -15,6 +15,7 @@ _VIEWS = {
     "by_roll": q.ByRoll,
     "starting_at": q.StartingAt,
     "given": q.Given,
+    "approximate": q.Approximate,
 }
 _QUESTIONS = {
     "ends": q.Ends,
@@ -100,6 +101,8 @@ def viewed(interpreter: Interpreter, views: Iterable[q.View]) -> Any:
                 analysis = analysis.by_roll
             case q.StartingAt(where):
                 analysis = analysis.starting_at(interpreter.argument(where))
+            case q.Approximate(digits):
+                analysis = analysis.approximate(*[interpreter.argument(digits)] if digits else [])
             case q.Given(squares):
                 analysis = analysis.given(*map(interpreter.argument, squares))
     return analysis

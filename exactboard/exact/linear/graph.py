@@ -44,7 +44,7 @@ class Digraph:
         """The graph with every edge turned round."""
         if len(self.targets) <= _FEW_EDGES:
             return Digraph.from_edges(len(self), self.targets, self.sources)
-        turned = self._for_scipy().tocsc()
+        turned = self.for_scipy().tocsc()
         return Digraph(turned.indptr, turned.indices)
 
     def successors(self) -> list[list[int]]:
@@ -60,7 +60,7 @@ class Digraph:
 
             # One more vertex leads to all the roots.
             starts = np.append(self.starts, len(self.targets) + len(roots))
-            rooted = Digraph(starts, np.concatenate([self.targets, roots]))._for_scipy()
+            rooted = Digraph(starts, np.concatenate([self.targets, roots])).for_scipy()
             reached[breadth_first_order(rooted, len(self), return_predecessors=False)] = True
             return reached[:-1]
         queue, starts, targets = roots.tolist(), self.starts.tolist(), self.targets.tolist()
@@ -79,7 +79,7 @@ class Digraph:
         if len(self.targets) > _FEW_EDGES:
             from scipy.sparse.csgraph import connected_components
 
-            graph = self._for_scipy()
+            graph = self.for_scipy()
             graph.sum_duplicates()
             labels: Indices = connected_components(graph, connection="strong")[1]
             # Scipy numbers them in this order, but doesn't promise to.
@@ -99,10 +99,12 @@ class Digraph:
         closed[own[own != self.components[self.targets]]] = False
         return closed[self.components]
 
-    def _for_scipy(self) -> Any:
+    def for_scipy(self, weights: Any = None) -> Any:
+        """Return scipy's sparse matrix, with a weight on each edge; by default, 1."""
         from scipy.sparse import csr_array
 
-        arrays = np.ones(len(self.targets)), self.targets.astype("i"), self.starts.astype("i")
+        weights = np.ones(len(self.targets)) if weights is None else weights
+        arrays = weights, self.targets.astype("i"), self.starts.astype("i")
         return csr_array(arrays, shape=(len(self), len(self)))
 
 

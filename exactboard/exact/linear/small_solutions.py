@@ -60,7 +60,7 @@ def solve_small(matrix: SparseMatrix, rhs: Vector) -> Vector | None:
 def row_products(starts: Indices, weights: Any, terms: Any) -> Any:
     """Return each compressed row's sum of weights times terms, in Python's unbounded integers."""
     sums, filled = np.zeros(len(starts) - 1, object), starts[:-1] < starts[1:]
-    if len(terms):
+    if len(weights):
         sums[filled] = np.add.reduceat(weights.astype(object) * terms, starts[:-1][filled])
     return sums
 

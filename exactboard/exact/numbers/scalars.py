@@ -46,7 +46,7 @@ def is_negative(value: Scalar) -> bool:
 
 def sign(value: Scalar) -> int | None:
     """Return −1, 0 or 1, or None if it isn't the same for all positive values of the symbols."""
-    if isinstance(value, Ratio):
+    if not isinstance(value, RationalFunction):
         return (value > 0) - (value < 0)
     signs = [{each > 0 for each in part.coeffs()} for part in (value.numerator, value.denominator)]
     return None if max(map(len, signs)) > 1 else 1 if signs[0] == signs[1] else -1

@@ -60,8 +60,8 @@ def test_every_enclosure_holds_the_exact_value(drawn):
         value, bounds = (each.ask(f"race({starts}).{question}") for each in (exact, loose))
         if isinstance(bounds, eb.Enclosure):
             assert bounds.lower <= value <= bounds.upper < bounds.lower + R(1, 10**20)
-            assert R(*map(int, (bounds._source(4)[0].p, bounds._source(4)[0].q))) <= value
-            assert value <= R(*map(int, (bounds._source(4)[1].p, bounds._source(4)[1].q)))
+            assert R(*map(int, (bounds._real.bounds(4)[0].p, bounds._real.bounds(4)[0].q))) <= value
+            assert value <= R(*map(int, (bounds._real.bounds(4)[1].p, bounds._real.bounds(4)[1].q)))
         else:
             assert bounds == value
 

@@ -1,0 +1,229 @@
+"""Real numbers that are known through proved bounds, to any precision that is asked for."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any
+
+from flint import fmpq, fmpz
+
+from exactboard.errors import ExactboardError
+from exactboard.exact.numbers.bounds import Bounds
+from exactboard.limits import in_force
+
+_GUARD_DIGITS = 5
+
+
+class _UndecidedError(Exception):
+    """A divisor's bounds hold 0."""
+
+
+class Real:
+    """A number whose `source(digits)` gives bounds that agree to about so many significant digits.
+
+    `exact` gives it as a fraction, at whatever cost, and settles what no bounds can, such as a tie.
+    Arithmetic with rationals and other reals makes a new real, whose functions are also given its
+    operands' bounds or values. Nothing is worked out before it is needed.
+
+    >>> third = Real(lambda digits: (fmpq(33, 100), fmpq(34, 100)), lambda: fmpq(1, 3))
+    >>> 3 * third == 1, third < fmpq(1, 2)
+    (True, True)
+    """
+
+    def __init__(
+        self,
+        source: Callable[..., Bounds],
+        exact: Callable[..., fmpq] | None = None,
+        operands: Sequence[Real] = (),
+    ) -> None:
+        self.source, self.operands, self.limits = source, operands, in_force()
+        self.exact_source: Callable[..., fmpq] | None = (
+            exact if all(each.exact_source for each in operands) else None
+        )
+        self.known: dict[float, Bounds] = {}
+
+    @staticmethod
+    def of(value: Real | fmpq | int) -> Real:
+        """Return a real, or the real that is a rational."""
+        if isinstance(value, Real):
+            return value
+        number = fmpq(value)
+        real = Real(partial(_point, number), partial(fmpq, number))
+        real.known[_EXACTLY] = number, number
+        return real
+
+    def bounds(self, digits: float) -> Bounds:
+        """Return bounds from operands of so many digits. Cancellation may leave fewer."""
+        # A long sum is a deep tree, so this keeps a stack of its own.
+        stack = [self]
+        while stack:
+            real = stack[-1]
+            if real.cached(digits):
+                stack.pop()
+            elif waiting := [each for each in real.operands if not each.cached(digits)]:
+                stack += waiting
+            else:
+                given: list[Any] = [each.cached(digits) for each in real.operands]
+                with real.limits:
+                    if digits == _EXACTLY and real.exact_source:
+                        found = (real.exact_source(*(lower for lower, _ in given)),) * 2
+                    else:
+                        found = real.source(digits, *given)
+                real.known[_EXACTLY if found[0] == found[1] else digits] = found
+        return self.cached(digits)  # type: ignore[return-value]
+
+    def cached(self, digits: float) -> Bounds | None:
+        """Return the coarsest bounds so far that have so many digits."""
+        if _EXACTLY in self.known:
+            return self.known[_EXACTLY]
+        enough = [each for each in self.known if each >= digits]
+        return self.known[min(enough)] if enough else None
+
+    def refinements(self, digits: int) -> Iterator[Bounds]:
+        """Yield ever tighter bounds, and last the exact value if it can be had."""
+        tries: list[float] = [digits, digits + 20, 2 * digits + 40, 2 * digits + 200]
+        found = False
+        for each in tries + [2 * digits + 800, _EXACTLY] * bool(self.exact_source):
+            try:
+                bounds = self.bounds(each)
+            except (_UndecidedError, ZeroDivisionError):
+                continue
+            found = True
+            yield bounds
+        if not found:
+            raise ExactboardError("It divides by a number that may be zero. Check the denominator.")
+
+    def narrowed(self, digits: int) -> Bounds:
+        """Return bounds that agree to so many significant digits, or else the tightest."""
+        for bounds in self.refinements(digits + 1):
+            if agree(bounds, digits):
+                break
+        return bounds
+
+    def _combined(self, apply: Callable[[Any, Any], Any], left: Any, right: Any) -> Any:
+        if not all(isinstance(each, Real | fmpq | fmpz | int) for each in (left, right)):
+            return NotImplemented
+        return Real(partial(_corners, apply), apply, [Real.of(left), Real.of(right)])
+
+    def __add__(self, other: Any) -> Any:
+        return self._combined(operator.add, self, other) if _is_not(other, 0) else self
+
+    def __sub__(self, other: Any) -> Any:
+        return self._combined(operator.sub, self, other)
+
+    def __rsub__(self, other: Any) -> Any:
+        return self._combined(operator.sub, other, self)
+
+    def __mul__(self, other: Any) -> Any:
+        if _is_not(other, 0):
+            return self._combined(operator.mul, self, other) if _is_not(other, 1) else self
+        return fmpq(0)
+
+    def __truediv__(self, other: Any) -> Any:
+        return self._combined(operator.truediv, self, other)
+
+    def __rtruediv__(self, other: Any) -> Any:
+        return self._combined(operator.truediv, other, self) if _is_not(other, 0) else fmpq(0)
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+    def __neg__(self) -> Any:
+        return self * -1
+
+    def __abs__(self) -> Real:
+        return Real(_absolute, abs, [self])
+
+    def __pow__(self, exponent: int | fmpq) -> Any:
+        power, root = abs(int(exponent.numerator)), int(exponent.denominator)
+        if root == 1:
+            result = Real(partial(_power, power), partial(pow, exp=power), [self])
+        else:
+            result = Real(partial(_root, power, root), None, [self])
+        return 1 / result if exponent < 0 else result
+
+    def __lt__(self, other: Any) -> bool:
+        for lower, upper in (self - other).refinements(6) if other is not self else [(0, 0)]:
+            if upper < 0 or lower >= 0:
+                return bool(upper < 0)
+        raise ExactboardError("These are too close to compare, and may be equal. Use the bounds.")
+
+    def __gt__(self, other: Any) -> bool:
+        return other is not self and bool(-self < -other)
+
+    def __le__(self, other: Any) -> bool:
+        return not self > other
+
+    def __ge__(self, other: Any) -> bool:
+        return not self < other
+
+    def __eq__(self, other: object) -> bool:
+        """Say whether the two are proved equal."""
+        difference = self._combined(operator.sub, self, other)
+        if other is self or difference is NotImplemented:
+            return other is self or difference
+        for lower, upper in difference.refinements(6):
+            if lower > 0 or upper < 0 or lower == upper or not difference.exact_source:
+                break
+        return bool(lower == upper == 0)
+
+    __hash__ = object.__hash__
+
+
+_EXACTLY = float("inf")
+
+
+def _point(number: fmpq, _: int) -> Bounds:
+    return number, number
+
+
+def _is_not(value: Any, constant: int) -> bool:
+    return not (isinstance(value, fmpq | int) and value == constant)
+
+
+def agree(bounds: Bounds, digits: int) -> bool:
+    """Say whether bounds are within a part in 10 to the power `digits` of each other."""
+    lower, upper = bounds
+    return bool((upper - lower) * 10**digits <= min(abs(lower), abs(upper)))
+
+
+def _shortened(lower: fmpq, upper: fmpq, digits: int) -> Bounds:
+    """Round bounds outward, to a few more significant digits than were asked for."""
+    if lower == upper and lower.height_bits() < 40 * digits:
+        return lower, upper
+    unit = fmpq(2) ** (_magnitude(max(-lower, upper)) - (digits + _GUARD_DIGITS) * 10 // 3)
+    return (lower / unit).floor() * unit, (upper / unit).ceil() * unit
+
+
+def _magnitude(number: fmpq) -> int:
+    return int(number.p.bit_length() - number.q.bit_length())
+
+
+def _corners(apply: Callable[[Any, Any], Any], digits: int, left: Bounds, right: Bounds) -> Bounds:
+    if apply is operator.truediv and right[0] <= 0 <= right[1]:
+        raise _UndecidedError
+    corners = [apply(a, b) for a in left for b in right]
+    return _shortened(min(corners), max(corners), digits)
+
+
+def _absolute(_: int, bounds: Bounds) -> Bounds:
+    lower, upper = bounds
+    return max(lower, -upper, fmpq(0)), max(-lower, upper)
+
+
+def _power(power: int, digits: int, base: Bounds) -> Bounds:
+    ends = [each**power for each in base]
+    if power and base[0] < 0 < base[1]:
+        ends.append(fmpq(0))
+    return _shortened(min(ends), max(ends), digits)
+
+
+def _root(power: int, root: int, digits: int, base: Bounds) -> Bounds:
+    if base[1] < 0:
+        raise ExactboardError("A negative number has no real root. Check its sign.")
+    unit = fmpq(2) ** (_magnitude(base[1]) * power // root - (digits + _GUARD_DIGITS) * 10 // 3)
+    least, most = (max(each, fmpq(0)) ** power / unit**root for each in base)
+    above = most.ceil().root(root)
+    return least.floor().root(root) * unit, (above + (above**root < most)) * unit

@@ -1,0 +1,1 @@
+"""Proved bounds, for answers whose fractions are too long: floats guess, and integers check."""

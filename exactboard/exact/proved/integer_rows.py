@@ -1,0 +1,120 @@
+"""A matrix of rationals as integers over a denominator for each row, and fixed-point vectors."""
+
+import math
+from collections.abc import Mapping
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from flint import fmpq
+
+from exactboard.exact.linear.arrays import Categorical, Indices
+from exactboard.exact.linear.matrix import SparseMatrix
+from exactboard.exact.linear.node_set import NodeSet
+from exactboard.exact.linear.small_solutions import row_products
+from exactboard.exact.numbers.bounds import Bounds
+
+# Up to this length, one denominator serves all rows.
+_SHARED_BITS = 200
+# Products of Python's integers are taken so many rows at a time, to bound their memory.
+_CHUNK = 50_000
+
+
+class Fixed(NamedTuple):
+    """A vector whose entries are each within `error` of `values`, in units of 2 to the −`bits`."""
+
+    values: Any
+    error: int
+    bits: int
+
+    def weighted(self, positions: Indices, weights: Categorical[Any]) -> Bounds:
+        """Return bounds on the sum of some entries times these weights."""
+        order, distinct = weights.compact.codes.argsort(), weights.compact.values
+        counts = np.bincount(weights.compact.codes).tolist()
+        sums = np.add.reduceat(self.values[positions[order]], np.cumsum([0, *counts[:-1]]))
+        middle = sum(weight * each for weight, each in zip(distinct, sums, strict=True))
+        radius = self.error * sum(abs(x) * count for x, count in zip(distinct, counts, strict=True))
+        unit = fmpq(2) ** -self.bits
+        return (middle - radius) * unit, (middle + radius) * unit
+
+
+class Entries(NamedTuple):
+    """A vector's entries that aren't zero, by their positions among some nodes."""
+
+    positions: Indices
+    values: Categorical[Any]
+
+    @staticmethod
+    def of(vector: Mapping[int, Any], nodes: NodeSet) -> "Entries":
+        """Return the entries on these nodes."""
+        own, values = np.fromiter(vector, np.intp), Categorical.of(vector.values())
+        kept = nodes.holds(own) & values.where()
+        return Entries(nodes.positions(own[kept]), values[kept])
+
+    def fixed(self, size: int, bits: int) -> Fixed:
+        """Return the whole vector, rounded down."""
+        values, unit = np.zeros(size, object), fmpq(2) ** bits
+        values[self.positions] = self.values.array(lambda x: int((x * unit).floor()), object)
+        return Fixed(values, 1, bits)
+
+
+class IntegerRows:
+    """A matrix whose entry is its item of `numerators` over its row's item of `denominators`."""
+
+    def __init__(self, matrix: SparseMatrix) -> None:
+        self.graph, entries = matrix.graph, matrix.entries.compact
+        values: Any = entries.values
+        shared = 1
+        for denominator in {int(x.q) for x in values}:
+            if (shared := math.lcm(shared, denominator)).bit_length() > _SHARED_BITS:
+                break
+        self.denominators = np.full(len(matrix), shared, object)
+        if shared.bit_length() <= _SHARED_BITS:
+            self._numerators = Categorical(entries.codes, [int(x * shared) for x in values])
+            return
+        own = np.array([int(x.q) for x in values], object)[entries.codes]
+        rows = pairwise(self.graph.starts.tolist())
+        self.denominators[:] = [math.lcm(*own[first:last]) for first, last in rows]
+        scaled = np.array([int(x.p) for x in values], object)[entries.codes]
+        scaled *= self.denominators[self.graph.sources] // own
+        self._numerators = Categorical(np.arange(len(scaled)), scaled)  # type: ignore[arg-type]
+
+    def times(self, vector: Any) -> Any:
+        """Return the numerators times a vector of integers, exactly, as Python's integers."""
+        if vector.dtype != object:
+            if self.spare_bits > int(abs(vector).max(initial=0)).bit_length():
+                return (self._machine_matrix @ vector).astype(object)
+            vector = vector.astype(object)
+        starts, sums = self.graph.starts, []
+        for first in range(0, len(vector), _CHUNK):
+            own = starts[first : first + _CHUNK + 1]
+            weights = self._table[self._numerators.codes[own[0] : own[-1]]]
+            terms = vector[self.graph.targets[own[0] : own[-1]]]
+            sums.append(row_products(own - own[0], weights, terms))
+        return np.concatenate(sums)
+
+    def applied(self, vector: Fixed) -> Fixed:
+        """Return the matrix times a vector."""
+        values = self.times(vector.values) // self.denominators
+        return Fixed(values, self._norm * vector.error + 1, vector.bits)
+
+    @cached_property
+    def spare_bits(self) -> int:
+        """The bits that a vector's entries may have, for its product to fit a machine word."""
+        widest = int(np.diff(self.graph.starts).max())
+        return 63 - (int(abs(self._table).max(initial=0)) * widest).bit_length()
+
+    @cached_property
+    def _table(self) -> Any:
+        return np.array(self._numerators.values, object)
+
+    @cached_property
+    def _norm(self) -> int:
+        """An integer that no row's absolute values sum to more than."""
+        sums = row_products(self.graph.starts, abs(self._table)[self._numerators.codes], 1)
+        return int((-(-sums // self.denominators)).max())
+
+    @cached_property
+    def _machine_matrix(self) -> Any:
+        return self.graph.for_scipy(self._table.astype(np.int64)[self._numerators.codes])

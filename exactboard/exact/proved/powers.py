@@ -1,0 +1,135 @@
+"""The distribution after n steps, with proved bounds in place of fractions."""
+
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from flint import fmpq, fmpz_mat
+
+from exactboard.exact.linear.components import SolverNotApplicableError
+from exactboard.exact.linear.node_set import NodeSet
+from exactboard.exact.linear.vectors import Vector, dot
+from exactboard.exact.numbers.bounds import Bounds
+from exactboard.exact.numbers.real import agree
+from exactboard.exact.numbers.scalars import ONE
+from exactboard.exact.proved.integer_rows import Entries, Fixed, IntegerRows
+from exactboard.exact.proved.vectors import Pointwise, ProvedVector
+from exactboard.exact.series.float_powers import FloatPowers
+from exactboard.exact.series.powers import Powers
+from exactboard.limits import in_force
+from exactboard.progress import tracked
+
+# Exact steps are taken up to this much work: steps times entries times hundreds of digits.
+_CHEAP = 100_000
+# Floating point alone may prove so many digits.
+_FLOAT_DIGITS = 10
+_MOST_SQUARED = 600
+
+
+def distribution_after(powers: Powers, steps: int) -> Vector:
+    """Return a·Pⁿ for a stochastic matrix, as a vector of reals."""
+    work = steps * len(powers.matrix.entries)
+    if not powers.numeric or (work < _CHEAP and work * steps * powers.growth < 100 * _CHEAP):
+        return _Stepped(powers.at(steps))
+    return _Power(powers, steps)
+
+
+class _Stepped(Pointwise):
+    def weighted(self, weights: Vector) -> Any:
+        return ONE if _is_certain(self.exact, weights) else super().weighted(weights)
+
+
+def _is_certain(support: Any, weights: Vector) -> bool:
+    return len(weights) >= len(support) and all(weights.get(node) is ONE for node in support)
+
+
+class _Power(ProvedVector):
+    """Every rounding is downward, so the probability that is lost bounds each entry's error."""
+
+    def __init__(self, powers: Powers, steps: int) -> None:
+        super().__init__(powers.matrix.nodes)
+        self.powers, self.matrix, self.steps = powers, powers.matrix, steps
+        self.start, size = Entries.of(powers.start, self.nodes), len(self.matrix)
+        # A product in flint's dense matrices costs a twentieth of one in Python.
+        stepping, squaring = steps * len(self.matrix.entries), steps.bit_length() * size**3 // 20
+        self.squares = size <= _MOST_SQUARED and squaring < stepping
+
+    @cached_property
+    def support(self) -> NodeSet:
+        graph, held = self.matrix.graph, np.zeros(len(self), bool)
+        held[self.start.positions], step, last = True, 0, self.steps
+        # Brent's method: once a set comes again, whole periods are skipped.
+        marked, marked_at = None, 0
+        while step < last:
+            if marked is not None and np.array_equal(held, marked):
+                last = step + (last - step) % (step - marked_at)
+                marked = None
+                continue
+            if step & (step - 1) == 0:
+                marked, marked_at = held, step
+            self._require_within(step)
+            following = np.zeros(len(self), bool)
+            following[graph.targets[held[graph.sources]]] = True
+            held, step = following, step + 1
+        return NodeSet(self.nodes.indices[held])
+
+    def weighted(self, weights: Vector) -> Any:
+        if not self.squares:
+            self._require_within(self.steps)
+        return ONE if _is_certain(self.support, weights) else super().weighted(weights)
+
+    def bounds(self, weights: Vector, digits: int) -> Bounds:
+        entries = Entries.of(weights, self.nodes)
+        suits = all(0 < x <= 1 for x in entries.values.compact.values)
+        if suits and digits <= _FLOAT_DIGITS and not self.squares:
+            floats, vector = self._in_floats
+            factors = entries.values.array(lambda x: int(x.p) / int(x.q), float)
+            ends = floats.bounds(float(vector[entries.positions] @ factors), self.steps)
+            lower, upper = (fmpq(*each.as_integer_ratio()) for each in ends)
+            if agree((lower, upper), digits):
+                return lower, upper
+        return super().bounds(weights, digits)
+
+    @cached_property
+    def _in_floats(self) -> tuple[FloatPowers, Any]:
+        floats = FloatPowers(self.matrix)
+        return floats, next(islice(floats.iterates(self.powers.start), self.steps, None))
+
+    def fixed(self, bits: int) -> Fixed:
+        bits += (self.steps * len(self)).bit_length()
+        values = self.start.fixed(len(self), bits).values
+        if self.squares:
+            values = self._by_squaring(values, bits)
+        else:
+            columns = IntegerRows(self.matrix.transposed())
+            for _ in tracked(range(self.steps), "Stepping", self.steps):
+                values = columns.times(values) // columns.denominators
+        return Fixed(values, (1 << bits) - int(values.sum()), bits)
+
+    def _by_squaring(self, values: Any, bits: int) -> Any:
+        size, graph = len(self), self.matrix.graph
+        if size**2 * bits > in_force().bytes * 8:
+            raise SolverNotApplicableError
+        square = np.zeros((size, size), object)
+        entries: Any = self.matrix.entries
+        square[graph.sources, graph.targets] = entries.array(
+            lambda x: int((x * 2**bits).floor()), object
+        )
+        vector, matrix = fmpz_mat([values.tolist()]), fmpz_mat(square.tolist())
+
+        def product(first: fmpz_mat, second: fmpz_mat) -> fmpz_mat:
+            return fmpz_mat(first.nrows(), size, [x >> bits for x in (first * second).entries()])
+
+        for k in tracked(range(self.steps.bit_length()), "Stepping", self.steps.bit_length()):
+            matrix = product(matrix, matrix) if k else matrix
+            vector = product(vector, matrix) if self.steps >> k & 1 else vector
+        return np.array(list(map(int, vector.entries())), object)
+
+    def exact_sum(self, weights: Vector) -> Any:
+        return dot(weights, self.powers.at(self.steps, weights.keys()))
+
+    @staticmethod
+    def _require_within(steps: int) -> None:
+        if steps > in_force().steps:
+            raise in_force().refusal("steps", "That is too many steps to take one by one")

@@ -1,0 +1,100 @@
+"""Vectors whose weighted sums are reals, worked out in fixed point as finely as each needs."""
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property, partial
+from typing import Any
+
+from exactboard.exact.linear.components import SolverNotApplicableError
+from exactboard.exact.linear.node_set import NodeSet
+from exactboard.exact.linear.vectors import LazyVector, Vector, dot, is_numeric
+from exactboard.exact.numbers.bounds import Bounds
+from exactboard.exact.numbers.real import Real, agree
+from exactboard.exact.numbers.scalars import ZERO, total
+from exactboard.exact.proved.integer_rows import Entries, Fixed
+
+# Bits beyond the digits that were asked for, which spare a second pass for a fairly small sum.
+_SPARE_BITS = 24
+# Past so many bits for an entry, or in all, the exact solvers are likely to be quicker.
+_MOST_BITS, _MOST_BITS_IN_ALL = 40_000, 2 * 10**9
+
+
+class ProvedVector(LazyVector):
+    """A vector on `nodes` that is zero outside `support`. Its entries and sums are `Real`s."""
+
+    def __init__(self, nodes: NodeSet) -> None:
+        self.nodes = nodes
+        self._best: Fixed | None = None
+        self._failed = False
+
+    @property
+    @abstractmethod
+    def support(self) -> NodeSet:
+        """The nodes where the graph allows an entry that isn't zero."""
+
+    @abstractmethod
+    def fixed(self, bits: int) -> Fixed:
+        """Return the vector with an error of about 2 to the −`bits`."""
+
+    @abstractmethod
+    def exact_sum(self, weights: Vector) -> Any:
+        """Return a weighted sum as a fraction."""
+
+    def weighted(self, weights: Vector) -> Any:
+        """Return the sum of the entries times these weights, which may be reals too."""
+        if not is_numeric(weights.values()):
+            return total(x * self[node] for node, x in weights.items() if node in self.support)
+        if self.support.isdisjoint(node for node, x in weights.items() if x):
+            return ZERO
+        return Real(partial(self.bounds, weights), partial(self.exact_sum, weights))
+
+    def bounds(self, weights: Vector, digits: int) -> Bounds:
+        """Return bounds on a weighted sum. A small one takes more bits, which are kept."""
+        entries, bits = Entries.of(weights, self.nodes), 10 * digits // 3 + _SPARE_BITS
+        with suppress(SolverNotApplicableError):
+            while not self._failed and bits <= self._most_bits:
+                if self._best is None:
+                    self._failed = True
+                    self._best, self._failed = self.fixed(bits), False
+                if agree(found := self._best.weighted(*entries), digits):
+                    return found
+                reached = self._best.bits - self._best.error.bit_length()
+                if (bits := max(bits, 2 * reached)) <= self._most_bits:
+                    self._best = None
+        value = self.exact_sum(weights)
+        return value, value
+
+    @cached_property
+    def _most_bits(self) -> int:
+        return min(_MOST_BITS, _MOST_BITS_IN_ALL // len(self.nodes))
+
+    def __contains__(self, node: object) -> bool:
+        return node in self.nodes
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self.nodes)
+
+    def __len__(self) -> int:
+        return len(self.nodes)
+
+
+class Pointwise(LazyVector):
+    """An exact vector whose sums are reals, for a system that is too small to need floats."""
+
+    def __init__(self, exact: Vector) -> None:
+        self.exact = exact
+
+    def weighted(self, weights: Vector) -> Any:
+        """Return the sum of the entries times these weights."""
+        value: Any = dot(weights, self.exact)
+        return Real.of(value) if is_numeric([value]) and value else value
+
+    def __contains__(self, node: object) -> bool:
+        return node in self.exact
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self.exact)
+
+    def __len__(self) -> int:
+        return len(self.exact)
