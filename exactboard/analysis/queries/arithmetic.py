@@ -78,12 +78,36 @@ def _rational(value: sympy.Expr) -> Scalar | None:
         return None
 
 
-def _sum(*values: Any) -> Any:
+def _items(values: tuple[Any, ...]) -> tuple[Any, ...]:
+    """Return a function's arguments, or the entries of its one table or list."""
     if len(values) == 1 and isinstance(values[0], Mapping):
-        values = tuple(values[0].values())
-    elif len(values) == 1 and isinstance(values[0], list | tuple):
-        values = tuple(values[0])
-    return reduce(lambda total, value: calculate(total, "+", value), values, sympy.Integer(0))
+        return tuple(values[0].values())
+    return tuple(values[0]) if len(values) == 1 and isinstance(values[0], list | tuple) else values
+
+
+def _sum(*values: Any) -> Any:
+    return reduce(lambda total, x: calculate(total, "+", x), _items(values), sympy.Integer(0))
+
+
+def _abs(value: Any) -> Any:
+    return abs(_number(value))
+
+
+def _min(*values: Any) -> Any:
+    return _extreme(min, sympy.Min, values)
+
+
+def _max(*values: Any) -> Any:
+    return _extreme(max, sympy.Max, values)
+
+
+def _extreme(choose: Any, unevaluated: Any, values: tuple[Any, ...]) -> Any:
+    numbers = [*map(_number, _items(values))]
+    if not numbers:
+        raise ExactboardError(f"{choose.__name__} needs a number. Give some, or a table or a list.")
+    if any(isinstance(x, sympy.Expr) and x.is_extended_real is False for x in numbers):
+        raise ExactboardError("Complex numbers have no order. Compare their abs.")
+    return unevaluated(*numbers) if any(x.free_symbols for x in numbers) else choose(numbers)
 
 
 def _sqrt(value: Any) -> Any:
@@ -112,4 +136,11 @@ def _diff(value: Any, symbol: Any, times: Any = 1) -> sympy.Expr:
     return expression(function)
 
 
-FUNCTIONS: dict[str, Callable[..., Any]] = {"sum": _sum, "sqrt": _sqrt, "diff": _diff}
+FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "sum": _sum,
+    "sqrt": _sqrt,
+    "diff": _diff,
+    "abs": _abs,
+    "min": _min,
+    "max": _max,
+}

@@ -24,10 +24,15 @@ p, n = sympy.symbols("p n")
         ("diff(length.mean, p, 0)", 1 / p),
         ("diff(p^20, p, 20)", sympy.factorial(20)),
         ("diff(p, p, 3)", 0),
+        ("abs(1/3 - 1)", R(2, 3)),
+        ("abs(1 - p)", sympy.Abs(p - 1)),
+        ("min(1/2, 1/3, oo)", R(1, 3)),
+        ("max([7/5, sqrt(2)])", sympy.sqrt(2)),
+        ("max(after(1))", sympy.Max(p, 1 - p)),
         ("diff(sqrt(p), p)", 1 / (2 * sympy.sqrt(p))),
     ],
 )
-def test_powers_and_derivatives(question, answer):
+def test_powers_and_functions(question, answer):
     assert COIN.ask(question) == answer
 
 
@@ -42,6 +47,8 @@ def test_powers_and_derivatives(question, answer):
         ("2^sqrt(2)", "fraction"),
         ("matrix^2", "after(n)"),
         ("visits + 1", "A table"),
+        ("max()", "needs a number"),
+        ("min('a', 1)", "'a' is not a number"),
         ("'a' + 1", "'a' is not a number"),
         ("diff(p, 2)", "symbol second"),
         ("diff(p, p, 21)", "order 20"),
@@ -65,7 +72,14 @@ def test_what_has_no_answer(question, words):
 
 @pytest.mark.parametrize(
     ("question", "value"),
-    [("{} - 1", R(-1, 3)), ("{}^3", R(8, 27)), ("sqrt(6*{})", 2), ("diff({}, n, 0)", R(2, 3))],
+    [
+        ("{} - 1", R(-1, 3)),
+        ("abs({} - 1)", R(1, 3)),
+        ("max(1/2, {})", R(2, 3)),
+        ("{}^3", R(8, 27)),
+        ("sqrt(6*{})", 2),
+        ("diff({}, n, 0)", R(2, 3)),
+    ],
 )
 def test_an_enclosure_stays_one(question, value):
     answer = LOOSE.ask(question.format("race(2).wins[1]"))
