@@ -140,11 +140,11 @@ class RaceLength(Law):
     def quantile(self, level: Ratio) -> int:
         least, proved = self._sums.bounded.quantile(level, self._stride)
         cdf: Any = self.cdf
-        return least if proved else next(n for n in count(least) if cdf(n) >= level)
+        return int(least) if proved else next(n for n in count(least) if cdf(n) >= level)
 
     def mode(self) -> int:
         candidates = self._sums.bounded.candidate_modes(self._stride)
-        return max(candidates, key=self._pmf) if len(candidates) > 1 else candidates[0]
+        return max(candidates, key=self._pmf) if len(candidates) > 1 else int(candidates[0])
 
     def _pmf(self, steps: int) -> Any:
         before = self.cdf(steps - 1)

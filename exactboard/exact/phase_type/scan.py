@@ -4,22 +4,29 @@ from collections.abc import Iterator
 from itertools import count
 from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
+from exactboard.exact.linear.node_set import NodeSet
 from exactboard.exact.linear.vectors import Vector
+from exactboard.exact.numbers.scalars import ZERO
 from exactboard.exact.series.float_powers import FloatPowers
 
 
 class Block(NamedTuple):
     """P(T = n) for consecutive n up to `last`, and what is left then.
 
-    `survival` is P(T > last), and `transient` is the part of it that is not yet trapped.
+    `survival` is P(T > last), and `transient` is the part of it that is not yet trapped. `decay`
+    has the least and greatest factor by which the block changed a transient node's mass. If it
+    `is_proved`, no node was left out, so m more blocks change each by between their mth powers.
     """
 
     last: int
     pmf: NDArray[Any]
     survival: Any
     transient: Any
+    decay: tuple[Any, Any] = (np.nan, np.nan)
+    is_proved: bool = False
 
 
 class Scan:
@@ -31,7 +38,9 @@ class Scan:
         self.powers, self._size = powers, size
         self._target, self._trap = powers.position(target), powers.position(trap)
         self._vector = powers.vector(start)
+        self._transient = np.delete(np.arange(len(self._vector)), [self._target, self._trap])
         self._blocks = [self._block(0, self._vector[[self._target]], self._vector)]
+        self._supports = [NodeSet.of(start).holds(powers.nodes.indices)]
 
     def __iter__(self) -> Iterator[Block]:
         for index in count():
@@ -42,7 +51,22 @@ class Scan:
             yield self._blocks[index]
 
     def _block(self, index: int, pmf: NDArray[Any], vector: NDArray[Any]) -> Block:
-        masses = vector.copy()
-        masses[[self._target, self._trap]] = 0
-        transient = masses.sum()
-        return Block(index * self._size, pmf, transient + vector[self._trap], transient)
+        before, after = self._vector[self._transient], vector[self._transient]
+        transient = after.sum(initial=self.powers.number(ZERO))
+        block = Block(index * self._size, pmf, transient + vector[self._trap], transient)
+        # Four blocks in each doubling are enough: 1, 2, ..., 8, 10, 12, 14, 16, 20 and so on.
+        if index >= 8 * (index & -index):
+            return block
+        decay, counted = self.powers.factors(before, after, self._size)
+        is_proved = decay[1] < 1 and not (self._support(index) & ~counted).any()
+        return block._replace(decay=decay, is_proved=is_proved)
+
+    def _support(self, index: int) -> NDArray[Any]:
+        """Return the transient nodes that have mass at either end of a block, by the graph."""
+        supports = self._supports
+        while len(supports) <= index and not (
+            supports[1:] and (supports[-1] == supports[-2]).all()
+        ):
+            supports.append(self.powers.reached(supports[-1], self._size))
+        ends = [supports[min(each, len(supports) - 1)] for each in (index - 1, index)]
+        return np.logical_or(*ends)[self._transient]

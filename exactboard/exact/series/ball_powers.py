@@ -1,12 +1,13 @@
 """Proved bounds on a·Pⁿ at any precision and magnitude, in flint's ball arithmetic."""
 
+from functools import reduce
 from typing import Any
 
 import numpy as np
-from flint import arb, arb_mat
+from flint import arb, arb_mat, ctx
 from numpy.typing import NDArray
 
-from exactboard.exact.linear.arrays import owners
+from exactboard.exact.linear.arrays import Mask, owners
 from exactboard.exact.linear.matrix import SparseMatrix
 from exactboard.exact.series.float_powers import FloatPowers
 from exactboard.progress import tracked
@@ -23,8 +24,23 @@ class BallPowers(FloatPowers):
 
     def __init__(self, matrix: SparseMatrix, horizon: int) -> None:
         super().__init__(matrix, object)
-        self._horizon = horizon
+        self._horizon, self._taken = horizon, 0
         self._strides: dict[tuple[int, int], tuple[arb_mat, arb_mat]] = {}
+
+    @property
+    def bits(self) -> int:
+        """The precision."""
+        return int(ctx.prec)
+
+    def factors(self, before: Any, after: Any, steps: int) -> tuple[tuple[Any, Any], Mask]:
+        """Bound the factors by which some steps changed entries, and say which entries count."""
+        counted = ~((before == 0) & (after == 0))
+        hull = reduce(arb.union, after[counted] / before[counted]) if counted.any() else arb(0)
+        return (hull.lower(), hull.upper()), counted
+
+    def noise(self, steps: int) -> Any:
+        """Return a width that bounds on a factor near 1 can reach."""
+        return arb(2) ** (30 - self.bits)
 
     def number(self, exact: Any) -> Any:
         """Return a rational as a ball."""
@@ -36,9 +52,10 @@ class BallPowers(FloatPowers):
 
     def advance(self, vector: Any, position: int, steps: int) -> tuple[NDArray[Any], NDArray[Any]]:
         """Return one entry after each of 2ᵏ steps, and the last vector."""
-        size = len(vector)
-        dense_cost = steps.bit_length() * size**3 + self._horizon * (size + size**2 // steps) * 4
-        if self._horizon * len(self._sources) * _SPARSE_COST < dense_cost:
+        self._taken += steps
+        size, horizon = len(vector), max(self._horizon, self._taken)
+        dense_cost = steps.bit_length() * size**3 + horizon * (size + size**2 // steps) * 4
+        if horizon * len(self._sources) * _SPARSE_COST < dense_cost:
             return super().advance(vector, position, steps)
         if (position, steps) not in self._strides:
             self._strides[position, steps] = self._stride(position, steps)

@@ -15,7 +15,7 @@ import numpy as np
 from flint import arb
 from numpy.typing import NDArray
 
-from exactboard.exact.linear.arrays import sizes
+from exactboard.exact.linear.arrays import Mask, sizes
 from exactboard.exact.linear.matrix import SparseMatrix
 from exactboard.exact.linear.vectors import Vector
 from exactboard.progress import tracked
@@ -33,6 +33,14 @@ def as_float(number: Any) -> float:
     return int(number.p) / int(number.q)
 
 
+def as_ball(number: Any) -> Any:
+    """Return a float of any type, or a ball, as flint's ball."""
+    if isinstance(number, np.longdouble) and np.isfinite(number):
+        numerator, denominator = number.as_integer_ratio()
+        return arb(numerator) / denominator
+    return number if isinstance(number, arb) else arb(float(number))
+
+
 class FloatPowers:
     """Floating-point powers of a matrix whose rows, or whose columns, sum to 1 at most."""
 
@@ -45,6 +53,11 @@ class FloatPowers:
         self._entered = in_degrees.nonzero()[0]
         # The error at a node with no row is not carried into the next step.
         self._max_in_degree = int(in_degrees[self._sources].max(initial=0))
+
+    @property
+    def bits(self) -> int:
+        """The precision."""
+        return int(np.finfo(self.dtype).nmant)
 
     def number(self, exact: Any) -> Any:
         """Return a rational as a float."""
@@ -92,8 +105,33 @@ class FloatPowers:
 
     def ball(self, value: Any, roundings: int) -> Any:
         """Enclose the true value of a sum of products of probabilities, as flint's ball."""
-        ratios = value.as_integer_ratio(), self._error(value, roundings).as_integer_ratio()
-        return arb(*(arb(numerator) / denominator for numerator, denominator in ratios))
+        return arb(as_ball(value), as_ball(self._error(value, roundings)))
+
+    def factors(self, before: Any, after: Any, steps: int) -> tuple[tuple[Any, Any], Mask]:
+        """Bound the factors by which some steps changed entries, and say which entries count.
+
+        The bounds take `before` as exact. Entries near underflow don't count.
+        """
+        kind = np.finfo(self.dtype)
+        counted = np.maximum(before, after) > kind.smallest_normal * 1e60
+        if not counted.any():
+            return (0.0, 0.0), counted
+        with np.errstate(all="ignore"):
+            ratios = after[counted] / before[counted]
+            lower, upper = self.bounds(ratios.min(), steps)[0], self.bounds(ratios.max(), steps)[1]
+        # The margin covers underflow in `after`.
+        return (lower - kind.eps, upper + kind.eps), counted
+
+    def noise(self, steps: int) -> Any:
+        """Return a width that bounds on a factor near 1 can reach."""
+        return arb(float(self._error(2, self.roundings(steps))))
+
+    def reached(self, nodes: Mask, steps: int) -> Mask:
+        """Return where paths of exactly so many steps lead from some nodes."""
+        for _ in range(steps):
+            flow, nodes = nodes[self._sources], np.zeros_like(nodes)
+            nodes[self._entered] = np.logical_or.reduceat(flow, self._starts[self._entered])
+        return nodes
 
     def _error(self, value: Any, roundings: int) -> Any:
         # Four times the unit roundoff covers second-order terms, this arithmetic, and the rounding

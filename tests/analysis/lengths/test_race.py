@@ -260,7 +260,9 @@ def test_a_race_in_two_symbols_from_two_starts():
 
 
 def test_a_race_too_long_to_add_up_is_refused_early():
-    rare = eb.analyze("[1-p p; 0 1]", values={"p": "1/10^12"}, limits={"race": 1, "steps": 10**9})
+    # With a period of 3, no block of 2ᵏ rounds shows the tail to be geometric.
+    rows = "[0 1 0 0; 0 0 1 0; 1-p 0 0 p; 0 0 0 1]"
+    rare = eb.analyze(rows, values={"p": "1/10^12"}, limits={"race": 1, "steps": 10**9})
     for question in "wins[1].lower", "rounds.mean.lower", "rounds.mode":
         with refused("too long to add up"):
             rare.ask(f"race(2).{question}")

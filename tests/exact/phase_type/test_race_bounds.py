@@ -12,11 +12,12 @@ from hypothesis import strategies as st
 import exactboard as eb
 from exactboard.exact.phase_type.race_bounds import BoundedRace
 from exactboard.exact.phase_type.race_exact import ExactRace
+from exactboard.exact.phase_type.squaring import by_squaring
 from exactboard.exact.series.float_powers import FLOAT_TYPES
 from exactboard.expressions.reading import scalar
 from tests.reference import length_chances
 from tests.strategies import absorbing_matrices
-from tests.support import ruin
+from tests.support import heads_running, ruin
 
 
 def player(model, **rules):
@@ -69,7 +70,7 @@ def test_quantiles_and_modes_agree_with_a_list_of_all_turns(drawn, move, short_b
 
 
 @pytest.mark.parametrize("digits", [1, 6, 13, 25])
-@pytest.mark.parametrize("win", ["1/50", "1/10^30", "1/10^400"])
+@pytest.mark.parametrize("win", ["1/50", "1/10^30", "1/10^400", "1/10^6000"])
 def test_a_rare_win_has_all_its_digits(win, digits):
     # A turn wins with w and is repeated with r, so a player who is still in loses with q.
     w, r = scalar(win), scalar("9/10")
@@ -82,6 +83,51 @@ def test_a_rare_win_has_all_its_digits(win, digits):
     assert race.candidate_modes(1) == [1]
     # The least n with 0.9ⁿ ≤ 1/2 is 7.
     assert BoundedRace([wait]).quantile(h / 2, 1) == (7, True)
+
+
+@settings(max_examples=25)
+@given(
+    st.lists(st.integers(1, 5), min_size=4, max_size=4),
+    st.sampled_from([0, 1, 7]),
+    st.sampled_from([100, 10**4, 10**9, 10**50]),
+    st.sampled_from([2, 8, 20]),
+    st.lists(st.integers(0, 1), min_size=2, max_size=3),
+)
+def test_a_race_that_waits_for_a_rare_event(weights, trapped, rarity, digits, starts):
+    rows = [[*weights[:2], Fraction(trapped, rarity), 0], [*weights[2:], 0, Fraction(1, rarity)]]
+    matrix = [[Fraction(x) / sum(row) for x in row] for row in rows] + [[0, 0, 1, 0], [0, 0, 0, 1]]
+    players, stride = [player(matrix, start=x, finished=[3]) for x in starts], len(starts)
+    exact, race = ExactRace(players, may_never_finish=True), BoundedRace(players)
+    for seat, value in enumerate(exact.sums(0)):
+        assert_encloses(race.win_probability(seat, digits), value, digits)
+    if not trapped:
+        assert_encloses(race.moment(2, 1, digits), sum(exact.sums(2)), digits)
+        moves = sum(stride * (x - exact.sums(0)[i]) for i, x in enumerate(exact.sums(1)))
+        moves += sum(seat * x for seat, x in enumerate(exact.sums(0), 1))
+        assert_encloses(race.moment(1, stride, digits), moves, digits)
+    level = sum(exact.sums(0)) / 3
+    assert race.quantile(level, stride) == by_squaring(players, level, 512, in_turn=True)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        # A slow node that floats lose to underflow shows only in the late digits.
+        "[1/2 1/10^400 1/2-1/10^400; 0 1-1/10^3 1/10^3; 0 0 1]",
+        # With period 2, a node is empty at the end of every block.
+        "[0 1 0; 999/1000 0 1/1000; 0 0 1]",
+    ],
+)
+def test_a_geometric_tail_with_empty_nodes(rows):
+    players = [player(rows)] * 2
+    mean = sum(ExactRace(players, may_never_finish=False).sums(1))
+    for digits in 8, 820:
+        assert_encloses(BoundedRace(players).moment(1, 1, digits), mean, digits)
+
+
+def test_the_mode_of_a_race_for_thirty_heads_running():
+    # A run that ends on toss 30 needs no tail before it, so that is twice as likely as any other.
+    assert eb.analyze(heads_running(30)).race(4).moves.mode == 4 * 29 + 1
 
 
 def test_the_mode_of_a_race_that_is_rarely_won():
