@@ -58,8 +58,8 @@ class Race(Record):
 
 def _chance(sums: Sums, chosen: Set[int]) -> Any:
     if len(chosen) == len(sums.players):
-        return answered(1 - sums.no_winner)
-    return answered(sum((sums.win_probability(seat) for seat in chosen), ZERO))
+        return answered(sums.winner_probability, sums.digits)
+    return answered(sum((sums.win_probability(seat) for seat in chosen), ZERO), sums.digits)
 
 
 def seats(players: Any, compiled: CompiledModel, start: Start | None) -> tuple[Start | None, ...]:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from itertools import count
 from typing import Any
@@ -13,7 +14,9 @@ import sympy
 from exactboard.analysis.lengths.absorption_time import AbsorptionTime
 from exactboard.analysis.lengths.law import Law
 from exactboard.errors import LimitError
+from exactboard.exact.numbers.bounds import Bounds
 from exactboard.exact.numbers.rational_functions import RationalFunction
+from exactboard.exact.numbers.real import Real
 from exactboard.exact.numbers.scalars import ONE, ZERO, Ratio, Scalar, require_no_symbols
 from exactboard.exact.phase_type.race_bounds import BoundedRace
 from exactboard.exact.phase_type.race_exact import ExactRace
@@ -34,14 +37,12 @@ class Sums:
         self.players = players
         self.symbols = {name for player in players for name in player.symbols}
         self.small = all(len(each.chain.under_way) <= _MOST_STATES for each in players)
-        self.digits = _DIGITS if self.small else _FLOAT_DIGITS
+        self.digits = None if self.symbols else players[0].digits
 
     @cached_property
-    def no_winner(self) -> Any:
-        """The chance that nobody ever wins."""
-        if any(player.is_finite for player in self.players):
-            return ZERO
-        return math.prod((1 - player.finite_probability for player in self.players), start=ONE)
+    def winner_probability(self) -> Any:
+        """The probability that somebody wins."""
+        return _any_finishes(self.players)
 
     @cached_property
     def bounded(self) -> BoundedRace:
@@ -56,9 +57,47 @@ class Sums:
 
     def win_probability(self, seat: int) -> Any:
         """Return the probability that a seat wins."""
+        if self.digits and seat not in self._contenders:
+            return ZERO
+        if self.digits and len(self._contenders) == 1:
+            return self.winner_probability
+        return self.value(partial(_win_probability, seat), partial(_win_bounds, seat))
+
+    def value(self, exactly: Callable[[ExactRace], Any], within: Callable[..., Bounds]) -> Any:
+        """Return a sum, given how it follows from the exact race, and from the bounded one."""
+        if self.digits:
+            fallback = partial(self._exactly, exactly) if self._is_surely_short else None
+            return Real(partial(self._bounds, exactly, within), fallback)
         if exact := self.exact(len(self.players) - 1):
-            return exact.sums(0)[seat]
-        return Enclosure(partial(self.bounded.win_probability, seat), self.digits)
+            return exactly(exact)
+        return Enclosure(partial(within, self.bounded), _DIGITS if self.small else _FLOAT_DIGITS)
+
+    def _exactly(self, exactly: Callable[[Any], Any]) -> Any:
+        return exactly(self._exact)
+
+    def _bounds(self, exactly: Any, within: Callable[..., Bounds], digits: int) -> Bounds:
+        try:
+            return within(self.bounded, digits)
+        except LimitError:
+            if not (exact := self.exact(len(self.players) - 1)):
+                raise
+            return (exactly(exact),) * 2
+
+    @cached_property
+    def _contenders(self) -> list[int]:
+        """The seats that can finish before any opponent must."""
+        seats = list(enumerate(self.players))
+        last = min([(x.greatest, i) for i, x in seats if x.is_finite], default=(sympy.oo, 0))
+        return [i for i, x in seats if x.least.is_finite and (x.least, i) <= last]
+
+    @cached_property
+    def _is_surely_short(self) -> bool:
+        """Whether the exact race is within the limit, by an estimate that needs no polynomial."""
+        if not self.small:
+            return False
+        steps, count = [each.phase_type for each in self.players], len(self.players)
+        size, growth = max(len(x.matrix) for x in steps), max(x.powers.growth for x in steps)
+        return math.comb(size + count - 2, count - 1) * count * size * growth <= in_force().race
 
     @cached_property
     def _exact(self) -> ExactRace | None:
@@ -70,12 +109,41 @@ class Sums:
         )
 
 
+def _win_probability(seat: int, race: ExactRace) -> Scalar:
+    return race.sums(0)[seat]
+
+
+def _win_bounds(seat: int, race: BoundedRace, digits: int) -> Bounds:
+    return race.win_probability(seat, digits)
+
+
+def _moment_bounds(order: int, stride: int, race: BoundedRace, digits: int) -> Bounds:
+    return race.moment(order, stride, digits)
+
+
+def _any_finishes(players: Sequence[AbsorptionTime]) -> Any:
+    if any(player.is_finite for player in players):
+        return ONE
+    return _union((x.finite_probability, 1 - x.finite_probability) for x in players)
+
+
+def _union(events: Iterable[tuple[Any, Any]]) -> Any:
+    """Return P(some independent event occurs), from the probabilities that each does and doesn't.
+
+    Subtracting from 1 would leave a small result with few proved digits.
+    """
+    some, none = ZERO, ONE
+    for occurs, fails in events:
+        some, none = some + none * occurs, none * fails
+    return some
+
+
 class RaceLength(Law):
     """A race's length, where a round counts `stride` steps: 1, or one for each seat."""
 
     def __init__(self, sums: Sums, stride: int) -> None:
         self._sums, self._stride = sums, stride
-        self._players = sums.players
+        self._players, self.digits = sums.players, sums.digits
 
     def _step(self, seat: int, turns: Any) -> Any:
         """Return the length of a race that this seat wins in so many turns of its own."""
@@ -89,9 +157,13 @@ class RaceLength(Law):
     def is_finite(self) -> bool:
         return any(player.is_finite for player in self._players)
 
-    @property
+    @cached_property
     def finite_probability(self) -> Any:
-        return 1 - self._sums.no_winner
+        if self._sums.small or self.digits or self.symbols:
+            return self._sums.winner_probability
+        # It is only compared with a quantile's level, which seldom needs the long fraction.
+        bounded = {x: AbsorptionTime(replace(x.chain, digits=_FLOAT_DIGITS)) for x in self._players}
+        return _any_finishes([bounded[x] for x in self._players])
 
     @property
     def least(self) -> sympy.Expr:
@@ -112,13 +184,13 @@ class RaceLength(Law):
         return [ONE, *map(self._moment, range(1, order + 1))]
 
     def _moment(self, order: int) -> Any:
-        exact = self._sums.exact(len(self._players) - 1)
-        if exact is None:
-            source = partial(self._sums.bounded.moment, order, self._stride)
-            return Enclosure(source, self._sums.digits)
+        within = partial(_moment_bounds, order, self._stride)
+        return self._sums.value(partial(self._exact_moment, order), within)
+
+    def _exact_moment(self, order: int, exact: ExactRace) -> Any:
         value: Any = ZERO
         undecided = ONE
-        for seat, player in enumerate(self._players):
+        for seat, player in enumerate(exact.players):
             # A win in round n ≥ 1 has length stride·n + offset, and one in round 0 has length 0.
             offset = self._step(seat, 1) - self._stride
             terms = [
@@ -129,26 +201,36 @@ class RaceLength(Law):
             undecided *= 1 - player.cdf(0)
         return value
 
-    def cdf(self, steps: int) -> Scalar:
-        if steps < 0:
-            return ZERO
-        rounds, moved = divmod(steps, self._stride)
-        # The later seats come first, so that each player's powers are asked for in rising order.
-        seats = reversed(list(enumerate(self._players)))
-        return 1 - math.prod((1 - x.cdf(rounds + (i < moved)) for i, x in seats), start=ONE)
+    def cdf(self, steps: int) -> Any:
+        return _union((x.cdf(n), x.survival(n)) for x, n in self._turns(steps))
+
+    def survival(self, steps: int) -> Any:
+        return math.prod((x.survival(n) for x, n in self._turns(steps)), start=ONE)
+
+    def pmf(self, steps: int) -> Any:
+        if steps < 1:
+            return self.cdf(steps)
+        turns = list(zip(self._turns(steps - 1), self._turns(steps), strict=True))
+        waiting = [x.survival(n) for (x, n), _ in turns]
+        total = ZERO
+        for i, ((player, before), (_, after)) in enumerate(turns):
+            if before < after:
+                total += math.prod(waiting[:i] + waiting[i + 1 :], start=player.pmf(after))
+                waiting[i] = player.survival(after)
+        return total
+
+    def _turns(self, steps: int) -> list[tuple[AbsorptionTime, int]]:
+        """Return each player's turns after so many steps. The fewest come first, for the powers."""
+        rounds, moved = divmod(steps, self._stride) if steps >= 0 else (-1, 0)
+        return [(x, rounds + (i < moved)) for i, x in enumerate(self._players)][::-1]
 
     def quantile(self, level: Ratio) -> int:
         least, proved = self._sums.bounded.quantile(level, self._stride)
-        cdf: Any = self.cdf
-        return int(least) if proved else next(n for n in count(least) if cdf(n) >= level)
+        return int(least) if proved else next(n for n in count(least) if self.cdf(n) >= level)
 
     def mode(self) -> int:
         candidates = self._sums.bounded.candidate_modes(self._stride)
-        return max(candidates, key=self._pmf) if len(candidates) > 1 else int(candidates[0])
-
-    def _pmf(self, steps: int) -> Any:
-        before = self.cdf(steps - 1)
-        return self.cdf(steps) - before
+        return max(candidates, key=self.pmf) if len(candidates) > 1 else int(candidates[0])
 
     def cdf_series(self, variable: sympy.Symbol) -> Scalar:
         exact = self._sums.exact(len(self._players))

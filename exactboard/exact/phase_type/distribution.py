@@ -9,9 +9,10 @@ import numpy as np
 
 from exactboard.exact.linear.matrix import SparseMatrix
 from exactboard.exact.linear.node_set import NodeSet
-from exactboard.exact.linear.vectors import Vector
+from exactboard.exact.linear.vectors import Vector, dot
 from exactboard.exact.numbers.scalars import ZERO, Scalar
 from exactboard.exact.phase_type.scan import Scan
+from exactboard.exact.proved.powers import distribution_after
 from exactboard.exact.series.ball_powers import BallPowers
 from exactboard.exact.series.float_powers import FloatPowers
 from exactboard.exact.series.powers import Powers
@@ -57,10 +58,9 @@ class PhaseType:
             self._known[steps] = self.powers.at(steps, [self.target]).get(self.target, ZERO)
         return self._known[steps]
 
-    def pmf(self, steps: int) -> Scalar:
-        """Return P(T = steps)."""
-        before = self.cdf(steps - 1)
-        return self.cdf(steps) - before
+    def comparable(self, steps: int, weights: Vector) -> Any:
+        """Return a weighted sum of the distribution, whose fraction only a tie works out."""
+        return dot(weights, distribution_after(self.powers, steps))
 
     @cached_property
     def backward(self) -> tuple[SparseMatrix, Vector]:

@@ -3,12 +3,15 @@
 The search can stop at step j once P(T = j), from every node, is below the best probability so far.
 """
 
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 
+from exactboard.errors import LimitError
 from exactboard.exact.linear.vectors import dot
 from exactboard.exact.numbers.scalars import ZERO
 from exactboard.exact.phase_type.distribution import PhaseType
+from exactboard.exact.phase_type.race_bounds import BoundedRace
 from exactboard.exact.series.float_powers import FloatPowers, as_float
 from exactboard.exact.series.powers import Powers
 from exactboard.limits import in_force
@@ -16,16 +19,27 @@ from exactboard.limits import in_force
 # If floating point reaches the limit on steps, try this many exact steps. They can prove that the
 # probabilities are non-increasing, which shows early or not at all.
 _FALLBACK_STEPS = 1000
+# Past this many nodes, exact steps cost more than steps in balls.
+_MOST_EXACT_NODES = 100
 
 
 def mode(distribution: PhaseType) -> int:
     """Return the smallest mode. Absorption must have positive probability."""
     candidates = candidate_modes(distribution)
+    if candidates is None and len(distribution.matrix) > _MOST_EXACT_NODES:
+        # A race of one has more precision and range than doubles.
+        with suppress(LimitError):
+            candidates = BoundedRace([distribution]).candidate_modes(1)
     if candidates is None:
         return exact_mode(distribution, in_force().steps)
     if not candidates:
         return exact_mode(distribution, min(in_force().steps, _FALLBACK_STEPS))
-    probability: Any = distribution.pmf
+
+    def probability(steps: int) -> Any:
+        if not steps:
+            return distribution.cdf(0)
+        return distribution.comparable(steps - 1, distribution.backward[1])
+
     return max(candidates, key=probability) if len(candidates) > 1 else candidates[0]
 
 

@@ -10,7 +10,9 @@ from typing import Any
 from flint import fmpq
 from mpmath.ctx_iv import MPIntervalContext
 
+from exactboard.exact.linear.vectors import ones
 from exactboard.exact.phase_type.distribution import PhaseType
+from exactboard.exact.phase_type.race_bounds import BoundedRace
 from exactboard.exact.phase_type.squaring import affordable_bits, by_squaring
 from exactboard.exact.series.float_powers import as_float
 from exactboard.limits import in_force
@@ -27,6 +29,11 @@ def quantile(distribution: PhaseType, level: fmpq) -> int:
     if proved:
         return lower_bound
     far = lower_bound == budget
+    if not far and not affordable_bits([distribution]):
+        # A race of one has more precision and range than doubles, at any size.
+        lower_bound, proved = BoundedRace([distribution]).quantile(level, 1)
+        if proved:
+            return int(lower_bound)
     if far and (found := by_geometric_tail(distribution, level)) is not None:
         return found
     for bits in affordable_bits([distribution]):
@@ -93,11 +100,10 @@ def _terms_needed(ratio: fmpq, target: fmpq) -> int | None:
 
 
 def by_bisection(distribution: PhaseType, level: fmpq, lower_bound: int) -> int:
-    """Search exactly, from a lower bound. Only this can settle a tie."""
+    """Search from a lower bound. Only this can settle a tie."""
 
     def reached(steps: int) -> bool:
-        probability: Any = distribution.cdf(steps)
-        return bool(probability >= level)
+        return bool(distribution.comparable(steps, ones([distribution.target])) >= level)
 
     span = 1
     while not reached(lower_bound + span - 1):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import exactboard as eb
 from exactboard.notation.numbers import decimal
 from tests.strategies import absorbing_matrices
-from tests.support import DRUNKARD, R, refused
+from tests.support import DRUNKARD, R, refused, ruin
 
 LENGTH = "mean", "variance", "shortest", "longest", "median", "mode"
 
@@ -64,6 +64,36 @@ def test_every_enclosure_holds_the_exact_value(drawn):
             assert value <= R(*map(int, (bounds._real.bounds(4)[1].p, bounds._real.bounds(4)[1].q)))
         else:
             assert bounds == value
+
+
+@settings(max_examples=25)
+@given(races(), st.sampled_from([1, 10**6]))
+def test_an_approximate_race_encloses_the_exact_one(drawn, limit):
+    matrix, starts = drawn
+    exact = eb.analyze(matrix, finished=[len(matrix) - 1])
+    approximate = eb.analyze(exact, limits={"race": limit}).approximate(12)
+    questions = "wins[1]", f"wins[{len(starts)}]", "moves.mean", "moves.median", "rounds.mode"
+    for question in *questions, "moves.exactly(4)", "rounds.at_most(2)", "moves.at_least(3)":
+        value, bounds = (each.ask(f"race({starts}).{question}") for each in (exact, approximate))
+        if isinstance(bounds, eb.Enclosure):
+            assert bounds.lower <= value <= bounds.upper <= bounds.lower * (1 + R(1, 10**12))
+            assert not (question.startswith("wins") and value in (0, 1))
+        else:
+            assert bounds == value
+
+
+def test_an_approximate_race_that_is_too_long_to_add_up_is_taken_exactly():
+    rows, p = "[0 1 0 0; 0 0 1 0; 1-p 0 0 p; 0 0 0 1]", R(1, 10**12)
+    assert 1 / (2 - p) in eb.analyze(rows, values={"p": p}).approximate(20).race(2).wins[1]
+
+
+def test_quantiles_and_the_mode_of_a_win_below_the_range_of_doubles():
+    # The walk must go 170 steps up, and almost surely does so without a step down.
+    walk = eb.analyze(ruin(1, 171, "1/10^6"), goal=171)
+    for length in walk.race(2).rounds, walk.given(171).length:
+        assert length.mode == 170
+    assert walk.race(2).moves.quantile(R(3, 2 * 10**1020)) == 2 * 170
+    assert walk.given(171).length.median == 170
 
 
 def test_two_players_at_chutes_and_ladders():

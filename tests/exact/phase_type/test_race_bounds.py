@@ -156,4 +156,6 @@ def test_a_scan_of_a_large_matrix_encloses_the_exact_probabilities(dtype):
     for steps in 50, 90, 128:
         bounds = scan.powers.bounds(block.pmf[steps - 1], steps)
         lower, upper = (scalar(Fraction(*x.as_integer_ratio())) for x in bounds)
-        assert_encloses((lower, upper), board.pmf(steps), np.finfo(dtype).precision - 4)
+        assert_encloses(
+            (lower, upper), board.cdf(steps) - board.cdf(steps - 1), np.finfo(dtype).precision - 4
+        )
