@@ -15,7 +15,9 @@ from exactboard.notation.layout import Layout
 from exactboard.notation.words import few
 
 if TYPE_CHECKING:
+    from exactboard.exact.linear.node_set import NodeSet
     from exactboard.games.chain import Chain
+    from exactboard.markov.sparse_chain import SparseChain
 
 # Rules in words, each after its label.
 Lines = Iterator[tuple[str, str]]
@@ -37,6 +39,18 @@ class Board(NamedTuple):
     tag_rule: str
 
 
+class JointChain(NamedTuple):
+    """The chain of several players, whose steps are their turns.
+
+    `round_starts` has the nodes where the first seat's turn begins, and `winners` the finished
+    node of each seat.
+    """
+
+    chain: SparseChain
+    round_starts: NodeSet
+    winners: Sequence[int]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Model:
     """A checked model. This base is the family of games in Python, and others override it.
@@ -49,6 +63,7 @@ class Model:
     | `layout` | the squares; None if only playing the game finds them |
     | `states` | a matrix's states, which all count whether play reaches them or not |
     | `events` | events that are known even where they never happen |
+    | `averaged_events` | events whose amounts are means, so that only expected sums are known |
     | `parts` | keys for some of a square's states, such as "in jail", each with its test |
     | `values` | values for symbols, to be put in as the game is explored |
     | `goal` | the endings that win; None if it wasn't said |
@@ -69,6 +84,7 @@ class Model:
     layout: Layout | None = None
     states: Sequence[Hashable] = ()
     events: tuple[str, ...] = ()
+    averaged_events: frozenset[str] = frozenset()
     parts: Mapping[str, Callable[[Any], bool]] = field(default_factory=dict)
     values: Mapping[str, Scalar] = field(default_factory=dict)
     goal: tuple[Any, ...] | None = None
@@ -83,6 +99,11 @@ class Model:
     def numbers(self, roots: Sequence[Hashable]) -> Sequence[int]:
         """Return the roots' numbers in their state space."""
         return range(len(roots))
+
+    @property
+    def joint_chain(self) -> Callable[[Sequence[Mapping[Hashable, Scalar]]], JointChain] | None:
+        """What makes the chain of players from their starts, if the rules let them interact."""
+        return None
 
     @property
     def dice(self) -> Distribution | None:
