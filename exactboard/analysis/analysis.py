@@ -15,9 +15,7 @@ from exactboard.analysis.arguments import whole_number
 from exactboard.analysis.dice import dice_totals
 from exactboard.analysis.fundamental import fundamental
 from exactboard.analysis.lengths import passage
-from exactboard.analysis.lengths.absorption_time import AbsorptionTime
 from exactboard.analysis.lengths.accumulated import Accumulated, RewardSum
-from exactboard.analysis.lengths.conditional_length import ConditionalLength
 from exactboard.analysis.lengths.length import Length
 from exactboard.analysis.lengths.race import Race, race, seats
 from exactboard.analysis.queries.interpreter import Interpreter, parsed
@@ -39,6 +37,8 @@ from exactboard.notation.table import Table
 
 if TYPE_CHECKING:
     import networkx as nx
+
+    from exactboard.analysis.choices.listing import Choices
 
 
 def analyze(
@@ -240,13 +240,11 @@ class Analysis(Record):
     @cached_property
     def length(self) -> Length:
         """The distribution of the game's length."""
-        if condition := self._view.chain.condition:
-            return Length(ConditionalLength(condition))
-        return Length(AbsorptionTime(self._view.chain.solutions.chain))
+        return passage.length(self._view.chain, by_roll=self._view.by_roll)
 
     def time_to(self, *squares: Any) -> Length:
         """Return the steps until one first ends on one of these squares; 0 if play starts there."""
-        return passage.time_to(self._view.chain, squares)
+        return passage.time_to(self._view.chain, squares, by_roll=self._view.by_roll)
 
     @cached_property
     def return_time(self) -> Length:
@@ -327,6 +325,30 @@ class Analysis(Record):
     def stationary(self) -> Table:
         """The stationary distribution, if there is just one."""
         return position.stationary(self._view.chain)
+
+    # Choices
+
+    def advice(self, state: Any, roll: Any = None) -> Table:
+        """Return the objective's value after each option of a decision, by its label.
+
+        Args:
+            state: Any state, also one that best play avoids.
+            roll: The roll that the choice comes after, or None for a choice before the roll.
+
+        >>> dict(analyze("shut-the-box").advice((1, 2, 3), 3))
+        {(3,): 1/18, (1, 2): 1/18}
+        """
+        from exactboard.analysis.choices.advice import advice
+
+        with located("advice"):
+            return advice(self._view, state, roll)
+
+    @cached_property
+    def choices(self) -> Choices:
+        """Every decision, each with `state`, `roll`, `player`, `best` and `chosen`."""
+        from exactboard.analysis.choices.listing import Choices
+
+        return Choices(self._view)
 
     # Rolls
 

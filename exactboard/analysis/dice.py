@@ -14,8 +14,8 @@ from exactboard.notation.table import Table, sum_over
 def dice_totals(chain: Chain) -> Table:
     """Return the chance of each face or total."""
     game = chain.model.game
-    states = [chain.states[node] for node in chain.rolling] if callable(game.dice) else []
-    dice, *others = map(game.dice_at, states or [game.start])
+    states = [chain.states[node] for node in chain.rolling] if chain.model.dice is None else []
+    dice, *others = map(chain.compiled.dice_at, states or [game.start])
     if not chain.model.has_dice or any(each is not dice and each != dice for each in others):
         raise ExactboardError("The dice differ from state to state. Ask after(1) from one of them.")
     chances = chances_with(dice, chain.model.values).items()

@@ -159,12 +159,18 @@ def rate(chain: Chain, what: object) -> sympy.Expr:
     return answered(chain.solutions.rate(expected), chain.digits)
 
 
-def discounted(chain: Chain, what: object, factor: object) -> sympy.Expr:
-    """Return the expected sum, where step k from 0 is weighted by the factor's kth power."""
+def discount_factor(chain: Chain, factor: object) -> Scalar:
+    """Return a discount factor, with values for its symbols."""
     with located("discounted"):
         weight = substituted(scalar(factor), chain.model.values)
         if isinstance(weight, Ratio) and not 0 <= weight <= 1:
             raise ExactboardError(f"The factor is {brief(weight)}. Give one from 0 to 1.")
+    return weight
+
+
+def discounted(chain: Chain, what: object, factor: object) -> sympy.Expr:
+    """Return the expected sum, where step k from 0 is weighted by the factor's kth power."""
+    weight = discount_factor(chain, factor)
     if weight == 1:
         return total(chain, what)
     expected = Rewards.of(chain, what).expected

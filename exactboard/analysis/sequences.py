@@ -126,7 +126,7 @@ class _Token:
 
     def _ways(self, roll: object) -> dict[Hashable, Scalar]:
         model = self.chain.model
-        dice = model.game.dice_at(self.chain.states[self.node])
+        dice = self.chain.compiled.dice_at(self.chain.states[self.node])
         ways = {way: substituted(x, model.values) for way, x in ways_to_roll(dice, roll).items()}
         if not any(ways.values()):
             faces = dict.fromkeys(

@@ -40,7 +40,11 @@ class ModelView:
     @staticmethod
     def of(spec: ModelSpec) -> ModelView:
         """Check a model, and return it by turn from its own start, with the limits in force."""
-        compiled = spec.compiled()
+        compiled = spec.compiled(_read_objective)
+        if compiled.model.policy.objective is not None:
+            from exactboard.analysis.choices.objectives import objective_query
+
+            objective_query(compiled.model.policy)
         return ModelView(spec, compiled, in_force(), compiled.usual_start)
 
     @property
@@ -53,8 +57,9 @@ class ModelView:
         """The chain without the conditions."""
         with self.limits:
             chain = Chain.of(self.compiled, self.start, by_roll=self.by_roll, digits=self.digits)
-        if chain.endless:
-            warnings.warn(_ENDLESS, ExactboardWarning, stacklevel=2)
+            notes = self._notes_on(chain)
+        for note in notes:
+            warnings.warn(note, ExactboardWarning, stacklevel=2)
         return chain
 
     @cached_property
@@ -80,7 +85,11 @@ class ModelView:
     @property
     def notes(self) -> list[str]:
         """What was repaired or assumed in reading the model and in building its chain."""
-        return [*self.model.notes, *([_ENDLESS] if self.unconditioned.endless else [])]
+        with self.limits:
+            return [*self.model.notes, *self._notes_on(self.unconditioned)]
+
+    def _notes_on(self, chain: Chain) -> list[str]:
+        return [*self.compiled.notes(tuple(self.start or ())), *[_ENDLESS] * bool(chain.endless)]
 
     def replaced(self, **changes: Any) -> ModelView:
         """Return the view with other fields. If none differs it is this one, with its chains."""
@@ -101,3 +110,10 @@ class ModelView:
         return replace(
             fresh, start=start, by_roll=self.by_roll, conditions=self.conditions, digits=self.digits
         )
+
+
+def _read_objective(*given: Any) -> Any:
+    # The types of queries are slow to import, and most models have no objective.
+    from exactboard.analysis.choices.objectives import read_objective
+
+    return read_objective(*given)

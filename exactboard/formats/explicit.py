@@ -3,7 +3,7 @@
 import re
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from exactboard.errors import ExactboardError, quoted
 from exactboard.exact.linear.arrays import Categorical, Indices
@@ -14,6 +14,17 @@ from exactboard.limits import in_force
 WrittenRewards = tuple[tuple[str, str], ...]
 # What a reward structure is called if its file gives it no name.
 UNNAMED = "reward"
+
+
+class Actions(NamedTuple):
+    """An MDP's actions: the one that each transition belongs to, and each one's state and name.
+
+    A state with none is absorbing. An action with no name has None.
+    """
+
+    of_transitions: Indices
+    states: Indices
+    names: Categorical[Hashable]
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +43,7 @@ class ExplicitChain:
     labels: Mapping[str, Indices]
     rules: Mapping[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    actions: Actions | None = None
 
 
 def start_rule(labels: Mapping[str, Indices]) -> dict[str, Any]:

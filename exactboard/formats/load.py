@@ -16,7 +16,7 @@ from exactboard.formats.disk import decoded, read_bytes, tidied
 from exactboard.formats.matrix import MatrixBody
 from exactboard.formats.spec import ModelSpec
 from exactboard.formats.structured import read_json, read_toml
-from exactboard.games.catalogue import game_names, rules_text
+from exactboard.games.catalogue import function_of, game_names, rules_text
 from exactboard.games.game import Game
 from exactboard.games.loop.loop import Loop
 from exactboard.games.rules.fields import HEADINGS, choice, plain, words
@@ -63,7 +63,10 @@ class _Reader:
         if not isinstance(model, str | os.PathLike):
             return self.value(model)
         if model in game_names():
-            return replace(self.value(read_toml(rules_text(str(model)))), place=str(model))
+            return replace(
+                self.value(function_of(str(model)) or read_toml(rules_text(str(model)))),
+                place=str(model),
+            )
         path = self.folder / model
         if os.path.exists(path) or not isinstance(model, str):  # noqa: PTH110 (it never raises)
             with located(str(model)):
@@ -123,6 +126,8 @@ class _Reader:
     def value(self, value: Any) -> ModelSpec:
         if isinstance(value, Game):
             return ModelSpec("game", value)
+        if callable(value) and not hasattr(value, "__len__"):
+            return ModelSpec("function", value)
         if isinstance(value, Track | Loop):
             rules = {each.name: getattr(value, each.name) for each in fields(value)}
             return ModelSpec("track" if isinstance(value, Track) else "loop").changed(rules)

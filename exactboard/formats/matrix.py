@@ -8,10 +8,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from exactboard.errors import ExactboardError, located
-from exactboard.exact.linear.arrays import Categorical, Indices, Mask, run_starts, sum_groups
+from exactboard.exact.linear.arrays import (
+    Categorical,
+    Indices,
+    Mask,
+    offsets,
+    owners,
+    run_starts,
+    sum_groups,
+)
 from exactboard.exact.numbers.scalars import Scalar, is_negative, substituted, symbols_in
 from exactboard.expressions.reading import require_symbols, symbol_values
-from exactboard.formats.explicit import ExplicitChain
+from exactboard.formats.explicit import ExplicitChain, WrittenRewards
 from exactboard.formats.tables.entries import read_entry
 from exactboard.formats.tables.grid import Grid
 from exactboard.games.matrix_model import MatrixModel, MatrixRules, matrix_space
@@ -34,6 +42,7 @@ class _Checked(NamedTuple):
     start: object
     finished: Sequence[Hashable] | None
     notes: tuple[str, ...]
+    action_names: Categorical[Hashable] | None = None
 
 
 def matrix_model(body: MatrixBody, rules: Mapping[str, Any]) -> MatrixModel:
@@ -42,12 +51,16 @@ def matrix_model(body: MatrixBody, rules: Mapping[str, Any]) -> MatrixModel:
     if isinstance(body, Grid):
         checked, events = _from_grid(body, rules), tuple[str, ...]()
     else:
-        checked, events = _from_explicit(body, rules, values), body.reward_names
+        read = _from_explicit if body.actions is None else _from_actions
+        checked, events = read(body, rules, values), body.reward_names
     space, states = checked.space, checked.space.states
     groups = {k: tuple(map(states.__getitem__, x.tolist())) for k, x in space.labels.items()}
     layout = Layout(states, groups=groups, noun="state")
     finished = _finished(checked, layout, rules.get("finished"))
-    matrix = MatrixRules(space.keeping(~finished[space.sources]))
+    names = checked.action_names
+    if names is not None:
+        names = names[~finished[owners(space.choice_starts)]]
+    matrix = MatrixRules(space.keeping(~finished[space.sources]), names)
     with located("name"):
         name = words(rules.get("name", "Matrix"))
     return MatrixModel(
@@ -110,8 +123,7 @@ def _from_explicit(
     if rules.keys().isdisjoint(["states", "normalize", "orientation"]):
         with suppress(ExactboardError):
             if space := _exact_space(chain, values, events, in_rewards):
-                moves = len(space) == 1 or space.targets[: space.starts[1]].any()
-                start = chain.rules.get("start", chain.states[0] if moves else None)
+                start = chain.rules.get("start", _first_unless_absorbing(space))
                 return _Checked(space, start, chain.rules.get("finished"), chain.notes)
     name = chain.states.__getitem__
     ends = list(
@@ -126,6 +138,67 @@ def _from_explicit(
         rules = {**rules, "values": used}
     earned = {pair: each for pair, each in zip(ends, events, strict=True) if each}
     return _from_grid(replace(grid, notes=chain.notes), rules, earned)
+
+
+def _from_actions(
+    chain: ExplicitChain, rules: Mapping[str, Any], values: Mapping[str, Scalar]
+) -> _Checked:
+    """Check an MDP as a chain that has a row for each action, and group those rows by state."""
+    for name in rules.keys() & {"states", "orientation"}:
+        raise ExactboardError(f"{name}: A model with actions names its own states. Drop this rule.")
+    assert chain.actions is not None
+    own, states, names = chain.actions
+    size = len(chain.states)
+    # The states themselves come first and stay put, and so does an action for each that has none.
+    (idle,) = (np.bincount(states, minlength=size) == 0).nonzero()
+    loops, added = np.concatenate([np.arange(size), idle]), len(states) + np.arange(len(idle))
+    states, names = (
+        np.append(states, idle),
+        names.concatenate(Categorical.constant(None, len(idle))),
+    )
+    order = states.argsort(kind="stable")
+    rows = replace(
+        chain,
+        states=_Rows(chain.states, states[order], names[order]),
+        sources=np.concatenate([np.arange(size), size + order.argsort()[np.append(added, own)]]),
+        targets=np.concatenate([loops, chain.targets]),
+        probabilities=Categorical.constant("1", len(loops)).concatenate(chain.probabilities),
+        rewards=Categorical.constant(WrittenRewards(), len(loops)).concatenate(chain.rewards),
+        rules={},
+    )
+    kept = {name: rules[name] for name in rules.keys() & {"values", "normalize"}}
+    whole, _, _, notes, _ = _from_explicit(rows, kept, values)
+    first = whole.starts[size]
+    space = replace(
+        whole.taking(np.arange(first, len(whole.targets))),
+        states=chain.states,
+        choice_starts=offsets(np.bincount(states, minlength=size)),
+        transition_starts=whole.starts[size:] - first,
+        rolls=Categorical(whole.targets[first:], chain.states),
+    )
+    start = chain.rules.get("start", _first_unless_absorbing(space))
+    return _Checked(space, start, chain.rules.get("finished"), notes, names[order])
+
+
+class _Rows(Sequence[Hashable]):
+    """The states, and then each action, by the name that a message would give its row."""
+
+    def __init__(self, states: Sequence[Hashable], owners: Indices, names: Categorical[Hashable]):
+        self.states, self.owners, self.names = states, owners, names
+
+    def __len__(self) -> int:
+        return len(self.states) + len(self.owners)
+
+    def __getitem__(self, index: Any) -> Any:
+        if (action := index - len(self.states)) < 0:
+            return self.states[index]
+        state, name = self.owners[action], self.names.values[self.names.codes[action]]
+        position = action - self.owners.searchsorted(state)
+        return f"{self.states[state]}, action {position}" + f" ({name})" * isinstance(name, str)
+
+
+def _first_unless_absorbing(space: StateSpace) -> Hashable:
+    return space.states[0] if len(space) == 1 or space.targets[: space.starts[1]].any() else None
 
 
 def _exact_space(

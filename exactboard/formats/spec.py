@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -12,13 +12,15 @@ from exactboard.errors import ExactboardError, located
 from exactboard.exact.numbers.scalars import symbols_in
 from exactboard.expressions.reading import require_symbols, symbol_values
 from exactboard.formats.matrix import MATRIX_RULES, matrix_model
-from exactboard.games.compiled import CompiledModel
+from exactboard.formats.parameters import called, parameters_of
+from exactboard.games.choices.policy import OBJECTIVE_RULES, POLICY_RULES, Policy, overridden_policy
+from exactboard.games.compiled import CompiledModel, ObjectiveReader
 from exactboard.games.loop.loop import Loop
 from exactboard.games.loop.model import LoopModel
 from exactboard.games.model import Model
 from exactboard.games.rules.board_model import BoardModel
 from exactboard.games.rules.fields import plain, require_known, several, words
-from exactboard.games.rules.overrides import overridden
+from exactboard.games.rules.overrides import nested, overridden
 from exactboard.games.rules.ruleset import rule_names
 from exactboard.games.track.jumps import JUMP_RULES
 from exactboard.games.track.model import TrackModel
@@ -26,14 +28,18 @@ from exactboard.games.track.track import Track
 from exactboard.limits import in_force
 
 Rules = Mapping[str, Any]
+# Every family has these.
+_SHARED_RULES = ("goal", *POLICY_RULES)
 
 
 @dataclass(frozen=True)
 class ModelSpec:
     """A model's rules, with the name of its family in `kind`.
 
-    `body` is the `Game` or the matrix, if there is one. `place` names the source in messages,
+    `body` is the `Game`, the matrix or the function that makes a model, if there is one.
+    `place` names the source in messages,
     `files` are those that it was read from, and `own` has its rules before the user changed any.
+    `parameters` names those of the function that made it, which messages offer too.
     """
 
     kind: str
@@ -42,6 +48,7 @@ class ModelSpec:
     place: str = ""
     files: tuple[Path, ...] = ()
     own: Mapping[str, Any] = field(default_factory=dict)
+    parameters: tuple[str, ...] = ()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return ModelSpec, (self.kind, self.body, self.rules, self.place, self.files, self.own)
@@ -50,25 +57,53 @@ class ModelSpec:
         """Return the spec with other rules laid over its own."""
         changes = {key: x for key, x in changes.items() if key != "kind" or x != self.kind}
         self.require_rules(changes)
-        return replace(self, rules=_FAMILIES[self.kind].overridden(self.rules, changes))
+        own, changes = self._parameters_among(changes)
+        policy = overridden_policy(self.rules, nested(changes))
+        old, new = (_without(POLICY_RULES, each) for each in (self.rules, changes))
+        return replace(self, rules={**_FAMILIES[self.kind].overridden(old, new), **policy, **own})
 
     def require_rules(self, keys: Iterable[str]) -> None:
         """Refuse a key, dotted or not, that is no rule of this family."""
         names = [str(key).partition(".")[0] for key in keys]
-        require_known(names, [*_FAMILIES[self.kind].rule_names, "goal"], f"A {self.kind}")
+        # What a function's model takes is known only once it is made.
+        if self.kind != "function":
+            known = [*self.parameters, *_FAMILIES[self.kind].rule_names, *_SHARED_RULES]
+            require_known(names, known, f"A {self.kind}")
 
     def effective_rules(self) -> dict[str, Any]:
         """Return the rules in force: for a board, checked and with their defaults."""
-        return _FAMILIES[self.kind].effective_rules(self)
+        if self.kind == "function":
+            made = self.made().effective_rules()
+            return made | parameters_of(self.body) | self._parameters_among(self.rules)[0]
+        policy = {name: self.rules[name] for name in POLICY_RULES if name in self.rules}
+        return _FAMILIES[self.kind].effective_rules(self) | policy
 
-    def compiled(self) -> CompiledModel:
+    def made(self) -> ModelSpec:
+        """Return the model that a function makes of its parameters, under the other rules."""
+        from exactboard.formats.load import load
+
+        spec = load(called(self.body, self.rules), {})
+        spec = replace(spec, parameters=tuple(parameters_of(self.body)))
+        return spec.changed(self._parameters_among(self.rules)[1])
+
+    def _parameters_among(self, rules: Rules) -> tuple[dict[str, Any], dict[str, Any]]:
+        """Return the rules that are a function's parameters, and the others."""
+        names = parameters_of(self.body) if self.kind == "function" else {}
+        return {key: x for key, x in rules.items() if key in names}, _without(names, rules)
+
+    def compiled(self, read_objective: ObjectiveReader) -> CompiledModel:
         """Check the model, and return what makes its chains."""
         family = _FAMILIES[self.kind]
         with located(self.place) if self.place else nullcontext():
+            if self.kind == "function":
+                return self.made().compiled(read_objective)
             model = family.model(self)
+            own = {name: getattr(model.game, name) for name in OBJECTIVE_RULES}
+            policy = Policy.of(overridden_policy(own, self.rules), model.game.strategies)
+            model = replace(model, policy=policy)
             if self.rules.get("goal") is not None:
                 model = replace(model, goal=several(self.rules["goal"]))
-            compiled = CompiledModel(model)
+            compiled = CompiledModel(model, read_objective)
             _ = compiled.usual_start
             family.check(compiled)
             return compiled
@@ -98,9 +133,13 @@ def _board_family(
         size = plain(spec.rules.get("squares"))
         if isinstance(size, int) and size > in_force().states:
             raise in_force().refusal("states", "squares: The board is too large")
-        return model_of(rule_set(**{key: x for key, x in spec.rules.items() if key != "goal"}))
+        return model_of(rule_set(**_without(_SHARED_RULES, spec.rules)))
 
     return _Family(rule_names(rule_set), model, overridden, lambda x: model(x).effective_rules())
+
+
+def _without(names: Collection[str], rules: Rules) -> dict[str, Any]:
+    return {key: x for key, x in rules.items() if str(key).partition(".")[0] not in names}
 
 
 def _game_model(spec: ModelSpec) -> Model:
@@ -133,9 +172,10 @@ def _require_used(compiled: CompiledModel) -> None:
         require_symbols(values, dict.fromkeys(usual.valued) | symbols_in(values.values()))
 
 
-_FAMILIES = {
+_FAMILIES: dict[str, _Family] = {
     "track": _board_family(Track, TrackModel.of, _overridden_track),
     "loop": _board_family(Loop, LoopModel.of, LoopModel.overridden),
     "game": _Family(("start", "dice", "values", "name"), _game_model, check=_require_used),
+    "function": _Family((), lambda spec: _FAMILIES[(made := spec.made()).kind].model(made)),
     "matrix": _Family(MATRIX_RULES, lambda spec: matrix_model(spec.body, spec.rules)),
 }

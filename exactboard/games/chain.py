@@ -46,7 +46,7 @@ class Chain(SparseChain):
         """Return a model's chain from this start, whose steps are turns or rolls."""
         roots = tuple(start or ())
         space = compiled.space(roots)
-        ends_step = space.has_roll if by_roll else space.ends_turn
+        ends_step = space.has_roll | space.finished[space.targets] if by_roll else space.ends_turn
         space, boundaries, endless = split_at_steps(space, ends_step, len(roots))
         numbers = compiled.model.numbers(roots)
         initial = dict(zip(numbers, start.values(), strict=True)) if start else None

@@ -1,27 +1,50 @@
 """A checked model with its state space, which all its views share."""
 
-from collections.abc import Hashable, Mapping, Sequence
-from functools import cached_property
+from __future__ import annotations
 
-from exactboard.errors import ExactboardError, UnknownKeyError, listed, located, quoted
+from collections.abc import Callable, Hashable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
+
+from exactboard.errors import ExactboardError, LimitError, UnknownKeyError, listed, located, quoted
+from exactboard.exact.linear.arrays import Mask
 from exactboard.exact.linear.node_set import NodeSet
 from exactboard.exact.linear.vectors import sum_by_key
 from exactboard.exact.numbers.scalars import ONE, Scalar
-from exactboard.games.distribution import Distribution, checked_chances
+from exactboard.games.choices.choice import Choice
+from exactboard.games.choices.decisions import chain_from
+from exactboard.games.dice import as_dice
+from exactboard.games.distribution import Distribution, chances_of, checked_chances
 from exactboard.games.explore import Exploration
-from exactboard.games.game import require_state
+from exactboard.games.game import NO_DICE, require_state
 from exactboard.games.model import Model
+from exactboard.games.move import Move
+from exactboard.limits import in_force
 from exactboard.statespace.state_space import StateSpace
 
+if TYPE_CHECKING:
+    from exactboard.games.choices.settlement import Settlement
+    from exactboard.markov.decisions.best_play import Objective
+
 Start = Mapping[Hashable, Scalar]
+Roots = tuple[Hashable, ...]
+# Objectives are questions, so a higher layer reads them, given a space and which nodes are states.
+ObjectiveReader = Callable[["CompiledModel", StateSpace, Mask], "Objective"]
+
+# Up to so many states, the options that a strategy passes over are explored for their squares.
+_FEW_STATES = 20_000
 
 
 class CompiledModel:
-    """A model, the starts that users name in it, and the state space from each."""
+    """A model, the starts that users name in it, and the settled state space from each."""
 
-    def __init__(self, model: Model) -> None:
-        self.model = model
-        self._last: tuple[tuple[Hashable, ...], Exploration] | None = None
+    def __init__(self, model: Model, read_objective: ObjectiveReader) -> None:
+        self.model, self.read_objective = model, read_objective
+        self._last: tuple[Roots, Exploration] | None = None
+        self._settlement: Settlement | None = None
+        self._chain: tuple[Roots, StateSpace] | None = None
 
     @cached_property
     def usual_start(self) -> Start | None:
@@ -31,13 +54,73 @@ class CompiledModel:
 
     @cached_property
     def usual(self) -> Exploration:
-        """The game as it is played from its own start."""
-        start = self.model.game.start
-        return self._explored(tuple(start) if isinstance(start, Distribution) else (start,))
+        """The game from its own start, with its choices open: it has every square and event."""
+        start, limits = self.model.game.start, in_force()
+        roots = tuple(start) if isinstance(start, Distribution) else (start,)
+        if self.model.policy.has_functions:
+            with suppress(LimitError), replace(limits, states=min(limits.states, _FEW_STATES)):
+                return self.model.explore(roots)
+        return self._explored(roots)
 
-    def space(self, roots: Sequence[Hashable]) -> StateSpace:
-        """Return the state space that some states lead to."""
-        return self._explored(tuple(roots)).space
+    def space(self, roots: Roots) -> StateSpace:
+        """Return the state space that some states lead to, once its choices are settled."""
+        if (settlement := self.settlement(roots)) is None:
+            return self._explored(roots).space
+        if self.model.states:
+            return settlement.settled
+        if self._chain is None or self._chain[0] != roots:
+            nodes = list(map(settlement.node_of, roots))
+            self._chain = (
+                roots,
+                chain_from(settlement.settled, settlement.decisions.is_state, nodes),
+            )
+        return self._chain[1]
+
+    def settlement(self, roots: Roots) -> Settlement | None:
+        """Return the settled choices of all that some states lead to, or None if there are none."""
+        # Best play doesn't depend on the start, so one solution serves every state that it has.
+        if self._settlement and all(self._settlement.node_of(each) >= 0 for each in roots):
+            return self._settlement
+        exploration = self._explored(roots)
+        if exploration.decisions is None:
+            return None
+        self._settlement = self.settle(exploration)
+        return self._settlement
+
+    def settle(self, exploration: Exploration) -> Settlement:
+        """Return the settlement of an exploration's decisions."""
+        from exactboard.games.choices.settlement import Settlement
+
+        space, _, decisions = exploration
+        assert decisions is not None
+        return Settlement(space, decisions, self.model.policy, partial(self.read_objective, self))
+
+    def taken(self, state: Hashable, roll: Hashable, result: Any) -> list[tuple[Any, Scalar]]:
+        """Return the options that play takes, with their chances, of what `dice` or `move` gave."""
+        if not isinstance(result, Choice):
+            return [(result, ONE)]
+        settlement = self.settlement((state,))
+        assert settlement is not None
+        return settlement.taken(settlement.decisions_at(state)[roll], result)
+
+    def dice_at(self, state: Hashable) -> Distribution:
+        """Return the dice that are rolled in a state once its choice is made."""
+        dice = self.model.game.dice_at(state)
+        if isinstance(dice, Distribution):
+            return dice
+        taken = self.taken(state, None, dice)
+        options = [(NO_DICE if isinstance(x, Move) else as_dice(x), share) for x, share in taken]
+        if len(options) == 1 and self.model.has_dice:
+            return options[0][0]
+        rolls = ((roll, p * share) for x, share in options for roll, p in chances_of(x).items())
+        return Distribution(
+            sum_by_key((x.state if isinstance(x, Move) else x, p) for x, p in rolls)
+        )
+
+    def notes(self, roots: Roots) -> list[str]:
+        """Return what a user should know about best play from some states."""
+        settlement = self.settlement(roots)
+        return settlement.notes(list(map(settlement.node_of, roots))) if settlement else []
 
     def start_at(self, where: object) -> Start:
         """Return the start that a square, or a table of squares and chances, stands for."""
@@ -49,11 +132,13 @@ class CompiledModel:
         states = sum_by_key((self._state_at(key), chance) for key, chance in chances.items())
         return {state: chance for state, chance in states.items() if chance}
 
-    def _explored(self, roots: tuple[Hashable, ...]) -> Exploration:
+    def _explored(self, roots: Roots) -> Exploration:
         # Only the last is kept: a loop over every start would hold a copy of the game for each.
         last = self._last
         if last is None or last[0] != roots:
-            last = self._last = roots, self.model.explore(roots)
+            policy = self.model.policy
+            follow = policy.followed if policy.has_functions else None
+            last = self._last = roots, self.model.explore(roots, follow)
         return last[1]
 
     def _from_list(self, items: list[object]) -> object:
@@ -78,6 +163,8 @@ class CompiledModel:
         if self.model.layout:
             return self.model.layout.square_of(key)
         require_state(key)
+        if type(key) is tuple and len(key) == len(getattr(game.start, "_fields", ())) > 0:
+            key = game.start._make(key)  # Text can't spell a named tuple.
         if game.square is None or key == game.start:
             return key
         space = self.usual.space

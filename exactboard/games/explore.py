@@ -1,7 +1,8 @@
 """Playing a game in every possible way, to build its state space."""
 
 from array import array
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from contextlib import suppress
 from itertools import islice
 from sys import getsizeof
 from typing import Any, NamedTuple, NoReturn
@@ -9,48 +10,61 @@ from typing import Any, NamedTuple, NoReturn
 import numpy as np
 
 from exactboard.errors import ExactboardError, located, quoted
-from exactboard.exact.linear.arrays import Categorical, Categories, sizes
+from exactboard.exact.linear.arrays import Categorical, Categories, Indices, sizes
 from exactboard.exact.numbers.scalars import Scalar, substituted, symbols_in
+from exactboard.games.choices.choice import Choice
+from exactboard.games.choices.decisions import Decisions
+from exactboard.games.choices.policy import Labels
 from exactboard.games.distribution import Distribution, chances_of, checked_chances
 from exactboard.games.game import Game, require_result
 from exactboard.games.move import Move, effect_of, events_of
 from exactboard.limits import allowance, in_force
 from exactboard.progress import tracked
-from exactboard.statespace.state_space import Events, StateSpace, chain_offsets
+from exactboard.statespace.state_space import Events, Pause, StateSpace, chain_offsets
 
 _TRIED_AGAIN = 200
 _MOST_REMEMBERED = 1000
 
 
+# Given a decision's player, state, roll and labels: the position of the only option to explore.
+Follow = Callable[[int, Any, Any, Labels], int | None]
+
+
 class Exploration(NamedTuple):
-    """A state space, and the names of the symbols that were met and given values."""
+    """A state space, the names of the symbols that were given values, and any decisions in it."""
 
     space: StateSpace
     valued: frozenset[str] = frozenset()
+    decisions: Decisions | None = None
+
+
+class _MetChoiceError(ExactboardError):
+    """The loop for plain games has met a `Choice`."""
 
 
 def explore(
     game: Game,
-    roots: Iterable[Hashable],
+    roots: Sequence[Hashable],
     values: Mapping[str, Scalar],
     check: Callable[[Any], None] | None = None,
+    follow: Follow | None = None,
 ) -> Exploration:
     """Return all that can be reached from the roots, which keep the first numbers.
 
     `check` sees each new state, and may refuse it.
     """
-    explorer = _Explorer(game, values, check)
-    for state in roots:
-        explorer.add_state(state)
-    explorer.run()
-    return Exploration(explorer.space(), frozenset(explorer.valued))
+    with suppress(_MetChoiceError):
+        return Explorer(game, values, check, same_dice=not callable(game.dice)).explored(roots)
+    from exactboard.games.choices.explore import ChoiceExplorer
+
+    return ChoiceExplorer(game, values, check, follow).explored(roots)
 
 
 def require_repeatable(game: Game, space: StateSpace) -> None:
     """Refuse a `move` that rolls dice of its own, as far as trying some moves again can tell."""
     moves = ((state, x.roll) for i, state in enumerate(space.states) for x in space.transitions(i))
     for state, roll in islice(moves, _TRIED_AGAIN):
-        if game.result_of(state, roll) != game.result_of(state, roll):
+        if roll is not Pause.NO_ROLL and game.result_of(state, roll) != game.result_of(state, roll):
             _refuse_as_random(state, roll)
 
 
@@ -69,7 +83,7 @@ def chances_with(
     return checked_chances(chances, values) if values else chances
 
 
-class _Explorer:
+class Explorer:
     """A breadth-first search that makes no object for a transition: only a target and a kind.
 
     A kind is an index into `table`, which has the distinct pairs of probability and roll. The few
@@ -77,7 +91,12 @@ class _Explorer:
     """
 
     def __init__(
-        self, game: Game, values: Mapping[str, Scalar], check: Callable[[Any], None] | None
+        self,
+        game: Game,
+        values: Mapping[str, Scalar],
+        check: Callable[[Any], None] | None,
+        *,
+        same_dice: bool,
     ) -> None:
         self.game, self.values, self.check = game, values, check
         self.numbers: dict[Hashable, int] = {}
@@ -96,10 +115,17 @@ class _Explorer:
         self.most_states, self.most_moves = in_force().states, allowance("moves")
         self.bytes_left, self.moves_left = allowance("bytes"), self.most_moves
         # With the same dice everywhere, a state's moves are counted before it is explored.
-        self.faces = 0 if callable(game.dice) else len(self.rolls_of(game.dice, game.start)[0])
+        self.faces = len(self.rolls_of(game.dice, game.start)[0]) if same_dice else 0
         # So many states can pass no limit but that on bytes, and `counted` have been looked at.
         self.unchecked = 0 if check else min(self.most_states, self.most_moves // (self.faces or 1))
         self.counted = 0
+
+    def explored(self, roots: Sequence[Hashable]) -> Exploration:
+        """Return all that the roots lead to."""
+        for state in roots:
+            self.add_state(state)
+        self.run()
+        return self.exploration()
 
     def run(self) -> None:  # noqa: C901
         game, states, numbers, kinds = self.game, self.states, self.numbers, self.kinds
@@ -192,6 +218,8 @@ class _Explorer:
             self.moved_effects += effects
         elif isinstance(result, Move):
             self.add_move(result)
+        elif isinstance(result, Choice):
+            raise _MetChoiceError
         else:
             self.state_types.add(type(require_result(result)))
             self.targets.append(self.add_state(result))
@@ -221,9 +249,11 @@ class _Explorer:
             _remember(self.known_outcomes, key, (targets, kinds, effects, result))
         return self.known_outcomes[key][:3]
 
-    def rolls_of(self, dice: Distribution, state: Hashable) -> tuple[Any, Any]:
+    def rolls_of(self, dice: Distribution | Choice, state: Hashable) -> tuple[Any, Any]:
         """Return the possible rolls, and the kind that each has if it leads to a plain state."""
         if id(dice) not in self.known_dice:
+            if isinstance(dice, Choice):
+                raise _MetChoiceError
             chances = self.possible(dice, state)
             kinds = array("i", [self.table.code((x, k)) for k, x in chances.items()])
             _remember(self.known_dice, id(dice), (list(chances), kinds, dice))
@@ -237,19 +267,22 @@ class _Explorer:
                 chances = chances_with(table, self.values)
         return {outcome: chance for outcome, chance in chances.items() if chance}
 
-    def space(self) -> StateSpace:
+    def exploration(self) -> Exploration:
+        offsets = chain_offsets(sizes(np.asarray(self.starts)))
+        return Exploration(self.space(*offsets), frozenset(self.valued))
+
+    def space(self, choice_starts: Indices, starts: Indices) -> StateSpace:
         kinds, targets = np.asarray(self.kinds), np.asarray(array("i", self.targets))
         probabilities = Categorical.of(each for each, _ in self.table.values)[kinds]
         rolls = Categorical.of(each for _, each in self.table.values)[kinds]
         effects = np.zeros(len(targets), np.int32)
         effects[np.asarray(self.moved)] = self.moved_effects
         events = Categorical(effects, [each for each, _ in self.effects])
-        counts = sizes(np.asarray(self.starts))
         ends_turn = np.array([not again for _, again in self.effects]).take(effects)
         if not ends_turn.all():
-            ends_turn |= counts[targets] == 0
+            ends_turn |= sizes(choice_starts)[targets] == 0
         return StateSpace(
-            self.states, *chain_offsets(counts), targets, probabilities, rolls, events, ends_turn
+            self.states, choice_starts, starts, targets, probabilities, rolls, events, ends_turn
         )
 
 

@@ -1,25 +1,41 @@
 """A game as a function from a state and a roll to the next state."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from exactboard.errors import ExactboardError, located, quoted
+from exactboard.frozen import FrozenMap
+from exactboard.games.choices.choice import Choice
 from exactboard.games.dice import as_dice
 from exactboard.games.distribution import Distribution, is_distribution
 from exactboard.games.move import Move
 from exactboard.statespace.state_space import Pause
 
 NO_DICE = Distribution({Pause.NO_ROLL: 1})
+_TABLES: list[tuple[str, Any, str]] = [
+    ("strategies", callable, "{'name': function}, with functions of the state, roll and labels"),
+    ("variants", lambda rules: isinstance(rules, Mapping), "{'label': {'rule': value}}"),
+]
 
 
 @dataclass(frozen=True)
 class Game:
     """Any game of chance with finitely many states, which are any hashable values.
 
-    `dice` is notation, a `Distribution`, or a function from the state to either. `move(state,
-    roll)` returns the next state, a `Move`, or a `Distribution` of either. `finished(state)` says
-    that play is over, and `square(state)` gives the label that answers are keyed by.
+    Args:
+        start: The first state, or a `Distribution` of states.
+        dice: Notation, a `Distribution`, a `Choice` of dice, or a function from the state to one.
+        move: A function from a state and a roll to the next state, a `Move`, a `Distribution` of
+            either, or a `Choice`.
+        finished: A function that says whether play is over in a state.
+        square: A function from a state to the label that answers are keyed by.
+        name: The title of reports and pictures.
+        maximize: The question whose answer player 1 makes large, unless a rule says otherwise.
+        minimize: The same, for an answer that player 1 makes small.
+        strategies: Functions `(state, roll, labels) -> label`, by the names that the rule
+            `strategy` takes.
+        variants: Changes to the rules, by label, which `check` tries as explanations.
 
     >>> from exactboard import analyze
     >>> wait = Game(start=0, dice="d6", move=lambda _, roll: roll, finished=lambda x: x == 6)
@@ -33,13 +49,22 @@ class Game:
     finished: Callable[[Any], object] | None = None
     square: Callable[[Any], Hashable] | None = None
     name: str = "Game"
+    maximize: str | None = None
+    minimize: str | None = None
+    strategies: Mapping[str, Callable[..., Hashable]] = FrozenMap()
+    variants: Mapping[str, Mapping[str, Any]] = FrozenMap()
 
     def __post_init__(self) -> None:
         with located("Game: start"):
             require_state(self.start)
         if not callable(self.dice):
             with located("Game: dice"):
-                object.__setattr__(self, "dice", as_dice(self.dice))
+                object.__setattr__(self, "dice", _dice_or_choice(self.dice))
+        for name, holds, example in _TABLES:
+            table = getattr(self, name)
+            if not isinstance(table, Mapping) or not all(map(holds, table.values())):
+                raise ExactboardError(f"Game: {name} can't be {quoted(table)}. Give {example}.")
+            object.__setattr__(self, name, FrozenMap({str(k): x for k, x in table.items()}))
         for name in "move", "finished", "square":
             function = getattr(self, name)
             if not callable(function) and (function is not None or name == "move"):
@@ -48,11 +73,11 @@ class Game:
                     f"of the state{' and the roll' if name == 'move' else ''}."
                 )
 
-    def dice_at(self, state: Hashable) -> Distribution:
-        """Return the dice that are rolled in this state."""
+    def dice_at(self, state: Hashable) -> Distribution | Choice:
+        """Return the dice that are rolled in this state, or the choice that comes first."""
         if not callable(self.dice):
             return self.dice  # type: ignore[no-any-return]
-        return _called("dice", self.dice, as_dice, state)  # type: ignore[no-any-return]
+        return _called("dice", self.dice, _dice_or_choice, state)  # type: ignore[no-any-return]
 
     def is_finished(self, state: Hashable) -> bool:
         """Say whether play is over in this state."""
@@ -65,6 +90,10 @@ class Game:
     def result_of(self, state: Hashable, roll: Hashable) -> Any:
         """Return what `move` gives: a state, a `Move`, or a `Distribution` of either."""
         return _called("move", self.move, require_result, state, roll)
+
+
+def _dice_or_choice(given: object) -> Distribution | Choice:
+    return given if isinstance(given, Choice) else as_dice(given)
 
 
 def require_state(state: object) -> object:
@@ -82,9 +111,16 @@ def require_state(state: object) -> object:
 
 
 def require_result(result: Any) -> Any:
-    """Return what `move` gave, if it is a state, a `Move`, or a `Distribution` of either."""
+    """Return what `move` gave, if it is a state, a `Move`, a `Distribution` or a `Choice`."""
+    if type(result) is Choice:
+        return result
     for each in result if is_distribution(result) else (result,):
         state = require_state(each.state if isinstance(each, Move) else each)
+        if isinstance(state, Choice):
+            raise ExactboardError(
+                "A Choice stands where a state should. Return it from `move` as it is, or lead to "
+                "a state whose `dice` return it."
+            )
         if is_distribution(state) or isinstance(state, Move):
             raise ExactboardError(
                 "A Distribution or a Move stands where a state should. Return one Distribution, "

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 
 from exactboard.exact.numbers.scalars import Scalar
+from exactboard.games.choices.policy import Policy
 from exactboard.games.dice import dice_in_words
 from exactboard.games.distribution import Distribution
-from exactboard.games.explore import Exploration, explore, require_repeatable
+from exactboard.games.explore import Exploration, Follow, explore, require_repeatable
 from exactboard.games.game import Game
 from exactboard.notation.layout import Layout
 from exactboard.notation.words import few
@@ -67,6 +68,7 @@ class Model:
     | `parts` | keys for some of a square's states, such as "in jail", each with its test |
     | `values` | values for symbols, to be put in as the game is explored |
     | `goal` | the endings that win; None if it wasn't said |
+    | `policy` | the rules that settle its choices |
     """
 
     step_name: ClassVar[str] = "turn"
@@ -89,10 +91,11 @@ class Model:
     values: Mapping[str, Scalar] = field(default_factory=dict)
     goal: tuple[Any, ...] | None = None
     notes: tuple[str, ...] = ()
+    policy: Policy = field(default_factory=Policy)
 
-    def explore(self, roots: Sequence[Hashable]) -> Exploration:
+    def explore(self, roots: Sequence[Hashable], follow: Follow | None = None) -> Exploration:
         """Return the state space that some states lead to."""
-        exploration = explore(self.game, roots, self.values)
+        exploration = explore(self.game, roots, self.values, follow=follow)
         require_repeatable(self.game, exploration.space)
         return exploration
 
@@ -139,4 +142,4 @@ class Model:
 
     def variants(self) -> list[dict[str, Any]]:
         """Return the changes to the rules that the model itself lists as variants."""
-        return []
+        return list(map(dict, self.game.variants.values()))

@@ -80,6 +80,9 @@ def test_a_printed_game_is_a_rules_file(command, tmp_path):
         "hi-ho-cherry-o",
         "monopoly",
         "monopoly-uk",
+        "orchard",
+        "pig",
+        "shut-the-box",
     ]
     (tmp_path / "mine.toml").write_text(command("games", "hi-ho-cherry-o").out)
     assert "15.8019792994" in command("ask", tmp_path / "mine.toml", "length.mean").out

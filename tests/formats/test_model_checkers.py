@@ -157,11 +157,10 @@ def test_a_table_under_a_like_comment_is_still_a_table():
         ("a.tra", "# From a queue\n# Transitions (CTMC)\n" + TRA, ["Line 2", "CTMC"]),
         ("a.txt", PEXP.replace("DTMC", "CTMC"), ["CTMC"]),
         ("a.tra", "ma\n0 0 1 1", ["MA"]),
-        ("a.tra", "1 1 1\n0 0 0 1", ["choices"]),
-        ("a.tra", "1 1 1 1\n- - 0 - 0\n0 0 0 1 0", ["choices"]),
+        ("a.tra", "1 1 1 1\n- - 0 - 0\n0 0 0 1 0", ["POMDP"]),
         ("a.pexp", PEXP.replace("DTMC", "IDTMC"), ["IDTMC"]),
         ("a.tra", TRA.replace("0.5", "[0.4, 0.6]"), ["Line 4", "interval"]),
-        ("a.drn", DRN.replace("DTMC", "MDP"), ["Line 2", "MDP"]),
+        ("a.drn", DRN.replace("DTMC", "POMDP"), ["Line 2", "POMDP"]),
         ("a.drn", DRN.replace("DTMC", "Markov Automaton"), ["Markov Automaton"]),
         ("a.drn", DRN.replace("rational", "double-interval"), ["Line 3", "intervals"]),
         ("a.drn", DRN.replace(": 1/2", ": (0.4, 0.6]"), ["Line 20", "interval"]),
@@ -169,7 +168,7 @@ def test_a_table_under_a_like_comment_is_still_a_table():
     ],
 )
 def test_another_kind_of_model(read, name, text, words):
-    with refused(name, *words, "(a DTMC)"):
+    with refused(name, *words, "MDP"):
         read(name, text)
 
 

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from exactboard.analysis.choices.last_roll import ending_on_last_roll
 from exactboard.analysis.lengths.absorption_time import AbsorptionTime
+from exactboard.analysis.lengths.conditional_length import ConditionalLength
 from exactboard.analysis.lengths.length import Length
 from exactboard.analysis.outcomes import targets
 from exactboard.errors import ExactboardError
@@ -15,9 +17,20 @@ from exactboard.games.chain import Chain
 from exactboard.markov.sparse_chain import SparseChain
 
 
-def time_to(chain: Chain, keys: Sequence[object]) -> Length:
+def length(chain: Chain, *, by_roll: bool) -> Length:
+    """Return the steps until play finishes."""
+    if by_roll and (shorter := ending_on_last_roll(chain)):
+        return Length(AbsorptionTime(shorter))
+    if chain.condition:
+        return Length(ConditionalLength(chain.condition))
+    return Length(AbsorptionTime(chain.solutions.chain))
+
+
+def time_to(chain: Chain, keys: Sequence[object], *, by_roll: bool) -> Length:
     """Return the steps until one first ends on one of these squares."""
     stopped = chain.stopped_at(targets(chain, keys, "time_to"))
+    if by_roll and (shorter := ending_on_last_roll(stopped)):
+        return Length(AbsorptionTime(shorter))
     return Length(AbsorptionTime(stopped, chain.condition))
 
 

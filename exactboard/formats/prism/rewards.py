@@ -14,12 +14,15 @@ REWARD_HEADING = re.compile(r'# Reward structure(?::? "([^"]*)")?|# (State|Trans
 
 
 class Rewards:
-    """Collects the rewards of a chain. PRISM's lists are `counted` in their first line."""
+    """Collects a model's rewards. PRISM's lists are `counted` in their first line.
 
-    def __init__(self, size: int, sources: Indices, targets: Indices, *, counted: bool) -> None:
-        self.size, self.sources, self.targets, self.counted = size, sources, targets, counted
+    `ends` has the transitions' sources, in an MDP the numbers of their choices, and their targets.
+    """
+
+    def __init__(self, size: int, ends: Sequence[Indices], *, counted: bool) -> None:
+        self.size, self.ends, self.counted = size, ends, counted
         self.names: tuple[str, ...] = ()
-        # A key is a state, or a transition's two ends.
+        # A key is a state, or a transition's ends.
         self._amounts: dict[tuple[int, ...], WrittenRewards] = {}
 
     def read(self, lines: Sequence[Line], *, by_state: bool = True) -> None:
@@ -40,35 +43,41 @@ class Rewards:
     def by_transition(self) -> Categorical[WrittenRewards]:
         """Return what each transition earns, its source's rewards included."""
         if not self._amounts:
-            return Categorical.constant((), len(self.sources))
+            return Categorical.constant((), len(self.ends[0]))
         earned = self._amounts.get
         return Categorical.of(earned(ends[:1], ()) + earned(ends, ()) for ends in self._ends)
 
     @cached_property
     def _ends(self) -> list[tuple[int, ...]]:
-        return list(zip(self.sources.tolist(), self.targets.tolist(), strict=True))
+        return list(zip(*(each.tolist() for each in self.ends), strict=True))
 
     def _read_list(self, name: str, lines: Sequence[Line], by_state: bool) -> None:
         self.names = tuple(dict.fromkeys([*self.names, name]))
         if self.counted:
             (number, head), *lines = lines
-            if not (counts := re.fullmatch(rf"({NUMBER})\s+({NUMBER})", head)):
+            if not (counts := re.fullmatch(rf"({NUMBER})(?:\s+{NUMBER})?\s+({NUMBER})", head)):
                 raise bad_line(number, head, "the counts of states and rewards, as in '3 1'")
             require_count(number, int(counts[1]), self.size, "states")
             require_count(number, int(counts[2]), len(lines), "rewards")
-        form = re.compile(rf"({NUMBER})\s+" * (1 if by_state else 2) + r"(\S+)(?:\s+[^\W\d]\w*)?")
-        wanted = "a state and a reward, as in '0 7'" if by_state else "from, to and a reward"
+        form = re.compile(
+            rf"({NUMBER})\s+" * (1 if by_state else len(self.ends)) + r"(\S+)(?:\s+[^\W\d]\w*)?"
+        )
+        wanted = (
+            "a state and a reward, as in '0 7'"
+            if by_state
+            else f"from, {'a choice, ' * (len(self.ends) > 2)}to and a reward"
+        )
         transitions, seen = set() if by_state else set(self._ends), dict[tuple[int, ...], str]()
         for number, line in lines:
             if not (match := form.fullmatch(line)):
                 raise bad_line(number, line, wanted)
             key, amount = tuple(map(int, match.groups()[:-1])), match.groups()[-1]
-            require_within(self.size, max(key), number)
+            require_within(self.size, max(key[0], key[-1]), number)
             with located(f"Line {number}"):
                 read_entry(amount)
                 if not by_state and key not in transitions:
                     raise ExactboardError(
-                        f"There is no transition from {key[0]} to {key[1]}. "
+                        f"There is no transition from {key[0]} to {key[-1]}. "
                         "Export the transitions and the rewards together."
                     )
                 if key not in seen:

@@ -2,7 +2,8 @@
 
 import re
 from array import array
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Hashable, Mapping, Sequence
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from exactboard.errors import ExactboardError, located, quoted
 from exactboard.exact.linear.arrays import Categorical, Indices, distinct
 from exactboard.exact.numbers.scalars import is_negative
 from exactboard.formats.explicit import (
+    Actions,
     ExplicitChain,
     require_all_within,
     require_no_interval,
@@ -36,8 +38,10 @@ _KINDS = "i?dtmc|ctmc|i?(?:po|ct)?mdp|ma|markov automaton|lts|smg|csg|stpg"
 # PRISM names the kind in a comment, and Storm on a line of its own.
 _KIND = re.compile(rf"#\s*Transitions \(({_KINDS})\)|#?\s*({_KINDS})", re.I)
 _SECTION = re.compile(r"# (States|Labels|Observations)")
-_ACTION = r"(?:\s+[^\W\d]\w*)?"
-_PLAIN = re.compile(rf"({NUMBER})\s+({NUMBER})\s+(\[.*\]|\S+){_ACTION}")
+_ACTION = r"(?:\s+([^\W\d]\w*))?"
+# In an MDP, the number of the state's choice comes second.
+_PLAIN = re.compile(rf"({NUMBER})()\s+({NUMBER})\s+(\[.*\]|\S+){_ACTION}")
+_CHOSEN = re.compile(rf"({NUMBER})\s+({NUMBER})\s+({NUMBER})\s+(\[.*\]|\S+){_ACTION}")
 _ROW = re.compile(rf"({NUMBER})((?:\s+[^\s:]+:{NUMBER})+){_ACTION}")
 _START = re.compile(rf"-\s+({NUMBER})\s+-")
 
@@ -48,19 +52,20 @@ def is_tra(text: str) -> bool:
 
 
 def read_tra(text: str, beside: Mapping[str, str], *, normalize: bool = False) -> ExplicitChain:
-    """Return the chain, with its own labels and rewards or else those of the files beside it.
+    """Return the chain or the MDP, with its own labels and rewards or those of files beside it.
 
     `beside` has those files' texts by name. `normalize` says that the user wants rows divided by
     their sums.
     """
     sections = _sections(text)
-    declared = _is_declared(sections["Transitions"])
+    declared = _declared_kind(sections["Transitions"])
     (number, head), *lines = uncommented(sections["Transitions"], "#") or [(1, "")]
     counts = _counts(number, head)
-    (places, sources, targets), probabilities, starts = _transitions(lines)
+    is_mdp = declared == "MDP" or len(counts) == 3
+    (places, sources, choices, targets), probabilities, names, starts = _transitions(lines, is_mdp)
     size = counts[0] if counts else 1 + int(np.maximum(sources, targets).max(initial=-1))
     if counts:
-        require_count(number, counts[1], len(sources), "transitions")
+        require_count(number, counts[-1], len(sources), "transitions")
     if "States" in sections:
         # The first line names the variables.
         listed = uncommented(sections["States"], "#")[1:]
@@ -71,9 +76,13 @@ def read_tra(text: str, beside: Mapping[str, str], *, normalize: bool = False) -
     _, firsts = np.unique(probabilities.codes, return_index=True)
     for probability, line in zip(probabilities.values, places[firsts].tolist(), strict=True):
         require_no_interval(probability, line)
-        if not (declared or normalize):
+        if not (declared or normalize or is_mdp):
             _require_no_rate(probability, line)
-    rewards = Rewards(size, sources, targets, counted=bool(counts))
+    actions = _actions(sources, choices, names) if is_mdp else None
+    if actions and len(counts) == 3:
+        require_count(number, counts[1], len(actions.states), "choices")
+    ends = (sources, choices, targets) if is_mdp else (sources, targets)
+    rewards = Rewards(size, ends, counted=bool(counts))
     rewards.read(sections.get("Rewards", ()))
     for name, other in beside.items() if "Rewards" not in sections else ():
         if name.lower().endswith("rew"):
@@ -84,7 +93,7 @@ def read_tra(text: str, beside: Mapping[str, str], *, normalize: bool = False) -
     if len(sections) > 1 and not rules:
         notes.append(f"No state has the label {INITIAL!r}, so the usual start is the first.")
     arrays = sources, targets, probabilities, rewards.by_transition()
-    return ExplicitChain(range(size), *arrays, rewards.names, members, rules, tuple(notes))
+    return ExplicitChain(range(size), *arrays, rewards.names, members, rules, tuple(notes), actions)
 
 
 def _sections(text: str) -> dict[str, list[Line]]:
@@ -109,50 +118,68 @@ def _labels(sections: Mapping[str, Sequence[Line]], beside: Mapping[str, str], s
         return read_lab(numbered_lines(lab), size)
 
 
-def _is_declared(lines: Sequence[Line]) -> bool:
-    """Say whether the file says that it is a DTMC, and refuse one that says otherwise."""
+def _declared_kind(lines: Sequence[Line]) -> str | None:
+    """Return the kind of model that the file says it is, and refuse one that can't be read."""
     for number, line in lines:
         if match := _KIND.fullmatch(line):
-            if (kind := (match[1] or match[2]).upper()) != "DTMC":
+            if (kind := (match[1] or match[2]).upper()) not in ("DTMC", "MDP"):
                 raise not_a_chain(number, f"The model's kind is {kind}")
-            return True
+            return kind
         if not line.startswith("#"):
             break
-    return False
+    return None
 
 
 def _counts(number: int, head: str) -> list[int]:
-    """Return PRISM's counts of states and transitions. Storm gives none."""
-    if head.lower() == "dtmc":
+    """Return PRISM's counts of states, of any choices, and of transitions. Storm gives none."""
+    if head.lower() in ("dtmc", "mdp"):
         return []
     if not re.fullmatch(rf"(?!0\s){NUMBER}(\s+{NUMBER}){{1,3}}", head):
         raise ExactboardError(
             f"Line {number}: It must begin with the counts of states and transitions, or 'dtmc'."
         )
     counts = list(map(int, head.split()))
-    if len(counts) > 2:
-        raise not_a_chain(number, f"{quoted(head)} counts choices, as an MDP's first line does")
+    if len(counts) > 3:
+        raise not_a_chain(
+            number, f"{quoted(head)} counts observations, as a POMDP's first line does"
+        )
     return counts
 
 
-def _transitions(lines: Sequence[Line]) -> tuple[Indices, Categorical[str], dict[int, int]]:
-    """Return the transitions' lines, sources and targets; their probabilities; and the line of
-    each state that is marked as initial.
+def _transitions(
+    lines: Sequence[Line], is_mdp: bool
+) -> tuple[Indices, Categorical[str], list[Hashable], dict[int, int]]:
+    """Return the transitions' lines, sources, choices and targets; their probabilities; the names
+    of their actions; and the line of each state that is marked as initial.
     """
-    numbers, probabilities, starts = array("q"), [], {}
+    numbers, probabilities, names, starts = array("q"), [], list[Hashable](), {}
+    form, rows = _CHOSEN if is_mdp else _PLAIN, Counter[int]()
     for number, line in lines:
-        if match := _PLAIN.fullmatch(line):
-            numbers.extend((number, int(match[1]), int(match[2])))
-            probabilities.append(match[3])
+        if match := form.fullmatch(line):
+            numbers.extend((number, int(match[1]), int(match[2] or 0), int(match[3])))
+            probabilities.append(match[4])
+            names.append(match[5])
         elif match := _ROW.fullmatch(line):
             for probability, target in (pair.split(":") for pair in match[2].split()):
-                numbers.extend((number, int(match[1]), int(target)))
+                numbers.extend((number, int(match[1]), rows[int(match[1])], int(target)))
                 probabilities.append(probability)
+                names.append(match[3])
+            rows[int(match[1])] += 1
         elif match := _START.fullmatch(line):
             starts[int(match[1])] = number
+        elif is_mdp:
+            raise bad_line(number, line, "from, a choice, to and a probability, as in '0 0 1 0.5'")
         else:
             raise bad_line(number, line, "from, to and a probability, as in '0 1 0.5'")
-    return np.array(numbers, np.int64).reshape(-1, 3).T, Categorical.of(probabilities), starts
+    columns = np.array(numbers, np.int64).reshape(-1, 4).T
+    return columns, Categorical.of(probabilities), names, starts
+
+
+def _actions(sources: Indices, choices: Indices, names: Sequence[Hashable]) -> Actions:
+    _, ranks = np.unique(choices, return_inverse=True)
+    keys = sources * len(sources) + ranks
+    _, firsts, own = np.unique(keys, return_index=True, return_inverse=True)
+    return Actions(own, sources[firsts], Categorical.of(names[each] for each in firsts.tolist()))
 
 
 def _started(labels: Labels, starts: dict[int, int], size: int) -> Labels:

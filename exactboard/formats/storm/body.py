@@ -1,7 +1,7 @@
 """The lines of a `.drn` after `@model`: states, actions and transitions."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from enum import IntEnum
 from operator import add
 from typing import NamedTuple
@@ -13,6 +13,7 @@ from exactboard.exact.linear.arrays import Categorical, Indices, distinct
 from exactboard.exact.numbers.scalars import Scalar, symbols_in
 from exactboard.formats.explicit import (
     UNNAMED,
+    Actions,
     ExplicitChain,
     WrittenRewards,
     require_all_within,
@@ -20,13 +21,13 @@ from exactboard.formats.explicit import (
     require_size,
     start_rule,
 )
-from exactboard.formats.numbered import NUMBER, bad_line, not_a_chain
+from exactboard.formats.numbered import NUMBER, bad_line
 from exactboard.formats.storm.lines import numbers_and_shapes
 from exactboard.formats.tables.entries import read_entry
 
 _LABEL = r'"[^"]*"|[^\s"]+'
 _STATE = re.compile(rf"state[ \t]+{NUMBER}\b(?:\s*\[([^\]]*)\])?((?:\s*(?!\[)(?>{_LABEL}))*)")
-_ACTION = re.compile(r"action(?:.*\[([^\]]*)\]|.*)")
+_ACTION = re.compile(r"action\s*(?:(.*)\[([^\]]*)\]|(.*))")
 _TRANSITION = re.compile(rf"{NUMBER}\s*:\s*(.+)")
 _WANTED = "'state 0', 'action 0' or '1 : 1/2'"
 
@@ -37,6 +38,7 @@ class Declarations(NamedTuple):
     placeholders: Mapping[str, str]
     parameters: Sequence[str] | None
     reward_names: tuple[str, ...]
+    has_choices: bool
 
 
 class _Kind(IntEnum):
@@ -48,6 +50,7 @@ class _Shape(NamedTuple):
     probability: str = ""
     rewards: WrittenRewards = ()
     labels: tuple[str, ...] = ()
+    name: str = ""
 
 
 class Body:
@@ -69,7 +72,13 @@ class Body:
         self.blocks = (kinds == int(_Kind.STATE)).cumsum(dtype=np.int32) - 1
         for index in ((self.blocks < 0) & (kinds > 0)).nonzero()[0][:1]:
             raise self._bad(index, _WANTED)
-        self._require_no_choices()
+        # For each transition, the line of its action. Line 0 is blank, and stands for none.
+        self.own_actions = np.maximum.accumulate(
+            np.where(kinds == int(_Kind.ACTION), np.arange(len(kinds), dtype=np.int32), 0)
+        )[self.transition_lines]
+        self.own_actions[self.blocks[self.own_actions] != self.blocks[self.transition_lines]] = 0
+        if not declarations.has_choices:
+            self._require_no_choices()
 
     def chain(self) -> ExplicitChain:
         """Return the chain. A state's and an action's rewards are earned by their transitions."""
@@ -91,20 +100,34 @@ class Body:
             states[blocks],
             targets,
             written[self.shapes.codes[self.transition_lines]],
-            self._rewards()[blocks],
+            self._rewards(blocks),
             self.declared.reward_names,
             labels,
             start_rule(labels),
+            actions=self._actions(states) if self.declared.has_choices else None,
         )
 
-    def _rewards(self) -> Categorical[WrittenRewards]:
-        """Return the rewards of each state's line together with its action's."""
-        written = Categorical.of(shape.rewards for shape in self.shapes.values)
-        # Line 0 is what follows `@model`, which is blank.
-        actions = np.zeros(self.size, np.intp)
-        actions[self.blocks[self.action_lines]] = self.action_lines
-        codes = self.shapes.codes
-        return written[codes[self.state_lines]].combine(written[codes[actions]], add)
+    def _rewards(self, blocks: Indices) -> Categorical[WrittenRewards]:
+        """Return each transition's rewards: those of its state's line and of its action's."""
+        written, codes = Categorical.of(x.rewards for x in self.shapes.values), self.shapes.codes
+        if not any(written.values):
+            return Categorical.constant((), len(blocks))
+        return written[codes[self.state_lines[blocks]]].combine(
+            written[codes[self.own_actions]], add
+        )
+
+    def _actions(self, states: Indices) -> Actions:
+        for index in self.transition_lines[self.own_actions == 0][:1]:
+            raise self._bad(index, "its action first, as in 'action 0'")
+        lines = self.action_lines
+        own = lines.searchsorted(self.own_actions)
+        for index in lines[np.bincount(own, minlength=len(lines)) == 0][:1]:
+            raise self._bad(index, "the action's transitions after it, as in '1 : 1/2'")
+        used = distinct(self.numbers[lines])
+        numbers = Categorical(used.searchsorted(self.numbers[lines]), used.tolist())
+        return Actions(
+            own, states[self.blocks[lines]], self.shapes[lines].combine(numbers, _action_name)
+        )
 
     def _labels(self, states: Indices) -> dict[str, Indices]:
         shapes_with: dict[str, list[int]] = {}
@@ -133,7 +156,8 @@ class Body:
             labels = tuple(label.strip('"') for label in re.findall(_LABEL, match[2]))
             return _Shape(_Kind.STATE, "", self._amounts(match[1], index), labels)
         if match := _ACTION.fullmatch(shape):
-            return _Shape(_Kind.ACTION, "", self._amounts(match[1], index))
+            name = (match[1] or match[3] or "").strip()
+            return _Shape(_Kind.ACTION, "", self._amounts(match[2], index), name=name)
         raise self._bad(index, _WANTED)
 
     def _amounts(self, listed: str | None, index: int) -> WrittenRewards:
@@ -168,7 +192,9 @@ class Body:
         for second in (blocks[1:] == blocks[:-1]).nonzero()[0][:1] + 1:
             state = self.numbers[self.state_lines[blocks[second]]]
             line = self.first_line + int(self.action_lines[second])
-            raise not_a_chain(line, f"State {state} has a choice of actions")
+            raise ExactboardError(
+                f"Line {line}: State {state} has a choice of actions. Make its @type MDP."
+            )
 
     def _require_each_once(self, states: Indices) -> None:
         order = states.argsort(kind="stable")
@@ -182,3 +208,9 @@ class Body:
     def _bad(self, index: int, wanted: str) -> ExactboardError:
         line = self.text.split("\n", index + 1)[index].strip()
         return bad_line(self.first_line + int(index), line, wanted)
+
+
+def _action_name(shape: _Shape, number: int) -> Hashable:
+    """Return the name on an action's line. Its shape has zeros in place of a leading number."""
+    name = re.sub(r"(?<!\S)0+", str(number), shape.name, count=1)
+    return number if name == str(number) else None if name in ("", "__NOLABEL__") else name

@@ -30,7 +30,7 @@ _MODEL = re.compile(r"^[^\S\n]*@model[^\S\n]*$", re.M)
 
 
 def read_drn(text: str) -> ExplicitChain:
-    """Return the chain, with its labels and rewards. The names of actions are passed over."""
+    """Return the chain or the MDP, with its labels and rewards."""
     match = _MODEL.search(text)
     head = text[: match.start()] if match else ""
     lines = numbered_lines(head)
@@ -41,9 +41,12 @@ def read_drn(text: str) -> ExplicitChain:
         dict(re.findall(r"^(\$\S+?)\s*:\s*(.*)$", _text(header, "placeholders"), re.M)),
         _text(header, "parameters").split() if "parameters" in header else None,
         names or (UNNAMED,) * ("reward_models" in header),
+        _text(header, "type").upper() == "MDP",
     )
     body = Body(text[match.end() :] if match else "", head.count("\n") + 1, declarations)
-    _require_counts(header, body.size)
+    _require_counts(
+        header, body.size, len(body.action_lines) if declarations.has_choices else body.size
+    )
     chain = body.chain()
     if not names and not any(chain.rewards.compact.values):
         chain = replace(chain, reward_names=())
@@ -72,16 +75,16 @@ def _require_a_chain(header: Mapping[str, Sequence[Line]]) -> None:
     if not (header.get("type") and header.get("nr_states")):
         raise ExactboardError("It lacks @type, @nr_states or @model. Export it from Storm again.")
     number, kind = header["type"][0]
-    if kind.upper() != "DTMC":
+    if kind.upper() not in ("DTMC", "MDP"):
         raise not_a_chain(number, f"The model's kind is {quoted(kind)}")
     for number, values in header.get("value_type", ()):
         if values.endswith("interval"):
             raise not_a_chain(number, "Its probabilities are intervals")
 
 
-def _require_counts(header: Mapping[str, Sequence[Line]], size: int) -> None:
+def _require_counts(header: Mapping[str, Sequence[Line]], states: int, choices: int) -> None:
     """Refuse a file that has lost states, or gained some."""
-    for noun in "states", "choices":
+    for noun, size in ("states", states), ("choices", choices):
         for number, count in header.get(f"nr_{noun}", ()):
             if not re.fullmatch(NUMBER, count):
                 raise bad_line(number, count, f"the number of {noun}")

@@ -1,22 +1,36 @@
-"""Well-known games, kept as rules files."""
+"""Well-known games: rules files, and functions in Python for those with choices."""
 
+from collections.abc import Callable
 from functools import cache
+from importlib import import_module
 from importlib.resources import files
+from typing import Any
 
 from exactboard.errors import ExactboardError, quoted, suggestion
 
 
 @cache
+def _file_names() -> dict[str, str]:
+    names = (file.name for file in files(__name__).iterdir())
+    found = (name for name in names if name.endswith((".toml", ".py")) and name[0] != "_")
+    return dict(sorted((name.partition(".")[0].replace("_", "-"), name) for name in found))
+
+
 def game_names() -> tuple[str, ...]:
     """Return the names of the catalogue's games."""
-    found = (file.name for file in files(__name__).iterdir())
-    return tuple(sorted(name.removesuffix(".toml") for name in found if name.endswith(".toml")))
+    return tuple(_file_names())
 
 
 def rules_text(name: str) -> str:
-    """Return a game's rules file."""
+    """Return a game's rules file, or its program."""
     if name not in (names := game_names()):
         raise ExactboardError(
             f"The catalogue has no game {quoted(name)}. {suggestion(name, names)}"
         )
-    return files(__name__).joinpath(f"{name}.toml").read_text(encoding="utf-8")
+    return files(__name__).joinpath(_file_names()[name]).read_text(encoding="utf-8")
+
+
+def function_of(name: str) -> Callable[..., Any] | None:
+    """Return the function that makes a game, or None if it is a rules file."""
+    module, _, suffix = _file_names()[name].partition(".")
+    return getattr(import_module(f"{__name__}.{module}"), module) if suffix == "py" else None

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
-from exactboard.games.explore import Exploration, explore
+from exactboard.games.explore import Exploration, Follow, explore
 from exactboard.games.model import Model
 from exactboard.games.rules.overrides import overridden
 from exactboard.limits import in_force
@@ -47,7 +47,7 @@ class BoardModel(Model):
         """Return the changes that the rule `variants` lists."""
         return [self.overridden({}, changes) for changes in self.rules.variants.values()]
 
-    def explore(self, roots: Sequence[Hashable]) -> Exploration:
+    def explore(self, roots: Sequence[Hashable], follow: Follow | None = None) -> Exploration:
         """Return the state space that some states lead to."""
         too_long = [each for each in self.counters if each.size > in_force().states]
 
@@ -57,4 +57,4 @@ class BoardModel(Model):
                     cause = f"{counter.rule}: It needs a state for each count, which is too many"
                     raise in_force().refusal("states", cause)
 
-        return explore(self.game, roots, self.values, check if too_long else None)
+        return explore(self.game, roots, self.values, check if too_long else None, follow)

@@ -2,14 +2,15 @@
 
 import operator
 from dataclasses import dataclass, replace
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 
 import numpy as np
 import sympy
 
 from exactboard.errors import ExactboardError
 from exactboard.exact.linear.arrays import Categorical, Indices, Mask, sizes
-from exactboard.exact.numbers.scalars import ONE, ZERO, Scalar, expression, is_negative, sign
+from exactboard.exact.numbers.scalars import ONE, ZERO, Scalar, is_negative, sign
+from exactboard.expressions.answers import answered
 from exactboard.markov.decisions.process import (
     DecisionProcess,
     Strategy,
@@ -36,13 +37,15 @@ class Objective:
     | `rate` | the long-run reward for each step | |
     | `share` | the same, where the reward that ends play is earned ever after | |
 
-    Play ends in a finished state, and for the objective also on the transitions `stops`.
+    Play ends in a finished state, and for the objective also on the transitions `stops`. A length
+    is `oo` after one of the `dead_ends`.
     """
 
     kind: Literal["payoff", "length", "total", "discounted", "rate", "share"]
     rewards: Categorical[Scalar]
     ends_step: Mask
     stops: Mask | bool = False
+    dead_ends: Mask | bool = False
     factor: Scalar = ONE
 
 
@@ -60,7 +63,8 @@ class BestPlay:
 
     The states `maximizes` belong to a player who wants the objective large, and the rest to an
     opponent. `best` marks the choices that tie for best, `chosen` the one that each state takes,
-    and `infinite` those after which the value is `oo`.
+    and `infinite` those after which the value is `oo`. `must_finish` says that a minimiser
+    has to end play.
     """
 
     def __init__(self, space: StateSpace, maximizes: Mask, objective: Objective) -> None:
@@ -70,8 +74,10 @@ class BestPlay:
         chooses = sizes(space.choice_starts) > 1
         self._opposed = bool((chooses & ~maximizes).any())
         maximizes = np.where(chooses, maximizes, not self._opposed)
+        self.must_finish = self._opposed and objective.kind in ("length", "total")
         self._process = DecisionProcess.of(space, objective.rewards, self._stops, maximizes)
         self._anything = np.ones(len(self._process.exits), bool)
+        self._fatal = any_in_group(space.transition_starts, self._stops & objective.dead_ends)
         self.infinite = ~self._anything
         self._finite: Indices = np.arange(len(self._anything))
         self._spoiling = np.full(len(self._process), -1)
@@ -84,10 +90,10 @@ class BestPlay:
         self.best[unbounded] = self.infinite[unbounded]
         self.chosen[unbounded] = self._process.taken(self._spoiling)[unbounded]
 
-    def values(self, choices: Indices) -> list[sympy.Expr]:
+    def values(self, choices: Indices, digits: int | None = None) -> list[Any]:
         """Return the objective's exact value after each of these choices, with best play."""
         finite = self._finite.searchsorted(choices[~self.infinite[choices]])
-        values = map(expression, self.iteration.after(finite))
+        values = (answered(each, digits) for each in self.iteration.after(finite))
         return [sympy.oo if self.infinite[each] else next(values) for each in choices]
 
     @property
@@ -112,15 +118,15 @@ class BestPlay:
         if kind == "discounted":
             self._discount()
         process, lossless = self._process, self._lossless()
-        must_exit = kind == "length" or (kind == "total" and self._opposed)
+        must_exit = kind == "length" or self.must_finish
         if kind == "total":
             self._require_no_endless_losses()
         if must_exit:
-            finite, strategy = sure_exit(process, ~process.maximizes, self._anything)
+            finite, strategy = sure_exit(process, self._fatal, self._anything)
             if not finite.all():
                 first = self._first_where_infinite(~finite)
                 allowed = process.taken(first) | (finite | ~process.maximizes)[process.nodes]
-                spoils = ~sure_exit(process, ~process.maximizes, allowed)[0] | ~process.maximizes
+                spoils = ~sure_exit(process, self._fatal, allowed)[0] | ~process.maximizes
                 self._spoiling[~finite] = np.where(spoils, first, strategy)[~finite]
         elif kind == "total" and ((unbounded := self._unbounded(self._anything)) >= 0).any():
             first = self._first_where_infinite(unbounded >= 0)
@@ -137,7 +143,7 @@ class BestPlay:
         return StrategyIteration(process, lossless[self._finite], initial, must_exit=must_exit)
 
     def _first_where_infinite(self, nodes: Mask) -> Strategy:
-        self.infinite = self._process.leading_to(nodes)
+        self.infinite = self._process.leading_to(nodes) | self._fatal
         return self._process.first(self.infinite & nodes[self._process.nodes])
 
     def _unbounded(self, allowed: Mask) -> Strategy:

@@ -44,13 +44,13 @@ def avoiding(process: DecisionProcess, way: Strategy, goal: Mask, allowed: Mask)
     return process.first(allowed & ~goal & ~process.leading_to(way >= 0) & (way < 0)[process.nodes])
 
 
-def sure_exit(process: DecisionProcess, seeks: Mask, allowed: Mask) -> tuple[Mask, Strategy]:
-    """Return where the owner of `seeks` can end play with probability 1, and a strategy.
+def sure_exit(process: DecisionProcess, fatal: Mask, allowed: Mask) -> tuple[Mask, Strategy]:
+    """Return where the minimiser can end play with probability 1, and with no `fatal` choice.
 
-    There it has choices that do so. Elsewhere it has the opponent's, which prevent it.
+    With it comes a strategy: there, choices that do so, and elsewhere, choices that prevent it.
     """
     strategy, lost = np.full(len(process), -1), np.zeros(len(process), bool)
-    risky = _idle(process)
+    seeks, risky = ~process.maximizes, _idle(process) | fatal
     while True:
         spoiling = attractor(process, ~seeks, risky, allowed)
         strategy, lost = np.where(lost, strategy, spoiling), spoiling >= 0

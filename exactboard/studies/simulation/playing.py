@@ -5,14 +5,16 @@ import random
 from bisect import bisect_right
 from collections.abc import Hashable, Iterator, Mapping
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
 from exactboard.exact.linear.vectors import sum_by_key
-from exactboard.exact.numbers.scalars import Scalar
+from exactboard.exact.numbers.scalars import ONE, Scalar
+from exactboard.games.compiled import CompiledModel
+from exactboard.games.dice import as_dice
 from exactboard.games.distribution import Distribution
 from exactboard.games.explore import chances_with
-from exactboard.games.model import Model
 from exactboard.games.move import Move
+from exactboard.statespace.state_space import Pause
 
 
 class Urn:
@@ -32,10 +34,12 @@ class Urn:
 
 
 class Player:
-    """Plays one model's game from a seed."""
+    """Plays one model's game from a seed, and takes the options that its rules settle on."""
 
-    def __init__(self, model: Model, start: Mapping[Hashable, Scalar], seed: int) -> None:
-        self.game, self.values = model.game, model.values
+    def __init__(
+        self, compiled: CompiledModel, start: Mapping[Hashable, Scalar], seed: int
+    ) -> None:
+        self.compiled, self.game, self.values = compiled, compiled.model.game, compiled.model.values
         self.starts, self.source = Urn(start), random.Random(seed)
         self._urns: dict[Hashable, Urn] = {}
         self._results: dict[tuple[Hashable, Hashable], Move | Urn] = {}
@@ -50,20 +54,40 @@ class Player:
         # The game's functions are asked once for each state and roll.
         while True:
             if state not in self._urns:
-                self._urns[state] = Urn(chances_with(self.game.dice_at(state), self.values))
+                self._urns[state] = self._dice(state)
             roll = self._urns[state].draw(self.source)
-            result = self._results.get((state, roll)) or self._result(state, roll)
-            move = result.draw(self.source) if isinstance(result, Urn) else result
+            if type(roll) is _Unrolled:
+                move, roll = roll.move, Pause.NO_ROLL
+            else:
+                result = self._results.get((state, roll)) or self._result(state, roll)
+                move = result.draw(self.source) if isinstance(result, Urn) else result
             state = move.state
             yield roll, move
 
+    def _dice(self, state: Hashable) -> Urn:
+        rolls: list[tuple[Hashable, Scalar]] = []
+        for option, share in self.compiled.taken(state, None, self.game.dice_at(state)):
+            if isinstance(option, Move):
+                rolls.append((_Unrolled(option), share))
+            else:
+                chances = chances_with(as_dice(option), self.values).items()
+                rolls += [(roll, share * chance) for roll, chance in chances]
+        return Urn(sum_by_key(rolls))
+
     def _result(self, state: Hashable, roll: Hashable) -> Move | Urn:
-        result = self.game.result_of(state, roll)
-        if isinstance(result, Distribution):
-            chances = chances_with(result, self.values).items()
-            result = Urn(sum_by_key((_as_move(each), chance) for each, chance in chances))
-        kept = self._results[state, roll] = result if isinstance(result, Urn) else _as_move(result)
+        moves: list[tuple[Move, Scalar]] = []
+        for option, share in self.compiled.taken(state, roll, self.game.result_of(state, roll)):
+            is_random = isinstance(option, Distribution)
+            chances = chances_with(option, self.values) if is_random else {option: ONE}
+            moves += [(_as_move(each), share * chance) for each, chance in chances.items()]
+        kept = self._results[state, roll] = Urn(sum_by_key(moves)) if moves[1:] else moves[0][0]
         return kept
+
+
+class _Unrolled(NamedTuple):
+    """A move that a player chooses in place of rolling."""
+
+    move: Move
 
 
 def _as_move(result: Any) -> Move:

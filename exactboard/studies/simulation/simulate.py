@@ -103,7 +103,7 @@ def simulate(model: Any, trials: int = 10_000, seed: int | None = None) -> Simul
             raise ExactboardError("Play can't be simulated on a condition. Drop given.")
         chain = view.chain
         require_no_symbols(chain.all_symbols, "A simulation")
-        player = Player(chain.model, {chain.states[i]: x for i, x in chain.start.items()}, seed)
+        player = Player(chain.compiled, {chain.states[i]: x for i, x in chain.start.items()}, seed)
         ends = not chain.finished.isdisjoint(chain.reachable)
         tallies = (_games if ends else _rolls)(analysis, player, trials)
         observations = [_observed(analysis, *tally) for tally in tallies if tally[2]]
@@ -160,9 +160,10 @@ def _rolls(analysis: Analysis, player: Player, trials: int) -> Iterator[Tally]:
     for state, count in states.items():
         squares[game.square_of(state)] += count
     with suppress(ExactboardError):  # Dice that differ from state to state have no totals.
-        keys = list(_keys(analysis.dice))
+        keys, chain = list(_keys(analysis.dice)), view_of(analysis).chain
+        dice = chain.compiled.dice_at(chain.states[min(chain.rolling, default=0)])
         for roll, count in rolls.items():
-            totals[face_of(game.dice, roll)] += count
+            totals[face_of(dice, roll)] += count
         yield from ((f"dice[{key}]", totals[x], trials) for x, key in keys)
     view = "by_roll." if view_of(analysis).model.has_dice else ""
     yield from (

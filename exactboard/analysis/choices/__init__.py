@@ -1,0 +1,1 @@
+"""Questions about choices: objectives, advice, and the list of decisions."""

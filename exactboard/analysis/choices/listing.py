@@ -1,0 +1,100 @@
+"""Every decision of a model, with what is best there and what is chosen."""
+
+from collections.abc import Hashable, Iterator
+from functools import cached_property
+from itertools import compress
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from exactboard.analysis.view import ModelView
+from exactboard.exact.linear.arrays import Indices
+from exactboard.games.choices.settlement import Settlement
+from exactboard.notation.record import Record
+
+_BATCH = 10_000
+
+
+class Decision(NamedTuple):
+    """One decision. `roll` is None before the roll.
+
+    `best` has all the labels that tie for best, or none if the player follows a strategy.
+    `chosen` is the label that is taken, or None if it is drawn at random.
+    """
+
+    state: Any
+    roll: Any
+    player: int
+    best: tuple[Hashable, ...]
+    chosen: Hashable
+
+
+class Choices(Record):
+    """The decisions that play can come to, in the order of the search. It works as a list does.
+
+    >>> from exactboard import analyze
+    >>> analyze("shut-the-box", tiles=3).choices[1]
+    Decision(state=(1, 2, 3), roll=3, player=1, best=((3,), (1, 2)), chosen=(3,))
+    """
+
+    _shown = ("count", "first")
+
+    def __init__(self, view: ModelView) -> None:
+        self._settlement = view.compiled.settlement(tuple(view.start or ()))
+
+    def __len__(self) -> int:
+        return len(self._settlement.decisions) if self._settlement else 0
+
+    def __iter__(self) -> Iterator[Decision]:
+        for first in range(0, len(self), _BATCH):
+            yield from self[first : first + _BATCH]
+
+    def __getitem__(self, index: Any) -> Any:
+        chosen = range(len(self))[index]
+        if isinstance(chosen, int):
+            return self[chosen : chosen + 1][0]
+        return (
+            listed_decisions(self._settlement, np.array(chosen))
+            if self._settlement and chosen
+            else []
+        )
+
+    @property
+    def count(self) -> int:
+        """The number of decisions."""
+        return len(self)
+
+    @cached_property
+    def first(self) -> list[Decision]:
+        """The first ten decisions."""
+        return self[:10]  # type: ignore[no-any-return]
+
+    def to_pandas(self) -> Any:
+        """Return a data frame with a row for each decision."""
+        import pandas
+
+        return pandas.DataFrame(list(self), columns=Decision._fields, dtype=object).astype(
+            {"player": int}
+        )
+
+
+def listed_decisions(settlement: Settlement, which: Indices) -> list[Decision]:
+    """Return some of a settlement's decisions."""
+    own, policy, found = settlement.decisions, settlement.policy, []
+    play = settlement.play if settlement.is_open else None
+    starts = settlement.fixed.choice_starts[own.nodes[which]].tolist()
+    columns = own.nodes[which].tolist(), own.rolls[which], own.players[which].tolist()
+    for node, roll, player, labels, first in zip(*columns, own.labels[which], starts, strict=True):
+        state, options = settlement.undecided.states[node], slice(first, first + len(labels))
+        best: tuple[Hashable, ...]
+        if policy.strategy_of(player) is not None:
+            best, taken = (), policy.followed(player, state, roll, labels)
+        elif play is None:
+            best, taken = labels, 0
+        else:
+            best, taken = (
+                tuple(compress(labels, play.best[options])),
+                int(play.chosen[options].argmax()),
+            )
+        found.append(Decision(state, roll, player, best, None if taken is None else labels[taken]))
+    return found

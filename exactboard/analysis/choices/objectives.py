@@ -1,0 +1,144 @@
+"""From a question to the objective of best play, as rewards on transitions."""
+
+from dataclasses import replace
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import sympy
+
+from exactboard.analysis.outcomes import targets
+from exactboard.analysis.queries import query as q
+from exactboard.analysis.queries.interpreter import Interpreter
+from exactboard.analysis.queries.reading import read_query
+from exactboard.analysis.rewards import Rewards, discount_factor
+from exactboard.errors import ExactboardError, quoted
+from exactboard.exact.linear.arrays import Categorical, Mask
+from exactboard.exact.linear.matrix import SparseMatrix
+from exactboard.exact.linear.node_set import NodeSet
+from exactboard.exact.numbers.scalars import ONE, ZERO, Scalar
+from exactboard.expressions.reading import scalar
+from exactboard.expressions.syntax import Node
+from exactboard.games.chain import Chain
+from exactboard.games.choices.policy import Policy
+from exactboard.games.compiled import CompiledModel
+from exactboard.markov.decisions.best_play import Objective
+from exactboard.statespace.state_space import StateSpace
+
+
+class _Constants(Interpreter):
+    """Reads an objective's arguments. There is no chain to ask yet, so a name is a symbol."""
+
+    def __init__(self) -> None:
+        pass
+
+    def name(self, name: str, *, bare: bool) -> Any:
+        return {"true": True, "false": False}.get(name.lower(), sympy.Symbol(name))
+
+
+_constant = _Constants().argument
+
+
+def objective_query(policy: Policy) -> q.Query:
+    """Return what a policy's objective asks, if best play can make it large or small."""
+    query = read_query(policy.objective)  # type: ignore[arg-type]
+    match query.question, query.statistic, query.key:
+        case _ if query.path or query.views not in ((), (q.ByRoll(),)):
+            pass
+        case (
+            (q.Outcomes() | q.LongRun(), None, Node())
+            | (q.Outcomes() | q.Length() | q.TimeTo(), q.Mean(), None)
+            | (q.Ends() | q.Reaches() | q.Total() | q.Discounted() | q.Rate(), None, None)
+        ):
+            return query
+    raise ExactboardError(
+        f"Best play can't {policy.rule} {quoted(policy.objective)}: it needs a probability or an "
+        "expected sum, which can be judged one move at a time. Use outcomes[x], outcomes.mean, "
+        "ends, reaches(x), length.mean, time_to(x).mean, total(what), discounted(what, factor), "
+        "rate(what) or long_run[x], each also after by_roll."
+    )
+
+
+def read_objective(compiled: CompiledModel, space: StateSpace, is_state: Mask) -> Objective:
+    """Return a model's objective on a space with choices."""
+    query = objective_query(compiled.model.policy)
+    # Squares and events are looked up as on a chain, and need none of its transitions.
+    states, none = NodeSet.where(is_state), np.zeros(0, np.intp)
+    nothing = SparseMatrix.from_entries(states, none, none, Categorical.constant(ONE, 0))
+    finished = NodeSet.where(space.finished)
+    chain = Chain(nothing, states, finished, None, compiled, space, NodeSet(none))
+    arrives = space.finished[space.targets]
+    ends_step = space.has_roll | arrives if query.views else space.ends_turn
+    steps = _ones(space.has_roll if query.views else space.ends_turn)
+
+    def on(keys: Any, purpose: str) -> Mask:
+        return NodeSet.of(targets(chain, list(map(_constant, keys)), purpose)).holds(
+            np.arange(len(space))
+        )
+
+    match query.question:
+        case q.Outcomes() if query.key:
+            return Objective(
+                "payoff", _ones(arrives & on([query.key], "outcomes")[space.targets]), ends_step
+            )
+        case q.Outcomes():
+            return Objective("payoff", _final_numbers(chain), ends_step)
+        case q.Ends():
+            return Objective("payoff", _ones(arrives), ends_step)
+        case q.Reaches(squares):
+            stops, done = _arrivals(space, is_state, on(squares, "reaches"), ends_step)
+            return Objective("payoff", _ones(stops | done), ends_step, stops | done)
+        case q.TimeTo(squares):
+            stops, done = _arrivals(space, is_state, on(squares, "time_to"), ends_step)
+            steps = replace(steps, codes=steps.codes * ~done)
+            return Objective(
+                "length", steps, ends_step, stops | done, dead_ends=arrives & ~stops & ~done
+            )
+        case q.Length():
+            return Objective("length", steps, ends_step)
+        case q.LongRun():
+            return Objective(
+                "share", _ones(ends_step & on([query.key], "long_run")[space.targets]), ends_step
+            )
+    return _of_rewards(chain, query.question, ends_step)
+
+
+def _of_rewards(chain: Chain, question: Any, ends_step: Mask) -> Objective:
+    rewards = Rewards.of(chain, _constant(question.what)).amounts
+    if isinstance(question, q.Rate):
+        return Objective("rate", rewards, ends_step)
+    is_discounted = isinstance(question, q.Discounted)
+    factor = discount_factor(chain, _constant(question.factor)) if is_discounted else ONE
+    return Objective("total" if factor == 1 else "discounted", rewards, ends_step, factor=factor)
+
+
+def _ones(transitions: Mask) -> Categorical[Scalar]:
+    return Categorical(transitions.astype(np.int32), [ZERO, ONE])
+
+
+def _arrivals(space: StateSpace, is_state: Mask, goal: Mask, ends_step: Mask) -> tuple[Mask, Mask]:
+    """Return the transitions that end a step on a goal, and those that only come after one has."""
+    passed = np.zeros(len(space), bool)
+    passed[space.targets[~ends_step & is_state[space.targets]]] = True
+    done = goal & ~passed
+    # A decision after the roll is as done as its state.
+    while (later := done[space.sources] & ~(is_state | done)[space.targets]).any():
+        done[space.targets[later]] = True
+    return goal[space.targets] & ends_step, done[space.sources]
+
+
+def _final_numbers(chain: Chain) -> Categorical[Scalar]:
+    """Return on each transition the square that it finishes on, as a number, or else 0."""
+    codes, numbers = np.zeros(len(chain.space), np.int32), [ZERO]
+    for node in chain.finished:
+        if not isinstance(
+            square := chain.model.game.square_of(chain.states[node]), Real | Decimal
+        ) or isinstance(square, bool):
+            raise ExactboardError(
+                f"outcomes.mean needs endings that are numbers, and {quoted(square)} is none. "
+                "Name one ending, as in outcomes[x], or give the game a `square` that is a number."
+            )
+        codes[node] = len(numbers)
+        numbers.append(scalar(square))
+    return Categorical.of(numbers)[codes[chain.space.targets]]

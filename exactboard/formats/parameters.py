@@ -1,0 +1,43 @@
+"""A function that returns a model. Its keyword parameters are rules."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from exactboard.errors import ExactboardError, quoted
+
+_NAMED = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
+NO_DEFAULT = inspect.Parameter.empty
+
+
+def parameters_of(function: Callable[..., Any]) -> dict[str, Any]:
+    """Return a function's keyword parameters, each with its default or `NO_DEFAULT`."""
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except ValueError:
+        return {}
+    return {each.name: each.default for each in parameters if each.kind in _NAMED}
+
+
+def called(function: Callable[..., Any], rules: Mapping[str, Any]) -> Any:
+    """Return what a function makes of the rules that are its parameters."""
+    parameters = parameters_of(function)
+    given = {name: rules[name] for name in parameters if name in rules}
+    for name, default in parameters.items():
+        if default is NO_DEFAULT and name not in given:
+            raise ExactboardError(
+                f"The rule {name} has no default. Give it, as in --set {name}=..."
+            )
+    shown = ", ".join(f"{name}={quoted(value)}" for name, value in given.items())
+    call = f"{getattr(function, '__name__', 'The function')}({shown})"
+    try:
+        model = function(**given)
+    except ExactboardError:
+        raise
+    except Exception as error:
+        raise ExactboardError(
+            f"{call} raised {type(error).__name__}: {error}. Check the rules, or mend the function."
+        ) from error
+    if model is None or callable(model):
+        raise ExactboardError(f"{call} returned {quoted(model)}. Make it return a model.")
+    return model

@@ -1,0 +1,158 @@
+"""Exploring a game with choices. A plain game has a leaner loop, which hands over to this one."""
+
+from array import array
+from collections.abc import Callable, Hashable, Mapping
+from typing import Any
+
+import numpy as np
+
+from exactboard.errors import ExactboardError, located, quoted
+from exactboard.exact.linear.arrays import Categorical
+from exactboard.exact.linear.graph import Digraph
+from exactboard.exact.numbers.scalars import ONE, Scalar
+from exactboard.games.choices.choice import Choice
+from exactboard.games.choices.decisions import Decisions
+from exactboard.games.choices.policy import Labels
+from exactboard.games.dice import as_dice
+from exactboard.games.explore import Exploration, Explorer, Follow
+from exactboard.games.game import Game, require_result
+from exactboard.games.move import Move
+from exactboard.progress import tracked
+from exactboard.statespace.state_space import Pause, StateSpace
+
+
+class ChoiceExplorer(Explorer):
+    """Explores every option, or the one whose position `follow` gives.
+
+    A choice that comes of a roll or of another choice gets a node, and waits in `pending`.
+    """
+
+    def __init__(
+        self,
+        game: Game,
+        values: Mapping[str, Scalar],
+        check: Callable[[Any], None] | None,
+        follow: Follow | None,
+    ) -> None:
+        super().__init__(game, values, check, same_dice=False)
+        self.follow = follow
+        self.choice_starts, self.inner_nodes = array("q"), array("q")
+        self.pending: dict[int, tuple[Choice, Hashable]] = {}
+        self.no_roll = self.table.code((ONE, Pause.NO_ROLL))
+        self.into_decision = self.effect(Move(0, again=True))
+        # Each decision is a node, and the code of its player, roll and labels.
+        self.deciding, self.decision_codes = array("q"), array("i")
+        self.decision_table: dict[tuple[int, Hashable, Labels], int] = {}
+        self.notations: dict[str, Any] = {}
+
+    def run(self) -> None:
+        """Visit each node. Their list grows as the loop runs."""
+        game = self.game
+        for node, state in enumerate(tracked(self.states, "Finding states")):
+            self.choice_starts.append(len(self.starts))
+            if node in self.pending:
+                self._decide(node, state, *self.pending.pop(node))
+            elif game.is_finished(state):
+                pass
+            elif type(dice := game.dice_at(state)) is Choice:
+                self._decide(node, state, dice, Pause.NO_ROLL)
+            else:
+                self.starts.append(len(self.targets))
+                self._roll(state, dice)
+        self.choice_starts.append(len(self.starts))
+        self.starts.append(len(self.targets))
+
+    def _decide(self, node: int, state: Hashable, choice: Choice, roll: Hashable) -> None:
+        labels, options = tuple(choice.options), [*choice.options.values()]
+        shown = None if roll is Pause.NO_ROLL else roll
+        table, key = self.decision_table, (choice.player, shown, labels)
+        self.deciding.append(node)
+        self.decision_codes.append(table.setdefault(key, len(table)))
+        if self.follow and (taken := self.follow(choice.player, state, shown, labels)) is not None:
+            labels, options = labels[taken : taken + 1], options[taken : taken + 1]
+        self.count_moves(len(options))
+        kind = self.no_roll if roll is Pause.NO_ROLL else self.table.code((ONE, roll))
+        for label, option in zip(labels, options, strict=True):
+            self.starts.append(len(self.targets))
+            if roll is Pause.NO_ROLL and not isinstance(option, Move | Choice):
+                self._roll(state, self._dice_of(option, state, label))
+                continue
+            self.kinds.append(kind)
+            try:
+                self._add(option, state, roll)
+            except Exception:
+                with located(f"In state {quoted(state)}, the option {quoted(label)}"):
+                    require_result(option)
+                raise
+
+    def _dice_of(self, option: Any, state: Hashable, label: Hashable) -> Any:
+        if type(option) is str and option in self.notations:
+            return self.notations[option]
+        try:
+            dice = as_dice(option)
+        except ExactboardError as error:
+            raise type(error)(
+                f"dice({quoted(state)}), in the option {quoted(label)}: {error} "
+                "For an option with no roll, give a Move."
+            ) from None
+        if type(option) is str:
+            self.notations[option] = dice
+        return dice
+
+    def _roll(self, state: Hashable, dice: Any) -> None:
+        rolls, kinds = self.rolls_of(dice, state)
+        self.count_moves(len(rolls))
+        self.kinds += kinds
+        move = self.game.move
+        try:
+            for roll in rolls:
+                self._add(move(state, roll), state, roll)
+        except Exception as error:
+            self.explain(error, state, roll)
+
+    def _add(self, result: Any, state: Hashable, roll: Hashable) -> None:
+        """Add the transition whose kind is the next in `kinds`."""
+        if type(result) is Move:
+            self.add_move(result)
+        elif type(result) is Choice:
+            index, node = len(self.targets), len(self.states)
+            self.kinds[index] = self.table.code(
+                (self.table.values[self.kinds[index]][0], Pause.NO_ROLL)
+            )
+            self.moved.append(index)
+            self.moved_effects.append(self.into_decision)
+            self.targets.append(node)
+            self.states.append(state)
+            self.inner_nodes.append(node)
+            self.pending[node] = result, roll
+        elif (target := self.numbers.get(result)) is not None:
+            self.targets.append(target)
+        elif type(result) in self.state_types:
+            self.targets.append(self.add_state(result))
+        else:
+            self.add_any(result, state)
+
+    def exploration(self) -> Exploration:
+        """Return what was found."""
+        space = self.space(np.asarray(self.choice_starts), np.asarray(self.starts))
+        is_state = np.ones(len(space), bool)
+        is_state[np.asarray(self.inner_nodes)] = False
+        _require_rolls(space)
+        table = Categorical(np.asarray(self.decision_codes), list(self.decision_table))
+        rolls, labels = table.map(lambda each: each[1]), table.map(lambda each: each[2])
+        players = table.array(lambda each: each[0], np.int64)
+        decisions = Decisions(np.asarray(self.deciding), rolls, players, labels, is_state)
+        return Exploration(space, frozenset(self.valued), decisions)
+
+
+def _require_rolls(space: StateSpace) -> None:
+    """Refuse options that can go round within one turn and never roll."""
+    idle = ~space.has_roll & ~space.ends_turn
+    if not idle.any():
+        return
+    graph = Digraph.from_edges(len(space), space.sources[idle], space.targets[idle])
+    for node in graph.sources[graph.components[graph.sources] == graph.components[graph.targets]]:
+        raise ExactboardError(
+            f"From state {quoted(space.states[node])}, choices can loop within one turn and never "
+            "roll. Make one of those moves end the turn, or keep it from coming back."
+        )
