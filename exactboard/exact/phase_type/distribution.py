@@ -22,6 +22,8 @@ from exactboard.progress import tracked
 # `cdf_bound_at_step_limit` takes this many steps before it extrapolates. By then the large
 # probabilities of absorption from nodes near the target have decayed.
 _BURN_IN_STEPS = 2000
+# Fixed point beats balls from this many entries. Past these bits, the answer is likely to be tiny.
+_FIXED_POINT_FROM, _FIXED_POINT_BITS = 800, 192
 
 
 class PhaseType:
@@ -103,6 +105,11 @@ class PhaseType:
         # About √horizon steps to a block balance the squarings against the strides.
         size = 1 << min(max(horizon.bit_length() // 2, 3), 10)
         powers = BallPowers(self._until_target, horizon)
+        suits = len(self.matrix.entries) >= _FIXED_POINT_FROM and powers.bits <= _FIXED_POINT_BITS
+        if suits and not self.float_scan(np.float64).is_stiff:
+            from exactboard.exact.series.fixed_powers import FixedPowers  # It loads scipy.
+
+            powers = FixedPowers(self._until_target, horizon, self.start)
         return Scan(powers, self.start, self.target, self.trap, size)
 
     @property

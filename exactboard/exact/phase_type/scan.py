@@ -50,6 +50,11 @@ class Scan:
                 self._vector, self._blocks[index:] = vector, [self._block(index, pmf, vector)]
             yield self._blocks[index]
 
+    @property
+    def is_stiff(self) -> bool:
+        """Whether some block so far has reduced hardly any node's mass."""
+        return any(block.decay[0] > 0.9999 for block in self._blocks)
+
     def _block(self, index: int, pmf: NDArray[Any], vector: NDArray[Any]) -> Block:
         before, after = self._vector[self._transient], vector[self._transient]
         transient = after.sum(initial=self.powers.number(ZERO))

@@ -25,6 +25,7 @@ class BallPowers(FloatPowers):
     def __init__(self, matrix: SparseMatrix, horizon: int) -> None:
         super().__init__(matrix, object)
         self._horizon, self._taken = horizon, 0
+        self.step_cost = _SPARSE_COST * len(self._sources)
         self._strides: dict[tuple[int, int], tuple[arb_mat, arb_mat]] = {}
 
     @property
@@ -55,13 +56,16 @@ class BallPowers(FloatPowers):
         self._taken += steps
         size, horizon = len(vector), max(self._horizon, self._taken)
         dense_cost = steps.bit_length() * size**3 + horizon * (size + size**2 // steps) * 4
-        if horizon * len(self._sources) * _SPARSE_COST < dense_cost:
-            return super().advance(vector, position, steps)
+        if horizon * self.step_cost < dense_cost:
+            return self._stepwise(vector, position, steps)
         if (position, steps) not in self._strides:
             self._strides[position, steps] = self._stride(position, steps)
         column = arb_mat(size, 1, vector.tolist())
         entries, vector = (np.array((x * column).entries()) for x in self._strides[position, steps])
         return entries, vector
+
+    def _stepwise(self, vector: Any, position: int, steps: int) -> tuple[Any, Any]:
+        return super().advance(vector, position, steps)
 
     def _stride(self, position: int, steps: int) -> tuple[arb_mat, arb_mat]:
         """Return one row of each of Pᵀ, (Pᵀ)², ..., (Pᵀ)ⁿ, and the last of them, by squaring."""

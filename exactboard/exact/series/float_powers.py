@@ -7,7 +7,6 @@ roundings bounds the error. Only what the bounds prove reaches an answer.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cached_property
 from itertools import count
 from typing import Any
 
@@ -24,8 +23,8 @@ from exactboard.progress import tracked
 FLOAT_TYPES: tuple[Any, ...] = (
     (np.float64, np.longdouble) if np.finfo(np.longdouble).nmant in (63, 112) else (np.float64,)
 )
-# From this many entries, scipy's product repays the time that its import takes.
-_SCIPY_FROM = 1500
+# After this many multiplications, scipy's product is likely to repay the time of its import.
+_SCIPY_FROM = 3 * 10**6
 
 
 def as_float(number: Any) -> float:
@@ -49,6 +48,8 @@ class FloatPowers:
         columns = matrix.transposed()
         self._starts, self._sources = columns.graph.starts, columns.graph.targets.astype(np.intp)
         self._probabilities = columns.entries.array(self.number, dtype)
+        self._work, self._pattern = 0, np.ones(len(self._sources), np.float32)
+        self._in_scipy: dict[Any, Any] = {}
         in_degrees = sizes(self._starts)
         self._entered = in_degrees.nonzero()[0]
         # The error at a node with no row is not carried into the next step.
@@ -83,14 +84,14 @@ class FloatPowers:
         for _ in tracked(count(), "Stepping"):
             yield vector
             with np.errstate(under="ignore"):
-                vector = self._step(vector)
+                vector = self._times(self._probabilities, vector)
 
     def advance(self, vector: Any, position: int, steps: int) -> tuple[NDArray[Any], NDArray[Any]]:
         """Return one entry of the vector after each of some steps, and the last vector."""
         entries = np.empty(steps, self.dtype)
         with np.errstate(under="ignore"):
             for step in range(steps):
-                vector = self._step(vector)
+                vector = self._times(self._probabilities, vector)
                 entries[step] = vector[position]
         return entries, vector
 
@@ -129,8 +130,7 @@ class FloatPowers:
     def reached(self, nodes: Mask, steps: int) -> Mask:
         """Return where paths of exactly so many steps lead from some nodes."""
         for _ in range(steps):
-            flow, nodes = nodes[self._sources], np.zeros_like(nodes)
-            nodes[self._entered] = np.logical_or.reduceat(flow, self._starts[self._entered])
+            nodes = self._times(self._pattern, nodes.astype(np.float32)) > 0
         return nodes
 
     def _error(self, value: Any, roundings: int) -> Any:
@@ -140,19 +140,19 @@ class FloatPowers:
         with np.errstate(under="ignore"):
             return value * (2 * roundings * kind.eps) + kind.smallest_normal * 1e28
 
-    def _step(self, vector: NDArray[Any]) -> Any:
-        if self._scipy_transpose is not None:
-            return self._scipy_transpose @ vector
-        following = np.zeros(len(vector), self.dtype)
-        flow = vector[self._sources] * self._probabilities
-        following[self._entered] = np.add.reduceat(flow, self._starts[self._entered])
-        return following
+    def _times(self, entries: NDArray[Any], vector: NDArray[Any]) -> Any:
+        """Return the vector times the matrix that has these entries on P's edges."""
+        self._work += len(entries)
+        if self._work < _SCIPY_FROM or entries.dtype == object:
+            product = np.zeros(len(vector), entries.dtype)
+            flow = vector[self._sources] * entries
+            product[self._entered] = np.add.reduceat(flow, self._starts[self._entered])
+            return product
+        if entries.dtype not in self._in_scipy:
+            from scipy.sparse import csr_matrix
 
-    @cached_property
-    def _scipy_transpose(self) -> Any:
-        if len(self._sources) < _SCIPY_FROM or self.dtype is object:
-            return None
-        from scipy.sparse import csr_matrix
-
-        shape = (len(self.nodes),) * 2
-        return csr_matrix((self._probabilities, self._sources, self._starts), shape)
+            shape = (len(vector),) * 2
+            self._in_scipy[entries.dtype] = csr_matrix(
+                (entries, self._sources, self._starts), shape
+            )
+        return self._in_scipy[entries.dtype] @ vector

@@ -2,10 +2,12 @@
 
 import math
 from fractions import Fraction
+from itertools import islice
 from unittest.mock import patch
 
 import numpy as np
 import pytest
+from flint import arb, ctx
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
@@ -13,6 +15,7 @@ import exactboard as eb
 from exactboard.exact.phase_type.race_bounds import BoundedRace
 from exactboard.exact.phase_type.race_exact import ExactRace
 from exactboard.exact.phase_type.squaring import by_squaring
+from exactboard.exact.series.fixed_powers import FixedPowers
 from exactboard.exact.series.float_powers import FLOAT_TYPES
 from exactboard.expressions.reading import scalar
 from tests.reference import length_chances
@@ -38,11 +41,16 @@ def races(draw):
 
 
 @settings(max_examples=60)
-@given(races(), st.sampled_from([1, 4, 9, 14, 40]), st.sampled_from([0, 10**9]))
-def test_bounds_hold_the_closed_form_and_are_as_narrow_as_asked(drawn, digits, sparse_cost):
+@given(races(), st.sampled_from([1, 4, 9, 14, 40]), st.sampled_from(["balls", "dense", "fixed"]))
+def test_bounds_hold_the_closed_form_and_are_as_narrow_as_asked(drawn, digits, method):
     *_, players = drawn
     exact, race = ExactRace(players, may_never_finish=True), BoundedRace(players)
-    with patch("exactboard.exact.series.ball_powers._SPARSE_COST", sparse_cost):
+    with (
+        patch("exactboard.exact.series.ball_powers._SPARSE_COST", 10**9 * (method == "dense")),
+        patch(
+            "exactboard.exact.phase_type.distribution._FIXED_POINT_FROM", 99 * (method != "fixed")
+        ),
+    ):
         for seat, value in enumerate(exact.sums(0)):
             assert_encloses(race.win_probability(seat, digits), value, digits)
         if any(each.is_finite for each in players):
@@ -140,6 +148,18 @@ def test_the_mode_of_a_race_that_is_rarely_won():
     assert eb.analyze(ruin(50, 100, "1/3"), goal=100).race(2).rounds.mode == likeliest == 138
 
 
+def test_fixed_point_holds_the_exact_probabilities():
+    board = player(eb.Track(squares=300, dice="d6", jumps={200: 3}))
+    with ctx.workprec(128):
+        scan = board.ball_scan(100)
+        assert isinstance(scan.powers, FixedPowers)
+        pmf = [arb(ball) for block in islice(scan, 12) for ball in block.pmf]
+        for n, ball in enumerate(pmf):
+            exact = board.cdf(n) - board.cdf(n - 1)
+            assert ball.lower().fmpq() <= exact <= ball.upper().fmpq()
+            assert ball.rad() < 1e-30 if exact else ball == 0
+
+
 def test_the_seats_of_a_slow_walk_add_up_to_the_gambler_s_ruin_formula():
     race = eb.analyze(ruin(30, 60, "49/100"), goal=60).race(2)._sums.bounded
     odds = scalar("51/49")
@@ -149,7 +169,8 @@ def test_the_seats_of_a_slow_walk_add_up_to_the_gambler_s_ruin_formula():
 
 
 @pytest.mark.parametrize("dtype", FLOAT_TYPES)
-def test_a_scan_of_a_large_matrix_encloses_the_exact_probabilities(dtype):
+def test_a_scan_of_a_large_matrix_encloses_the_exact_probabilities(dtype, monkeypatch):
+    monkeypatch.setattr("exactboard.exact.series.float_powers._SCIPY_FROM", 10**5)
     board = player(eb.Track(squares=300, dice="d6", jumps={200: 3}))
     scan = board.float_scan(dtype)
     _, block = (each for each, _ in zip(scan, range(2), strict=False))
