@@ -106,7 +106,11 @@ class Categorical(Generic[Value]):
     def of(items: Iterable[Other]) -> Categorical[Other]:
         """Return the array of these items."""
         table: Categories[Other] = Categories()
-        return Categorical(np.fromiter(map(table.code, items), np.int32), table.values)
+        listed = list(items)
+        # Long lists mostly repeat a few objects, and `id` tells those apart far sooner.
+        objects = dict(zip(map(id, listed), listed, strict=True))
+        codes = dict(zip(objects, map(table.code, objects.values()), strict=True))
+        return Categorical(np.fromiter(map(codes.get, map(id, listed)), np.int32), table.values)
 
     @staticmethod
     def constant(value: Other, length: int) -> Categorical[Other]:

@@ -4,15 +4,20 @@ from typing import Any
 
 import numpy as np
 from scipy.sparse import eye_array, tril
+from scipy.sparse.csgraph import reverse_cuthill_mckee
 from scipy.sparse.linalg import LinearOperator, bicgstab, splu
 
+from exactboard.exact.linear.arrays import Indices, Mask
 from exactboard.exact.linear.components import SolverNotApplicableError
+from exactboard.exact.linear.graph import Digraph
 from exactboard.exact.linear.matrix import SparseMatrix
 from exactboard.exact.series.float_powers import as_float
 
-# Where entries lie within these distances of the diagonal, on average, the factors are sparse as
-# the matrix stands; or once it is reordered, as on a grid. Beyond, they are likely to fill in.
-_NARROW, _WIDE = 40, 600
+# If entries lie within this distance of the diagonal on average, the factors are sparse as it is.
+_NARROW = 10
+# A planar chain of n states can be ordered to a distance of about √n, and has sparse factors in
+# another order. At this many times that distance, they are likely to fill in.
+_WIDE = 2
 _MOST_ITERATIONS = 1000
 
 
@@ -23,11 +28,6 @@ class Guesser:
         graph = matrix.graph
         # In this order the matrix is lower triangular but for its components.
         self._order, _ = graph.component_members
-        position = np.empty(len(matrix), np.int32)
-        position[self._order] = np.arange(len(matrix))
-        inner = graph.components[graph.sources] == graph.components[graph.targets]
-        distances = abs(position[graph.sources] - position[graph.targets]) * inner
-        width = distances.sum() / len(matrix)
         moving = graph.sources != graph.targets
         # The diagonal is rounded after the subtraction, which keeps a small chance of leaving.
         diagonal = np.ones(len(matrix))
@@ -35,7 +35,11 @@ class Guesser:
         system = graph.for_scipy(matrix.entries.array(as_float, float) * -1.0 * moving)
         system = system + eye_array(len(matrix)).multiply(diagonal)
         self._system = system.tocsr()[self._order][:, self._order]
-        self._iterates = width > _WIDE
+        inner = graph.components[graph.sources] == graph.components[graph.targets]
+        width, widest = _width(graph, inner, self._order), _WIDE * len(matrix) ** 0.5
+        self._iterates = width > widest
+        if self._iterates:
+            self._iterates = _width(graph, inner, reverse_cuthill_mckee(graph.for_scipy())) > widest
         ordering = "NATURAL" if width <= _NARROW or self._iterates else "MMD_AT_PLUS_A"
         self._factors = _factored(tril(self._system) if self._iterates else self._system, ordering)
 
@@ -62,6 +66,14 @@ class Guesser:
 
     def _sweep(self, rhs: Any) -> Any:
         return self._factors.solve(rhs, "T")
+
+
+def _width(graph: Digraph, inner: Mask, order: Indices) -> float:
+    """Return the mean distance from the diagonal, in an order, counting only the inner edges."""
+    position = np.empty(len(order), np.int32)
+    position[order] = np.arange(len(order))
+    distances = abs(position[graph.sources] - position[graph.targets])
+    return float(distances[inner].sum() / max(len(inner), 1))
 
 
 def _factored(system: Any, ordering: str) -> Any:
