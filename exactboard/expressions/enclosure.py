@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 import re
 from collections.abc import Callable, Iterator
-from decimal import MIN_EMIN, Context, Decimal
+from decimal import Decimal
 from fractions import Fraction
 from typing import Any, NoReturn
 
@@ -276,5 +276,8 @@ def rounded(number: Enclosure) -> sympy.Rational:
     """Return an enclosure's lower bound, rounded to its significant digits."""
     digits = _places_of(number)
     lower, _ = real_of(number).narrowed(digits + 3)
-    value = Fraction(Context(digits, Emin=MIN_EMIN).plus(_decimal(lower, digits)))
-    return rational(fmpq(value.numerator, value.denominator))
+    sizes = (len(digits_of(int(abs(each)))) for each in (lower.p, lower.q))
+    unit = fmpq(10) ** (operator.sub(*sizes) - digits)
+    if abs(lower) >= unit * 10**digits:
+        unit *= 10
+    return rational((lower / unit + fmpq(1, 2)).floor() * unit)

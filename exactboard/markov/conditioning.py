@@ -5,14 +5,13 @@ hⱼ / hᵢ. Each h is a long fraction, so answers are taken from the unconditio
 afterwards where that is possible, and the transformed entries are worked out only when read.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from exactboard.exact.linear.arrays import Categorical, Indices
+from exactboard.exact.linear.arrays import Categorical, Indices, LazyValues
 from exactboard.exact.linear.node_set import NodeSet
 from exactboard.exact.linear.vectors import LazyVector, Vector, dot
 from exactboard.exact.numbers.scalars import ONE, ZERO, Scalar
@@ -70,8 +69,12 @@ class HTransform:
         self, sources: Indices, targets: Indices, probabilities: Categorical[Scalar]
     ) -> Categorical[Scalar]:
         """Return the conditional probabilities of some transitions."""
-        lazy = _Transformed(self.exact, sources, targets, probabilities)
-        return Categorical(np.arange(len(sources)), lazy)
+
+        def value_at(k: int) -> Scalar:
+            plain: Scalar = probabilities.values[probabilities.codes[k]]
+            return plain * self.exact.ratio(int(sources[k]), int(targets[k]))
+
+        return Categorical(np.arange(len(sources)), LazyValues(value_at, len(sources)))
 
     def visits(self, nodes: NodeSet) -> Vector:
         """Return the conditional expected visits to some nodes, until they are first left."""
@@ -93,23 +96,6 @@ class HTransform:
         if self._last is None or self._last[0] != nodes:
             self._last = nodes, plain.solver.solve_left(plain.matrix.restricted(nodes), plain.start)
         return self._last[1]
-
-
-class _Transformed(Sequence[Scalar]):
-    def __init__(
-        self, condition: HTransform, sources: Indices, targets: Indices, plain: Categorical[Scalar]
-    ) -> None:
-        self.condition, self.sources, self.targets, self.plain = condition, sources, targets, plain
-        self.known: dict[int, Scalar] = {}
-
-    def __getitem__(self, index: Any) -> Any:
-        if index not in self.known:
-            ratio = self.condition.ratio(int(self.sources[index]), int(self.targets[index]))
-            self.known[index] = self.plain.values[self.plain.codes[index]] * ratio
-        return self.known[index]
-
-    def __len__(self) -> int:
-        return len(self.sources)
 
 
 class _Weighted(LazyVector):

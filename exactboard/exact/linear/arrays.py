@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Generic, TypeAlias, TypeVar
 
 import numpy as np
@@ -89,6 +89,19 @@ class Categories(Generic[Value]):
         return code
 
 
+class LazyValues(Sequence[Value]):
+    """A table whose values cost work, so that each is worked out only when it is first read."""
+
+    def __init__(self, value_at: Callable[[int], Value], length: int) -> None:
+        self._value_at, self._length = cache(value_at), length
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._value_at(range(self._length)[index])
+
+    def __len__(self) -> int:
+        return self._length
+
+
 @dataclass(frozen=True, eq=False)
 class Categorical(Generic[Value]):
     """A long array of few distinct values: item i is `values[codes[i]]`.
@@ -158,9 +171,14 @@ class Categorical(Generic[Value]):
 
     def concatenate(self, other: Categorical[Value]) -> Categorical[Value]:
         """Return these items followed by the other array's."""
-        first, second = self.compact, other.compact
-        codes = np.concatenate([first.codes, second.codes + len(first.values)])
-        return Categorical(codes, [*first.values, *second.values])
+        first, second = self.values, other.values
+        codes, count = np.concatenate([self.codes, other.codes + len(first)]), len(first)
+        if isinstance(first, list):
+            return Categorical(codes, [*first, *second])
+        joined = LazyValues(
+            lambda k: first[k] if k < count else second[k - count], count + len(second)
+        )
+        return Categorical(codes, joined)
 
 
 def sum_groups(keys: Indices, terms: Categorical[Scalar]) -> tuple[Indices, Categorical[Scalar]]:

@@ -28,6 +28,12 @@ class Fixed(NamedTuple):
     error: int
     bits: int
 
+    def entry(self, position: int, weight: fmpq) -> Bounds:
+        """Return bounds on one entry times a weight."""
+        unit = weight * fmpq(2) ** -self.bits
+        middle, radius = self.values[position] * unit, self.error * abs(unit)
+        return middle - radius, middle + radius
+
     def weighted(self, positions: Indices, weights: Categorical[Any]) -> Bounds:
         """Return bounds on the sum of some entries times these weights."""
         order, distinct = weights.compact.codes.argsort(), weights.compact.values

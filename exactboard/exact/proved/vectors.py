@@ -4,6 +4,7 @@ from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property, partial
+from operator import methodcaller
 from typing import Any
 
 from exactboard.exact.linear.components import SolverNotApplicableError
@@ -45,19 +46,26 @@ class ProvedVector(LazyVector):
         """Return the sum of the entries times these weights, which may be reals too."""
         if not is_numeric(weights.values()):
             return total(x * self[node] for node, x in weights.items() if node in self.support)
-        if self.support.isdisjoint(node for node, x in weights.items() if x):
+        if not any(x and node in self.support for node, x in weights.items()):
             return ZERO
         return Real(partial(self.bounds, weights), partial(self.exact_sum, weights))
 
     def bounds(self, weights: Vector, digits: int) -> Bounds:
         """Return bounds on a weighted sum. A small one takes more bits, which are kept."""
-        entries, bits = Entries.of(weights, self.nodes), 10 * digits // 3 + _SPARE_BITS
+        measure: Any
+        if len(weights) == 1:
+            # A table asks for every entry alone, and arrays would cost more than they save.
+            ((node, weight),) = weights.items()
+            measure = methodcaller("entry", self.nodes.indices.searchsorted(node), weight)
+        else:
+            measure = methodcaller("weighted", *Entries.of(weights, self.nodes))
+        bits = 10 * digits // 3 + _SPARE_BITS
         with suppress(SolverNotApplicableError):
             while not self._failed and bits <= self._most_bits:
                 if self._best is None:
                     self._failed = True
                     self._best, self._failed = self.fixed(bits), False
-                if agree(found := self._best.weighted(*entries), digits):
+                if agree(found := measure(self._best), digits):
                     return found
                 reached = self._best.bits - self._best.error.bit_length()
                 if (bits := max(bits, 2 * reached)) <= self._most_bits:
