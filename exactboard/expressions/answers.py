@@ -1,6 +1,7 @@
 """Arithmetic on answers, which are sympy's expressions or enclosures."""
 
 from collections.abc import Sequence
+from fractions import Fraction
 from typing import Any
 
 import sympy
@@ -39,4 +40,5 @@ def linear_combination(terms: Sequence[tuple[Any, Any]]) -> Any:
 
 def sort_key(value: Any) -> Any:
     """Return what ranks an answer. Bounds can't tell a tie, so an enclosure ranks by its digits."""
-    return rounded(value) if isinstance(value, Enclosure) else value
+    number = rounded(value) if isinstance(value, Enclosure) else value
+    return Fraction(number.p, number.q) if isinstance(number, sympy.Rational) else number

@@ -1,7 +1,7 @@
 """The keys of answers: squares, their names and their groups."""
 
 import re
-from collections.abc import Collection, Hashable, Mapping
+from collections.abc import Collection, Hashable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -52,9 +52,7 @@ class Layout:
 
     def squares_of(self, key: object) -> tuple[Hashable, ...]:
         """Return the squares that a square, a name or a group stands for."""
-        # Files hold 3 and "3" alike, so either finds the other.
-        twin = int(key) if isinstance(key, str) and WHOLE.fullmatch(key) else text(key)
-        for spelling in key, twin:
+        for spelling in _spellings(key):
             with suppress(KeyError, TypeError):
                 square = self._square(spelling)
                 return self._keys[spelling] if square is None else (square,)
@@ -78,6 +76,12 @@ class Layout:
         if isinstance(self.squares, range):
             return suggestion(key, self._keys, f"The {self.noun}s are 0 to {self.squares[-1]}.")
         return suggestion(key, [*self.squares, *self._keys])
+
+
+def _spellings(key: object) -> Iterator[Any]:
+    """Yield a key, and then its other spelling: files hold 3 and "3" alike."""
+    yield key
+    yield int(key) if isinstance(key, str) and WHOLE.fullmatch(key) else text(key)
 
 
 @dataclass(frozen=True)

@@ -164,8 +164,9 @@ class Table(KeepsLimits, Mapping[Hashable, sympy.Expr]):
         """
         if not isinstance(k, SupportsIndex) or operator.index(k) < 0:
             raise ExactboardError(f"top needs a whole number, 0 or more, not {quoted(k)}.")
-        require_no_symbols({s.name for x in self.values() for s in x.free_symbols}, "The ranking")
-        return sorted(self.items(), key=lambda pair: sort_key(pair[1]), reverse=True)[:k]
+        items = list(self.items())
+        require_no_symbols({s.name for _, x in items for s in x.free_symbols}, "The ranking")
+        return sorted(items, key=lambda pair: sort_key(pair[1]), reverse=True)[:k]
 
 
 def layout_of(table: Table) -> Layout:
