@@ -5,9 +5,12 @@ that a root of that factor generates. So no root is ever computed, only named.
 """
 
 import math
+from collections.abc import Callable
 from itertools import chain, count
+from typing import Any
 
 import sympy
+from flint import acb, ctx, fmpq, fmpz_poly
 
 from exactboard.errors import ExactboardError
 from exactboard.exact.numbers.conversion import from_sympy
@@ -21,8 +24,33 @@ from exactboard.limits import in_force
 class RootSum(sympy.RootSum):  # type: ignore[misc]
     """Sympy's sum over roots, but quick once n has a value.
 
-    Sympy's own expands symmetric functions of the roots, which is impractical by degree 10.
+    Sympy's own expands symmetric functions of the roots, which is impractical by degree 10, and
+    its decimals ignore cancellation. The polynomial and the summand have real coefficients.
     """
+
+    @property
+    def is_number(self) -> bool:
+        """Whether it has no symbol but the root's."""
+        return not self.free_symbols
+
+    def _eval_is_real(self) -> bool | None:
+        return self.is_number or None
+
+    def _eval_evalf(self, prec: int) -> sympy.Expr | None:
+        if not self.is_number:
+            return None
+        polynomial = fmpz_poly([int(x) for x in self.poly.clear_denoms()[1].all_coeffs()[::-1]])
+        for doublings in range(1, 12):
+            with ctx.workprec((prec + 20) << doublings):
+                roots = (root for root, _ in polynomial.complex_roots())
+                try:
+                    value = sum((_ball(self.fun.expr, root) for root in roots), acb(0)).real
+                except KeyError:
+                    return super()._eval_evalf(prec)
+            if value.rel_accuracy_bits() > prec:
+                mantissa, exponent = map(int, value.mid().man_exp())
+                return sympy.Float(mantissa, precision=prec) * sympy.Float(2) ** exponent
+        return None
 
     @classmethod
     def _rational_case(cls, polynomial: sympy.Poly, function: sympy.Lambda) -> sympy.Expr:
@@ -46,6 +74,23 @@ class RootSum(sympy.RootSum):  # type: ignore[misc]
         return expression(leading / modulus.coefficients[-1])
 
 
+def _ball(summand: sympy.Expr, root: acb) -> acb:
+    """Return a summand's value at a root. A function that it doesn't know is a `KeyError`."""
+    if summand.is_Symbol or summand.is_Rational:
+        return root if summand.is_Symbol else acb(fmpq(summand.p, summand.q))
+    operands = [_ball(each, root) for each in summand.args]
+    value: acb = _OPERATIONS[summand.func](operands)
+    return value
+
+
+_OPERATIONS: dict[type, Callable[[list[acb]], Any]] = {
+    sympy.Add: sum,
+    sympy.Mul: math.prod,
+    sympy.Pow: lambda operands: operands[0] ** operands[1],
+    sympy.exp: lambda operands: operands[0].exp(),
+}
+
+
 def closed_form(function: Scalar, variable: sympy.Symbol, n: sympy.Expr) -> sympy.Expr:
     """Return the coefficient of variableⁿ, as a formula that is true for every n ≥ 0.
 
@@ -53,36 +98,43 @@ def closed_form(function: Scalar, variable: sympy.Symbol, n: sympy.Expr) -> symp
     >>> closed_form(scalar("z + 1/(1 - z/2)^2"), *sympy.symbols("z n"))
     KroneckerDelta(1, n) + (n + 1)/2**n
     """
-    if not isinstance(function, RationalFunction):
-        return expression(function) * sympy.KroneckerDelta(n, 0)
-    numerator, denominator = Polynomial.fraction(function, variable)
-    polynomial_part, numerator = divmod(numerator, denominator)
+    polynomial_part, poles = partial_fractions(function, variable)
     # The zero eigenvalues show only in the first few terms.
     terms = [
         expression(x) * sympy.KroneckerDelta(n, k)
         for k, x in enumerate(polynomial_part.coefficients)
     ]
-    size = denominator.degree
+    for minimal, coefficients in poles:
+        terms.append(sum_over_roots(minimal, _weights(minimal, coefficients), n, lambda x: x**n))
+    return sympy.Add(*terms)
+
+
+def partial_fractions(
+    function: Scalar, variable: sympy.Symbol
+) -> tuple[Polynomial, list[tuple[Polynomial, list[Polynomial]]]]:
+    """Return a generating function's polynomial part, and its eigenvalues by minimal polynomial.
+
+    With each come the polynomials cₖ such that a root λ adds Σ cₖ(λ) C(n, k) λⁿ⁻ᵏ to the nth term.
+    """
+    if not isinstance(function, RationalFunction):
+        return Polynomial([function]), []
+    numerator, denominator = Polynomial.fraction(function, variable)
+    polynomial_part, numerator = divmod(numerator, denominator)
+    size, poles = denominator.degree, []
+    quotient = numerator.reversed(size - 1), denominator.reversed(size)
     for factor, multiplicity in Polynomial.factors(function.denominator, function, variable):
         if factor.degree**3 > in_force().digits:
             cause = f"A closed form over the roots of degree {factor.degree} is too long to hold"
             raise in_force().refusal("digits", cause)
         minimal = factor.reversed(factor.degree)
-        weights = _weights(
-            numerator.reversed(size - 1), denominator.reversed(size), minimal, multiplicity
-        )
-        terms.append(_sum_over_roots(minimal, weights, n))
-    return sympy.Add(*terms)
+        poles.append((minimal, _principal_part(*quotient, minimal, multiplicity)))
+    return polynomial_part, poles
 
 
-def _weights(
+def _principal_part(
     numerator: Polynomial, denominator: Polynomial, minimal: Polynomial, multiplicity: int
 ) -> list[Polynomial]:
-    """Return the polynomials cⱼ such that each root λ of `minimal` adds Σ cⱼ(λ) nʲ λⁿ.
-
-    That sum is the residue at λ of xⁿ·numerator/denominator. With x = λ + t, the residue is a
-    coefficient of a power series in t.
-    """
+    """Return a quotient's coefficients of 1/t, 1/t², ... at λ + t, for a root λ of `minimal`."""
     numerator_series = [each % minimal for each in numerator.taylor(multiplicity)]
     denominator_series = [
         each % minimal for each in denominator.taylor(2 * multiplicity)[multiplicity:]
@@ -93,11 +145,15 @@ def _weights(
         for earlier, divisor in zip(reversed(series), denominator_series[1:], strict=False):
             term -= earlier * divisor
         series.append(term * leading % minimal)
-    # (λ + t)ⁿ is the sum of C(n, k) λⁿ⁻ᵏ tᵏ.
-    weights = [Polynomial([])] * multiplicity
+    return series[::-1]
+
+
+def _weights(minimal: Polynomial, coefficients: list[Polynomial]) -> list[Polynomial]:
+    """Return the polynomials wⱼ for which Σ cₖ(λ) C(n, k) λⁿ⁻ᵏ = Σ wⱼ(λ) nʲ λⁿ."""
+    weights = [Polynomial([])] * len(coefficients)
     falling_factorial, inverse_power = Polynomial([ONE]), Polynomial([ONE])
     reciprocal = Polynomial([ZERO, ONE]).inverse(minimal)
-    for k, term in enumerate(reversed(series)):
+    for k, term in enumerate(coefficients):
         contribution = term * inverse_power % minimal
         for j, coefficient in enumerate(falling_factorial.coefficients):
             weights[j] += contribution * Polynomial([coefficient / math.factorial(k)])
@@ -106,7 +162,13 @@ def _weights(
     return weights
 
 
-def _sum_over_roots(minimal: Polynomial, weights: list[Polynomial], n: sympy.Expr) -> sympy.Expr:
+def sum_over_roots(
+    minimal: Polynomial,
+    weights: list[Polynomial],
+    n: sympy.Expr,
+    growth: Callable[[sympy.Expr], sympy.Expr],
+) -> sympy.Expr:
+    """Return Σ weights[j](λ) nʲ growth(λ), over j and the roots λ of an irreducible polynomial."""
     monic = [each / minimal.coefficients[-1] for each in minimal.coefficients]
 
     def in_n(values: list[Scalar]) -> sympy.Expr:
@@ -115,14 +177,14 @@ def _sum_over_roots(minimal: Polynomial, weights: list[Polynomial], n: sympy.Exp
     padded = [each.coefficients + [ZERO] * minimal.degree for each in weights]
     by_power = [[each[power] for each in padded] for power in range(minimal.degree)]
     if minimal.degree == 1:
-        return in_n(by_power[0]) * expression(-monic[0]) ** n
+        return in_n(by_power[0]) * growth(expression(-monic[0]))
     if minimal.degree == 2:
         middle = -monic[1] / 2
         radical = square_root(expression(middle**2 - monic[0]))
         rational_part = in_n([a + b * middle for a, b in zip(*by_power, strict=True)])
         return sympy.Add(
             *(
-                (rational_part + in_n(by_power[1]) * root) * (expression(middle) + root) ** n
+                (rational_part + in_n(by_power[1]) * root) * growth(expression(middle) + root)
                 for root in (radical, -radical)
             )
         )
@@ -130,4 +192,4 @@ def _sum_over_roots(minimal: Polynomial, weights: list[Polynomial], n: sympy.Exp
     x = sympy.Symbol(next(name for k in count() if (name := "x" + "_" * k) not in taken))
     polynomial = sympy.Add(*(expression(each) * x**i for i, each in enumerate(monic)))
     weight = sympy.Add(*(in_n(column) * x**i for i, column in enumerate(by_power)))
-    return RootSum(polynomial, sympy.Lambda(x, weight * x**n), x)
+    return RootSum(polynomial, sympy.Lambda(x, weight * growth(x)), x)
