@@ -139,7 +139,7 @@ class Real:
     def __pow__(self, exponent: int | fmpq) -> Any:
         power, root = abs(int(exponent.numerator)), int(exponent.denominator)
         if root == 1:
-            result = Real(partial(_power, power), partial(pow, exp=power), [self])
+            result = Real(partial(_power, power), partial(_exact_power, power), [self])
         else:
             result = Real(partial(_root, power, root), None, [self])
         return 1 / result if exponent < 0 else result
@@ -218,6 +218,10 @@ def _power(power: int, digits: int, base: Bounds) -> Bounds:
     if power and base[0] < 0 < base[1]:
         ends.append(fmpq(0))
     return _shortened(min(ends), max(ends), digits)
+
+
+def _exact_power(power: int, base: fmpq) -> fmpq:
+    return base**power
 
 
 def _root(power: int, root: int, digits: int, base: Bounds) -> Bounds:

@@ -1,7 +1,7 @@
 """Vectors whose weighted sums are reals, worked out in fixed point as finely as each needs."""
 
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cached_property, partial
 from operator import methodcaller
@@ -52,7 +52,7 @@ class ProvedVector(LazyVector):
 
     def bounds(self, weights: Vector, digits: int) -> Bounds:
         """Return bounds on a weighted sum. A small one takes more bits, which are kept."""
-        measure: Any
+        measure: Callable[[Fixed], Bounds]
         if len(weights) == 1:
             # A table asks for every entry alone, and arrays would cost more than they save.
             ((node, weight),) = weights.items()
