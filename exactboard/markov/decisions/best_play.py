@@ -1,7 +1,6 @@
 """Best play on a state space: the objectives, their infinite values, and the result."""
 
-import operator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
 import numpy as np
@@ -55,7 +54,7 @@ class _Iteration(Protocol):
 
     def chosen(self) -> Strategy: ...
 
-    def after(self, choices: Indices) -> Values: ...
+    def after(self, choices: Indices, digits: int | None) -> Values: ...
 
 
 class BestPlay:
@@ -93,7 +92,7 @@ class BestPlay:
     def values(self, choices: Indices, digits: int | None = None) -> list[Any]:
         """Return the objective's exact value after each of these choices, with best play."""
         finite = self._finite.searchsorted(choices[~self.infinite[choices]])
-        values = (answered(each, digits) for each in self.iteration.after(finite))
+        values = (answered(each, digits) for each in self.iteration.after(finite, digits))
         return [sympy.oo if self.infinite[each] else next(values) for each in choices]
 
     @property
@@ -116,7 +115,9 @@ class BestPlay:
     def _best_total(self) -> StrategyIteration:
         kind = self._objective.kind
         if kind == "discounted":
-            self._discount()
+            self._require_steps_to_end()
+            ends_step = self._objective.ends_step[~self._stops]
+            self._process = self._process.discounted(ends_step, self._objective.factor)
         process, lossless = self._process, self._lossless()
         must_exit = kind == "length" or self.must_finish
         if kind == "total":
@@ -162,22 +163,9 @@ class BestPlay:
         as_a_win = np.where(self._stops, rewards.where(lambda x: x == 1), ~rewards.where())
         return ~any_in_group(starts, ~as_a_win) & (self._objective.kind != "discounted")
 
-    def _discount(self) -> None:
-        """End play with probability 1 − factor after each step, which has the same effect."""
-        self._require_steps_to_end()
-        ends_step = self._objective.ends_step[~self._stops]
-        factors = Categorical(ends_step.astype(int), [ONE, self._objective.factor])
-        self._process = replace(
-            self._process,
-            probabilities=self._process.probabilities.combine(factors, operator.mul),
-            exits=self._ending_steps(),
-        )
-
-    def _ending_steps(self) -> Mask:
-        return any_in_group(self._space.transition_starts, self._objective.ends_step | self._stops)
-
     def _require_steps_to_end(self) -> None:
-        if in_end_component(self._process, ~self._ending_steps()).any():
+        ending = any_in_group(self._space.transition_starts, self._objective.ends_step)
+        if in_end_component(self._process, ~ending).any():
             raise ExactboardError(
                 "The choices can make one step last for ever, so there is no rate or discount by "
                 "the step. If each turn has rolls, ask by_roll; or give a strategy."

@@ -1,6 +1,8 @@
 """The values of one strategy, and how each other choice compares with it."""
 
+import math
 import operator
+from contextlib import suppress
 from functools import cached_property
 
 import numpy as np
@@ -14,11 +16,13 @@ from exactboard.exact.linear.arrays import (
     sizes,
     sum_groups,
 )
-from exactboard.exact.linear.components import solve_by_components
+from exactboard.exact.linear.components import SMALL, SolverNotApplicableError, solve_by_components
 from exactboard.exact.linear.node_set import NodeSet
 from exactboard.exact.linear.solve import solve
 from exactboard.exact.linear.vectors import Vector
 from exactboard.exact.numbers.scalars import ONE, ZERO
+from exactboard.exact.proved import solutions as proved
+from exactboard.exact.proved.integer_rows import Entries
 from exactboard.markov.decisions.process import (
     DecisionProcess,
     Floats,
@@ -30,6 +34,8 @@ from exactboard.markov.decisions.process import (
 )
 
 _FEW, _DENSE = 20, 1000
+# Bounds are as tight as floats can hold, but for values far below the rewards.
+_BITS = 70
 
 
 class Evaluation:
@@ -66,13 +72,24 @@ class Evaluation:
             self._known[wanted] = True
         return self._values[nodes]
 
-    def after(self, choices: Indices) -> Values:
-        """Return the exact value of taking each of these choices once, and then the strategy."""
+    def after(self, choices: Indices, *, lazily: bool = False) -> Values:
+        """Return the value of taking each choice once, and then the strategy: exact, or a real."""
         process = self.process
         starts, kept = select_groups(process.transition_starts, choices)
-        terms = exactly(process.probabilities[kept]) * self.values(process.targets[kept])
-        values: Values = exactly(process.rewards[choices]) + sum_in_group(starts, terms)
+        later = (self._reals if lazily else self.values)(process.targets[kept])
+        terms = later * exactly(process.probabilities[kept])
+        values: Values = sum_in_group(starts, terms) + exactly(process.rewards[choices])
         return values
+
+    def _reals(self, nodes: Indices) -> Values:
+        values, nodes = self._values[self._alias[nodes]], self._alias[nodes]
+        unknown = ~self._known[nodes]
+        values[unknown] = [self._proved[node] for node in nodes[unknown].tolist()]
+        return values
+
+    @cached_property
+    def _proved(self) -> Vector:
+        return proved.solve(self._matrix.restricted(NodeSet.where(self._unsure)), self._rhs)
 
     def signs(self, nodes: Indices) -> Indices:
         """Return the signs of some nodes' values."""
@@ -105,9 +122,24 @@ class Evaluation:
     @cached_property
     def bounds(self) -> tuple[Floats, Floats]:
         """Proved bounds on each node's value. They are infinite where exact values come sooner."""
-        lower, upper = self._sure.astype(float), self._sure.astype(float)
-        lower[self._unsure], upper[self._unsure] = -np.inf, np.inf
-        return lower[self._alias], upper[self._alias]
+        middle, radius = self._sure.astype(float), np.where(self._unsure, np.inf, 0)
+        if self._unsure.sum() > SMALL:
+            with suppress(SolverNotApplicableError, OverflowError):
+                middle[self._unsure], radius[self._unsure] = self._refined()
+        return (middle - radius)[self._alias], (middle + radius)[self._alias]
+
+    def _refined(self) -> tuple[Floats, Floats]:
+        """Return the unsure nodes' values in floats, and bounds on their errors."""
+        from exactboard.exact.proved.refinement import Refiner
+
+        matrix = self._matrix.restricted(NodeSet.where(self._unsure))
+        refiner, rhs = Refiner(matrix), Entries.of(self._rhs, matrix.nodes)
+        magnitude = max(x.p.bit_length() - x.q.bit_length() for x in rhs.values.values)
+        bits = max(_BITS + refiner.inverse_norm.bit_length() - magnitude, 0)
+        values, error, _ = refiner.solve(rhs.fixed(len(matrix), bits))
+        middle = np.ldexp(values.astype(float), -bits)
+        # This allows for the rounding of the conversions, and of adding the two.
+        return middle, 2 * math.ldexp(error, -bits) + abs(middle) * 2.0**-51 + 1e-300
 
     @cached_property
     def choice_bounds(self) -> tuple[Floats, Floats]:

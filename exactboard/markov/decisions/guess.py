@@ -1,74 +1,104 @@
 """A guess at the best strategy, by policy iteration in floats. Nothing here is trusted."""
 
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
-from exactboard.exact.linear.arrays import Mask, distinct, offsets, owners, select_groups
+from exactboard.exact.linear.arrays import (
+    Categorical,
+    Indices,
+    Mask,
+    distinct,
+    offsets,
+    owners,
+    select_groups,
+)
 from exactboard.exact.linear.components import SMALL
-from exactboard.markov.decisions.process import DecisionProcess, Floats, Strategy, sum_in_group
+from exactboard.exact.numbers.scalars import ONE, Scalar
+from exactboard.markov.decisions.process import (
+    DecisionProcess,
+    Floats,
+    Strategy,
+    roughly,
+    sum_in_group,
+)
 from exactboard.progress import tracked
 
 # Components are taken together, up to about this many nodes, so that numpy has work in bulk.
 _BATCH = 4000
 _MOST_ROUNDS, _ROUNDS_TOGETHER = 200, 12
 # A smaller relative gain may be rounding. The leak gives endless play a value too.
-_NOISE, _LEAK = 1e-11, 1e-15
+_NOISE, _LEAK = 1e-11, ONE / 10**15
 
 
-def guess(
-    process: DecisionProcess, probabilities: Floats, rewards: Floats, strategy: Strategy
-) -> Strategy:
+def guess(process: DecisionProcess, strategy: Strategy) -> Strategy:
     """Return an improved strategy. The components are taken in turn, the last ones first."""
     if len(process) <= SMALL:
         return strategy
-    order, bounds = process.graph(np.ones(len(rewards), bool)).component_members
+    order, bounds = process.graph().component_members
     cuts = distinct(bounds[bounds.searchsorted([*range(0, len(order), _BATCH), len(order)])])
     position = np.empty_like(order)
     position[order] = np.arange(len(order))
+    leaky = process.probabilities.map(lambda chance: chance * (1 - _LEAK))
+    weights, rewards = roughly(leaky), roughly(process.rewards)
     strategy, values = strategy.copy(), np.zeros(len(process))
     for first, last in tracked(pairwise(cuts.tolist()), "Guessing the best play", len(cuts) - 1):
         nodes = order[first:last]
         choice_starts, choices = select_groups(process.choice_starts, nodes)
         starts, kept = select_groups(process.transition_starts, choices)
-        targets, weights = process.targets[kept], probabilities[kept]
+        targets = process.targets[kept]
         inside = position[targets] >= first
         shift = process.choice_starts[nodes] - choice_starts[:-1]
         with np.errstate(all="ignore"):
-            values[nodes], best = _iterate(
-                (choice_starts, offsets(inside)[starts], position[targets[inside]] - first),
-                weights[inside] * (1 - _LEAK),
-                rewards[choices] + sum_in_group(starts, weights * values[targets]),
+            batch = _Batch(
+                choice_starts,
+                offsets(inside)[starts],
+                position[targets[inside]] - first,
+                leaky[kept[inside]],
+                weights[kept[inside]],
+                rewards[choices] + sum_in_group(starts, weights[kept] * values[targets]),
                 process.maximizes[nodes],
-                strategy[nodes] - shift,
             )
+            values[nodes], best = batch.iterated(strategy[nodes] - shift)
         strategy[nodes] = best + shift
     return strategy
 
 
-def _iterate(
-    rows: tuple[Strategy, Strategy, Strategy],
-    weights: Floats,
-    rewards: Floats,
-    maximizes: Mask,
-    strategy: Strategy,
-) -> tuple[Floats, Strategy]:
-    from exactboard.exact.linear.float_lu import solve_roughly
+@dataclass(frozen=True)
+class _Batch:
+    """Some nodes as a process of their own, whose rewards include the values of what follows."""
 
-    choice_starts, starts, targets = rows
-    nodes, choices = owners(choice_starts), owners(starts)
-    signs, numbers = np.where(maximizes, 1, -1)[nodes], np.arange(len(nodes))
-    for rounds in range(_MOST_ROUNDS):
-        own_starts, own = select_groups(starts, strategy)
-        values = solve_roughly(own_starts, targets[own], weights[own], rewards[strategy])
-        scores = signs * (rewards + np.bincount(choices, weights * values[targets], len(nodes)))
-        best, now = np.maximum.reduceat(scores, choice_starts[:-1]), scores[strategy]
-        switches = best - now > _NOISE * abs(now)
-        # Switching both players at once is quicker, but may go round in a circle.
-        if rounds > _ROUNDS_TOGETHER and (switches & maximizes).any():
-            switches &= maximizes
-        if not switches.any():
-            break
-        bests = np.where(scores == best[nodes], numbers, len(nodes))
-        strategy = np.where(switches, np.minimum.reduceat(bests, choice_starts[:-1]), strategy)
-    return values, strategy
+    choice_starts: Indices
+    starts: Indices
+    targets: Indices
+    probabilities: Categorical[Scalar]
+    weights: Floats
+    rewards: Floats
+    maximizes: Mask
+
+    def iterated(self, strategy: Strategy) -> tuple[Floats, Strategy]:
+        from exactboard.exact.proved.rough import solve_roughly
+
+        nodes, choices, firsts = (
+            owners(self.choice_starts),
+            owners(self.starts),
+            self.choice_starts[:-1],
+        )
+        signs, numbers = np.where(self.maximizes, 1, -1)[nodes], np.arange(len(nodes))
+        for rounds in range(_MOST_ROUNDS):
+            starts, own = select_groups(self.starts, strategy)
+            rows = starts, self.targets[own], self.probabilities[own], self.weights[own]
+            values = solve_roughly(*rows, self.rewards[strategy])
+            later = np.bincount(choices, self.weights * values[self.targets], len(nodes))
+            scores = signs * (self.rewards + later)
+            best, now = np.maximum.reduceat(scores, firsts), scores[strategy]
+            switches = best - now > _NOISE * abs(now)
+            # Switching both players at once is quicker, but may go round in a circle.
+            if rounds > _ROUNDS_TOGETHER and (switches & self.maximizes).any():
+                switches &= self.maximizes
+            if not switches.any():
+                break
+            bests = np.where(scores == best[nodes], numbers, len(nodes))
+            strategy = np.where(switches, np.minimum.reduceat(bests, firsts), strategy)
+        return values, strategy

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -25,7 +25,7 @@ from exactboard.exact.linear.arrays import (
 from exactboard.exact.linear.graph import Digraph
 from exactboard.exact.linear.matrix import SparseMatrix
 from exactboard.exact.linear.node_set import NodeSet
-from exactboard.exact.numbers.scalars import ZERO, Scalar
+from exactboard.exact.numbers.scalars import ONE, ZERO, Scalar
 from exactboard.statespace.state_space import StateSpace
 
 # The choice that is taken at each node.
@@ -88,8 +88,10 @@ class DecisionProcess:
         """For each node, the choices that may lead to it."""
         return Digraph(self.transition_starts, self.targets).reversed
 
-    def graph(self, allowed: Mask) -> Digraph:
-        """Return the graph on the nodes that some choices make."""
+    def graph(self, allowed: Mask | None = None) -> Digraph:
+        """Return the graph on the nodes that some choices make, or all."""
+        if allowed is None:
+            return Digraph(self.transition_starts[self.choice_starts], self.targets)
         kept = allowed[self.choices]
         starts = offsets(kept)[self.transition_starts[self.choice_starts]]
         return Digraph(starts, self.targets[kept])
@@ -125,6 +127,15 @@ class DecisionProcess:
             self.rewards[allowed],
             self.exits[allowed],
             self.maximizes[counts > 0],
+        )
+
+    def discounted(self, ends_step: Mask, factor: Scalar) -> DecisionProcess:
+        """Return the process that goes on with the chance `factor` after these transitions."""
+        factors = Categorical(ends_step.astype(np.int32), [ONE, factor])
+        return replace(
+            self,
+            probabilities=self.probabilities.combine(factors, operator.mul),
+            exits=self.exits | any_in_group(self.transition_starts, ends_step),
         )
 
     def matrix(self, strategy: Strategy, alias: Indices) -> SparseMatrix:

@@ -6,6 +6,7 @@ Choices are compared by the right-hand sides in that order, and the third makes 
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice, pairwise
 
 import numpy as np
@@ -15,9 +16,10 @@ from exactboard.exact.linear.node_set import NodeSet
 from exactboard.exact.linear.solve import solve
 from exactboard.exact.numbers.scalars import ONE, ZERO, Scalar
 from exactboard.markov.decisions.guess import guess
-from exactboard.markov.decisions.process import DecisionProcess, Strategy, Values, exactly, roughly
+from exactboard.markov.decisions.process import DecisionProcess, Strategy, Values, exactly
 
-_GUESSING_DISCOUNT = 1e-6
+# The guess is the best play for this ε.
+_EPSILON = ONE / 10**6
 
 
 class RateIteration:
@@ -34,14 +36,14 @@ class RateIteration:
     ) -> None:
         self.process, self.ends_step = process, ends_step
         self._rewards = exactly(lasting), exactly(process.rewards) - exactly(lasting)
-        weights = roughly(process.probabilities) * (1 - _GUESSING_DISCOUNT * ends_step)
-        rewards = roughly(process.rewards) + roughly(lasting) / _GUESSING_DISCOUNT
-        self.rounds = [guess(process, weights, rewards, process.choice_starts[:-1])]
+        rewards = process.rewards.combine(lasting, lambda now, ever: now + ever / _EPSILON)
+        nearly = replace(process.discounted(ends_step, 1 - _EPSILON), rewards=rewards)
+        self.rounds = [guess(nearly, process.choice_starts[:-1])]
         while self._improve():
             pass
 
-    def after(self, choices: Indices) -> Values:
-        """Return the gain after each of these choices."""
+    def after(self, choices: Indices, digits: int | None) -> Values:
+        """Return the gain after each of these choices. It is exact, whatever the digits."""
         return self._gains[choices]
 
     def chosen(self) -> Strategy:

@@ -10,7 +10,7 @@ from exactboard.exact.linear.arrays import Indices, Mask
 from exactboard.exact.numbers.scalars import sign
 from exactboard.markov.decisions.evaluation import Evaluation
 from exactboard.markov.decisions.guess import guess
-from exactboard.markov.decisions.process import DecisionProcess, Strategy, Values, roughly
+from exactboard.markov.decisions.process import DecisionProcess, Strategy, Values
 from exactboard.markov.decisions.qualitative import attracted, attractor, avoiding
 
 _MAXIMIZER, _MINIMIZER = 1, -1
@@ -29,7 +29,7 @@ class StrategyIteration:
         self, process: DecisionProcess, lossless: Mask, initial: Strategy, *, must_exit: bool
     ) -> None:
         self.process, self.must_exit = process, must_exit
-        strategy = guess(process, roughly(process.probabilities), roughly(process.rewards), initial)
+        strategy = guess(process, initial)
         if must_exit:
             anything = np.ones(len(process.exits), bool)
             trapped = self._trapped(_MINIMIZER, strategy, process.exits, anything)
@@ -41,9 +41,9 @@ class StrategyIteration:
                 break
         self.tied: Mask = self.evaluation.margins == 0
 
-    def after(self, choices: Indices) -> Values:
-        """Return the value after each of these choices."""
-        return self.evaluation.after(choices)
+    def after(self, choices: Indices, digits: int | None) -> Values:
+        """Return the value after each of these choices: with `digits`, as a lazy real."""
+        return self.evaluation.after(choices, lazily=bool(digits))
 
     def chosen(self) -> Strategy:
         """Return the first of the best choices; or where that loses the value, the way out."""
