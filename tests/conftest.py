@@ -33,3 +33,9 @@ def command(capsys, monkeypatch):
         return Ran(status, *capsys.readouterr())
 
     return call
+
+
+@pytest.fixture
+def always_decimals(monkeypatch):
+    """Make every fraction count as too costly, so that small models take a large one's path."""
+    monkeypatch.setattr("exactboard.analysis.precision._CHEAP_SECONDS", -1)

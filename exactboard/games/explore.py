@@ -65,10 +65,11 @@ def require_repeatable(game: Game, space: StateSpace) -> None:
     moves = ((state, x.roll) for i, state in enumerate(space.states) for x in space.transitions(i))
     for state, roll in islice(moves, _TRIED_AGAIN):
         if roll is not Pause.NO_ROLL and game.result_of(state, roll) != game.result_of(state, roll):
-            _refuse_as_random(state, roll)
+            refuse_as_random(state, roll)
 
 
-def _refuse_as_random(state: Hashable, roll: Hashable) -> NoReturn:
+def refuse_as_random(state: Hashable, roll: Hashable) -> NoReturn:
+    """Refuse a `move` that gave two results for one state and roll."""
     raise ExactboardError(
         f"move({quoted(state)}, {quoted(roll)}) gives different results when it is called "
         "again. Leave chance to the dice, or return a Distribution."
@@ -171,7 +172,7 @@ class Explorer:
         self.game.result_of(state, roll)
         if isinstance(error, ExactboardError | MemoryError):
             raise error
-        _refuse_as_random(state, roll)
+        refuse_as_random(state, roll)
 
     def add_state(self, state: Hashable) -> int:
         number = self.numbers[state] = len(self.states)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from fractions import Fraction
+from itertools import islice
 from typing import Any
 
 import sympy
@@ -85,12 +86,16 @@ def _rounded(number: sympy.Rational, digits: int, *, trim: bool) -> str:
 
 def _certain_decimal(value: Enclosure, digits: int) -> str | None:
     """Return what both bounds round to. A number on a tie gets one digit more."""
-    for bounds in refined_bounds(value, digits + 3):
-        lower, upper = (_rounded(bound, digits, trim=False) for bound in bounds)
+    longer = None
+    for tries, bounds in enumerate(refined_bounds(value, digits + 3)):
+        lower, upper = (_rounded(bound, digits, trim=bounds[0] == bounds[1]) for bound in bounds)
         if lower == upper:
             return lower
-    lower, upper = (_rounded(bound, digits + 1, trim=False) for bound in bounds)
-    return lower if lower == upper else None
+        lower, upper = (_rounded(bound, digits + 1, trim=False) for bound in bounds)
+        # Only the fraction could say which way a tie rounds, and one digit isn't worth that.
+        if (longer := lower if lower == upper else None) and tries >= 2:
+            break
+    return longer
 
 
 def is_whole_decimal(value: sympy.Expr, digits: int) -> bool:
@@ -131,11 +136,13 @@ def percent(value: sympy.Expr, places: int = 2) -> str:
     ['33.33%', '100%', '<0.01%', '>99.99%']
     """
     if isinstance(value, Enclosure):
-        for bounds in refined_bounds(value, places + 5):
+        for bounds in islice(refined_bounds(value, places + 5), 3):
             tiny = sympy.Rational(1, 10 ** (places + 4))
             lower, upper = (percent(min(max(x, tiny), 1 - tiny), places) for x in bounds)
             if lower == upper:
                 break
+        if lower != upper and bounds[1] - bounds[0] < tiny**2:
+            return percent(value, places + 1)  # It is on a tie, which one more place shows.
         return lower if lower == upper else f"{lower} to {upper}"
     if value in (0, 1):
         return f"{100 * value}%"

@@ -8,19 +8,24 @@ from itertools import accumulate
 from typing import Any, NamedTuple
 
 from exactboard.exact.linear.vectors import sum_by_key
-from exactboard.exact.numbers.scalars import ONE, Scalar
+from exactboard.exact.numbers.scalars import ONE, Scalar, require_no_symbols, symbols_in
 from exactboard.games.compiled import CompiledModel
 from exactboard.games.dice import as_dice
 from exactboard.games.distribution import Distribution
-from exactboard.games.explore import chances_with
+from exactboard.games.explore import chances_with, refuse_as_random
 from exactboard.games.move import Move
 from exactboard.statespace.state_space import Pause
+
+# What the game's functions gave is forgotten past so many calls, as states may never repeat.
+_MOST_REMEMBERED = 300_000
+_TRIED_AGAIN = 200
 
 
 class Urn:
     """Draws outcomes with exactly their chances, from whole random numbers."""
 
     def __init__(self, chances: Mapping[Any, Any]) -> None:
+        require_no_symbols(symbols_in(chances.values()), "A simulation")
         self.outcomes = list(chances)
         self.size = math.lcm(*(int(chance.q) for chance in chances.values()))
         self.bits = (self.size - 1).bit_length()
@@ -43,6 +48,8 @@ class Player:
         self.starts, self.source = Urn(start), random.Random(seed)
         self._urns: dict[Hashable, Urn] = {}
         self._results: dict[tuple[Hashable, Hashable], Move | Urn] = {}
+        # This is keyed by `id`, and holds the dice so that their id stays their own.
+        self._urns_of_dice: dict[int, tuple[Urn, object]] = {}
 
     def start(self) -> Hashable:
         """Return a state to start from."""
@@ -53,9 +60,7 @@ class Player:
         """Yield each roll and what came of it, for as long as they are taken."""
         # The game's functions are asked once for each state and roll.
         while True:
-            if state not in self._urns:
-                self._urns[state] = self._dice(state)
-            roll = self._urns[state].draw(self.source)
+            roll = (self._urns.get(state) or self._dice(state)).draw(self.source)
             if type(roll) is _Unrolled:
                 move, roll = roll.move, Pause.NO_ROLL
             else:
@@ -65,8 +70,17 @@ class Player:
             yield roll, move
 
     def _dice(self, state: Hashable) -> Urn:
+        if len(self._results) + len(self._urns) > _MOST_REMEMBERED:
+            self._urns, self._results, self._urns_of_dice = {}, {}, {}
+        dice = self.game.dice_at(state)
+        if id(dice) not in self._urns_of_dice or not isinstance(dice, Distribution):
+            self._urns_of_dice[id(dice)] = self._urn_of(state, dice), dice
+        urn = self._urns[state] = self._urns_of_dice[id(dice)][0]
+        return urn
+
+    def _urn_of(self, state: Hashable, dice: Any) -> Urn:
         rolls: list[tuple[Hashable, Scalar]] = []
-        for option, share in self.compiled.taken(state, None, self.game.dice_at(state)):
+        for option, share in self.compiled.taken(state, None, dice):
             if isinstance(option, Move):
                 rolls.append((_Unrolled(option), share))
             else:
@@ -75,8 +89,11 @@ class Player:
         return Urn(sum_by_key(rolls))
 
     def _result(self, state: Hashable, roll: Hashable) -> Move | Urn:
+        result = self.game.result_of(state, roll)
+        if len(self._results) < _TRIED_AGAIN and result != self.game.result_of(state, roll):
+            refuse_as_random(state, roll)
         moves: list[tuple[Move, Scalar]] = []
-        for option, share in self.compiled.taken(state, roll, self.game.result_of(state, roll)):
+        for option, share in self.compiled.taken(state, roll, result):
             is_random = isinstance(option, Distribution)
             chances = chances_with(option, self.values) if is_random else {option: ONE}
             moves += [(_as_move(each), share * chance) for each, chance in chances.items()]

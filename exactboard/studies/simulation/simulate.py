@@ -1,11 +1,10 @@
 """What random play shows, set beside the exact values."""
 
 import secrets
-from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import sympy
@@ -14,45 +13,66 @@ from exactboard.analysis.analysis import Analysis, as_analysis, view_of
 from exactboard.analysis.arguments import whole_number
 from exactboard.analysis.lengths.absorption_time import AbsorptionTime
 from exactboard.analysis.lengths.length import Length
-from exactboard.errors import ExactboardError
-from exactboard.exact.numbers.scalars import expression, require_no_symbols, total
+from exactboard.analysis.precision import TABLES, Work, affordable, exact_seconds, is_cheap
+from exactboard.analysis.view import ModelView
+from exactboard.errors import ExactboardError, LimitError
+from exactboard.exact.numbers.scalars import require_no_symbols
+from exactboard.expressions.answers import root, sort_key
+from exactboard.expressions.enclosure import Enclosure
+from exactboard.games.chain import in_order
 from exactboard.games.dice import face_of
-from exactboard.games.move import events_of
 from exactboard.limits import in_force
 from exactboard.notation.columns import in_columns
 from exactboard.notation.html import html_table
-from exactboard.notation.numbers import decimal, text
-from exactboard.progress import tracked
-from exactboard.statespace.state_space import Events, Pause
+from exactboard.notation.numbers import decimal
+from exactboard.studies.deferred import Deferred, OnDemand, at_hand
+from exactboard.studies.simulation import measures
+from exactboard.studies.simulation.counting import Batch, play_games, play_rolls, rolls_per_game
+from exactboard.studies.simulation.measures import Measure
 from exactboard.studies.simulation.playing import Player
-from exactboard.studies.simulation.sampling import spread_of
+from exactboard.studies.simulation.sampling import Spread, spread_of
 from exactboard.studies.simulation.trials import trial_count
 
-_MOST_KEYS = 50
 _HEADINGS = "question", "seen", "exact", "standard error", "gap in errors"
-# A question, the sum that was seen, and the number of trials that it is over.
-Tally = tuple[str, Any, int]
+# Exploring is given up at this many states, or at a twentieth of the limit if that is more.
+_QUICK_STATES = 100_000
+# Steps times transitions that take about a second: in floats, and past their digits.
+_QUICK_IN_FLOATS, _FLOAT_DIGITS, _QUICK_IN_INTEGERS = 3 * 10**8, 6, 5 * 10**6
+# A fraction that would take longer than this stays an enclosure, even when it is read.
+_REASONABLE_SECONDS = 30
+
+_NO_CHAIN = "The chain is too large to build quickly, so there are no exact values."
+_BY_BATCHES = "Where no exact variance was at hand, the standard error comes from the play itself."
+_SEVERAL_CLASSES = "One run settles in one closed class, so it needn't show the shares over all."
 
 
 @dataclass(frozen=True)
 class Observation:
-    """A question's value as it was seen and as it is, with the gap in standard errors."""
+    """A question's value as it was seen and as it is, with the gap in standard errors.
+
+    `exact` and `gap` are None where they can't be had quickly. A long fraction is worked out only
+    when `exact` is read, and one that would take minutes is an `Enclosure`.
+    """
 
     question: str
     seen: sympy.Rational
-    exact: sympy.Expr
-    standard_error: sympy.Expr | None
-    gap: sympy.Expr | None
+    exact: Any = OnDemand()  # noqa: RUF009
+    standard_error: sympy.Expr | None = None
+    gap: sympy.Expr | None = None
 
 
 @dataclass(frozen=True, repr=False)
 class Simulation(Sequence[Observation]):
-    """A simulation's observations. A trial is one of `unit`: games, or rolls of an endless game."""
+    """A simulation's observations. A trial is one of `unit`: games, or rolls of an endless game.
+
+    `notes` says what was left out or estimated.
+    """
 
     trials: int
     unit: str
     seed: int
     observations: Sequence[Observation]
+    notes: Sequence[str] = ()
 
     def __getitem__(self, index: Any) -> Any:
         return self.observations[index]
@@ -61,34 +81,43 @@ class Simulation(Sequence[Observation]):
         return len(self.observations)
 
     def __repr__(self) -> str:
-        table = in_columns([_HEADINGS, *self._cells()])
-        if any(each.standard_error is None for each in self):
-            table += (
-                "\n\nOne run settles in one closed class, so it needn't show the shares over all."
-            )
-        return f"{self.trials:,} {self.unit}, from seed {self.seed}\n\n{table}"
+        heading = f"{self.trials:,} {self.unit}, from seed {self.seed}"
+        return "\n\n".join(
+            filter(None, [heading, in_columns(self._cells()), "\n".join(self.notes)])
+        )
 
     def _repr_html_(self) -> str:
-        return html_table(_HEADINGS, self._cells())
+        headings, *rows = self._cells()
+        return html_table(headings, rows)
 
     def _cells(self) -> list[list[str]]:
         def shown(value: Any, digits: int) -> str:
-            return "-" if value is None else str(decimal(value, digits))
+            return "-" if value is None else decimal(value, digits) or "0"
 
-        return [
+        rows = [
             [
                 x.question,
                 shown(x.seen, 6),
-                shown(x.exact, 6),
+                shown(at_hand(x, "exact"), 6),
                 shown(x.standard_error, 2),
                 shown(x.gap, 2),
             ]
             for x in self
         ]
+        columns = (0, 1, 3) if _NO_CHAIN in self.notes else range(len(_HEADINGS))
+        return [[row[k] for k in columns] for row in (_HEADINGS, *rows)]
 
 
 def simulate(model: Any, trials: int = 10_000, seed: int | None = None) -> Simulation:
-    """Play so many games at random, or so many rolls of a game that never ends.
+    """Play at random by the game's own rules, and set what was seen beside the exact values.
+
+    It needs no chain, so it works for a game of any size. Exact values that can't be had quickly
+    are left out.
+
+    Args:
+        model: An analysis, or anything that `analyze` takes.
+        trials: The number of games, or of rolls if play never ends.
+        seed: A whole number that fixes the play. By default one is drawn, and the result has it.
 
     >>> mean = simulate("hi-ho-cherry-o", trials=1000, seed=1)[0]
     >>> mean.question, bool(abs(mean.gap) < 3)
@@ -101,102 +130,161 @@ def simulate(model: Any, trials: int = 10_000, seed: int | None = None) -> Simul
         seed = secrets.randbelow(10**6) if seed is None else whole_number(seed, "seed", 0)
         if view.conditions:
             raise ExactboardError("Play can't be simulated on a condition. Drop given.")
-        chain = view.chain
-        require_no_symbols(chain.all_symbols, "A simulation")
-        player = Player(chain.compiled, {chain.states[i]: x for i, x in chain.start.items()}, seed)
-        ends = not chain.finished.isdisjoint(chain.reachable)
-        tallies = (_games if ends else _rolls)(analysis, player, trials)
-        observations = [_observed(analysis, *tally) for tally in tallies if tally[2]]
-    return Simulation(trials, "games" if ends else "rolls", seed, observations)
+        run = (_RunBesideChain if _is_quick_to_build(view) else _Run)(analysis, trials, seed)
+        chosen = run.games() if run.can_end else run.rolls()
+        observations = [run.observed(x) for x in chosen if any(map(x.among, run.batches))]
+    unit = "games" if run.can_end else "rolls"
+    return Simulation(trials, unit, seed, observations, tuple(dict.fromkeys(run.notes)))
 
 
-def _games(analysis: Analysis, player: Player, trials: int) -> Iterator[Tally]:
-    chain, game = view_of(analysis.by_roll).chain, player.game
-    trapped = chain.nodes - chain.can_finish
-    rolls = Length(AbsorptionTime(chain.stopped_at(trapped | chain.finished)))
-    _require_time(trials * rolls.mean)
-    stuck, by_roll = {chain.states[node] for node in trapped}, view_of(analysis).by_roll
-    lengths, endings, events = Counter[int](), Counter[Hashable](), Counter[Events]()
-    for _ in tracked(range(trials), "Playing", trials):
-        state, steps, ended = player.start(), 0, True
-        moves = player.moves(state)
-        while state not in stuck and not game.is_finished(state):
-            roll, move = next(moves)
-            steps += roll is not Pause.NO_ROLL if by_roll else ended
-            state, ended = move.state, not move.again
-            if move.events:
-                events[events_of(move)] += 1
-        if state not in stuck:
-            lengths[steps] += 1
-            endings[game.square_of(state)] += 1
-    if stuck & {chain.states[node] for node in chain.reachable}:
-        yield "ends", lengths.total(), trials
-    prefix = "" if analysis.ends == 1 else "given()."
-    yield f"{prefix}length.mean", sum(n * count for n, count in lengths.items()), lengths.total()
-    length = analysis.ask(f"{prefix}length")
-    for n in sorted(
-        {length.quantile(sympy.Rational(level, 100)) for level in (10, 25, 50, 75, 90)}
-    ):
-        yield f"length.at_most({n})", sum(x for steps, x in lengths.items() if steps <= n), trials
-    if len(analysis.outcomes) > 1:
-        yield from ((f"outcomes[{key}]", endings[x], trials) for x, key in _keys(analysis.outcomes))
-    if analysis.ends == 1:
-        possible = chain.space.event_names
-        names = [name for name in sorted(possible) if not name.startswith("jump ")]
-        yield from ((f"total({key})", _amount(events, x), trials) for x, key in _keys(names))
+def _is_quick_to_build(view: ModelView) -> bool:
+    """Explore the game for a while, and say whether that found all its states."""
+    # A matrix has been read whole, and best play can't be known without every state.
+    if view.is_built or view.model.states or view.model.policy.objective is not None:
+        return True
+    limits = view.limits
+    states = min(limits.states, max(_QUICK_STATES, limits.states // 20))
+    with suppress(LimitError), replace(limits, states=states):
+        _ = view.model.layout or view.compiled.usual
+        view.compiled.space(tuple(view.start or ()))
+        return True
+    return False
 
 
-def _rolls(analysis: Analysis, player: Player, trials: int) -> Iterator[Tally]:
-    _require_time(trials)
-    game = player.game
-    rolls, states, events = Counter[Hashable](), Counter[Hashable](), Counter[Events]()
-    moves = (pair for pair in player.moves(player.start()) if pair[0] is not Pause.NO_ROLL)
-    for roll, move in tracked(islice(moves, trials), "Playing", trials):
-        rolls[roll] += 1
-        states[move.state] += 1
-        if move.events:
-            events[events_of(move)] += 1
-    totals, squares = Counter[Hashable](), Counter[Hashable]()
-    for state, count in states.items():
-        squares[game.square_of(state)] += count
-    with suppress(ExactboardError):  # Dice that differ from state to state have no totals.
-        keys, chain = list(_keys(analysis.dice)), view_of(analysis).chain
-        dice = chain.compiled.dice_at(chain.states[min(chain.rolling, default=0)])
-        for roll, count in rolls.items():
-            totals[face_of(dice, roll)] += count
-        yield from ((f"dice[{key}]", totals[x], trials) for x, key in keys)
-    view = "by_roll." if view_of(analysis).model.has_dice else ""
-    yield from (
-        (f"{view}long_run[{key}]", squares[x], trials) for x, key in _keys(analysis.long_run)
-    )
-    names = sorted(view_of(analysis).chain.events)
-    yield from ((f"{view}rate({key})", _amount(events, x), trials) for x, key in _keys(names))
+class _Run:
+    """One simulation, which knows only what its play shows."""
+
+    def __init__(self, analysis: Analysis, trials: int, seed: int) -> None:
+        self.view, self.trials = view_of(analysis), trials
+        self.model = self.view.model
+        self.player = Player(self.view.compiled, self.view.start or {}, seed)
+        self.can_end = self.model.game.finished is not None
+        self.batches: list[Batch] = []
+        self.notes = [_NO_CHAIN]
+
+    def games(self) -> list[Measure]:
+        batches = self.batches = play_games(
+            self.player, self.trials, None, by_roll=self.view.by_roll
+        )
+        chosen = list(map(measures.within, sorted(set(measures.seen_quantiles(batches)))))
+        if len(endings := measures.seen_squares(batches)) > 1:
+            chosen += measures.shares("outcomes", in_order(endings))
+        if stopped := self.trials - sum(map(measures.finished, batches)):
+            self.notes.append(
+                f"{stopped:,} of the games were stopped after {rolls_per_game(self.trials):,} "
+                "rolls and count as unfinished. Play fewer, or raise the limit on rolls."
+            )
+            return [Measure("ends", measures.finished), *chosen]
+        return [measures.mean_length(""), *chosen, *self.totals(measures.seen_events(batches))]
+
+    def totals(self, events: Any) -> Iterator[Measure]:
+        return measures.amounts(
+            "total", (x for x in events if not x.startswith("jump ")), self.model
+        )
+
+    def rolls(self) -> list[Measure]:
+        _require_time(self.trials)
+        batches = self.batches = play_rolls(self.player, self.trials)
+        chosen: list[Measure] = []
+        if (dice := self.model.dice) is not None:
+            chosen += measures.dice_shares(dice, in_order(face_of(dice, roll) for roll in dice))
+        squares = in_order(measures.seen_squares(batches))
+        return [*chosen, *self.long_run(squares, measures.seen_events(batches))]
+
+    def long_run(self, squares: Any, events: Any) -> Iterator[Measure]:
+        view = "by_roll." if self.model.has_dice else ""
+        yield from measures.shares(f"{view}long_run", squares)
+        yield from measures.amounts(f"{view}rate", events, self.model)
+
+    def observed(self, measure: Measure) -> Observation:
+        seen, _ = measure.estimate(self.batches)
+        return Observation(measure.question, seen, None, self.estimated_error(measure))
+
+    def estimated_error(self, measure: Measure) -> Any:
+        self.notes.append(_BY_BATCHES)
+        square = measure.squared_error(self.batches)
+        return None if square is None else root(square)
 
 
-def _amount(seen: Counter[Events], event: str) -> sympy.Rational:
-    """Return the sum of an event's amounts."""
-    terms = (count * x for events, count in seen.items() for name, x in events if name == event)
-    return expression(total(terms))
+class _RunBesideChain(_Run):
+    """One simulation, whose chain tells where play is stuck, what to count and what to expect."""
+
+    def __init__(self, analysis: Analysis, trials: int, seed: int) -> None:
+        self.given, self.analysis = analysis, affordable(analysis, TABLES)
+        self.work, self.chain = Work(), view_of(self.analysis).chain
+        require_no_symbols(self.chain.all_symbols, "A simulation")
+        _ = self.chain.start
+        super().__init__(analysis, trials, seed)
+        self.can_end, self.notes = not self.chain.finished.isdisjoint(self.chain.reachable), []
+        self.has_variances = is_cheap(analysis, TABLES)
+        self.too_slow: set[str] = set()
+
+    def games(self) -> list[Measure]:
+        chain = view_of(self.analysis.by_roll).chain
+        trapped = chain.nodes - chain.can_finish
+        rolls = sort_key(Length(AbsorptionTime(chain.stopped_at(trapped | chain.finished))).mean)
+        _require_time(self.trials * rolls)
+        stuck = {chain.states[node] for node in trapped}
+        self.batches = play_games(self.player, self.trials, stuck, by_roll=self.view.by_roll)
+        always_ends = trapped.isdisjoint(chain.reachable)
+        view = "" if always_ends else "given()."
+        chosen = [] if always_ends else [Measure("ends", measures.finished)]
+        chosen += [measures.mean_length(view), *self.finishing(view)]
+        if len(self.analysis.outcomes) > 1:
+            chosen += measures.shares("outcomes", self.analysis.outcomes)
+        return [*chosen, *self.totals(chain.space.event_names if always_ends else ())]
+
+    def finishing(self, view: str) -> list[Measure]:
+        """Return the chances of having finished by some quantiles, true ones if they are quick."""
+        steps = measures.seen_quantiles(self.batches)
+        self.work = Work(steps=max(steps, default=0))
+        self.analysis = affordable(self.analysis, self.work)
+        in_floats = (self.view.digits or 0) <= _FLOAT_DIGITS
+        budget = _QUICK_IN_FLOATS if in_floats else _QUICK_IN_INTEGERS
+        products = self.work.steps * len(self.chain.matrix.entries)
+        if products <= budget or is_cheap(self.given, self.work):
+            length = self.analysis.ask(f"{view}length")
+            return list(map(measures.within, sorted(set(map(length.quantile, measures.LEVELS)))))
+        chosen = list(map(measures.within, sorted(set(steps))))
+        self.too_slow.update(each.question for each in chosen)
+        return chosen
+
+    def rolls(self) -> list[Measure]:
+        _require_time(self.trials)
+        self.batches, chosen = play_rolls(self.player, self.trials), list[Measure]()
+        with suppress(ExactboardError):  # Dice that differ from state to state have no totals.
+            faces, chain = self.analysis.dice, self.chain
+            dice = chain.compiled.dice_at(chain.states[min(chain.rolling, default=0)])
+            chosen += measures.dice_shares(dice, faces)
+        return [*chosen, *self.long_run(self.analysis.long_run, self.chain.events)]
+
+    @cached_property
+    def has_fractions(self) -> bool:
+        return exact_seconds(self.given, self.work) <= _REASONABLE_SECONDS
+
+    def observed(self, measure: Measure) -> Observation:
+        question, (seen, trials) = measure.question, measure.estimate(self.batches)
+        if question in self.too_slow:
+            return super().observed(measure)
+        exact = self.analysis.ask(question)
+        if measure.sums_rewards and not self.has_variances:
+            error = self.estimated_error(measure)
+            gap = _in_errors(seen - exact, error)
+        else:
+            spread = spread_of(self.analysis, question)
+            error, gap = spread.standard_error(trials), spread.gap(seen - exact, trials)
+            self.notes += [_SEVERAL_CLASSES] * (error is None)
+        is_rounded = isinstance(exact, Enclosure) and not self.view.digits
+        if is_rounded and self.has_fractions:
+            exact = Deferred(exact, self.given, question)
+        return Observation(question, seen, exact, error, gap)
 
 
-def _keys(keys: Any) -> Iterator[tuple[Any, str]]:
-    """Yield the first keys that a question can spell, each with its spelling."""
-    for key in islice(keys, _MOST_KEYS):
-        if isinstance(key, str) and not ('"' in key and "'" in key):
-            yield key, f"'{key}'" if '"' in key else f'"{key}"'
-        elif type(key) is int or (type(key) is tuple and all(type(x) is int for x in key)):
-            yield key, text(key)
+def _in_errors(difference: Any, error: Any) -> Any:
+    return None if error in (None, 0) else Spread(error**2).gap(difference, 1)
 
 
 def _require_time(rolls: Any) -> None:
     limits = in_force()
     if rolls > limits.rolls:
         raise limits.refusal("rolls", f"That would take about {decimal(sympy.S(rolls), 2)} rolls")
-
-
-def _observed(analysis: Analysis, question: str, count: Any, trials: int) -> Observation:
-    seen, exact = sympy.Rational(count, trials), analysis.ask(question)
-    spread = spread_of(analysis, question)
-    return Observation(
-        question, seen, exact, spread.standard_error(trials), spread.gap(seen - exact, trials)
-    )

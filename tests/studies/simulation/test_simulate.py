@@ -75,3 +75,66 @@ def test_what_is_no_count_of_trials(command, count):
     for arguments in ("simulate", OZ), ("check", OZ, "period", "1"):
         ran = command(*arguments, "--trials", count)
         assert (ran.status, ran.err[:15]) == (2, "error: --trials")
+
+
+def coupons(kinds):
+    """Collecting every kind, in a state that remembers the order: more states than can be built."""
+
+    def move(held, kind):
+        return eb.Move(held, events="spare") if kind in held else (*held, kind)
+
+    return eb.Game((), f"d{kinds}", move, lambda held: len(held) == kinds, len)
+
+
+def test_a_game_too_large_to_build_is_played(command):
+    played = eb.simulate(eb.analyze(coupons(12), limits={"states": 500}), 1000, seed=1)
+    rows = {each.question: each for each in played}
+    mean = sum(R(12, k) for k in range(1, 13))
+    variance = sum(R(12 * (12 - k), k * k) for k in range(1, 13))
+    for question, expected in ("length.mean", mean), ('total("spare")', mean - 12):
+        assert abs(rows[question].seen - expected) < 3 * sympy.sqrt(variance / 1000)
+        assert 0.6 < rows[question].standard_error ** 2 / (variance / 1000) < 1.6
+    assert {(each.exact, each.gap) for each in played} == {(None, None)}
+    assert "too large" in repr(played)
+    ran = command("simulate", "monopoly", "--limit=states=60", "--trials=9", "--json")
+    assert json.loads(ran.out)["observations"][0]["exact"] is None
+
+
+def test_an_endless_game_with_endless_states_is_played():
+    game = eb.Game(0, "d6", lambda n, roll: eb.Move(n + 1, events={"pips": roll}), square=bool)
+    rows = {
+        x.question: x.seen for x in eb.simulate(eb.analyze(game, limits={"states": 50}), 3000, 1)
+    }
+    assert abs(rows['by_roll.rate("pips")'] - 3.5) < 0.1
+    assert abs(rows["dice[6]"] - R(1, 6)) < 0.03
+
+
+def test_games_that_may_never_end_are_stopped():
+    # A walk from 1 that rises with chance 2/3 ever reaches 0 with chance 1/2.
+    walk = eb.Game(1, [1, 1, -1], lambda n, step: n + step, lambda n: n == 0)
+    limits = {"states": 50, "rolls": 100_000}
+    played = eb.simulate(eb.analyze(walk, limits=limits), 1000, seed=1)
+    assert played[0].question == "ends"
+    assert abs(played[0].seen - 0.5) < 0.05
+    assert "stopped after 100 rolls" in repr(played)
+    with refused("--limit rolls"):
+        eb.simulate(eb.analyze(walk, start=500, limits=limits), 1000)
+
+
+def test_faults_of_a_game_that_is_not_built():
+    def simulate(dice, move):
+        eb.simulate(eb.analyze(eb.Game(0, dice, move), limits={"states": 1}), 10)
+
+    with refused("depends on the value of p"):
+        simulate({1: "p", 2: "1-p"}, lambda n, roll: n + roll)
+    calls = iter(range(1, 100))
+    with refused("different results"):
+        simulate("d6", lambda *_: next(calls))
+
+
+def test_a_large_chain_shows_decimals_and_keeps_its_fractions(always_decimals):
+    game = eb.analyze(eb.Track(squares=300, dice="d6", jumps={250: 3}))
+    played = eb.simulate(game, 100, seed=1)
+    assert isinstance(played[0].standard_error, eb.Enclosure)
+    assert f"{float(game.length.mean):.4f}"[:5] in repr(played)
+    assert all(each.exact.is_Rational and each.exact == game.ask(each.question) for each in played)

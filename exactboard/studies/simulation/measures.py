@@ -1,0 +1,136 @@
+"""The questions that a simulation answers, and how each is read off the counts."""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import accumulate, islice
+from typing import Any, NamedTuple
+
+import sympy
+
+from exactboard.exact.numbers.scalars import (
+    Scalar,
+    expression,
+    require_no_symbols,
+    substituted,
+    symbols_in,
+    total,
+)
+from exactboard.games.dice import face_of
+from exactboard.games.distribution import Distribution
+from exactboard.games.model import Model
+from exactboard.notation.numbers import text
+from exactboard.studies.simulation.counting import Batch
+
+MOST_KEYS = 50
+LEVELS = [sympy.Rational(level, 100) for level in (10, 25, 50, 75, 90)]
+
+
+class Measure(NamedTuple):
+    """A question, whose estimate is the sum of `seen` over the batches, over that of `among`.
+
+    The variance of one that `sums_rewards` takes solves of its own.
+    """
+
+    question: str
+    seen: Callable[[Batch], Any]
+    among: Callable[[Batch], int] = lambda batch: batch.trials
+    sums_rewards: bool = False
+
+    def estimate(self, batches: Sequence[Batch]) -> tuple[sympy.Rational, int]:
+        """Return the value that was seen, and the number of trials that it is over."""
+        trials = sum(map(self.among, batches))
+        return sympy.Rational(sum(map(self.seen, batches)), trials or 1), trials
+
+    def squared_error(self, batches: Sequence[Batch]) -> sympy.Rational | None:
+        """Return the estimate's variance, by the method of batch means."""
+        (mean, trials), count = self.estimate(batches), len(batches)
+        squares = sum((self.seen(each) - mean * self.among(each)) ** 2 for each in batches)
+        return squares * count / ((count - 1) * trials**2) if trials > 1 else None
+
+
+def finished(batch: Batch) -> int:
+    """Return how many of a batch's games finished."""
+    return batch.lengths.total()
+
+
+def mean_length(view: str) -> Measure:
+    """Return the mean length of the games that finished."""
+    return Measure(
+        f"{view}length.mean", lambda batch: sum(n * k for n, k in batch.lengths.items()), finished
+    )
+
+
+def within(steps: int) -> Measure:
+    """Return the share of games that finished within so many steps."""
+    return Measure(
+        f"length.at_most({steps})",
+        lambda batch: sum(count for n, count in batch.lengths.items() if n <= steps),
+    )
+
+
+def seen_quantiles(batches: Sequence[Batch]) -> list[int]:
+    """Return the length at each of `LEVELS`, among the games that finished."""
+    lengths = sum((each.lengths for each in batches), Counter[int]())
+    steps = sorted(lengths)
+    counts = list(accumulate(lengths[n] for n in steps))
+    return [steps[bisect_left(counts, level * counts[-1])] for level in LEVELS if steps]
+
+
+def seen_squares(batches: Sequence[Batch]) -> list[Hashable]:
+    """Return the squares that were counted most."""
+    squares = Counter[Hashable]()
+    for batch in batches:
+        squares.update(batch.squares)
+    return [square for square, _ in squares.most_common(MOST_KEYS)]
+
+
+def seen_events(batches: Sequence[Batch]) -> set[str]:
+    """Return the names of the events that happened."""
+    return {name for batch in batches for events in batch.events for name, _ in events}
+
+
+def shares(table: str, squares: Iterable[Hashable]) -> Iterator[Measure]:
+    """Yield the share of the trials that ended on each square."""
+    for square, key in _spelled(squares):
+        seen = partial(_on_square, square)
+        yield Measure(f"{table}[{key}]", seen, sums_rewards=table.endswith("long_run"))
+
+
+def dice_shares(dice: Distribution, faces: Iterable[Hashable]) -> Iterator[Measure]:
+    """Yield the share of the rolls that showed each total."""
+    for face, key in _spelled(faces):
+        yield Measure(f"dice[{key}]", partial(_showing, dice, face))
+
+
+def amounts(question: str, events: Iterable[str], model: Model) -> Iterator[Measure]:
+    """Yield each event's amount for a trial."""
+    for event, key in _spelled(sorted(events)):
+        seen = partial(_amount, event, model.values)
+        yield Measure(f"{question}({key})", seen, sums_rewards=True)
+
+
+def _on_square(square: Hashable, batch: Batch) -> int:
+    return batch.squares[square]
+
+
+def _showing(dice: Distribution, face: Hashable, batch: Batch) -> int:
+    return sum(count for roll, count in batch.rolls.items() if face_of(dice, roll) == face)
+
+
+def _amount(event: str, values: Mapping[str, Scalar], batch: Batch) -> sympy.Rational:
+    seen = batch.events.items()
+    terms = (count * x for events, count in seen for name, x in events if name == event)
+    amount = substituted(total(terms), values)
+    require_no_symbols(symbols_in([amount]), "A simulation")
+    return expression(amount)
+
+
+def _spelled(keys: Iterable[Any]) -> Iterator[tuple[Any, str]]:
+    """Yield the first keys that a question can spell, each with its spelling."""
+    for key in islice(keys, MOST_KEYS):
+        if isinstance(key, str) and not ('"' in key and "'" in key):
+            yield key, f"'{key}'" if '"' in key else f'"{key}"'
+        elif type(key) is int or (type(key) is tuple and all(type(x) is int for x in key)):
+            yield key, text(key)
