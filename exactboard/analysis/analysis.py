@@ -20,12 +20,14 @@ from exactboard.analysis.lengths.length import Length
 from exactboard.analysis.lengths.race import Race, race, seats
 from exactboard.analysis.queries.interpreter import Interpreter, parsed
 from exactboard.analysis.shortest import ShortestWins
+from exactboard.analysis.textbook import ergodic
 from exactboard.analysis.view import ModelView
 from exactboard.errors import ExactboardError, ExactboardWarning, LimitError, located
-from exactboard.expressions.answers import USUAL_DIGITS
+from exactboard.expressions.answers import USUAL_DIGITS, answered
 from exactboard.expressions.enclosure import MAX_DIGITS
 from exactboard.formats.load import load
 from exactboard.formats.spec import ModelSpec
+from exactboard.games.chain import Chain
 from exactboard.games.compiled import Start
 from exactboard.games.rules.overrides import idle_changes
 from exactboard.limits import Limits, as_limits
@@ -129,9 +131,10 @@ class Analysis(Record):
         return self._with(by_roll=True)
 
     def starting_at(self, where: Any) -> Analysis:
-        """Return the view from another square, or from a mapping of squares to probabilities."""
+        """Return the view from a square, a mapping of squares to probabilities, or "stationary"."""
         with located("starting_at"):
-            return self._with(start=self._view.compiled.start_at(where))
+            view = self._view.starting_at(where)
+        return self if view is self._view else Analysis(view)
 
     def given(self, *outcomes: Any) -> Analysis:
         """Return the view on condition that play ends on one of these squares, or ends at all."""
@@ -154,6 +157,13 @@ class Analysis(Record):
             raise LimitError(f"An enclosure gives {MAX_DIGITS:,} digits at most. Ask for fewer.")
         return self._with(digits=count)
 
+    @cached_property
+    def reversed(self) -> Analysis:
+        """The time-reversed chain, as a matrix with the same states and start."""
+        from exactboard.analysis.textbook.reversal import reversed_view
+
+        return Analysis(reversed_view(self._view))
+
     # Structure
 
     @cached_property
@@ -172,7 +182,7 @@ class Analysis(Record):
     @property
     def matrix(self) -> sympy.Matrix:
         """The transition matrix: rows are from, columns are to."""
-        return NamedMatrix.of(self._matrix, [*map(text, self.states)])
+        return NamedMatrix.of(self._matrix, self._names)
 
     @property
     def transient(self) -> list[Any]:
@@ -205,6 +215,18 @@ class Analysis(Record):
     def is_irreducible(self) -> bool:
         """Whether every state can be reached from every other."""
         return len(self._classes) == 1
+
+    @property
+    def is_regular(self) -> bool:
+        """Whether some power of the matrix is all positive: it is irreducible, with period 1."""
+        return self.is_irreducible and self.period == 1
+
+    @property
+    def eigenvalues(self) -> dict[sympy.Expr, sympy.Integer]:
+        """The matrix's eigenvalues, each with its multiplicity."""
+        from exactboard.exact.series.spectrum import eigenvalues
+
+        return eigenvalues(self._exact_chain.step_matrix)
 
     @cached_property
     def is_reversible(self) -> bool:
@@ -350,6 +372,82 @@ class Analysis(Record):
 
         return Choices(self._view)
 
+    # Textbook questions
+
+    def probability(
+        self, states: Mapping[Any, Any], given: Mapping[Any, Any] | None = None
+    ) -> sympy.Expr:
+        """Return the probability of being in some states at some times, as `P(...)` does in text.
+
+        If `given` fixes the state at the earliest time named, the chain starts there and then.
+
+        Args:
+            states: For each number of steps, a square or a list of squares.
+            given: The condition, in the same form.
+
+        >>> analyze("[1/2 1/2; 1/4 3/4]").probability({1: 0, 3: [1]}, given={0: 1})
+        5/32
+        """
+        from exactboard.analysis.textbook.joint import probability
+
+        return probability(self._view, states, given)
+
+    def by_start(self, question: str) -> Table:
+        """Return a question's answer from every start, by one solve where the question allows.
+
+        Args:
+            question: Any question as text. If its answers aren't numbers, the result is a dict.
+
+        >>> dict(analyze("[1/2 1/2; 1/4 3/4]").by_start("time_to(0).mean"))
+        {0: 0, 1: 4}
+        """
+        from exactboard.analysis.textbook.by_start import by_start
+
+        table: Table = by_start(self, view_of, question)
+        return table
+
+    @property
+    def mean_passage_times(self) -> sympy.Matrix:
+        """The mean steps from each state until another is first reached, with 0 on the diagonal."""
+        return NamedMatrix.of(ergodic.mean_passage_times(self._exact_chain), self._names)
+
+    @property
+    def ergodic_fundamental(self) -> sympy.Matrix:
+        """The matrix Z = (I − P + W)⁻¹, where each row of W is the stationary distribution."""
+        return NamedMatrix.of(ergodic.fundamental(self._exact_chain), self._names)
+
+    @cached_property
+    def kemeny(self) -> sympy.Expr:
+        """The mean time to a state drawn from `stationary`, which is the same from every start."""
+        return answered(ergodic.kemeny(self._exact_chain), self._view.digits)
+
+    @cached_property
+    def visits_per_return(self) -> Table:
+        """The expected visits to each square between two visits to the start."""
+        return ergodic.visits_per_return(self._view.chain)
+
+    def distance(self, n: Any) -> sympy.Expr:
+        """Return the total variation distance between `after(n)` and `stationary`.
+
+        Args:
+            n: A number of steps, or a symbol.
+
+        >>> analyze("[1/2 1/2; 1/4 3/4]").distance(2)
+        1/24
+        """
+        return ergodic.distance(self._view.chain, n)
+
+    def mixing_time(self, epsilon: Any = "1/4") -> sympy.Expr:
+        """Return the least n at which `distance(n)` is at most epsilon from every start, or `oo`.
+
+        Args:
+            epsilon: A distance from 0 to 1.
+
+        >>> analyze("[1/2 1/2; 1/4 3/4]").mixing_time(0.01)
+        4
+        """
+        return ergodic.mixing_time(self._exact_chain, epsilon)
+
     # Rolls
 
     @cached_property
@@ -387,6 +485,14 @@ class Analysis(Record):
     def _with(self, **changes: Any) -> Analysis:
         view = self._view.replaced(**changes)
         return self if view is self._view else Analysis(view)
+
+    @cached_property
+    def _exact_chain(self) -> Chain:
+        return self._view.replaced(digits=None).chain
+
+    @property
+    def _names(self) -> list[str]:
+        return [*map(text, self.states)]
 
     @cached_property
     def _matrix(self) -> sympy.Matrix:

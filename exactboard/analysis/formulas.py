@@ -32,6 +32,12 @@ def in_closed_form(
     series: Callable[[sympy.Symbol, RationalFunction], Scalar],
 ) -> sympy.Expr:
     """Return the term at `steps` of a generating function, which `series` makes in a variable."""
+    symbol = counting_symbol(steps, taken)
+    return closed_form(series(symbol, RationalFunction.of(symbol)), symbol, steps)
+
+
+def counting_symbol(steps: sympy.Expr, taken: Collection[str]) -> sympy.Symbol:
+    """Return the symbol in a number of steps, if that is whole for all its whole values."""
     symbol, *others = steps.free_symbols
     shift, term = steps.as_coeff_Add()
     scale, bare = term.as_coeff_Mul()
@@ -41,5 +47,4 @@ def in_closed_form(
             "or a form such as 2*n + 1."
         )
     require_unused(symbol, taken)
-    function = series(symbol, RationalFunction.of(symbol))
-    return closed_form(function, symbol, steps)
+    return symbol

@@ -10,7 +10,7 @@ from exactboard.analysis.arguments import whole_number
 from exactboard.analysis.formulas import in_closed_form, is_formula
 from exactboard.errors import ExactboardError, listed
 from exactboard.exact.linear.node_set import NodeSet
-from exactboard.exact.linear.vectors import ones
+from exactboard.exact.linear.vectors import Vector, ones
 from exactboard.exact.numbers.scalars import ONE
 from exactboard.exact.series.generating_function import generating_function
 from exactboard.expressions.answers import answered
@@ -25,12 +25,15 @@ def after(chain: Chain, n: Any) -> Table:
     if is_formula(n):
         _ = chain.start
         return Table(chain.places, partial(formula, chain, n))
-    steps = whole_number(n, "after", 0)
+    chances = distribution(chain, whole_number(n, "after", 0))
+    return Table(chain.places, partial(sum_over, chances, digits=chain.digits))
+
+
+def distribution(chain: Chain, steps: int) -> Vector:
+    """Return the probability of each node after some steps."""
     if chain.condition:
-        distribution = chain.condition.after(steps)
-    else:
-        distribution = chain.distribution_after(chain.powers, steps)
-    return Table(chain.places, partial(sum_over, distribution, digits=chain.digits))
+        return chain.condition.after(steps)
+    return chain.distribution_after(chain.powers, steps)
 
 
 def formula(chain: SparseChain, n: sympy.Expr, nodes: Set[int]) -> sympy.Expr:
@@ -67,6 +70,14 @@ def stationary(chain: Chain) -> Table:
             "Ask for classes[i].stationary, or for long_run."
         )
     return class_stationary(chain, closed[0])
+
+
+def equilibrium(chain: Chain) -> Vector:
+    """Return the one stationary distribution, by node, where it isn't 0."""
+    stationary(chain)
+    (closed,) = chain.closed_classes
+    shares = chain.solutions.stationary(closed)
+    return {node: shares[node] for node in chain.ordered(closed)}
 
 
 def class_stationary(chain: Chain, closed: NodeSet) -> Table:

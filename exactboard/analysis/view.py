@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from exactboard.analysis.fundamental import FundamentalEntries
 from exactboard.analysis.outcomes import condition
-from exactboard.errors import ExactboardWarning
+from exactboard.analysis.position import equilibrium
+from exactboard.errors import ExactboardWarning, located
+from exactboard.exact.numbers.scalars import Scalar
 from exactboard.formats.spec import ModelSpec
 from exactboard.games.chain import Chain
 from exactboard.games.compiled import CompiledModel, Start
@@ -18,6 +20,10 @@ from exactboard.games.model import Model
 from exactboard.limits import Limits, in_force
 
 _ENDLESS = "A turn can go on for ever. Once it can't end, each roll counts as a turn."
+
+
+class Equilibrium(dict[Hashable, Scalar]):
+    """A start that is the stationary distribution, and so changes with the rules and the step."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +46,10 @@ class ModelView:
     @staticmethod
     def of(spec: ModelSpec) -> ModelView:
         """Check a model, and return it by turn from its own start, with the limits in force."""
+        if spec.starts_in_equilibrium:
+            view = replace(ModelView.of(spec.without_start()), spec=spec)
+            with located("start"):
+                return view.starting_at("stationary")
         compiled = spec.compiled(_read_objective)
         if compiled.model.policy.objective is not None:
             from exactboard.analysis.choices.objectives import objective_query
@@ -94,11 +104,22 @@ class ModelView:
     def replaced(self, **changes: Any) -> ModelView:
         """Return the view with other fields. If none differs it is this one, with its chains."""
         same = all(getattr(self, name) == value for name, value in changes.items())
-        return self if same else replace(self, **changes)
+        view = self if same else replace(self, **changes)
+        is_stale = view.by_roll != self.by_roll and isinstance(view.start, Equilibrium)
+        return view.starting_at("stationary") if is_stale and "start" not in changes else view
+
+    def starting_at(self, where: object) -> ModelView:
+        """Return the view from a square, a table of them, or the stationary distribution."""
+        if isinstance(where, str) and where == "stationary":
+            chain = self.replaced(digits=None).unconditioned
+            if where not in chain.places:
+                shares = equilibrium(chain).items()
+                return replace(self, start=Equilibrium({chain.states[i]: x for i, x in shares}))
+        return self.replaced(start=self.compiled.start_at(where))
 
     def has_same_chain(self, other: ModelView) -> bool:
-        """Say whether another view of this model has the same start, step and conditions."""
-        ours, theirs = ((x.start, x.by_roll, x.conditions) for x in (self, other))
+        """Say whether another view has the same model, start, step and conditions."""
+        ours, theirs = ((x.compiled, x.start, x.by_roll, x.conditions) for x in (self, other))
         return ours == theirs
 
     def with_rules(self, rules: Mapping[str, Any], limits: Limits | None = None) -> ModelView:
@@ -106,10 +127,12 @@ class ModelView:
         with limits or self.limits:
             fresh = ModelView.of(self.spec.changed(rules))
             usual = "start" in rules or self.start == self.compiled.usual_start
+            usual = usual or isinstance(self.start, Equilibrium)
             start = fresh.start if usual else fresh.compiled.start_at(self.start)
-        return replace(
-            fresh, start=start, by_roll=self.by_roll, conditions=self.conditions, digits=self.digits
-        )
+            view = replace(fresh, start=start, by_roll=self.by_roll)
+            if isinstance(start if "start" in rules else self.start, Equilibrium):
+                view = view.starting_at("stationary")
+        return replace(view, conditions=self.conditions, digits=self.digits)
 
 
 def _read_objective(*given: Any) -> Any:

@@ -40,12 +40,23 @@ Questions count turns, from the start:
   notes                  what was mended in reading the model
 
 \b
+Textbook questions, where X3 or X[3] is the square after 3 steps:
+  P(X3 = 2 | X0 = 1)     any event, with = != < <= > >= in, and (or a comma), or, not
+  E(X3^2 | X1 = 0)       an expectation; also Var(X3), and probability({3: 2}, given={0: 1})
+  by_start("ends")       a question's answer from every state
+  matrix^3, matrix^n     powers; one entry is (matrix^3)[0, 1]
+  mean_passage_times     a matrix; also ergodic_fundamental, kemeny, eigenvalues, is_regular
+  visits_per_return[1]   the expected visits there between two visits to the start
+  distance(5)            the total variation from stationary; also mixing_time(1/4)
+
+\b
 Views go before a question:
   by_roll.length.mean    starting_at(79).length.mean    given(100).length.mean
+  reversed.matrix        starting_at("stationary").P(X0 = 1, X1 = 2)
   approximate(15).length.mean, for proved decimals where the fraction is too long
 
 \b
-Answers combine with + - * / ^, sum, sqrt and diff:
+Answers combine with + - * / ^, sum, sqrt, abs, min, max and diff:
   1 - length.at_most(999)    diff(length.mean, p)
 """
 

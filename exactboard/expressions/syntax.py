@@ -15,17 +15,22 @@ from exactboard.limits import in_force
 
 # Each level takes several of Python's own stack frames, so this can't be raised.
 MOST_NESTING = 50
+EVENT_KINDS = ("comparison", "and", "or", "not")
 
 _TOKEN = re.compile(
     r"""\s*(?:
         (?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
       | (?P<name>[^\W\d]\w*)
       | (?P<string>"[^"]*"|'[^']*'|“[^”]*”|‘[^’]*’)
-      | (?P<mark>\*\*|\S)
+      | (?P<mark>\*\*|[<>!=]=|\S)
     )""",
     re.VERBOSE,
 )
 _SPELLINGS = {"**": "^", "−": "-", "–": "-", "×": "*", "·": "*", "÷": "/", "⁄": "/"}
+_SPELLINGS |= {"==": "=", "≠": "!=", "≤": "<=", "≥": ">=", "∈": "in"}
+_COMPARISONS = ("=", "!=", "<", "<=", ">", ">=", "in", "∉")
+# Between the brackets of these come events and random variables.
+_EXPECTATIONS = ("P", "E", "Var")
 
 
 class Node(NamedTuple):
@@ -41,6 +46,9 @@ class Node(NamedTuple):
     | attribute | its name | the owner |
     | index, call | | the owner, then what is in the brackets |
     | keyword | its name | the value |
+    | expectation | P, E or Var | as that call's argument: what it is of, then any condition |
+    | comparison | its operator, such as `<=` or `in` | the two sides |
+    | and, or, not | | the events |
     """
 
     kind: str
@@ -75,6 +83,10 @@ def _tokens(text: str) -> Iterator[_Token]:
     yield _Token("end", "", len(text) + 1)
 
 
+def _joined(kind: str, parts: list[Node]) -> Node:
+    return Node(kind, "", tuple(parts)) if len(parts) > 1 else parts[0]
+
+
 class _Parser:
     """Recursive descent, with a method for each level of precedence."""
 
@@ -82,6 +94,7 @@ class _Parser:
         self.remaining = list(_tokens(text))[::-1]
         self.formula = formula
         self.depth = 0
+        self.in_event = False
 
     def parse(self) -> Node:
         tree = self.sum()
@@ -90,6 +103,9 @@ class _Parser:
 
     def take(self, *kinds: str) -> _Token | None:
         return self.remaining.pop() if self.remaining[-1].kind in kinds else None
+
+    def take_word(self, word: str) -> _Token | None:
+        return self.take("name") if self.remaining[-1].text == word else None
 
     def expect(self, kind: str, wanted: str) -> _Token:
         return self.take(kind) or self.refuse(wanted)
@@ -108,6 +124,53 @@ class _Parser:
         self.depth += 1
         if self.depth > MOST_NESTING:
             raise LimitError(f"The expression is nested over {MOST_NESTING} deep. Simplify it.")
+
+    def expectation(self, name: str, closing_bracket: str) -> Node:
+        outer, self.in_event = self.in_event, True
+        parts = [self.events()]
+        if self.take("|"):
+            parts.append(self.events())
+        self.expect(closing_bracket, f"'{closing_bracket}'")
+        self.in_event = outer
+        return Node("expectation", name, tuple(parts))
+
+    def events(self) -> Node:
+        parts = [self.disjunction()]
+        while self.take(","):
+            parts.append(self.disjunction())
+        return _joined("and", parts)
+
+    def disjunction(self) -> Node:
+        parts = [self.conjunction()]
+        while self.take_word("or"):
+            parts.append(self.conjunction())
+        return _joined("or", parts)
+
+    def conjunction(self) -> Node:
+        parts = [self.comparison()]
+        while self.take_word("and"):
+            parts.append(self.comparison())
+        return _joined("and", parts)
+
+    def comparison(self) -> Node:
+        """Read a comparison, perhaps negated. A run such as `1 < X3 < 5` is one of each pair."""
+        is_negated = False
+        while self.take_word("not"):
+            is_negated = not is_negated
+        left, pairs = self.sum(), []
+        while mark := self.comparison_mark():
+            right = self.sum()
+            pair = Node("comparison", "in" if mark == "∉" else mark, (left, right))
+            pairs.append(Node("not", "", (pair,)) if mark == "∉" else pair)
+            left = right
+        tree = _joined("and", pairs or [left])
+        return Node("not", "", (tree,)) if is_negated else tree
+
+    def comparison_mark(self) -> str | None:
+        if self.take_word("not"):
+            return "∉" if self.take_word("in") else self.refuse("'in'")
+        token = self.take(*_COMPARISONS) or self.take_word("in")
+        return token.text if token else None
 
     def sum(self) -> Node:
         operators, parts = "", [self.product()]
@@ -154,6 +217,9 @@ class _Parser:
                 tree = Node("percent", "", (tree,))
             elif token.kind == ".":
                 tree = Node("attribute", self.expect("name", "a name").text, (tree,))
+            elif tree.kind in ("name", "attribute") and tree.text in _EXPECTATIONS:
+                inside = self.expectation(tree.text, ")" if token.kind == "(" else "]")
+                tree = Node("call", "", (tree, inside))
             elif token.kind == "(":
                 tree = Node("call", "", (tree, *self.items(")", self.argument)))
             else:
@@ -162,6 +228,8 @@ class _Parser:
 
     def atom(self) -> Node:
         if token := self.take("number", "name"):
+            if self.in_event and token.text == "X_" and self.take("{"):
+                return Node("index", "", (Node("name", "X"), self.grouped("}")))
             return Node(token.kind, token.text)
         if self.take("("):
             if not self.formula:
@@ -174,6 +242,8 @@ class _Parser:
         if self.take("["):
             return Node("list", "", self.items("]", self.sum))
         if self.take("{"):
+            if self.in_event:
+                return Node("list", "", self.items("}", self.sum))
             return Node("mapping", "", self.items("}", self.pair))
         return Node("string", self.expect("string", "a name or a value").text[1:-1])
 
@@ -181,9 +251,11 @@ class _Parser:
         """Read one item in brackets, or a tuple if there is a comma."""
         if self.take(closing_bracket):
             return Node("tuple")
-        first = self.sum()
+        item = self.disjunction if self.in_event else self.sum
+        first = item()
         if self.take(","):
-            return Node("tuple", "", (first, *self.items(closing_bracket, self.sum)))
+            kind = "and" if first.kind in EVENT_KINDS else "tuple"
+            return Node(kind, "", (first, *self.items(closing_bracket, item)))
         self.expect(closing_bracket, f"'{closing_bracket}'")
         return first
 

@@ -56,6 +56,10 @@ class ModelSpec:
     def changed(self, changes: Mapping[str, Any]) -> ModelSpec:
         """Return the spec with other rules laid over its own."""
         changes = {key: x for key, x in changes.items() if key != "kind" or x != self.kind}
+        if replace(self, rules=changes).starts_in_equilibrium:
+            # Even a family with no rule `start` takes this one.
+            spec = self.changed(_without(["start"], changes))
+            return replace(spec, rules={**spec.rules, "start": "stationary"})
         self.require_rules(changes)
         own, changes = self._parameters_among(changes)
         policy = overridden_policy(self.rules, nested(changes))
@@ -72,11 +76,23 @@ class ModelSpec:
 
     def effective_rules(self) -> dict[str, Any]:
         """Return the rules in force: for a board, checked and with their defaults."""
+        if self.starts_in_equilibrium:
+            return self.without_start().effective_rules() | {"start": "stationary"}
         if self.kind == "function":
             made = self.made().effective_rules()
             return made | parameters_of(self.body) | self._parameters_among(self.rules)[0]
         policy = {name: self.rules[name] for name in POLICY_RULES if name in self.rules}
         return _FAMILIES[self.kind].effective_rules(self) | policy
+
+    @property
+    def starts_in_equilibrium(self) -> bool:
+        """Whether the rule `start` is "stationary", which only the chain can work out."""
+        start = self.rules.get("start")
+        return isinstance(start, str) and start == "stationary"
+
+    def without_start(self) -> ModelSpec:
+        """Return the spec that starts where its family does by default."""
+        return replace(self, rules=_without(["start"], self.rules))
 
     def made(self) -> ModelSpec:
         """Return the model that a function makes of its parameters, under the other rules."""

@@ -3,9 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
 
 import sympy
 
+from exactboard.errors import ExactboardError
+from exactboard.exact.linear.matrix import SparseMatrix
+from exactboard.exact.numbers.conversion import from_sympy
+from exactboard.exact.numbers.scalars import Scalar
+from exactboard.exact.series.matrix_powers import matrix_power
 from exactboard.notation.html import html_table
 from exactboard.notation.numbers import shortened
 
@@ -13,7 +20,7 @@ _MAX_STATES = 16
 
 
 class NamedMatrix(sympy.Matrix):  # type: ignore[misc]
-    """An ordinary matrix, which a notebook shows with names. What is computed from it has none."""
+    """An ordinary matrix, which a notebook shows with names. Its powers keep them."""
 
     _names: Sequence[str] = ()
 
@@ -24,6 +31,14 @@ class NamedMatrix(sympy.Matrix):  # type: ignore[misc]
         named: NamedMatrix = cls.from_dok(*matrix.shape, matrix.todok())
         named._names = names
         return named
+
+    def __pow__(self, exponent: Any) -> sympy.Matrix:
+        if self._is_named() and isinstance(exponent, sympy.Symbol) and not self.has(exponent):
+            # Sympy's own way, by the Jordan form, fails where the eigenvalues need a cubic.
+            with suppress(ExactboardError):
+                return power(self, exponent)
+        result = super().__pow__(exponent)
+        return NamedMatrix.of(result, self._names) if isinstance(result, NamedMatrix) else result
 
     def _repr_html_(self) -> str | None:
         if not self._is_named():
@@ -38,6 +53,14 @@ class NamedMatrix(sympy.Matrix):  # type: ignore[misc]
 
     def _is_named(self) -> bool:
         return bool(self._names) and self.shape == (len(self._names),) * 2
+
+
+def power(matrix: NamedMatrix, steps: int | sympy.Expr) -> NamedMatrix:
+    """Return a whole power within the limits, or for a formula in one symbol a closed form."""
+    rows: dict[int, dict[int, Scalar]] = {i: {} for i in range(matrix.rows)}
+    for (i, j), entry in matrix.todok().items():
+        rows[i][j] = from_sympy(entry)
+    return NamedMatrix.of(matrix_power(SparseMatrix.of(rows), steps), names_of(matrix))
 
 
 def names_of(matrix: NamedMatrix) -> Sequence[str]:

@@ -111,6 +111,8 @@ class Length(Record):
 
     def exactly(self, n: Any) -> sympy.Expr:
         """Return the chance of finishing on step n. With a symbol for n, a closed form."""
+        if _is_infinite(n):
+            return self._answered(1 - self._law.finite_probability)
         if is_formula(n):
             return in_closed_form(
                 n, self._law.symbols, lambda z, x: (1 - x) * self._law.cdf_series(z)
@@ -118,13 +120,17 @@ class Length(Record):
         return self._answered(self._law.pmf(whole_number(n, "exactly")))
 
     def at_most(self, n: Any) -> sympy.Expr:
-        """Return the chance of finishing within n steps."""
+        """Return the chance of finishing within n steps; for `oo`, of finishing at all."""
+        if _is_infinite(n):
+            return self._answered(self._law.finite_probability)
         if is_formula(n):
             return in_closed_form(n, self._law.symbols, lambda z, _: self._law.cdf_series(z))
         return self._answered(self._law.cdf(whole_number(n, "at_most")))
 
     def at_least(self, n: Any) -> sympy.Expr:
         """Return the chance of taking n steps or more, or of never finishing."""
+        if _is_infinite(n):
+            return self.exactly(n)
         if is_formula(n):
             return in_closed_form(
                 n,
@@ -152,6 +158,10 @@ class Length(Record):
                 )
             )
         return self._central_moment(2)
+
+
+def _is_infinite(n: object) -> bool:
+    return n is sympy.oo or (isinstance(n, float) and n == math.inf)
 
 
 def law_of(length: Length) -> Law:

@@ -7,6 +7,7 @@ from typing import Any
 import sympy
 
 from exactboard.analysis.arguments import whole_number
+from exactboard.analysis.formulas import counting_symbol, is_formula
 from exactboard.errors import ExactboardError, LimitError, quoted
 from exactboard.exact.numbers.long_numbers import square_root
 from exactboard.exact.numbers.rational_functions import RationalFunction
@@ -14,6 +15,7 @@ from exactboard.exact.numbers.scalars import Scalar, expression
 from exactboard.exact.numbers.sizes import require_result
 from exactboard.expressions.enclosure import Enclosure
 from exactboard.expressions.reading import OPERATORS, combined, scalar
+from exactboard.notation.matrix import NamedMatrix, power
 from exactboard.notation.numbers import shortened
 
 # Sympy works out roots and their powers by factoring, which only small exponents can afford.
@@ -27,6 +29,8 @@ def calculate(left: Any, mark: str, right: Any) -> Any:
     >>> calculate(sympy.Symbol("p") ** 2 - 1, "/", sympy.Symbol("p") + 1)
     p - 1
     """
+    if isinstance(left, NamedMatrix) and mark == "^":
+        return _matrix_power(left, right)
     left, right = _number(left), _number(right)
     if isinstance(left, Enclosure) or isinstance(right, Enclosure):
         if mark == "^" and isinstance(right, Enclosure):
@@ -41,6 +45,15 @@ def calculate(left: Any, mark: str, right: Any) -> Any:
             f"{shortened(left)} {mark} {shortened(right)} has no value. Ask for its parts alone."
         )
     return result
+
+
+def _matrix_power(matrix: NamedMatrix, exponent: Any) -> NamedMatrix:
+    if matrix.has(sympy.oo):
+        raise ExactboardError("A matrix with infinite entries has no powers. Ask for its entries.")
+    if is_formula(exponent):
+        counting_symbol(exponent, [symbol.name for symbol in matrix.free_symbols])
+        return power(matrix, exponent)
+    return power(matrix, whole_number(exponent, "A power of a matrix", 0))
 
 
 def _power(base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
@@ -62,7 +75,7 @@ def _number(value: Any) -> sympy.Expr:
     if type(value) is int:
         return expression(value)
     if isinstance(value, sympy.MatrixBase):
-        raise ExactboardError("A matrix is not a number. For a row of its nth power, ask after(n).")
+        raise ExactboardError("A matrix is not a number. Ask for an entry, as in (matrix^2)[0, 1].")
     if isinstance(value, sympy.Expr | Enclosure):
         return value
     what = quoted(value) if isinstance(value, str | bool) else "A table or other result"

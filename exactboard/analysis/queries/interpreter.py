@@ -23,6 +23,12 @@ from exactboard.notation.record import Record
 from exactboard.notation.table import Table
 
 _CONSTANTS = {"true": True, "false": False, "True": True, "False": False, "oo": sympy.oo}
+# As a model's symbol, one of these names is refused. Over any other name, the symbol wins.
+_AMBIGUOUS = frozenset(
+    """absorbing by_roll classes dice ends fundamental graph is_absorbing is_irreducible
+    is_reversible length long_run matrix notes outcomes period return_time rolls_per_turn
+    shortest_wins states stationary transient traps visits""".split()  # noqa: SIM905
+)
 # What textbooks and other tools call our questions.
 _SYNONYMS = {
     "hitting.?time|passage": "time_to(square).mean",
@@ -31,7 +37,8 @@ _SYNONYMS = {
     "recurrence": "starting_at(square).return_time.mean",
     "recurrent|communicating": "classes, where the closed ones are recurrent",
     "steady|equilibrium|invariant|limiting|^pi$": "stationary or long_run",
-    "ergodic|regular|periodic": "is_irreducible and period",
+    "ergodic|regular|periodic": "is_regular, or is_irreducible and period",
+    "^X_?[0-9₀-₉]*$|^(P|Pr|prob|E)$": "P(X3 = 2 | X0 = 1) or E(X3), say",
     "^[kmt]$": "after(n), say: n is the symbol for a number of steps",
 }
 
@@ -108,7 +115,7 @@ class Interpreter:
     def name(self, name: str, *, bare: bool) -> Any:
         questions = question_names(self.analysis)
         if bare and name in self.symbols():
-            if name in questions and not inspect.isfunction(vars(type(self.analysis))[name]):
+            if name in _AMBIGUOUS:
                 raise ExactboardError(
                     f"{name} is both a question and a symbol of the model. Rename the symbol, "
                     f"as with --set values.{name}={name}1."
@@ -126,6 +133,8 @@ class Interpreter:
         raise ExactboardError(f"There is no question or symbol {quoted(name)}. {advice}")
 
     def call(self, head: Node, *given: Node) -> Any:
+        if given and given[0].kind == "expectation":
+            return self.expectation(head, given[0])
         function = self.name(head.text, bare=False) if head.kind == "name" else self.reference(head)
         if not inspect.isroutine(function):
             mend = "Use [ ] to look something up" if isinstance(function, Table) else "Drop them"
@@ -140,6 +149,14 @@ class Interpreter:
             usage = _usage(head.text, function)
             raise ExactboardError(f"Those arguments don't fit. Write {usage}.") from None
         return function(*plain, **named)
+
+    def expectation(self, head: Node, inside: Node) -> Any:
+        from exactboard.analysis.textbook.joint import answer
+
+        analysis = self.owner(head.parts[0]) if head.parts else self.analysis
+        if not hasattr(analysis, "ask"):
+            raise ExactboardError(f"{head.text} can follow only a view, such as starting_at(1).")
+        return answer(self.view_of(analysis), inside, self.argument)
 
 
 def _usage(name: str, function: Callable[..., Any]) -> str:
@@ -191,10 +208,16 @@ def _item(owner: Any, key: Any) -> Any:
             raise ExactboardError("A matrix needs a row and a column. Write [0, 1], say.")
         row, column = (_index(owner, x) if isinstance(x, str) else x for x in key)
         return owner[_place(row, owner.shape[0]), _place(column, owner.shape[1])]
+    if isinstance(owner, dict):
+        if isinstance(key, list | dict) or key not in list(owner):
+            raise ExactboardError(f"There is no {quoted(key)} in it. {suggestion(key, owner)}")
+        return owner[key]
     if isinstance(owner, list | tuple):
         return owner[_place(key, len(owner))]
     if isinstance(owner, Record) and isinstance(owner, Iterable):
         return owner[key]  # type: ignore[index]
+    if type(key) is tuple:
+        raise ExactboardError("That is no matrix. An entry of a power is (matrix^2)[0, 1].")
     raise ExactboardError("That answer is no table or list. Drop the [ ] after it.")
 
 

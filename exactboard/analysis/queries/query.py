@@ -74,6 +74,11 @@ class Approximate(View):
 
 
 @dataclass(frozen=True)
+class Reversed(View):
+    """`reversed`."""
+
+
+@dataclass(frozen=True)
 class Ends(Question):
     """`ends`."""
 
@@ -159,6 +164,42 @@ class Fundamental(Question):
 @dataclass(frozen=True)
 class Classes(Question):
     """`classes`."""
+
+
+@dataclass(frozen=True)
+class Expectation(Question):
+    """`P(...)`, `E(...)` or `Var(...)`."""
+
+    inside: Node
+
+
+@dataclass(frozen=True)
+class Joint(Question):
+    """`probability(states, given)`."""
+
+    states: Node
+    given: Node | None = None
+
+
+@dataclass(frozen=True)
+class ByStart(Question):
+    """`by_start(question)`."""
+
+    question: Node
+
+
+@dataclass(frozen=True)
+class Distance(Question):
+    """`distance(n)`."""
+
+    n: Node
+
+
+@dataclass(frozen=True)
+class MixingTime(Question):
+    """`mixing_time(epsilon)`."""
+
+    epsilon: Node | None = None
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ _VIEWS = {
     "starting_at": q.StartingAt,
     "given": q.Given,
     "approximate": q.Approximate,
+    "reversed": q.Reversed,
 }
 _QUESTIONS = {
     "ends": q.Ends,
@@ -33,6 +34,11 @@ _QUESTIONS = {
     "stationary": q.Stationary,
     "fundamental": q.Fundamental,
     "classes": q.Classes,
+    **dict.fromkeys(["P", "E", "Var"], q.Expectation),
+    "probability": q.Joint,
+    "by_start": q.ByStart,
+    "distance": q.Distance,
+    "mixing_time": q.MixingTime,
     "dice": q.Dice,
     "sequence": q.Sequence,
     "race": q.Race,
@@ -103,6 +109,8 @@ def viewed(interpreter: Interpreter, views: Iterable[q.View]) -> Any:
                 analysis = analysis.starting_at(interpreter.argument(where))
             case q.Approximate(digits):
                 analysis = analysis.approximate(*[interpreter.argument(digits)] if digits else [])
+            case q.Reversed():
+                analysis = analysis.reversed
             case q.Given(squares):
                 analysis = analysis.given(*map(interpreter.argument, squares))
     return analysis

@@ -1,0 +1,240 @@
+"""Joint and conditional probabilities and expectations, over any times."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property, partial
+from itertools import pairwise
+from numbers import Real
+from typing import Any
+
+import sympy
+
+from exactboard.analysis.formulas import in_closed_form, is_formula
+from exactboard.analysis.queries.arithmetic import calculate
+from exactboard.analysis.textbook.events import EventReader, event_of
+from exactboard.analysis.view import ModelView
+from exactboard.errors import ExactboardError
+from exactboard.exact.linear.node_set import NodeSet
+from exactboard.exact.linear.vectors import LazyVector, Vector, dot, is_numeric, ones
+from exactboard.exact.numbers.rational_functions import RationalFunction
+from exactboard.exact.numbers.scalars import ONE, ZERO, Scalar, is_negative, total
+from exactboard.exact.series.generating_function import generating_function
+from exactboard.exact.series.powers import Powers
+from exactboard.expressions.answers import answered
+from exactboard.expressions.reading import scalar
+from exactboard.expressions.syntax import Node
+from exactboard.games.chain import Chain
+from exactboard.limits import in_force
+from exactboard.markov.random_variables import (
+    Named,
+    Observation,
+    RandomVariable,
+    cases,
+    conjuncts,
+    expectation_by_time,
+    observations,
+    operation,
+)
+
+# In the view `approximate`, fractions are quicker than bounds up to this many digits times entries.
+_CHEAP = 3_000_000
+
+
+def probability(view: ModelView, states: object, given: object) -> Any:
+    """Return the probability of some states at some times, given others."""
+    condition = ONE if given is None else event_of(given, "given")
+    return Conditional(view, event_of(states, "probability"), condition).mean()
+
+
+def answer(view: ModelView, node: Node, value: Callable[[Node], Any]) -> Any:
+    """Return the answer to `P(...)`, `E(...)` or `Var(...)`."""
+    question = Conditional.read(view, node, value)
+    return question.variance() if node.text == "Var" else question.mean()
+
+
+@dataclass(frozen=True)
+class Conditional:
+    """A random variable, on condition of an event."""
+
+    view: ModelView
+    variable: RandomVariable
+    condition: RandomVariable
+
+    @staticmethod
+    def read(view: ModelView, node: Node, value: Callable[[Node], Any]) -> Conditional:
+        """Return what a parsed `P(...)`, `E(...)` or `Var(...)` is of."""
+        reader, (first, *given) = EventReader(view.chain, value), node.parts
+        variable = reader.event(first) if node.text == "P" else reader.variable(first)
+        return Conditional(view, variable, reader.event(given[0]) if given else ONE)
+
+    def mean(self) -> Any:
+        """Return the conditional expectation, which for an event is its probability."""
+        return self._conditional(self.variable)
+
+    def variance(self) -> Any:
+        """Return the conditional variance."""
+        square = self._conditional(operation("^", [self.variable, 2 * ONE]))
+        return calculate(square, "-", calculate(self.mean(), "^", 2))
+
+    @cached_property
+    def times(self) -> list[Any]:
+        """The times that are named, in order."""
+        named = {each.time for each in self._observations}
+        return sorted(named, key=lambda time: _slope_and_offset(time)) or [0]
+
+    @cached_property
+    def chain(self) -> Chain:
+        """The view's chain, or one from the condition's first square if it lacks that."""
+        chain = self.view.chain
+        for event in conjuncts(self.condition):
+            if isinstance(event, Observation) and event.time == self.times[0] and event.keys:
+                key, *others = event.keys
+                if others or (
+                    key in chain.places and chain.step_boundaries & chain.places.select(key)
+                ):
+                    continue
+                return self.view.replaced(start=self.view.compiled.start_at(key)).chain
+        return chain
+
+    @cached_property
+    def fixed_node(self) -> int | None:
+        """The one node that the condition allows at the earliest time, if there is just one."""
+        if all(each.time != self.times[0] for each in observations(self.condition)):
+            return None
+        found = cases(self.condition, self.times[0], self.chain.step_boundaries, self.observe)
+        allowed = [node for rest, nodes in found.items() if rest != ZERO for node in nodes]
+        return allowed[0] if len(allowed) == 1 else None
+
+    @property
+    def origin(self) -> tuple[Any, Vector]:
+        """The time at which the chain is taken to start, and its distribution then."""
+        if self.fixed_node is None:
+            return 0, self.chain.start
+        return self.times[0], ones([self.fixed_node])
+
+    @cached_property
+    def powers(self) -> Powers:
+        """The distributions from the origin."""
+        chain, (_, start) = self.chain, self.origin
+        nodes = chain.matrix.reachable_from(start) & chain.step_boundaries
+        return Powers(chain.step_matrix.restricted(nodes), start)
+
+    def observe(self, observation: Observation, node: int) -> RandomVariable:
+        """Return an observation's value on a node."""
+        if observation.keys is not None:
+            return ONE if node in self._nodes[observation.keys] else ZERO
+        square = self.chain.squares[node]
+        is_number = isinstance(square, Real | Decimal) and not isinstance(square, bool)
+        return scalar(square) if is_number else Named(square)
+
+    def expectation(self, variable: RandomVariable) -> Any:
+        """Return an expectation from the origin, without the condition."""
+        _ = self._nodes
+        (first, start), digits = self.origin, self.chain.digits
+        times = [first, *self.times]
+        gaps = [later - earlier for earlier, later in pairwise(times)]
+        by_time = partial(expectation_by_time, variable, start, times, observe=self.observe)
+        symbolic = [place for place, gap in enumerate(gaps) if is_formula(gap)]
+        if not symbolic:
+            advance = self._by_bounds if self._prefers_bounds(int(sum(gaps))) else self._exactly
+            return answered(total(by_time(advance=advance)), digits)
+        gap = gaps[symbolic[0]]
+        if len(symbolic) > 1 or _slope_and_offset(gap)[1] < 0:
+            raise ExactboardError(
+                "A formula needs times that are in the same order for every n ≥ 0, and only one "
+                "gap between them that depends on n, as in P(X[n + 2] = 1 | X2 = 0)."
+            )
+
+        def series(symbol: sympy.Symbol, z: RationalFunction) -> Scalar:
+            parts = list(by_time(advance=partial(self._by_series, symbol)))
+            return total(parts[: symbolic[0]]) / (1 - z) + total(parts[symbolic[0] :])
+
+        return in_closed_form(gap, self.chain.symbols, series)
+
+    def _conditional(self, variable: RandomVariable) -> Any:
+        if self._probability_of_condition == 0:
+            raise ExactboardError(
+                "The condition has probability 0, so nothing can be given it. "
+                "Change it, or let it fix the state at the earliest time named."
+            )
+        joint = self.expectation(operation("when", [self.condition, variable]))
+        return calculate(joint, "/", self._probability_of_condition)
+
+    @cached_property
+    def _probability_of_condition(self) -> Any:
+        return self.expectation(self.condition) if conjuncts(self.condition) else sympy.S.One
+
+    @property
+    def _observations(self) -> list[Observation]:
+        return [*observations(self.variable), *observations(self.condition)]
+
+    @cached_property
+    def _nodes(self) -> dict[tuple[Any, ...], frozenset[int]]:
+        named = (each.keys for each in self._observations if each.keys is not None)
+        return {keys: self.chain.places.select(*keys) for keys in named}
+
+    def _prefers_bounds(self, steps: int) -> bool:
+        powers = self.powers
+        size = steps * max(len(powers.matrix.entries), steps * powers.growth)
+        return bool(self.chain.digits) and powers.numeric and size > _CHEAP
+
+    def _exactly(self, vector: Vector, steps: Any) -> Vector:
+        if not steps:
+            return vector
+        powers = Powers(self.powers.matrix, vector)
+        if not powers.within_limits(int(steps)):
+            # A distribution that has settled, as a stationary one has, stays as it is.
+            early = powers.at(min(len(powers.matrix), 20))
+            if early == powers.at(min(len(powers.matrix), 20) + 1):
+                return early
+        return powers.at(int(steps))
+
+    def _by_bounds(self, vector: Vector, steps: Any) -> Vector:
+        if not steps:
+            return vector
+        # The proved powers begin from a distribution of fractions.
+        if is_numeric(vector.values()) and not any(map(is_negative, vector.values())):
+            mass = total(vector.values()) or ONE
+            starts: list[tuple[Scalar, Vector]] = [(mass, {i: x / mass for i, x in vector.items()})]
+        else:
+            starts = [(x, ones([node])) for node, x in vector.items()]
+        if len(starts) * len(self.powers.matrix) > in_force().steps:
+            raise in_force().refusal("steps", "So many states at several far times are too many")
+        after = partial(self.chain.distribution_after, steps=int(steps))
+        parts = [(x, after(Powers(self.powers.matrix, start))) for x, start in starts]
+        return _Sums(self.powers.matrix.nodes, lambda w: total(x * dot(w, v) for x, v in parts))
+
+    def _by_series(self, symbol: sympy.Symbol, vector: Vector, steps: Any) -> Vector:
+        """Advance a vector. Over a gap in n, its entries become generating functions."""
+        if not is_formula(steps):
+            return self._exactly(vector, steps)
+        series = partial(generating_function, Powers(self.powers.matrix, vector), variable=symbol)
+        return _Sums(self.powers.matrix.nodes, series)
+
+
+class _Sums(LazyVector):
+    """A vector that is known by its weighted sums."""
+
+    def __init__(self, nodes: NodeSet, sum_of: Callable[[Vector], Scalar]) -> None:
+        self.nodes, self.sum_of = nodes, sum_of
+
+    def weighted(self, weights: Vector) -> Scalar:
+        return self.sum_of(weights) if weights else ZERO
+
+    def __contains__(self, node: object) -> bool:
+        return node in self.nodes
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self.nodes)
+
+    def __len__(self) -> int:
+        return len(self.nodes)
+
+
+def _slope_and_offset(time: Any) -> tuple[Any, Any]:
+    """Return a and b of a time a·n + b, by which times are ordered."""
+    offset, term = sympy.S(time).as_coeff_Add()
+    return term.as_coeff_Mul()[0], offset

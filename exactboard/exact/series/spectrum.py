@@ -1,0 +1,83 @@
+"""The characteristic polynomial of a matrix, and its roots."""
+
+from itertools import count
+from typing import Any
+
+import sympy
+
+from exactboard.errors import ExactboardError
+from exactboard.exact.linear.dense import dense, sympy_matrix
+from exactboard.exact.linear.matrix import SparseMatrix
+from exactboard.exact.numbers.conversion import from_sympy
+from exactboard.exact.numbers.long_numbers import square_root
+from exactboard.exact.numbers.rational_functions import from_polynomials
+from exactboard.exact.numbers.scalars import expression, symbols_in
+from exactboard.exact.series.polynomials import Polynomial
+from exactboard.limits import in_force
+
+Factors = list[tuple[Polynomial, int]]
+
+
+def characteristic_factors(matrix: SparseMatrix) -> tuple[sympy.Symbol, Factors]:
+    """Return a variable x, and the monic irreducible factors of det(xI − P) with their powers."""
+    if len(matrix) ** 3 > 100 * in_force().digits:
+        cause = f"The characteristic polynomial of {len(matrix):,} states is too long to hold"
+        raise in_force().refusal("digits", cause)
+    taken = symbols_in(matrix.entries.compact.values)
+    x = sympy.Symbol(next(name for k in count() if (name := f"x{k or ''}") not in taken))
+    function: Any
+    if matrix.is_numeric:
+        polynomial = dense(matrix).charpoly()
+        function = from_polynomials(x, polynomial, polynomial**0)
+    else:
+        entries = sympy_matrix(matrix, list(matrix)).to_DM()
+        function = from_sympy(sympy.Poly(entries.charpoly(), x, domain=entries.domain).as_expr())
+    factors = Polynomial.factors(function.numerator, function, x)
+    monic = [(f * Polynomial([1 / f.coefficients[-1]]), power) for f, power in factors]
+    return x, sorted(monic, key=lambda pair: (pair[0].degree, *_rank(pair[0])))
+
+
+def _rank(factor: Polynomial) -> tuple[Any, ...]:
+    """Put the root 1 first, and other numbers in decreasing order."""
+    constant = expression(factor.coefficients[0])
+    return (constant != -1, not constant.is_number, constant if constant.is_number else 0)
+
+
+def in_variable(polynomial: Polynomial, x: sympy.Symbol) -> sympy.Expr:
+    """Return a polynomial as an expression."""
+    return sympy.Add(*(expression(c) * x**k for k, c in enumerate(polynomial.coefficients)))
+
+
+def roots_of(factor: Polynomial, x: sympy.Symbol) -> list[sympy.Expr]:
+    """Return the roots of a monic irreducible polynomial: past the quadratic, as `CRootOf`."""
+    constant, linear, *_ = factor.coefficients
+    if factor.degree == 1:
+        return [expression(-constant)]
+    if factor.degree == 2:
+        radical = square_root(expression(linear**2 / 4 - constant))
+        return [expression(-linear / 2) + sign * radical for sign in (1, -1)]
+    polynomial = sympy.Poly(in_variable(factor, x), x)
+    if symbols := symbols_in(factor.coefficients):
+        if len(found := sympy.roots(polynomial, multiple=True)) < factor.degree:
+            raise ExactboardError(
+                f"Some eigenvalues solve an equation of degree {factor.degree}, which has no "
+                f"formula. Give a value, as with --set values.{min(symbols)}=1/2."
+            )
+        return list(found)
+    if polynomial.is_cyclotomic:
+        return list(sympy.roots(polynomial, multiple=True))
+    if factor.degree**3 > in_force().digits:
+        cause = f"Roots of degree {factor.degree} are too long to hold"
+        raise in_force().refusal("digits", cause)
+    return [sympy.CRootOf(polynomial, k) for k in range(factor.degree)]
+
+
+def eigenvalues(matrix: SparseMatrix) -> dict[sympy.Expr, sympy.Integer]:
+    """Return each eigenvalue with its multiplicity.
+
+    >>> from exactboard.exact.numbers.scalars import ONE
+    >>> eigenvalues(SparseMatrix.of({0: {1: ONE}, 1: {0: ONE}}))
+    {1: 1, -1: 1}
+    """
+    x, factors = characteristic_factors(matrix)
+    return {root: sympy.Integer(k) for factor, k in factors for root in roots_of(factor, x)}
