@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from exactboard.exact.linear import components
-from exactboard.exact.linear.arrays import sizes
+from exactboard.exact.linear.arrays import distinct, sizes
+from exactboard.exact.linear.common_denominator import CommonDenominator
 from exactboard.exact.linear.components import SolverNotApplicableError, solve_by_components
 from exactboard.exact.linear.elimination import eliminate_stages, solve_by_elimination
 from exactboard.exact.linear.matrix import SparseMatrix
@@ -22,6 +23,8 @@ from exactboard.exact.numbers.scalars import Scalar
 
 # Up to this size, exact arithmetic is quicker than any use of floats.
 _TINY = 30
+# The µs that a common denominator takes for each entry, as measured on Pig.
+_COMMON_COST = 6
 
 
 class Stage(NamedTuple):
@@ -72,6 +75,10 @@ def solve_stages(matrix: SparseMatrix, stages: Sequence[Stage], start: Vector) -
 def _solve(matrix: SparseMatrix, rhs: Vector, *, left: bool) -> Vector:
     if (solution := _solve_if_cheap(matrix, rhs, left=left)) is not None:
         return solution
+    system = matrix.transposed() if left else matrix
+    if _suits_common_denominator(system):
+        with suppress(SolverNotApplicableError):
+            return CommonDenominator(system, rhs)
     from exactboard.exact.linear.lifted import Lifted  # It loads scipy, which small work needn't.
 
     directly = partial(_solve_directly, matrix, rhs, left)
@@ -92,8 +99,21 @@ def _solve_if_cheap(matrix: SparseMatrix, rhs: Vector, *, left: bool) -> Vector 
         return solve_small(system, rhs) or solve_by_components(system, [rhs])[0]
     if sizes(system.graph.component_members[1]).max() <= components.SMALL:
         with suppress(SolverNotApplicableError):
-            return solve_by_components(system, [rhs], _lifting_cost(matrix))[0]
+            budget = _lifting_cost(matrix)
+            if _suits_common_denominator(system):
+                budget = _COMMON_COST * len(matrix.entries)
+            return solve_by_components(system, [rhs], budget)[0]
     return None
+
+
+def _suits_common_denominator(system: SparseMatrix) -> bool:
+    """Say whether there are many small components, with few nodes that others refer to."""
+    graph = system.graph
+    if _lifting_cost(system) < 4 * _COMMON_COST * len(system.entries):
+        return False
+    crossing = graph.components[graph.sources] != graph.components[graph.targets]
+    is_sparse = len(distinct(graph.targets[crossing])) < len(system) / 2
+    return is_sparse and bool(sizes(graph.component_members[1]).max() <= components.SMALL)
 
 
 def _solve_directly(matrix: SparseMatrix, rhs: Vector, left: bool) -> Vector:

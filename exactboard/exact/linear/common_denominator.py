@@ -1,0 +1,137 @@
+"""Long fractions in many small components, kept as integers over a common denominator.
+
+Each node's value is a short rational combination of values in later components. So only the nodes
+that another component refers to are worked out, a level of components at a time, and no gcd of
+long numbers is taken before the end. Lifting would go on to its bound on the denominator, which
+may be many times too long.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+from flint import fmpq, fmpq_mat, fmpz
+
+from exactboard.exact.linear.components import SolverNotApplicableError
+from exactboard.exact.linear.matrix import SparseMatrix
+from exactboard.exact.linear.vectors import LazyVector, Vector, sum_by_key
+from exactboard.exact.numbers.scalars import Scalar, total
+from exactboard.progress import tracked
+
+# Coefficients, by the positions of nodes. `_CONSTANT` stands for a node whose value is 1.
+Combination = dict[int, Any]
+_CONSTANT = -1
+_MOST_BITS = 8 * 600_000_000
+
+
+class CommonDenominator(LazyVector):
+    """The solution of x = Qx + b, in numbers. It gives up if it would take too much memory."""
+
+    def __init__(self, matrix: SparseMatrix, rhs: Vector) -> None:
+        self._matrix, self._rhs, graph = matrix, rhs, matrix.graph
+        self._component = graph.components.tolist()
+        self._members, self._bounds = (each.tolist() for each in graph.component_members)
+        # A value is a numerator with its level, and each level's denominator divides the next.
+        self._values = {_CONSTANT: (fmpz(1), 0)}
+        self._denominators = [fmpz(1)]
+        crossing = graph.components[graph.sources] != graph.components[graph.targets]
+        needed = np.unique(graph.targets[crossing]).tolist()
+        levels: list[list[tuple[int, Combination]]] = []
+        level_of = {_CONSTANT: 0}
+        for nodes in tracked(self._by_component(needed), "Eliminating"):
+            for node, row in zip(nodes, self._eliminated(nodes), strict=True):
+                level_of[node] = level = 1 + max(map(level_of.__getitem__, row), default=0)
+                levels += [[]] * (level - len(levels))
+                levels[level - 1].append((node, row))
+        bits = 0
+        for rows in tracked(levels, "Solving", len(levels)):
+            self._add_level(rows)
+            if (bits := bits + len(rows) * self._denominators[-1].bit_length()) > _MOST_BITS:
+                raise SolverNotApplicableError
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return CommonDenominator, (self._matrix, dict(self._rhs))
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self._matrix)
+
+    def __len__(self) -> int:
+        return len(self._matrix)
+
+    def __contains__(self, node: object) -> bool:
+        return node in self._matrix
+
+    def weighted(self, weights: Vector) -> Scalar:
+        """Return the sum of the entries times these weights."""
+        nodes = np.array([node for node in weights if node in self], np.intp)
+        factors = map(weights.__getitem__, nodes.tolist())
+        own = dict(zip(self._matrix.nodes.positions(nodes).tolist(), factors, strict=True))
+        if not all(isinstance(each, fmpq) for each in own.values()):
+            return total(weights[node] * self[node] for node in nodes.tolist())
+        row = sum_by_key(
+            (other, own[node] * coefficient)
+            for part in self._by_component(list(own))
+            for node, each in zip(part, self._eliminated(part), strict=True)
+            for other, coefficient in each.items()
+        )
+        level = max((self._values[node][1] for node in row), default=0)
+        numerator, divisor = self._combined(row, level, {})
+        return fmpq(numerator, divisor * self._denominators[level])
+
+    def _by_component(self, nodes: Sequence[int]) -> Iterator[list[int]]:
+        key = self._component.__getitem__
+        return (list(group) for _, group in groupby(sorted(nodes, key=key), key))
+
+    def _eliminated(self, wanted: Sequence[int]) -> list[Combination]:
+        """Return some nodes of one component as combinations of nodes outside it."""
+        first, last = self._bounds[(own := self._component[wanted[0]]) : own + 2]
+        place = {node: k for k, node in enumerate(self._members[first:last])}
+        rows = list(map(self._row, place))
+        if len(rows) == 1:
+            loop = rows[0].pop(wanted[0], 0)
+            return [{node: x / (1 - loop) for node, x in rows[0].items()}] if loop else rows
+        outside = list({node: 0 for row in rows for node in row if node not in place})
+        columns = {node: k for k, node in enumerate(outside)}
+        system, exits = fmpq_mat(len(place), len(place)), fmpq_mat(len(place), len(outside))
+        for k, row in enumerate(rows):
+            system[k, k] = 1
+            for node, entry in row.items():
+                if node in place:
+                    system[place[node], k] -= entry
+                else:
+                    exits[k, columns[node]] = entry
+        units = fmpq_mat(len(place), len(wanted))
+        for k, node in enumerate(wanted):
+            units[place[node], k] = 1
+        found = (system.solve(units).transpose() * exits).tolist()
+        return [dict(zip(outside, row, strict=True)) for row in found]
+
+    def _row(self, position: int) -> Combination:
+        matrix, graph = self._matrix, self._matrix.graph
+        own = slice(graph.starts[position], graph.starts[position + 1])
+        row = dict(zip(graph.targets[own].tolist(), matrix.entries[own], strict=True))
+        if constant := self._rhs.get(int(matrix.nodes.indices[position])):
+            row[_CONSTANT] = constant
+        return row
+
+    def _add_level(self, rows: Sequence[tuple[int, Combination]]) -> None:
+        level, ratios, growth = len(self._denominators), dict[int, Any](), fmpz(1)
+        sums = [self._combined(row, level - 1, ratios) for _, row in rows]
+        for numerator, divisor in sums:
+            growth = growth.lcm(divisor // divisor.gcd(numerator % divisor))
+        for (node, _), (numerator, divisor) in zip(rows, sums, strict=True):
+            self._values[node] = numerator * growth // divisor, level
+        self._denominators.append(self._denominators[-1] * growth)
+
+    def _combined(self, row: Combination, level: int, ratios: dict[int, Any]) -> tuple[fmpz, fmpz]:
+        """Return a combination times a level's denominator, as a long number over a short one."""
+        divisor = reduce(fmpz.lcm, (each.q for each in row.values()), fmpz(1))
+        by_level: dict[int, Any] = {}
+        for node, coefficient in row.items():
+            value, own = self._values[node]
+            by_level[own] = by_level.get(own, 0) + value * (coefficient * divisor).p
+        for own in by_level.keys() - ratios.keys():
+            ratios[own] = self._denominators[level] // self._denominators[own]
+        return sum((part * ratios[own] for own, part in by_level.items()), fmpz(0)), divisor
