@@ -87,5 +87,6 @@ def race(chains: Sequence[Chain]) -> Race:
         raise ExactboardError(
             f"race needs to know which of {listed(endings)} win. Set the rule goal."
         )
-    lengths = {chain: AbsorptionTime(chain.stopped_at(nodes)) for chain, nodes in goals.items()}
+    # The solutions' chain holds no model, so the race pickles.
+    lengths = {x: AbsorptionTime(x.solutions.chain.stopped_at(ends)) for x, ends in goals.items()}
     return Race([lengths[chain] for chain in chains])

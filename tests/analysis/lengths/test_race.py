@@ -102,6 +102,12 @@ def test_two_players_at_chutes_and_ladders():
     assert decimal(first, 20).startswith("0.5079115938699343")
 
 
+def test_a_race_and_its_proved_decimals_pickle():
+    game = eb.analyze("hi-ho-cherry-o")
+    race, mean = pickle.loads(pickle.dumps((game.race(2), game.approximate(9).race(2).moves.mean)))
+    assert race.moves.mean in mean
+
+
 def test_a_player_who_starts_at_the_end_wins_at_once():
     race = eb.analyze("hi-ho-cherry-o").race([0, 10, 10])
     assert (list(race.wins.values()), race.moves.mean, race.rounds.longest) == ([0, 1, 0], 0, 0)
