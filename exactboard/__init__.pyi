@@ -6,6 +6,8 @@ from .errors import ExactboardWarning as ExactboardWarning
 from .errors import LimitError as LimitError
 from .expressions.enclosure import Enclosure as Enclosure
 from .games.choices.choice import Choice as Choice
+from .games.deck import Deck as Deck
+from .games.dice import dice as dice
 from .games.distribution import Distribution as Distribution
 from .games.game import Game as Game
 from .games.loop.loop import Loop as Loop

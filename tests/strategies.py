@@ -31,6 +31,50 @@ def tracks(draw, bounded_turns=False):
     }
 
 
+@st.composite
+def special_tracks(draw):
+    """Small tracks with any mix of special squares, cards, decks and rules for meeting."""
+    # Hypothesis's own choices favour empty lists and 0, and so would seldom mix rules.
+    random = draw(st.randoms(use_true_random=True))
+    last = random.randint(4, 8)
+
+    def some(items, most=2):
+        return random.sample(items, min(random.choice([0, *range(most + 1)]), len(items)))
+
+    squares = list(range(last + 1))
+    odd_faces = [-2, -1, 0, 1, 3, 5, "to 2", "next red", "second red"]
+    dice = random.choice(["2d2", "2d3", "d3", [1, 2, *some(odd_faces)], [1, 1, *some(odd_faces)]])
+    faces = {"2d2": [2, 3, 4], "2d3": [2, 3, 4, 5, 6], "d3": [1, 2, 3]}.get(str(dice)) or dice
+    jumps = {foot: random.choice(squares) for foot in some(squares[:-1], 3)}
+    unjumped = [square for square in squares if square not in jumps]
+    miss, hold = {square: random.randint(1, 2) for square in some(squares)}, some(squares)
+    moves = [0, 3, "back 1", "back 2", "forward 1", "forward 3", "next red", "back to 1"]
+    throws = ["1+2", "2+2"] if dice in ("2d2", "2d3") else []
+    return {
+        "squares": last,
+        "start": random.choice([0, 0, 1]),
+        "dice": dice,
+        "jumps": jumps,
+        "chain_jumps": random.random() < 0.5 and not _has_ring(jumps),
+        "overshoot": random.choice(["stay", "win", "bounce"]),
+        "enter": random.choice([None, None, None, some(faces, 3) or None]),
+        "roll_again": "doubles" if throws and random.random() < 0.5 else some(faces, 1),
+        "again_limit": random.choice([0, 2, 3]),
+        "again_penalty": random.choice(["stop", "restart"]),
+        "miss": miss,
+        "extra_roll": some([square for square in squares if square not in (*miss, *hold)]),
+        "repeat": some([square for square in unjumped if square], 3),
+        "opening": {key: random.choice(squares) for key in some([*throws, faces[0]])},
+        "groups": {"red": random.sample(squares, 3)},
+        "leave_with": {square: random.sample(faces, 2) for square in some(squares, 1)},
+        "decks": {"luck": {"squares": some(unjumped), "size": 3, "moves": some(moves, 2)}},
+        "chain_cards": random.random() < 0.7,
+        "replacement": isinstance(dice, str) or random.random() < 0.5,
+        "occupied": random.choice(["share", "bump", "swap", "block"]),
+        "hold": hold,
+    }
+
+
 def _has_ring(jumps):
     ends = set(jumps)
     for _ in range(len(jumps) + 1):
@@ -42,7 +86,7 @@ def _has_ring(jumps):
 def loops(draw):
     size = draw(st.integers(6, 9))
     # The first deck may lead to the second and to the jump on 5, but none leads back.
-    plain = st.sampled_from([0, 1, 3, "go to jail", "next corner"])
+    plain = st.sampled_from([0, 1, 3, "go to jail", "next corner", "back to 3"])
     first = st.lists(plain | st.sampled_from([2, 4, 5, "forward 2", "back 1"]), max_size=3)
     ends_turn = draw(st.booleans())
     doubles_again = draw(st.booleans())

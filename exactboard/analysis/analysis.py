@@ -5,7 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import sympy
@@ -14,6 +14,7 @@ from exactboard.analysis import outcomes, position, rewards, sequences, structur
 from exactboard.analysis.arguments import whole_number
 from exactboard.analysis.dice import dice_totals
 from exactboard.analysis.fundamental import fundamental
+from exactboard.analysis.jump_effects import jump_effects
 from exactboard.analysis.lengths import passage
 from exactboard.analysis.lengths.accumulated import Accumulated, RewardSum
 from exactboard.analysis.lengths.length import Length
@@ -29,6 +30,7 @@ from exactboard.formats.load import load
 from exactboard.formats.spec import ModelSpec
 from exactboard.games.chain import Chain
 from exactboard.games.compiled import Start
+from exactboard.games.rules.cards import require_unaveraged
 from exactboard.games.rules.overrides import idle_changes
 from exactboard.limits import Limits, as_limits
 from exactboard.notation.html import html_table
@@ -327,6 +329,7 @@ class Analysis(Record):
         >>> chutes.median, chutes.shortest
         (3, 0)
         """
+        require_unaveraged(self._view.model.averaged_events, what)
         return Accumulated(RewardSum(rewards.Rewards.of(self._view.chain, what)))
 
     @cached_property
@@ -468,16 +471,33 @@ class Analysis(Record):
         """The roll sequences that win in the fewest steps."""
         return ShortestWins(self._view.chain)
 
+    def jump_effects(self, question: str = "length.mean") -> Table:
+        """Return for each jump's square the answer without that jump, minus the answer with it.
+
+        Args:
+            question: Any question whose answer is a number.
+
+        >>> round(float(analyze("chutes-and-ladders").jump_effects()[80]), 1)
+        19.8
+        """
+        return jump_effects(self._view, partial(_asked, question), question)
+
     def race(self, players: int | Iterable[Any]) -> Race:
-        """Return the race of independent players: a number of them, or their start squares."""
+        """Return the race of players who take turns until one wins.
+
+        Where the rules let them interact, it is answered on their joint chain.
+
+        Args:
+            players: Their number, or a list of their start squares.
+
+        >>> analyze("goose").approximate(4).race(2).draws
+        0.2263…
+        """
         if self._view.conditions:
             raise ExactboardError("A race has no condition, as its players end apart. Drop given.")
         starts = seats(players, self._view.compiled, self._view.start)
         if starts not in self._races:
-            chains = {
-                start: self._view.replaced(start=start).chain for start in dict.fromkeys(starts)
-            }
-            self._races[starts] = race([chains[start] for start in starts])
+            self._races[starts] = race(self._view, starts)
         return self._races[starts]
 
     # What the answers share
@@ -505,6 +525,10 @@ class Analysis(Record):
     @cached_property
     def _classes(self) -> list[structure.CommunicatingClass]:
         return structure.classes(self._view.chain)
+
+
+def _asked(question: str, view: ModelView) -> Any:
+    return Analysis(view).ask(question)
 
 
 def view_of(analysis: Analysis) -> ModelView:

@@ -3,58 +3,68 @@
 from __future__ import annotations
 
 import math
-import re
 from collections import Counter
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from exactboard.errors import ExactboardError, quoted
+from exactboard.errors import ExactboardError, listed, located, quoted
 from exactboard.exact.numbers.dice_sums import sum_of_dice
 from exactboard.exact.numbers.scalars import ONE, Scalar
-from exactboard.games.distribution import Distribution, chances_of
+from exactboard.games.distribution import Distribution, Weighted, chances_of, from_icepool
+from exactboard.games.pools import read_notation, throw_weights, total_weights
 from exactboard.limits import allowance, in_force, remembered
 from exactboard.notation.numbers import shortened, text
 from exactboard.notation.words import few
 
-_TERM = r"(?:([0-9]{0,30})d([0-9]{1,30})|([0-9]{1,30}))"
-_NOTATION = re.compile(rf"[-+]?{_TERM}(?: *[-+] *{_TERM})*")
+Throw = tuple[int, ...]
 
 
-class FairDice(Distribution):
-    """Fair dice that are added up. A roll is their total, or for doubles the dice themselves.
+class NamedDice(Distribution):
+    """The totals of some notation."""
+
+    def __init__(self, notation: str, totals: Distribution) -> None:
+        self.notation, self._chances = notation, dict(chances_of(totals))
+
+    def __repr__(self) -> str:
+        return repr(self.notation)
+
+
+class FairDice(NamedDice):
+    """Fair dice that are added up. A roll is their total, or for a throw in `apart` the dice.
 
     `pool` has each die's number of sides, negative for one that is subtracted.
     """
 
     def __init__(
-        self, notation: str, pool: tuple[int, ...], bonus: int, *, doubles: bool = False
+        self, notation: str, pool: tuple[int, ...], bonus: int, apart: Iterable[Throw] = ()
     ) -> None:
         self.notation, self.pool, self.bonus = notation, pool, bonus
         chances: dict[Any, Scalar] = dict(sum_of_dice(pool, bonus))
-        if doubles and len(pool) > 1:
-            for face in range(1, min(map(abs, pool)) + 1):
-                throw = (face,) * len(pool)
-                chances[throw] = self.chance_of_a_throw
-                chances[self.total(throw)] -= self.chance_of_a_throw
+        for throw in dict.fromkeys(apart):
+            chances[throw] = self.chance_of_a_throw
+            chances[self.total(throw)] -= self.chance_of_a_throw
         # They sum to 1 as they are made, and checking would take longer than making them.
         self._chances = {roll: chance for roll, chance in chances.items() if chance}
-
-    def __repr__(self) -> str:
-        return repr(self.notation)
 
     @property
     def chance_of_a_throw(self) -> Scalar:
         """The chance that each die, in order, shows a given face."""
         return ONE / abs(math.prod(self.pool))
 
-    def with_doubles(self) -> FairDice:
-        """Return the same dice, with doubles told apart from other ways to their total.
+    @property
+    def doubles(self) -> list[Throw]:
+        """The throws in which two or more dice all show one face."""
+        faces = range(1, min(map(abs, self.pool)) + 1) if len(self.pool) > 1 else ()
+        return [(face,) * len(self.pool) for face in faces]
 
-        >>> list(as_dice("2d2").with_doubles())
+    def telling_apart(self, throws: Iterable[Throw]) -> FairDice:
+        """Return the same dice, with some throws told apart from other ways to their total.
+
+        >>> list(as_dice("2d2").telling_apart([(1, 1), (2, 2)]))
         [3, (1, 1), (2, 2)]
         """
-        return FairDice(self.notation, self.pool, self.bonus, doubles=True)
+        return FairDice(self.notation, self.pool, self.bonus, throws)
 
     def can_show(self, throw: tuple[Any, ...]) -> bool:
         """Say whether the dice, in order, have these faces."""
@@ -69,13 +79,13 @@ class FairDice(Distribution):
 
 
 def face_of(dice: Distribution, roll: Any) -> Any:
-    """Return what a roll counts as: for doubles, their total."""
+    """Return what a roll counts as: for a throw, its total."""
     return dice.total(roll) if isinstance(dice, FairDice) and isinstance(roll, tuple) else roll
 
 
 def dice_in_words(dice: Distribution) -> str:
-    """Return the notation of fair dice, or else the faces with their probabilities."""
-    if isinstance(dice, FairDice):
+    """Return the dice's notation, or else the faces with their probabilities."""
+    if isinstance(dice, NamedDice):
         return dice.notation
     return few(f"{text(face)} ({shortened(chance)})" for face, chance in dice.items())
 
@@ -95,7 +105,7 @@ def as_dice(given: object) -> Distribution:
     >>> as_dice("d4+d8-1")[1], as_dice([1, 1, 2])[1]
     (1/32, 2/3)
     """
-    if isinstance(given, Distribution):
+    if isinstance(given := from_icepool(given), Distribution):
         return given
     if isinstance(given, str):
         return _from_notation(given)
@@ -114,31 +124,46 @@ def as_dice(given: object) -> Distribution:
     )
 
 
+def dice(notation: str, show: str = "total") -> Distribution:
+    """Return the distribution of one roll of some dice.
+
+    Args:
+        notation: Such as `"2d6"`, `"d4+d8-1"`, `"4d6kh3"` or `"d6r1"`.
+        show: `"total"`; `"sorted"`, for tuples of the faces that count, in ascending order; or
+            `"ordered"`, for tuples with a face for each die in turn.
+
+    >>> dice("4d6kh3")[18], dice("2d6", show="sorted")[1, 2], dice("2d6", show="ordered")[2, 1]
+    (7/432, 1/18, 1/36)
+    """
+    if show not in (shows := ("total", "sorted", "ordered")):
+        raise ExactboardError(f"show: {quoted(show)} is not a choice. Choose from {listed(shows)}.")
+    if show == "total":
+        return as_dice(notation)
+    if not isinstance(notation, str):
+        raise ExactboardError(f"{quoted(notation)} is not dice notation. Give text, such as '2d6'.")
+    pools, bonus = read_notation(notation)
+    if bonus or any(pool.sign < 0 for pool in pools):
+        raise ExactboardError(
+            f"{quoted(notation)} adds a number or subtracts dice, which faces can't show. "
+            "Give the dice alone, and do the rest with map."
+        )
+    if show == "ordered" and any(len(pool.kept) < pool.size for pool in pools):
+        raise ExactboardError(
+            f"{quoted(notation)} sorts its dice to drop some, so they have no order. "
+            "Use show='sorted'."
+        )
+    return Weighted(throw_weights(pools, ordered=show == "ordered"))
+
+
 # A game's function may name the same dice in every state.
 @partial(remembered, most=64)
-def _from_notation(notation: str) -> FairDice:
-    written = notation.strip().lower()
-    if not _NOTATION.fullmatch(written) or "d" not in written:
-        raise ExactboardError(
-            f"{quoted(notation)} is not dice notation. Write it like 'd6', '2d6' or 'd4+d8-1'."
-        )
-    pool: list[int] = []
-    bonus, limits = 0, in_force()
-    for mark, count, sides, constant in re.findall(rf"([-+]?) *{_TERM}", written):
-        sign = -1 if mark == "-" else 1
-        if constant:
-            bonus += sign * int(constant)
-        elif int(count or 1) == 0 or int(sides) == 0:
-            raise ExactboardError(
-                f"{quoted(notation)} rolls nothing. Give 1 or more dice, of 1 or more sides."
-            )
-        elif len(pool) + int(count or 1) > limits.dice:
-            raise limits.refusal("dice", f"{quoted(notation)} is too many dice")
-        else:
-            pool += [sign * int(sides)] * int(count or 1)
-    if sum(map(abs, pool)) > limits.sides:
-        raise limits.refusal("sides", f"{quoted(notation)} has too many sides in all")
-    return FairDice(written, tuple(pool), bonus)
+def _from_notation(notation: str) -> NamedDice:
+    written, (pools, bonus) = notation.strip().lower(), read_notation(notation)
+    if all(pool.is_plain for pool in pools):
+        sides = (pool.sign * len(pool.faces) for pool in pools for _ in range(pool.size))
+        return FairDice(written, tuple(sides), bonus)
+    with located(quoted(notation)):
+        return NamedDice(written, Weighted(total_weights(pools, bonus)))
 
 
 def require_listable(faces: Sequence[object]) -> None:

@@ -1,12 +1,19 @@
 """Outcomes with exact chances."""
 
-from collections.abc import Hashable, Iterator, Mapping
+from __future__ import annotations
+
+import operator
+import sys
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from functools import cached_property
 from typing import Any, TypeGuard
 
 import sympy
 
 from exactboard.errors import ExactboardError, located, quoted
+from exactboard.exact.linear.vectors import sum_by_key
 from exactboard.exact.numbers.scalars import (
+    Ratio,
     Scalar,
     brief,
     expression,
@@ -15,19 +22,77 @@ from exactboard.exact.numbers.scalars import (
     total,
 )
 from exactboard.expressions.reading import scalar
+from exactboard.limits import allowance, in_force
 
 
 class Distribution(Mapping[Hashable, sympy.Expr]):
     """A mapping from outcomes to probabilities that sum to exactly 1.
 
-    A probability is a number, a sympy expression, or text such as `"1/6"` or `"1-p"`.
+    A probability is a number, a sympy expression, or text such as `"1/6"` or `"1-p"`. With `+`
+    and `-`, two distributions are independent, and any other value is a constant.
 
     >>> Distribution({"heads": "1/3", "tails": "2/3"})["tails"]
     2/3
+    >>> coin = Distribution({0: "1/2", 1: "1/2"})
+    >>> coin + coin - 1
+    Distribution({-1: '1/4', 0: '1/2', 1: '1/4'})
     """
 
     def __init__(self, probabilities: Mapping[Any, object]) -> None:
         self._chances = checked_chances(probabilities)
+
+    @staticmethod
+    def from_weights(weights: Mapping[Any, object]) -> Distribution:
+        """Return the distribution whose probabilities are in proportion to some weights.
+
+        Args:
+            weights: Each outcome's weight, which isn't negative and may hold symbols.
+
+        >>> Distribution.from_weights({1: 8, 2: 2})[1]
+        4/5
+        """
+        if not isinstance(weights, Mapping):
+            raise ExactboardError(
+                f"{quoted(weights)} is no table of weights. Give one such as {{1: 8, 2: 2}}."
+            )
+        checked = {}
+        for outcome, weight in weights.items():
+            with located(f"The weight of {quoted(outcome)}"):
+                checked[outcome] = scalar(weight)
+                if is_negative(checked[outcome]):
+                    raise ExactboardError(f"{quoted(weight)} is negative. Give 0 or more.")
+        if not (summed := total(checked.values())):
+            raise ExactboardError("The weights sum to 0. Give some outcome a weight.")
+        return Distribution({outcome: weight / summed for outcome, weight in checked.items()})
+
+    def map(self, function: Callable[[Any], Hashable]) -> Distribution:
+        """Return the distribution of a function of the outcome.
+
+        Args:
+            function: It is given each outcome. Equal results add their probabilities.
+
+        >>> Distribution.from_weights({1: 1, 2: 1, 3: 1}).map(lambda x: x % 2)
+        Distribution({1: '2/3', 0: '1/3'})
+        """
+        pairs = [(function(outcome), chance) for outcome, chance in self._chances.items()]
+        try:
+            return Distribution(sum_by_key(pairs))
+        except TypeError:
+            raise ExactboardError(
+                "map: An outcome can't be a list, a set or a table. Return a tuple."
+            ) from None
+
+    def __add__(self, other: object) -> Distribution:
+        return _combined(self, other, operator.add)
+
+    def __radd__(self, other: object) -> Distribution:
+        return _combined(other, self, operator.add)
+
+    def __sub__(self, other: object) -> Distribution:
+        return _combined(self, other, operator.sub)
+
+    def __rsub__(self, other: object) -> Distribution:
+        return _combined(other, self, operator.sub)
 
     def __getitem__(self, outcome: Hashable) -> sympy.Expr:
         return expression(self._chances[outcome])
@@ -46,6 +111,42 @@ class Distribution(Mapping[Hashable, sympy.Expr]):
         return f"Distribution({{{items}}})"
 
 
+class Weighted(Distribution):
+    """Outcomes with positive whole weights, which need no check. A simulation draws by those."""
+
+    def __init__(self, weights: Mapping[Hashable, int]) -> None:
+        self.weights = weights
+
+    @cached_property
+    def _chances(self) -> dict[Hashable, Scalar]:  # type: ignore[override]
+        size = sum(self.weights.values())
+        return {outcome: Ratio(weight, size) for outcome, weight in self.weights.items()}
+
+
+def from_icepool(value: Any) -> Any:
+    """Return an icepool `Die` as a distribution, and any other value as it is."""
+    # Whoever holds a die has imported icepool, so nobody else pays for that.
+    if "icepool" in sys.modules and isinstance(value, sys.modules["icepool"].Die):
+        return Distribution.from_weights(dict(value.items()))
+    return value
+
+
+def _combined(left: Any, right: Any, apply: Callable[[Any, Any], Hashable]) -> Distribution:
+    first, second = (
+        chances_of(x).items() if isinstance(x, Distribution) else [(x, Ratio(1))]
+        for x in map(from_icepool, (left, right))
+    )
+    if len(first) * len(second) > allowance("faces"):
+        raise in_force().refusal("states", "These distributions have too many pairs of outcomes")
+    try:
+        return Distribution(sum_by_key((apply(a, b), x * y) for a, x in first for b, y in second))
+    except TypeError:
+        raise ExactboardError(
+            f"The outcomes of {quoted(left)} and {quoted(right)} can't be added or subtracted. "
+            "Make numbers of them with map, or give dice as eb.dice('d6')."
+        ) from None
+
+
 def is_distribution(value: object) -> TypeGuard[Distribution]:
     """Do what `isinstance` does, which is slow for a mapping, as every new state is checked."""
     return Distribution in type(value).__mro__
@@ -60,7 +161,7 @@ def checked_chances(
     probabilities: Mapping[Any, object], values: Mapping[str, Scalar] | None = None
 ) -> dict[Hashable, Scalar]:
     """Return the probabilities as scalars, with `values` for symbols, if they sum to 1."""
-    if not isinstance(probabilities, Mapping):
+    if not isinstance(probabilities := from_icepool(probabilities), Mapping):
         raise ExactboardError(
             f"{quoted(probabilities)} is no table of probabilities. "
             "Give one such as {1: '1/3', 2: '2/3'}."

@@ -5,18 +5,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from exactboard.errors import ExactboardError, located, quoted
+from exactboard.errors import ExactboardError, quoted
 from exactboard.frozen import FrozenMap
 from exactboard.games.game import Game
-from exactboard.games.loop.cards import (
-    Ring,
-    checked_decks,
-    checked_loop_jumps,
-)
 from exactboard.games.loop.moves import LoopMoves
+from exactboard.games.loop.ring import Ring, checked_loop_jumps
+from exactboard.games.rules.cards import checked_decks
 from exactboard.games.rules.faces import dice_rule
-from exactboard.games.rules.fields import flag, integer, plain, table, words
+from exactboard.games.rules.fields import flag, integer, plain, words
 from exactboard.games.rules.ruleset import RuleSet
+from exactboard.games.rules.squares import checked_groups
 
 IN_JAIL = "in jail"
 
@@ -45,6 +43,7 @@ class Loop(RuleSet):
     values: Mapping[str, Any] = FrozenMap()
     name: str = "Loop"
     variants: Mapping[str, Mapping[str, Any]] = FrozenMap()
+    jail_choice: bool = False
 
     def __post_init__(self) -> None:
         if self.squares is None:
@@ -53,7 +52,7 @@ class Loop(RuleSet):
         self._check("name", words)
         self._check_common()
         self._check("dice", dice_rule)
-        self._check("groups", _groups, Ring.of(self.squares, {}, self.jail))
+        self._check("groups", checked_groups, Ring.of(self.squares, {}, self.jail), IN_JAIL)
         ring = Ring.of(self.squares, self.groups, self.jail)
         if self.jail is not None:
             self._check("jail", ring.square)
@@ -62,10 +61,7 @@ class Loop(RuleSet):
         for name in "chain_cards", "doubles_again", "jail_ends_turn", "jail_doubles_again":
             self._check(name, flag)
         self._check_jail()
-        _ = (
-            self._moves.dice,
-            self._moves.destinations,
-        )  # These refuse bad faces and cycles of cards.
+        _ = self._moves.dice, self._moves.cards  # These refuse bad faces and circles of cards.
 
     def _check_jail(self) -> None:
         self._check("jail_tries", integer, 0)
@@ -74,6 +70,12 @@ class Loop(RuleSet):
         for name in "doubles_limit", "jail_tries":
             if self.jail is None and getattr(self, name):
                 raise ExactboardError(f"{name}: There is no jail. Give 'jail', or set this to 0.")
+        self._check("jail_choice", flag)
+        if self.jail_choice and not self.jail_tries:
+            raise ExactboardError(
+                "jail_choice: A prisoner has no tries to choose. "
+                "Give their number, as with --set jail_tries=3."
+            )
         if self.jail_tries and not self.jail_ends_turn:
             raise ExactboardError(
                 "jail_ends_turn: With false, nobody stays in jail to try for doubles. "
@@ -106,14 +108,3 @@ def _squares(given: object) -> int | tuple[str, ...]:
                 f"The name {quoted(name)} is another square's number. Give a name with a letter."
             )
     return tuple(map(words, given))
-
-
-def _groups(given: object, ring: Ring) -> FrozenMap[str, tuple[int, ...]]:
-    groups = {}
-    for name, members in table(given, "{brown = [1, 3]}").items():
-        with located(str(name)):
-            groups[name] = squares = ring.squares(members)
-            namesakes = tuple(key for key, each in ring.layout.names.items() if each == name)
-            if not isinstance(name, str) or name == IN_JAIL or namesakes not in ((), squares):
-                raise ExactboardError("That is a key of the board already. Rename the group.")
-    return FrozenMap(groups)

@@ -7,10 +7,13 @@ from typing import Any
 
 from exactboard.games.chain import Chain
 from exactboard.games.dice import dice_in_words
-from exactboard.games.loop.cards import PRISON
+from exactboard.games.distribution import Distribution
 from exactboard.games.loop.loop import IN_JAIL, Loop, moves_of
+from exactboard.games.loop.moves import FINE
+from exactboard.games.loop.ring import PASS_GO, PRISON
 from exactboard.games.model import Board, Lines
 from exactboard.games.rules.board_model import BoardModel, Counter
+from exactboard.games.rules.cards import decks_in_words
 from exactboard.games.rules.states import LoopState
 from exactboard.notation.words import few, plural
 
@@ -37,12 +40,14 @@ class LoopModel(BoardModel):
         moves = moves_of(loop)
         # A longer run of doubles has met some square twice, free or in jail, and so can repeat.
         cycle = 2 * moves.size
+        cards = (f"card {name}" for name in loop.decks)
         return LoopModel(
             rules=loop,
             game=loop.game,
             start=0,
             layout=moves.ring.layout,
-            events=("jailed", "speeding"),
+            events=("jailed", "speeding", PASS_GO, *cards, *[FINE] * loop.jail_choice),
+            averaged_events=frozenset(moves.cards.averaged),
             parts={} if loop.jail is None else {IN_JAIL: _is_prisoner},
             counters=[
                 Counter("jail_tries", loop.jail_tries, lambda state: state.tries),
@@ -51,10 +56,15 @@ class LoopModel(BoardModel):
         )
 
     @property
+    def dice(self) -> Distribution:
+        """The dice of every roll."""
+        return moves_of(self.rules).dice
+
+    @property
     def board(self) -> Board:
         """The ring, tagged with its decks."""
         loop, moves = self.rules, moves_of(self.rules)
-        ends = {square: moves.ring.end_of(move, square) for square, move in loop.jumps.items()}
+        ends = {square: moves.ring.step(move, square)[0] for square, move in loop.jumps.items()}
         jumps = {square: loop.jail if end == PRISON else end for square, end in ends.items()}
         tags = {square: name for name, deck in loop.decks.items() for square in deck["squares"]}
         return Board(moves.size, True, jumps, tags, "draw a card")
@@ -72,16 +82,12 @@ class LoopModel(BoardModel):
             yield "jail", f"on {loop.jail}; {_jail_in_words(loop)}"
         if loop.jumps:
             yield "jumps", few(f"{square}→{move}" for square, move in loop.jumps.items())
-        for name, deck in loop.decks.items():
-            where, cards = few(deck["squares"]) or "no square", few(deck["moves"]) or "none"
-            yield name, f"{plural(deck['size'], 'card')}, on {where}; moves: {cards}"
-        if loop.decks:
-            followed = "is followed by" if loop.chain_cards else "doesn't trigger"
-            yield "cards", f"drawn with replacement; a card {followed} a card or jump where it ends"
+        yield from decks_in_words(loop.decks, chained=loop.chain_cards)
 
     def event_labels(self, events: Iterable[str]) -> dict[str, str]:
-        """Return the events, which are all about the jail, if there is one."""
-        return {} if self.rules.jail is None else super().event_labels(events)
+        """Return the events, without those about a jail that isn't there."""
+        idle = ("jailed", "speeding") if self.rules.jail is None else ()
+        return super().event_labels(name for name in events if name not in idle)
 
     def disputed_rules(self) -> Mapping[str, Sequence[Any]]:
         """Return the rules that people differ on, each with its common values."""
@@ -102,4 +108,5 @@ def _jail_in_words(loop: Loop) -> str:
         return f"{arrival}; a prisoner pays to leave at once"
     again = "earn another roll" if loop.jail_doubles_again else "earn no extra roll"
     tries = plural(loop.jail_tries, "turn")
-    return f"{arrival}; a prisoner has {tries} to roll doubles, which {again}"
+    choice = ", and may pay a fine in place of any try" * loop.jail_choice
+    return f"{arrival}; a prisoner has {tries} to roll doubles, which {again}{choice}"

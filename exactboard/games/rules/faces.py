@@ -1,43 +1,49 @@
 """Dice whose faces move a token."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Hashable, Mapping
 from typing import Any
 
 from exactboard.errors import ExactboardError, listed, located, quoted
 from exactboard.exact.numbers.scalars import Scalar, symbols_in
 from exactboard.expressions.reading import require_symbols, scalar
 from exactboard.frozen import FrozenMap
-from exactboard.games.dice import FairDice, as_dice, require_listable
-from exactboard.games.distribution import Distribution, chances_of, checked_chances
-from exactboard.games.rules.fields import board_square, plain, several, table
+from exactboard.games.dice import NamedDice, as_dice, dice_in_words, require_listable
+from exactboard.games.distribution import Distribution, checked_chances, from_icepool
+from exactboard.games.rules.fields import plain, several, table
+from exactboard.games.rules.squares import TO_GROUP, Squares
 
 Face = int | str
+CHOOSE = "choose"
 
 
 def face(value: object) -> Face:
-    """Return a face in its one spelling: a whole number, or `to N`.
+    """Return a face in its one spelling: a whole number, `to N`, `next GROUP` or `second GROUP`.
 
-    >>> face("-2"), face("To  0")
-    (-2, 'to 0')
+    >>> face("-2"), face("To  0"), face("Next  light blue")
+    (-2, 'to 0', 'next light blue')
     """
     value = plain(value)
     if type(value) is int:
         return value
-    if isinstance(value, str) and (match := re.fullmatch(r"\s*to\s+([0-9]{1,30})\s*", value, re.I)):
-        return f"to {int(match[1])}"
-    raise ExactboardError(f"{quoted(value)} is no face. Give a whole number to move by, or 'to N'.")
-
-
-def destination(to_face: str) -> int:
-    """Return the square that a face `to N` names."""
-    return int(to_face.removeprefix("to "))
+    if isinstance(value, str):
+        verb, _, argument = " ".join(value.split()).partition(" ")
+        if verb.lower() == "to" and re.fullmatch("[0-9]{1,30}", argument):
+            return f"to {int(argument)}"
+        if verb.lower() in TO_GROUP and argument:
+            return f"{verb.lower()} {argument}"
+    raise ExactboardError(
+        f"{quoted(value)} is no face. "
+        "Give a whole number to move by, 'to N', 'next GROUP' or 'second GROUP'."
+    )
 
 
 def dice_rule(given: Any) -> Any:
     """Return the rule `dice` as a value that never changes."""
-    if isinstance(given, str | FairDice):
+    if isinstance(given := from_icepool(given), str | NamedDice):
         return given
+    if isinstance(given, Mapping) and CHOOSE in given:
+        return FrozenMap({CHOOSE: _options(given)})
     if isinstance(given, Mapping):
         chances = table(given, "{1 = '1/2', 2 = '1/2'}")
         faces = table([(face(key), chance) for key, chance in chances.items()], "")
@@ -48,24 +54,42 @@ def dice_rule(given: Any) -> Any:
     return given
 
 
-def rolled(rule: Any, values: Mapping[str, Scalar], last: int) -> Distribution:
-    """Return the dice of a board, with values for their symbols."""
-    with located("dice"):
-        dice = as_dice(checked_chances(rule, values) if isinstance(rule, FrozenMap) else rule)
-        for each in dice:
-            if isinstance(each, str):
-                board_square(destination(each), last)
-    written = map(scalar, rule.values()) if isinstance(rule, Mapping) else ()
+def _options(given: Mapping[Any, Any]) -> Any:
+    """Return the dice to choose from: a list, or a table by label."""
+    options = given[CHOOSE]
+    if len(given) > 1 or not isinstance(options, list | tuple | Mapping) or not options:
+        raise ExactboardError(
+            f"{quoted(given)} is no choice of dice. Write it as {{choose = ['d4', [1, 1, 5]]}}."
+        )
+    with located(CHOOSE):
+        if isinstance(options, Mapping):
+            return FrozenMap({label: dice_rule(each) for label, each in options.items()})
+        return tuple(map(dice_rule, options))
+
+
+def rolled(rule: Any, values: Mapping[str, Scalar], board: Squares) -> dict[Hashable, Distribution]:
+    """Return a board's dice by label, with values for their symbols. With no choice, it is None."""
+    given = rule[CHOOSE] if isinstance(rule, FrozenMap) and CHOOSE in rule else {None: rule}
+    pairs = list(given.items() if isinstance(given, Mapping) else zip(given, given, strict=True))
+    options = {}
+    for label, own in pairs:
+        with located("dice"):
+            dice = as_dice(checked_chances(own, values) if isinstance(own, FrozenMap) else own)
+            for each in dice:
+                if isinstance(each, str):
+                    board.step(each, 0)
+        options[dice_in_words(dice) if isinstance(label, Mapping) else label] = dice
+    written = (scalar(x) for _, own in pairs if isinstance(own, FrozenMap) for x in own.values())
     require_symbols(values, symbols_in([*written, *values.values()]))
-    return dice
+    return options
 
 
-def some_faces(given: object, dice: Distribution) -> tuple[Face, ...]:
+def some_faces(given: object, known: Collection[Any]) -> tuple[Face, ...]:
     """Return a list of faces, all of which the dice have."""
     if isinstance(given, str) and given.lower() == "none":
         return ()
     faces = tuple(dict.fromkeys(map(face, several(given))))
     for each in faces:
-        if each not in chances_of(dice):
-            raise ExactboardError(f"The dice have no face {each}. Choose from {listed(dice)}.")
+        if each not in known:
+            raise ExactboardError(f"The dice have no face {each}. Choose from {listed(known)}.")
     return faces

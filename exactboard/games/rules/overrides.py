@@ -4,17 +4,21 @@ from collections.abc import Mapping, Sized
 from typing import Any
 
 from exactboard.errors import located
-from exactboard.games.distribution import Distribution
+from exactboard.games.distribution import Distribution, from_icepool
 from exactboard.games.rules.fields import table
 from exactboard.games.track.jumps import JUMP_RULES
 
 _MERGED = {
     "jumps": "{3 = 11}",
     "miss": "{6 = 1}",
+    "leave_with": "{48 = [1, 6]}",
+    "opening": "{'3+6' = 26}",
     "decks": "[decks.chance]",
     "groups": "{brown = [1, 3]}",
     "values": "{p = '1/2'}",
 }
+# An empty table takes these away.
+_CLEARED = ("leave_with", "opening")
 
 
 def overridden(rules: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
@@ -30,7 +34,8 @@ def overridden(rules: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str
                 value = table(value, _MERGED[key])
             if key == "values":
                 value = {str(symbol): each for symbol, each in value.items()}
-            value = merged(result.get(key, {}), value)
+            if value or key not in _CLEARED:
+                value = merged(result.get(key, {}), value)
         result[key] = value
     return result
 
@@ -55,6 +60,7 @@ def nested(rules: Mapping[str, Any]) -> dict[str, Any]:
     """Return the rules with dotted keys as tables."""
     result: dict[str, Any] = {}
     for dotted, value in rules.items():
+        value = from_icepool(value)
         for key in reversed(str(dotted).split(".")):
             value = {key: value}
         result = merged(result, value)

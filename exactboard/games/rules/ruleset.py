@@ -7,6 +7,7 @@ from typing import Any, Self
 from exactboard.errors import ExactboardError, located, quoted
 from exactboard.expressions.reading import symbol_values
 from exactboard.frozen import FrozenMap
+from exactboard.games.choices.policy import POLICY_RULES
 from exactboard.games.rules.fields import require_known, table
 
 
@@ -28,7 +29,7 @@ class RuleSet:
             object.__setattr__(self, name, check(getattr(self, name), *bounds))
 
     def _check_common(self) -> None:
-        self._check("variants", _variants, rule_names(type(self)))
+        self._check("variants", _variants, [*rule_names(type(self)), *POLICY_RULES])
         values = symbol_values(self.values)  # type: ignore[attr-defined]
         object.__setattr__(self, "values", FrozenMap(values))
 

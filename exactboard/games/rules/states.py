@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple
 
+from exactboard.games.deck import Deck
+
 
 class TrackState(NamedTuple):
     """A square, with the extra rolls earned this turn or the turns still to miss."""
@@ -12,6 +14,19 @@ class TrackState(NamedTuple):
 
     def __str__(self) -> str:
         return described(self)
+
+
+class DeckState(NamedTuple):
+    """A `TrackState`, with the cards that are left to draw."""
+
+    square: int
+    again: int
+    missing: int
+    cards: Deck
+
+    def __str__(self) -> str:
+        left = (str(card) for card, count in self.cards.counts.items() for _ in range(count))
+        return described(self._replace(cards=" ".join(left)))  # type: ignore[arg-type]
 
 
 class LoopState(NamedTuple):

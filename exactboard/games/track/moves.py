@@ -4,14 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from exactboard.exact.linear.vectors import sum_by_key
+from exactboard.games.choices.choice import Choice
 from exactboard.games.distribution import Distribution
 from exactboard.games.game import NO_DICE, Game
 from exactboard.games.move import Move
-from exactboard.games.rules.faces import Face, destination, rolled
+from exactboard.games.rules.cards import Cards
+from exactboard.games.rules.faces import Face, rolled
+from exactboard.games.rules.squares import Tally
 from exactboard.games.rules.states import TrackState, square_of
 from exactboard.games.track.jumps import routes
+from exactboard.games.track.line import Line
+from exactboard.games.track.rolls import Rolls
+from exactboard.notation.layout import Layout
 
 if TYPE_CHECKING:
     from exactboard.games.track.track import Track
@@ -20,28 +27,51 @@ if TYPE_CHECKING:
 class TrackMoves:
     """The functions of a track's game. A state is a square, or a `TrackState` if it has counts.
 
-    A `Track` makes this while it checks its rules, so each table is made only when it is needed.
+    They move a token that is alone on the board. A `Track` makes this while it checks its rules,
+    so each table is made only when it is needed.
     """
 
     def __init__(self, track: Track) -> None:
         self.track, self.start, self.last = track, track.start, track.squares
 
     @cached_property
-    def dice(self) -> Distribution:
-        """The dice, with values for their symbols."""
-        return rolled(self.track.dice, self.track.values, self.last)
+    def line(self) -> Line:
+        """The squares."""
+        track = self.track
+        return Line(Layout(range(self.last + 1), {}, track.groups), self.last, track.overshoot)
+
+    @cached_property
+    def options(self) -> dict[Hashable, Distribution]:
+        """The dice that may be rolled, by label, with values for their symbols."""
+        return rolled(self.track.dice, self.track.values, self.line)
+
+    @cached_property
+    def rolls(self) -> Rolls:
+        """What each roll counts as."""
+        return Rolls(self.options, self.track.roll_again, self.track.opening)
+
+    @cached_property
+    def dice(self) -> Distribution | Choice:
+        """The dice of a turn that isn't missed."""
+        options = self.rolls.options
+        return options[None] if None in options else Choice(options)
 
     @cached_property
     def routes(self) -> dict[int, tuple[int, tuple[str, ...]]]:
         """For each square with a jump, where landing there leads and the events on the way."""
         return routes(self.track.jumps, chained=self.track.chain_jumps)
 
+    @cached_property
+    def cards(self) -> Cards:
+        """Where the cards lead."""
+        return Cards(self.line, self.track.decks, self._follow if self.track.chain_cards else None)
+
     def game(self) -> Game:
         """Return the game."""
         dice = self.dice_at if self.track.miss else self.dice
         return Game(self.start, dice, self.move, self.is_finished, square_of, self.track.name)
 
-    def dice_at(self, state: Hashable) -> Distribution:
+    def dice_at(self, state: Hashable) -> Distribution | Choice:
         """Return the dice of a state. A missed turn has none."""
         return NO_DICE if isinstance(state, TrackState) and state.missing else self.dice
 
@@ -49,54 +79,119 @@ class TrackMoves:
         """Say whether the token is on the last square."""
         return state == self.last
 
-    def move(self, state: int | TrackState, face: Face) -> Hashable:
-        """Return the next state, or a `Move` if there are events or another roll."""
-        if type(state) is int and face in self._plain_faces:
-            # Most rolls meet no rule at all, and exploring spends its time on them.
-            ahead: int = state + face  # type: ignore[operator]
-            if ahead < self.last and state != self.start and ahead not in self._special_squares:
-                return ahead
-        track = self.track
+    def move(self, state: Any, roll: Any) -> Hashable:
+        """Return the next state, a `Move`, or a `Distribution` of either if a card is drawn."""
+        # Most rolls only go forward and perhaps jump, and exploring spends its time on them.
+        if type(state) is int and roll in self._plain_rolls and state not in self._guarded:
+            ahead: int = state + roll
+            if ahead < self.last:
+                return self._arrivals.get(ahead, ahead)
         square, earned, missing = (state, 0, 0) if isinstance(state, int) else state
         if missing:
             return _state(square, missing=missing - 1)
-        again = face in track.roll_again
-        if again and earned + 1 == track.again_limit:
-            return self.start if track.again_penalty == "restart" else square
-        landing = self._landing(square, face)
-        events: tuple[str, ...] = ()
-        if landing is not None:
-            square, events = self.routes.get(landing, (landing, ()))
-            if square == self.last:
-                again = False
-            elif square in track.miss:
-                return Move(_state(square, missing=track.miss[square]), events=events)
-        if again:
-            return Move(_state(square, earned + 1 if track.again_limit else 0), True, events)
-        return Move(square, events=events) if events else square
+        if square in self._hold:
+            return square
+        result = self.moved(square, earned, roll)
+        return self.unmoved(square, earned, roll) if result is None else result
 
-    @cached_property
-    def _plain_faces(self) -> frozenset[Hashable]:
-        """The faces that only move a token forward."""
-        forward = (face for face in self.dice if isinstance(face, int) and face > 0)
-        return frozenset(forward).difference(self.track.roll_again)
+    def moved(self, square: int, earned: int, roll: Hashable) -> Hashable | None:
+        """Take a roll through the rules in their order. Return None if the token doesn't move.
 
-    @cached_property
-    def _special_squares(self) -> frozenset[int]:
-        """The squares where landing triggers a rule."""
-        return frozenset([*self.track.jumps, *self.track.miss])
-
-    def _landing(self, square: int, face: Face) -> int | None:
-        """Return where a face takes the token before any jump, or None if it doesn't move."""
-        track = self.track
-        if square == self.start and track.enter is not None and face not in track.enter:
+        `earned` counts the faces that have earned another roll in this turn.
+        """
+        if (turn := self._turn(earned, roll)) is None:
+            restarts = self.track.again_penalty == "restart" and square != self.start
+            return self.start if restarts else None
+        face = self.rolls.faces[roll]
+        if not self._may_leave(square, face):
             return None
-        landing = destination(face) if isinstance(face, str) else max(square + face, 0)
-        if landing <= self.last:
-            return None if landing == square else landing
-        if track.overshoot == "bounce":
-            return max(2 * self.last - landing, 0)
-        return self.last if track.overshoot == "win" else None
+        if square == self.start and roll in self.rolls.openings:
+            end = self.rolls.openings[roll]
+            going = None if end == square else (end, face)
+        else:
+            going = self.line.advance(square, face)
+        if going is None:
+            return None
+        repeats = 0
+        while going[0] in self._repeat and (further := self.line.advance(*going)):
+            going, repeats = further, repeats + 1
+        return self._landed(going[0], ("repeat",) * repeats, *turn)
+
+    def unmoved(self, square: int, earned: int, roll: Hashable) -> Hashable:
+        """Return what comes of a roll that moves nothing. Its face may still earn another."""
+        again, earned = self._turn(earned, roll) or (False, 0)
+        return Move(_state(square, earned), again=True) if again else square
+
+    def _turn(self, earned: int, roll: Hashable) -> tuple[bool, int] | None:
+        """Return whether a roll earns another, and the new count. At the limit, return None."""
+        if roll not in self.rolls.again:
+            return False, earned
+        limit = self.track.again_limit
+        return None if earned + 1 == limit else (True, earned + 1 if limit else 0)
+
+    def _may_leave(self, square: int, face: Face) -> bool:
+        enter = self.track.enter if square == self.start else None
+        return all(x is None or face in x for x in (enter, self.track.leave_with.get(square)))
+
+    def _landed(self, square: int, events: tuple[str, ...], again: bool, earned: int) -> Hashable:
+        """Return what comes of a landing: its jumps, then its cards, then coming to rest."""
+        square, jumped = self.routes.get(square, (square, ()))
+        events += jumped
+        if square not in self.cards.outcomes or square == self.last:
+            return self._at_rest(square, events, again, earned)
+        before: Tally = tuple((name, 1) for name in events)
+        ends = (
+            (self._at_rest(end, sum_by_key(before + drawn), again, earned), chance)
+            for (end, drawn), chance in self.cards.outcomes[square].items()
+        )
+        return Distribution(sum_by_key(ends))
+
+    def _follow(self, square: int) -> tuple[int, Tally, bool]:
+        """Take the jump on which a card ends."""
+        end, events = self.routes.get(square, (square, ()))
+        return end, tuple((name, 1) for name in events), end != self.last
+
+    def _at_rest(self, square: int, events: Any, again: bool, earned: int) -> Hashable:
+        state: Hashable = square
+        if square not in self._turn_changing and not again:
+            pass
+        elif square == self.last:
+            again = False
+        elif square in self.track.miss or square in self._hold:
+            state, again = _state(square, missing=self.track.miss.get(square, 0)), False
+        else:
+            state, again = _state(square, earned), True
+        return Move(state, again, events) if again or events else state
+
+    @cached_property
+    def _repeat(self) -> frozenset[int]:
+        return frozenset(self.track.repeat) - {self.last}
+
+    @cached_property
+    def _hold(self) -> frozenset[int]:
+        return frozenset(self.track.hold)
+
+    @cached_property
+    def _turn_changing(self) -> frozenset[int]:
+        """The squares where coming to rest ends a turn or prolongs it."""
+        return self._hold.union(self.track.miss, self.track.extra_roll)
+
+    @cached_property
+    def _plain_rolls(self) -> frozenset[Hashable]:
+        """The rolls that go forward by their face, and whose result is in `_arrivals`."""
+        forward = (roll for roll in self.rolls.faces if type(roll) is int and roll > 0)
+        return frozenset(() if self.track.repeat else forward) - self.rolls.again
+
+    @cached_property
+    def _guarded(self) -> frozenset[int]:
+        """The squares with a rule for leaving them."""
+        return self._hold.union([self.start], self.track.leave_with)
+
+    @cached_property
+    def _arrivals(self) -> dict[int, Hashable]:
+        """What comes of a plain roll to each square with a rule for landing on it."""
+        special = {*self.routes, *self.cards.outcomes, *self._turn_changing}
+        return {square: self._landed(square, (), False, 0) for square in special}
 
 
 def _state(square: int, again: int = 0, missing: int = 0) -> Hashable:

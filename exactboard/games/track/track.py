@@ -5,14 +5,21 @@ from dataclasses import InitVar, dataclass
 from functools import cached_property
 from typing import Any
 
-from exactboard.errors import ExactboardError, located, quoted
+from exactboard.errors import ExactboardError
 from exactboard.frozen import FrozenMap
 from exactboard.games.game import Game
+from exactboard.games.rules.cards import checked_decks
 from exactboard.games.rules.faces import Face, dice_rule, some_faces
-from exactboard.games.rules.fields import board_square, choice, flag, integer, table, words
+from exactboard.games.rules.fields import board_square, choice, flag, integer, words
 from exactboard.games.rules.ruleset import RuleSet
+from exactboard.games.rules.squares import checked_groups
+from exactboard.games.track import special
+from exactboard.games.track.drawing import DrawingMoves
 from exactboard.games.track.jumps import checked_jumps, merged_jumps
+from exactboard.games.track.line import Line
 from exactboard.games.track.moves import TrackMoves
+from exactboard.games.track.rolls import DOUBLES
+from exactboard.notation.layout import Layout
 
 
 @dataclass(frozen=True)
@@ -34,13 +41,23 @@ class Track(RuleSet):
     chain_jumps: bool = False
     overshoot: str = "stay"
     enter: tuple[Face, ...] | None = None
-    roll_again: tuple[Face, ...] = ()
+    roll_again: tuple[Face, ...] | str = ()
     again_limit: int = 0
     again_penalty: str = "stop"
     miss: Mapping[int, int] = FrozenMap()
     values: Mapping[str, Any] = FrozenMap()
     name: str = "Track"
     variants: Mapping[str, Mapping[str, Any]] = FrozenMap()
+    extra_roll: tuple[int, ...] = ()
+    repeat: tuple[int, ...] = ()
+    opening: Mapping[Face, int] = FrozenMap()
+    groups: Mapping[str, Any] = FrozenMap()
+    leave_with: Mapping[int, tuple[Face, ...]] = FrozenMap()
+    decks: Mapping[str, Mapping[str, Any]] = FrozenMap()
+    chain_cards: bool = True
+    replacement: bool = True
+    occupied: str = "share"
+    hold: tuple[int, ...] = ()
 
     def __post_init__(self, ladders: Any, snakes: Any, chutes: Any) -> None:
         if self.squares is None:
@@ -58,13 +75,36 @@ class Track(RuleSet):
         self._check("jumps", checked_jumps, self.squares)
         self._check("chain_jumps", flag)
         self._check("overshoot", choice, ("stay", "win", "bounce"))
-        dice = self._moves.dice
-        self._check("roll_again", some_faces, dice)
+        self._check("replacement", flag)
+        self._check("occupied", choice, ("share", "bump", "swap", "block"))
+        self._check_squares()
+        self._check_rolls()
+        _ = self._moves.rolls, self._moves.routes, self._moves.cards  # They refuse rings, too.
+
+    def _check_squares(self) -> None:
+        bare = Line(Layout(range(self.squares + 1)), self.squares, self.overshoot)
+        self._check("groups", checked_groups, bare)
+        line = self._moves.line
+        self._check("miss", special.missed_turns, self.squares)
+        for name in "extra_roll", "repeat", "hold":
+            self._check(name, special.some_squares, line)
+        self._check("decks", checked_decks, line, self.jumps)
+        self._check("chain_cards", flag)
+        special.require_consistent(vars(self))
+
+    def _check_rolls(self) -> None:
+        faces = {face: None for dice in self._moves.options.values() for face in dice}
+        if not self.replacement and not isinstance(self.dice, tuple):
+            raise ExactboardError(
+                "replacement: With false, the rule dice must list the cards of the deck, "
+                "as in dice = [1, 1, 2, 3]. List them, or set replacement = true."
+            )
+        self._check("roll_again", _rolling_again, faces)
         self._check("again_limit", integer, 0)
         self._check("again_penalty", choice, ("stop", "restart"))
-        self._check("miss", _missed_turns, self.squares)
-        self._check("enter", lambda x: None if x in (None, "any") else some_faces(x, dice))
-        _ = self._moves.routes  # This refuses a ring of chained jumps.
+        self._check("enter", special.leaving_faces, faces)
+        self._check("leave_with", special.sticky_squares, self.squares, faces)
+        self._check("opening", special.openings, self.squares)
 
     @property
     def game(self) -> Game:
@@ -73,7 +113,7 @@ class Track(RuleSet):
 
     @cached_property
     def _moves(self) -> TrackMoves:
-        return TrackMoves(self)
+        return TrackMoves(self) if self.replacement else DrawingMoves(self)
 
 
 def moves_of(track: Track) -> TrackMoves:
@@ -81,9 +121,6 @@ def moves_of(track: Track) -> TrackMoves:
     return track._moves  # noqa: SLF001
 
 
-def _missed_turns(given: object, last: int) -> FrozenMap[int, int]:
-    missed = {}
-    for square, turns in table(given, "{6 = 1}").items():
-        with located(f"{quoted(square)} = {quoted(turns)}"):
-            missed[board_square(square, last)] = integer(turns, 0, noun="number of turns")
-    return FrozenMap(sorted((square, turns) for square, turns in missed.items() if turns))
+def _rolling_again(given: object, faces: Mapping[Any, None]) -> tuple[Face, ...] | str:
+    is_doubles = isinstance(given, str) and given.strip().lower() == DOUBLES
+    return DOUBLES if is_doubles else some_faces(given, faces)

@@ -1,13 +1,13 @@
 """A track or a loop, drawn as its board."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection, PolyCollection
-from matplotlib.colors import LinearSegmentedColormap, Normalize
+from matplotlib.colors import XKCD_COLORS, LinearSegmentedColormap, Normalize
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
@@ -39,6 +39,8 @@ def draw_board(
     fills = _fills(ax, plan, shading)
     fills |= {square: _TRAP for square in plan.traps if shading.shown(square) in ("", "∞")}
     _draw_squares(ax, plan, fills, unit)
+    if not plan.is_ring:
+        _draw_colours(ax, plan, view_of(analysis).chain.layout.groups)
     for jump in plan.jumps:
         _draw_jump(ax, jump, unit, thickness=max(1, side / 24))
     if len(plan.tiles) <= _MOST_NUMBERS:
@@ -81,6 +83,15 @@ def _draw_squares(ax: Axes, plan: Plan, fills: dict[Hashable, Any], unit: float)
     draw([plan.tiles[square] for square in plan.traps], fc="none", ec=INK, lw=thin, hatch="//")
     framed = [plan.tiles[square].inset(0.02) for square in plan.tags]
     draw(framed, fc="none", ec=_FRAME, lw=max(unit * 0.035, 1))
+
+
+def _draw_colours(ax: Axes, plan: Plan, groups: Mapping[str, Sequence[Hashable]]) -> None:
+    """Draw a band across the squares of each group that is named for a colour."""
+    for name, squares in groups.items():
+        if colour := XKCD_COLORS.get(f"xkcd:{name.lower()}"):
+            tiles = (plan.tiles[square] for square in squares if square in plan.tiles)
+            bands = [_corners(Tile(x, y + 0.32 * h, w, 0.34 * h)) for x, y, w, h in tiles]
+            ax.add_collection(PolyCollection(bands, facecolors=colour, linewidths=0))
 
 
 def _corners(tile: Tile) -> list[tuple[float, float]]:

@@ -1,0 +1,46 @@
+"""What each of a board's jumps does to an answer."""
+
+from collections.abc import Callable, Set
+from functools import partial
+from typing import Any
+
+import sympy
+
+from exactboard.analysis.queries.arithmetic import calculate
+from exactboard.analysis.view import ModelView
+from exactboard.errors import ExactboardError, located, quoted
+from exactboard.expressions.enclosure import Enclosure
+from exactboard.notation.layout import Layout, Places
+from exactboard.notation.table import Table
+
+
+def jump_effects(view: ModelView, answer: Callable[[ModelView], Any], question: str) -> Table:
+    """Return for each jump's square the answer without that jump, minus the answer with it."""
+    board, layout = view.model.board, view.model.layout
+    if board is None or layout is None:
+        raise ExactboardError(
+            f"A {view.spec.kind} has no jumps. Ask jump_effects of a track or a loop."
+        )
+    usual = answer(view)
+    if not isinstance(usual, sympy.Expr | Enclosure):
+        raise ExactboardError(
+            f"jump_effects needs a question whose answer is a number, and {quoted(question)} has "
+            "another. Give one such as 'length.mean'."
+        )
+    if isinstance(usual, sympy.Expr) and usual.is_infinite:
+        raise ExactboardError(
+            f"jump_effects: {quoted(question)} is infinite, so no jump has an effect to measure. "
+            "Ask for the games that end, with 'given().length.mean'."
+        )
+    names = {square: name for square, name in layout.names.items() if square in board.jumps}
+    jumps = Layout(list(board.jumps), names, noun="jump")
+    places = Places(jumps, {square: [square] for square in board.jumps}, {})
+    return Table(places, partial(_effect, view, answer, usual))
+
+
+def _effect(
+    view: ModelView, answer: Callable[[ModelView], Any], usual: Any, squares: Set[int]
+) -> Any:
+    with located(f"Without the jump from {', '.join(map(str, sorted(squares)))}"):
+        without = answer(view.with_rules({"jumps": {square: square for square in squares}}))
+    return calculate(without, "-", usual)
