@@ -26,6 +26,9 @@ from exactboard.games.track.track import Track
 _RULE_TABLES = {"jumps", "ladders", "snakes", "chutes", "miss", "dice", "values", "variants"}
 _MOST_EXTENDS = 20
 _NO_FILE = "Check the path; `exactboard games` lists the games."
+_NO_MODEL = dict.fromkeys(
+    (".lab", ".srew", ".trew"), "It holds only labels or rewards. Give the .tra of the same name."
+) | {".py": "A Python file is run only as FILE.py:NAME on the command line. Name its model."}
 
 
 @dataclass(frozen=True)
@@ -93,10 +96,8 @@ class _Reader:
             from exactboard.formats.tables.workbook import read_workbook
 
             return self.value(read_workbook(data, self.sheet))
-        if suffix == ".py":
-            raise ExactboardError(
-                "A Python file is run only as FILE.py:NAME on the command line. Name its model."
-            )
+        if suffix in _NO_MODEL:
+            raise ExactboardError(_NO_MODEL[suffix])
         read = {".toml": read_toml, ".json": read_json}.get(suffix)
         return self.value(read(decoded(data))) if read else self.text(decoded(data))
 
@@ -118,10 +119,11 @@ class _Reader:
         else:
             found = read_delimited(table)
         spec = self.value(found)
-        if spec.kind != "matrix" or not values:
-            rules = {source_code.rule_for(name): value for name, value in values.items()}
-            return spec.changed({key: x for key, x in rules.items() if key == "squares"})
-        return replace(spec, body=replace(spec.body, rules={**spec.body.rules, "values": values}))
+        if values and spec.body:  # They are a matrix's symbols, or else one may be a board's size.
+            body = replace(spec.body, rules={**spec.body.rules, "values": values})
+            return replace(spec, body=body)
+        rules = {source_code.rule_for(name): value for name, value in values.items()}
+        return spec.changed({key: x for key, x in rules.items() if key == "squares"})
 
     def value(self, value: Any) -> ModelSpec:
         if isinstance(value, Game):

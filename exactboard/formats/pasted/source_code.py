@@ -10,7 +10,7 @@ from exactboard.formats.tables.delimited import split_at_spaces
 
 # A name may have a type before it, as in C, or after it, as in TypeScript and Python.
 _ASSIGNMENT = r"(?:[a-z][\w<>\[\]]*+ +){0,4}([\w.]++)(?:\[\w*\])* *(?::[^=\n]+)?(?:=|<-|:=)\s*"
-_WRAPPER = r"(?:\w+\.)*(?:(?:as)?array|\w*[mM]atrix(?:Form)?|sym|new Map|freeze)\s*(?=[(\[])"
+_WRAPPER = r"(?:\w+\.)*(?:(?:as)?array|\w*[mM]atrix(?:Form)?|sym|tensor|new Map|freeze)\s*(?=[(\[])"
 _FRACTION = r"\b(?:\w+\.)?(?:Rational|Fraction)[(\[]\s*(-?\d+)\s*,\s*(\d+)\s*[)\]]"
 # In MATLAB % begins a comment; straight after a number, with no word to follow, it is per cent.
 _COMMENT = r"\(\*.*?\*\)|/\*.*?\*/|(?:\#|//(?! *\d+\s*[,\]);])|%(?= *[^\W\d])|(?<![\d ]) *%)[^\n]*"
@@ -52,7 +52,7 @@ def _assigned(statements: list[str]) -> tuple[dict[str, str], list[str]]:
 
 def split_off_values(text: str) -> tuple[dict[str, str], str]:
     """Return the numbers that lines such as `a = .3` give to names, and the other lines."""
-    lines = re.compile(r"^(?>\w++ *= *[\d./]+[,; ]*)++$", re.M)
+    lines = re.compile(r"^(?>\w++ *= *[\d./]+(?:[eE]-?\d+|%)?[,; ]*)++$", re.M)
     named, _ = _assigned(re.split("[,;]", ";".join(lines.findall(text) if "=" in text else [])))
     return named, lines.sub("", text).strip("\n") if named else text
 

@@ -1,14 +1,15 @@
 """What cells look like, which tells names from entries."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from exactboard.errors import ExactboardError
-from exactboard.exact.numbers.scalars import Ratio
+from exactboard.exact.linear.vectors import sum_by_key
+from exactboard.exact.numbers.scalars import Ratio, symbols_in
 from exactboard.formats.tables.entries import GREEK, is_date, read_entry
 from exactboard.formats.tables.grid import Grid, Table, filled, is_blank
-from exactboard.formats.tables.repair import sum_to_about_one
+from exactboard.formats.tables.repair import are_about_one
 from exactboard.games.rules.fields import plain
 
 _SYMBOL = re.compile(rf"(?:[a-zα-ω]|{GREEK})(?:_\w+|\d*)")
@@ -60,9 +61,23 @@ def is_entry(cell: Any) -> bool:
     return bool(_SYMBOL.fullmatch(cell)) if is_word(cell) else not is_blank(cell)
 
 
-def is_stochastic(grid: Grid) -> bool:
-    """Say whether a grid's entries can be read, and its rows or its columns sum to about 1."""
-    entries = [(i, j, value_of(cell)) for i, j, cell in grid.cells]
-    return all(entry[2] is not None for entry in entries) and any(
-        sum_to_about_one((x[axis], x[2]) for x in entries) for axis in range(2 - grid.directed)
-    )
+def is_chain(read: Callable[..., Any], *arguments: Any) -> bool:
+    """Say whether `read` gives a grid whose rows, or else columns, sum to about 1.
+
+    A sum such as p + q passes for 1 if several have it, which a misreading would hardly give.
+    A state that is also a symbol is the sign of one.
+    """
+    try:
+        if not isinstance(grid := read(*arguments), Grid):
+            return False
+        entries = [(i, j, read_entry(cell).value) for i, j, cell in grid.cells]
+    except ExactboardError:
+        return False
+    if not symbols_in(entry[2] for entry in entries).keys().isdisjoint(grid.states):
+        return False
+    for axis in (0,) if grid.directed else (0, 1):
+        sums = list(sum_by_key((x[axis], x[2]) for x in entries if x[2]).values())
+        others = [each for each in sums if each != 1]
+        if are_about_one(sums) or (len(others) > len({*others}) == 1 < len(symbols_in(others))):
+            return True
+    return False

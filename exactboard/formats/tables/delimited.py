@@ -18,6 +18,7 @@ _SKIPPED = re.compile(
     r'|#\D*|(#\s|##|//|```).*|"?sep=."?|\w+\s*='  # Empty lines, comments and MATLAB's "P =".
     r"|(?=.*[-=]{2})[-|:+= ]*|(?:\|\s*:?-:?\s*)+\|?"  # Markdown's rules.
 )
+_HASHED_NAME = re.compile(r'[,;|\t"] *#\w|^[^,;|\t]* #\w')
 
 
 def read_delimited(text: str) -> Sheet:
@@ -30,7 +31,7 @@ def read_delimited(text: str) -> Sheet:
     lines = [line for line in text.split("\n") if not _SKIPPED.fullmatch(line.strip())]
     # A line such as #A,B,1 is a comment, unless names begin with # in other places too.
     comments = [line for line in lines if line.lstrip().startswith("#")]
-    if comments and re.search(r"""[,;|\t "]#\w""", "\n".join(map(str.strip, lines))):
+    if comments and any(_HASHED_NAME.search(line.strip()) for line in lines):
         comments = []
     lines = [line for line in lines if not (comments and line.lstrip().startswith("#"))]
     note = f"Lines that begin with # were read as comments: {listed(comments, most=3)}."

@@ -3,29 +3,45 @@
 import re
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from exactboard.errors import ExactboardError, listed
-from exactboard.formats.tables.cell_types import column, is_entry, is_number, is_stochastic
+from exactboard.formats.tables.cell_types import column, is_chain, is_entry, is_number
+from exactboard.formats.tables.entries import is_date
 from exactboard.formats.tables.grid import Grid, Layout, Layouts, Sheet, Table, filled, is_blank
 from exactboard.formats.tables.lists import headed_list, unheaded_list
 from exactboard.formats.tables.matrices import headed_matrices, headless_matrices, unnamed_grid
 from exactboard.games.rules.fields import plain
 
 _MOST_TITLES = 30
+# A board's size, as a title gives it. A larger number is more likely a year.
+_SIZE = re.compile(r"(?i)(?:\D*(?:size|squares)\W+)?([3-9]|(?:\d|1[0-8])?\d\d)(?: squares)?")
 
 
 def interpret(sheet: Sheet, *, board: bool, normalize: bool) -> Grid | dict[str, Any]:
     """Return a table as a grid, or as the rules of a track. `board` says that one is expected."""
     titles, table = _split_off_titles([row for row in sheet.rows if not all(map(is_blank, row))])
-    size = plain(filled(titles[-1])[0]) if titles else None
-    board = board or (type(size) is int and size > 2 and len(filled(table[-1])) == 2)
-    layouts: list[Layout] = []
-    for layout in _layouts(titles, table, board, normalize, sheet.saved):
-        layouts = [layout] if layout.certain else [*layouts, layout]
-        if layout.certain:
-            break
-    valid = [layout for layout in layouts if len(layouts) > 1 and _is_valid(layout, board)]
+    size = _size(titles[-1]) if titles else None
+    board = board or (size is not None and len(filled(table[-1])) == 2)
+    layout = _best(_layouts(titles, table, board, normalize, sheet.saved), table)
+    found = layout.read() if layout else unnamed_grid(table)
+    if isinstance(found, Grid):
+        notes = (*sheet.notes, *found.notes)
+        return replace(found, notes=notes, thousands_point=sheet.thousands_point)
+    last = max(x for pair in found["jumps"] for x in map(plain, pair) if type(x) is int)
+    return {"squares": size, **found} if size and last <= size else found
+
+
+def _best(layouts: Layouts, table: Table) -> Layout | None:
+    """Return the layout that its headings settle, or else the one that gives a chain."""
+    tried = []
+    for layout in (each._replace(read=cache(each.read)) for each in layouts):
+        # Among symbols, entries may pass for headings, so there the sums must bear them out.
+        if layout.certain and (_has_numbers(layout) or is_chain(layout.read)):
+            return layout
+        tried.append(layout)
+    valid = [layout for layout in tried if len(tried) == 1 or is_chain(layout.read)]
     if len(valid) > 1:
         raise ExactboardError(
             f"The table that begins {listed(table[0])} may be {valid[0].description}, or "
@@ -33,13 +49,21 @@ def interpret(sheet: Sheet, *, board: bool, normalize: bool) -> Grid | dict[str,
             "corner; or head a list with from, to and probability."
         )
     # Counts never sum to 1, so with no valid layout the likeliest is taken, and checked later.
-    found = (valid or layouts)[0].read() if layouts else unnamed_grid(table)
-    if isinstance(found, Grid):
-        notes = (*sheet.notes, *found.notes)
-        return replace(found, notes=notes, thousands_point=sheet.thousands_point)
-    last = max(x for pair in found["jumps"] for x in map(plain, pair) if type(x) is int)
-    # A larger number is more likely a year.
-    return {"squares": size, **found} if type(size) is int and last <= size < 1900 else found
+    return max(valid or tried, key=lambda each: (each.certain, _has_numbers(each)), default=None)
+
+
+def _has_numbers(layout: Layout) -> bool:
+    """Say whether a layout can be read, and its first entries are all numbers."""
+    with suppress(ExactboardError):
+        if not isinstance(found := layout.read(), Grid):
+            return True
+        return {is_number(x) for _, _, x in found.cells[:200] if not is_blank(x)} == {True}
+    return False
+
+
+def _size(title: list[Any]) -> int | None:
+    match = _SIZE.fullmatch(" ".join(map(str, filled(title))))
+    return int(match[1]) if match else None
 
 
 def _layouts(titles: Table, table: Table, board: bool, counts: bool, saved: bool) -> Layouts:
@@ -56,18 +80,12 @@ def _layouts(titles: Table, table: Table, board: bool, counts: bool, saved: bool
             banner = [*titles, *rows[:top]][-1:]
             yield from headed_matrices(banner, header, body, counts, not data_rows)
         yield from lists
-        entries = sum(map(is_entry, header))
+        entries = sum(is_entry(cell) and not is_date(cell) for cell in header)
         if (data_rows := data_rows + (entries + (len(filled(header)) > 2) > 1)) > 1:
             break
     yield from unheaded_list(rows, board)
     # An empty column of a square table is a state that is never entered.
     yield from headless_matrices(table if {*map(len, table)} == {len(table)} else rows, saved)
-
-
-def _is_valid(layout: Layout, board: bool) -> bool:
-    with suppress(ExactboardError):
-        return is_stochastic(found) if isinstance(found := layout.read(), Grid) else board
-    return False
 
 
 def _split_off_titles(rows: Table) -> tuple[Table, Table]:
@@ -78,7 +96,7 @@ def _split_off_titles(rows: Table) -> tuple[Table, Table]:
     def is_caption(row: list[Any]) -> bool:
         first, *rest = filled(row)
         labelled = len(rest) == 1 and re.search(r":,.*|,(19|20)\d\d$", f"{first},{rest[0]}")
-        return not is_number(first) and bool(labelled or not rest)
+        return bool(rest and _size(row)) or (not is_number(first) and bool(labelled or not rest))
 
     first = next((index for index, row in enumerate(rows) if not is_caption(row)), 0)
     if rows[0] == ["", *column(rows[1:], 0)]:

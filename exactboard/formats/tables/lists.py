@@ -20,8 +20,7 @@ _SAMPLE = 200
 
 def headed_list(header: list[Any], body: Table, board: bool) -> Layouts:
     """Yield the reading as a list, if `header` has headings for from and to."""
-    if body and len(body[0]) == len(header) + 1 and is_counting(column(body, 0)):
-        header = ["", *header]  # Pandas prints no heading over its index.
+    header, body = _without_index(header, body)
     words = dict(enumerate(map(words_in, header)))
 
     def called(known: list[str]) -> list[tuple[int, int, set[str]]]:
@@ -43,10 +42,19 @@ def headed_list(header: list[Any], body: Table, board: bool) -> Layouts:
     states = [plain(cell) for j in ends for cell in filled(column(body[:_SAMPLE], j))]
     jumps = len(header) == 2 and all(type(x) is int for x in states) and max([0, *states]) > 1
     certain = not unlike and bool(chance or board or jumps or rank < 8)
-    if certain or all(type(x) is int or not is_number(x) for x in states):
+    like_entries = any(is_number(x) and type(x) is not int for x in states)
+    if certain or not like_entries or len(body) > len(header):
         certain = certain or not all(map(cells.is_entry, states))
         read = partial(_read, header, body, ends, chance[: not board], board)
         yield Layout("a list", read, certain)
+
+
+def _without_index(header: list[Any], body: Table) -> tuple[list[Any], Table]:
+    """Drop a first column that numbers the rows under no heading, as pandas' and R's does."""
+    headings = header[1:] if is_blank(header[0]) else header
+    if body[1:] and len(body[0]) == len(headings) + 1 and is_counting(column(body, 0)):
+        return headings, [row[1:] for row in body]
+    return header, body
 
 
 def _is_heading(rows: Table, ends: list[int]) -> bool:
@@ -61,7 +69,7 @@ def _is_heading(rows: Table, ends: list[int]) -> bool:
 def unheaded_list(rows: Table, board: bool) -> Layouts:
     """Yield the reading as a list by its shape, under no headings or unknown ones."""
     headed = _is_heading(rows, [0, 1])
-    header, body = rows[0], rows[headed:]
+    header, body = _without_index(rows[0], rows[1:]) if headed else (rows[0], rows)
     if headed and any(headed_list(header, body, board)):
         return
     sample = [filled(column(body[:_SAMPLE], j)) for j in range(len(header))]
@@ -70,7 +78,7 @@ def unheaded_list(rows: Table, board: bool) -> Layouts:
     pairs = len(header) == len(numbered) == 2 != len(rows) and not headed
     if len(numbered) == 2 and (board or (pairs and max(map(plain, sample[0] + sample[1])) > 1)):
         if len(header) == 2 + len(named):
-            yield Layout("a list of jumps", partial(_read, header, body, numbered, [], True))
+            yield Layout("a list of jumps", partial(_read, header, body, numbered, [], True), board)
         return
     named = named[:2] if len(named) > 1 and (headed or named[1] == 1) else []
     ends = named or [0, 1]
@@ -82,14 +90,14 @@ def unheaded_list(rows: Table, board: bool) -> Layouts:
     numbers = any(is_number(x) for xs in sample[2:] for x in xs)
     linked = bool(states[0] & states[1]) or ends in (named, numbered[:2])
     if named:
-        possible = numbers and (chance or (headed and linked))
+        possible = (numbers or (linked and len(body) > 3)) and (chance or (headed and linked))
     else:
         square = len(body) == 3 or (len(body) == 4 and is_counting(header))
         possible = chance and linked and not square and (numbers or ends == numbered[:2])
     if possible and (headed or not any(plain(x) == 0 or is_blank(x) for x in column(body, 2))):
         note = f"The columns {listed(header[j] for j in ends)} were read as from and to."
         read = partial(_read, header, body, ends, chance, False, *[note] * headed)
-        yield Layout("a list of edges", read, bool(named) and len(rows) > len(header))
+        yield Layout("a list of edges", read, bool(named) and len(body) > len(header))
 
 
 def _read(header: Any, body: Table, ends: Any, chance: Any, board: bool, *notes: str) -> Any:
@@ -117,7 +125,7 @@ def _read(header: Any, body: Table, ends: Any, chance: Any, board: bool, *notes:
         # The chances are the one column that sums to 1, or else the one that holds counts.
         numbers = {j: list(map(plain, column(body, j))) for j in chance}
         counts = [j for j, x in numbers.items() if {*map(type, x)} == {int} and not is_counting(x)]
-        if len(chance := [j for j in chance if cells.is_stochastic(grids[j])] or counts) != 1:
+        if len(chance := [j for j in chance if cells.is_chain(grids.get, j)] or counts) != 1:
             raise ExactboardError(
                 f"Any of the columns {listed(header[j] for j in grids)} may hold the chances. "
                 "Head the right one 'probability' or 'count', beside 'from' and 'to'."

@@ -1,7 +1,6 @@
 """The layouts of a matrix: with its states' names on both sides, on one, or on neither."""
 
 import re
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import product
@@ -40,10 +39,11 @@ def headless_matrices(rows: Table, saved: bool) -> Layouts:
 
 def unnamed_grid(rows: Table, saved: bool = False) -> Grid:
     """Return the grid of a square table, unless its names would become symbols."""
-    if is_blank(rows[0][0]) and rows[1:] and all(map(is_word, [*rows[0][1:], rows[1][0]])):
+    inner = [row[1:] for row in rows]
+    if is_blank(rows[0][0]) and rows[1:] and _are_names([*rows[0][1:], rows[1][0]], inner[1:]):
         named_grid(column(rows[1:], 0), rows[0][1:], [[]] * len(rows[1:]))  # Names that differ.
     symbol = r"[pqrα-ω]_?\d*" if saved else rf"\w\w?|\w[\d_]\w*|{GREEK}"
-    for names, body in (rows[0], rows[1:]), (column(rows, 0), [row[1:] for row in rows]):
+    for names, body in (rows[0], rows[1:]), (column(rows, 0), inner):
         if _are_names(names, body) and not all(re.fullmatch(f"{symbol}|.*[(].*", x) for x in names):
             raise ExactboardError(
                 f"{listed(names)} seem to name {len(names)} states, but the entries don't fit. "
@@ -82,11 +82,16 @@ def headed_matrices(
 
     def is_state(row: list[Any]) -> bool:
         entries = row[1:] if is_word(row[0]) else [x for x in row if x != "-" or row[0]]
-        return str(row[0]) in known or (len(row) >= least and any(map(is_entry, entries)))
+        units = folded(row[0]) in ("unit", "units") and not any(map(is_number, entries))
+        return str(row[0]) in known or (
+            len(row) >= least and any(map(is_entry, entries)) and not units
+        )
 
     body = list(filter(is_state, rows)) or rows
     gaps = [j for j, name in enumerate(names) if is_blank(name)]
-    for side in dict.fromkeys([0, len(names) - 1, *gaps[:3], *range(len(names))[:3]]):
+    sides = dict.fromkeys([0, len(names) - 1, *gaps[:3], *range(len(names))[:3]])
+    # Numbered states may agree in part with an index, so the best agreement is tried first.
+    for side in sorted(sides, key=lambda j: -len(known & {*map(str, column(body, j))})):
         if found := _two_sided(names, body, side, first):
             # Whatever stands beside the names may say which end is from.
             left, _, right = re.sub("[/|→>]", r"\\", str(names[side])).rpartition("\\")
@@ -96,7 +101,7 @@ def headed_matrices(
             transposed = _only(beside, cells.TO, cells.FROM) and _only(over, cells.FROM, cells.TO)
             read = partial(_read, found, counts, transposed, first)
             yield Layout("a matrix with names on both sides", read, found.certain)
-            return
+            break
     numbered = cells.is_counting(header) and list(map(str, header)) not in (["0", "1"], ["1"])
     if first and len(body) == len(header) and (numbered or _are_names(header, body)):
         yield Layout("a matrix with names for columns", partial(named_grid, header, header, body))
@@ -128,7 +133,7 @@ def _two_sided(header: list[Any], body: Table, side: int, first: bool) -> _Named
     for j in (j for j, name in enumerate(header) if j != side and str(name) not in known):
         texts = filled(column(body, j))
         wordy = not any(map(is_entry, texts)) and (is_blank(header[j]) or (texts and numbers))
-        if wordy or (texts and j < side < 3 and cells.is_counting(texts)):
+        if wordy or (texts and j < min(side, 2) and cells.is_counting(texts)):
             spare.add(j)
     targets, *entries = (
         [x for j, x in enumerate(row) if j not in spare] for row in [header, *body]
@@ -144,7 +149,7 @@ def _two_sided(header: list[Any], body: Table, side: int, first: bool) -> _Named
     edge = corner and is_word(targets[0]) and any(map(is_number, targets))
     unusual = side or edge or not first or all(map(is_entry, [corner, *targets]))
     doubtful = (unusual and not numeric) or (corner and len(targets) == 1)
-    if (doubtful or (side and is_number(header[1]))) and not _is_chain(*names, entries):
+    if (doubtful or (side and any(map(is_number, header[:2])))) and not _is_chain(*names, entries):
         return None
     remarks = filled(header[j] for j in sorted(spare) if j > side)
     # The plainest table, which `export` writes, is certain whatever its names are.
@@ -155,9 +160,7 @@ def _two_sided(header: list[Any], body: Table, side: int, first: bool) -> _Named
 
 
 def _is_chain(rows: list[Any], columns: list[Any], entries: Table) -> bool:
-    with suppress(ExactboardError):
-        return len(columns) > 1 and cells.is_stochastic(named_grid(rows, columns, entries))
-    return False
+    return len(columns) > 1 and cells.is_chain(named_grid, rows, columns, entries)
 
 
 def _matched(

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from exactboard.errors import ExactboardError, quoted
+from exactboard.formats.tables.delimited import read_delimited
 from exactboard.formats.tables.grid import Grid, Sheet, listed_grid
 from exactboard.formats.tables.layouts import interpret
 
@@ -21,6 +22,10 @@ def read_object(value: Any, *, board: bool, normalize: bool) -> Grid | dict[str,
     numeric = getattr(getattr(value, "dtype", None), "kind", "O") in "iuf"
     if numeric and len(value.shape) == 2 and value.shape[0] == value.shape[1] > 3:
         return _from_array(value)
+    # A frame's levels are banners or the ends of edges, unless its tuples are the states.
+    levels = [axis.nlevels for axis in value.axes] if hasattr(value, "itertuples") else [1]
+    if max(levels) > 1 and set(value.index).isdisjoint(value.columns):
+        value = read_delimited(value.to_csv())
     sheet = value if isinstance(value, Sheet) else Sheet(_cells(value), saved=False)
     return interpret(sheet, board=board, normalize=normalize)
 

@@ -1,6 +1,6 @@
 """The one place where entries become a checked matrix. Every repair gives a note."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from typing import Any
 
 from exactboard.errors import ExactboardError, listed, quoted
@@ -61,19 +61,18 @@ def repaired(written: Written, normalize: bool, orientation: Any, *, valued: boo
     return rows, notes
 
 
-def sum_to_about_one(entries: Iterable[tuple[Hashable, Scalar]]) -> bool:
-    """Say whether each state's entries sum to within 3% of 1, or all to within 3% of 100."""
-    sums = {each for each in sum_by_key(entries).values() if each}
+def are_about_one(sums: Collection[Any]) -> bool:
+    """Say whether there are sums, and all are within 3% of 1, or all within 3% of 100."""
     return bool(sums) and any(
-        all(isinstance(x, Ratio) and 100 * abs(x - unit) <= 3 * unit for x in sums)
+        all(isinstance(x, Ratio) and 100 * abs(x - unit) <= 3 * unit for x in set(sums))
         for unit in (1, 100)
     )
 
 
 def _is_by_columns(rows: Rows) -> bool:
-    by_row = ((state, value) for state, row in rows.items() for value in row.values())
-    by_column = (entry for row in rows.values() for entry in row.items())
-    return len(_faults(rows)) > 1 and sum_to_about_one(by_column) and not sum_to_about_one(by_row)
+    by_row = [total(row.values()) for row in rows.values() if row]
+    by_column = sum_by_key(entry for row in rows.values() for entry in row.items()).values()
+    return len(_faults(rows)) > 1 and are_about_one(by_column) and not are_about_one(by_row)
 
 
 def _without_rounding(written: Written) -> Repaired | None:

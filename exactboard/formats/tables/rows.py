@@ -117,8 +117,9 @@ def _require_no_words(written: Written, symbols: Collection[str], normalize: boo
     for word in (x for x in symbols if re.fullmatch(rf"(?!(?i:{GREEK})$)[^\W\d_]{{3,}}", x)):
         uses = [(i, j) for i, row in written.items() for j, x in row if word in symbols_in([x[0]])]
         source, target = uses[0]
-        row_sum = total(entry.value for _, entry in written[source])
-        if word in symbols_in([row_sum]) and (normalize or source == uses[-1][0]):
+        in_sum = list(symbols_in([total(entry.value for _, entry in written[source])]))
+        alone = in_sum == [word] and source == uses[-1][0]
+        if alone or (normalize and word in in_sum):
             raise ExactboardError(
                 f"Row {quoted(source)}, column {quoted(target)}: {quoted(word)} is a word. Give a "
                 f"number; or if it is a symbol, give it one letter, or set values.{word}."

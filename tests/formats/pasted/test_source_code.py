@@ -20,12 +20,18 @@ from tests.support import R, refused
         "const a = 0.3; // up\nconst P: number[][] = [\n [1-a, a], /* down */ [0.2, 0.8],\n];",
         "double P[2][2] = {{0.7, 0.3}, {0.2, 0.8}};",
         "static final double[][] P = {{0.7, 0.3}, {0.2, 0.8}};",
+        "a = 3e-1\nb = 20%\n1-a a\nb 1-b",
+        "P = torch.tensor([[0.7, 0.3], [0.2, 0.8]])",
         "a = .3, b = .2\n1-a a\nb 1-b",
         "a = .3\n\\begin{pmatrix}1-a & a \\\\ .2 & .8\\end{pmatrix}",
     ],
 )
 def test_a_matrix_after_its_values(text):
     assert eb.analyze(text).matrix.tolist() == [[R(7, 10), R(3, 10)], [R(1, 5), R(4, 5)]]
+
+
+def test_a_first_row_of_values_is_no_header():
+    assert eb.analyze("a=.3; b=.2\nP = [.5 a b; .1 .6 a; .25 .25 .5]").after(1)[2] == R(1, 5)
 
 
 def test_a_pasted_value_can_be_changed():

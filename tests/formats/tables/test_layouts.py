@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 import sympy
 
@@ -93,6 +94,10 @@ TABLES = [
     table(f"after,{NAMES}\nbefore").replace(",", "   "),
     f"a = 0.3\n,{NAMES}\ndry,0.8-a,a,0.2\nwet,0.1,2a,a\nover,{C}",
     ",From dry,From wet,From over\nTo dry,.5,.1,0\nTo wet,.3,.6,0\nTo over,.2,.3,1",
+    table(f",{NAMES}\nunit,p,p,p"),
+    edges(",u,v,weight", "{i},{0},{1},{2}"),
+    edges("u v weight", "{i} {0} {1} {2}"),
+    edges("from,to,p,remark\n#old,dry,1,x", "{0},{1},{2},see #{i}"),
     edges("source_node,target_node,prob"),
     edges("fromState,toState,transitionProbability"),
     edges("next_rating,rating,share", "{1},{0},{2}"),
@@ -167,12 +172,46 @@ def test_counts_in_every_layout(text):
         ),
         (",#1,#2\n#1,0,1\n#2,1,0", ["#1", "#2"]),
         ("2\n0 1\n1 0", [0, 1]),
+        ("2024\n0 1\n1 0", [0, 1]),
+        (",state,1,2\n0,1,0,1\n1,2,1,0", [1, 2]),
+        (",1,2,state\n0,0,1,1\n1,1,0,2", [1, 2]),
+        (",u,v,weight\n0,1,2,1\n1,2,1,1", [1, 2]),
+        ("Date:,2025-03-04,By:,me\n,1,2\n1,0,1\n2,1,0", [1, 2]),
         (",18-24,25+\n18-24,0,1\n25+,1,0", ["18-24", "25+"]),
     ],
 )
 def test_the_states_names(text, states):
     chain = noted(text)
     assert (chain.states, chain.matrix.tolist()) == (states, [[0, 1], [1, 0]])
+
+
+@pytest.mark.parametrize(("p", "q"), [("p", "q"), ("leave", "stay"), ("rain", "1-rain")])
+@pytest.mark.parametrize("zero", ["0", ""])
+@pytest.mark.parametrize("names", [None, "S1,S2,S3", "old,new,next", "R,P,N"])
+@pytest.mark.parametrize("rows", ["pq0 pq0 qp0", "0pq p0q 0pq", "q0p 0qp 0pq"])
+def test_symbols_are_not_taken_for_names(p, q, zero, names, rows):
+    lines = [",".join({"p": p, "q": q, "0": zero}[x] for x in row) for row in rows.split()]
+    chain = noted("\n".join([names, *lines] if names else lines))
+    values = {"p": sympy.Symbol(p), "q": 1 - sympy.Symbol(p), "0": 0}
+    assert chain.states == (names.split(",") if names else [0, 1, 2])
+    assert chain.matrix.tolist() == [[values[x] for x in row] for row in rows.split()]
+
+
+def test_two_words_in_one_row_are_symbols():
+    assert noted(",on,off\non,stay,leave").length.mean == 1 / sympy.Symbol("leave")
+
+
+def test_states_that_look_like_entries_under_unlike_headings():
+    text = "start,end,x\n0-1,0-1,1/4\n0-1,2-3,3/4\n2-3,2-3,1/2\n2-3,0-1,1/2"
+    assert noted(text).stationary["0-1"] == R(2, 5)
+
+
+def test_a_frame_with_levels():
+    frame = pd.DataFrame([[0.25, 0.75], [1, 0]], index=["a", "b"], columns=["a", "b"])
+    bannered = pd.concat({"To": pd.concat({"From": frame})}, axis=1)
+    stacked = frame.stack().rename_axis(["origin", "dest"]).to_frame("share")
+    for each in bannered, stacked:
+        assert noted(each).after(1) == {"a": R(1, 4), "b": R(3, 4)}
 
 
 def test_headings_settle_the_direction_where_sums_cannot():
@@ -185,6 +224,9 @@ def test_headings_settle_the_direction_where_sums_cannot():
     ("text", "rules"),
     [
         ("20\n3 11\n14 4", {}),
+        ("Board size: 20\n3 11\n14 4", {}),
+        ("20 squares\n3 11\n14 4", {}),
+        ("squares,20\nfrom,to\n3,11\n14,4", {}),
         ("20,\n3,11\n14,4", {}),
         ("20\nfrom,to\n3,11\n14,4", {}),
         ("squares = 20\nfrom to\n3 11\n14 4", {}),

@@ -131,6 +131,8 @@ def test_a_cell_that_holds_no_number(tmp_path, cell, word):
     ("name", "text", "words"),
     [
         ("a.xlsx", "not a workbook", ["workbook"]),
+        ("a.lab", '0="init" 1="won"\n1: 0\n2: 1\n', ["labels", ".tra"]),
+        ("a.srew", "3 1\n1 2\n", ["rewards", ".tra"]),
         ("a.csv", "\n\n", ["no table"]),
         ("a.csv", "1,0\0\0\0", ["isn't text"]),
     ],
