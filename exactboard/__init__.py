@@ -5,9 +5,25 @@
 7/17496
 """
 
+import sys
+from importlib import import_module
+
 import lazy_loader
 
 __version__ = "0.1.0"
 
 # The public names are in __init__.pyi. Each is imported at its first use, as sympy is slow to load.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+
+
+class _FormerModules:
+    """The last finder that Python tries: pickles of version 0.1.0 name modules that have gone."""
+
+    @staticmethod
+    def find_spec(name: str, *_: object) -> object:
+        if not name.startswith("exactboard."):
+            return None
+        return import_module("exactboard.pickles.former_modules").spec_of(name)
+
+
+sys.meta_path.append(_FormerModules)  # type: ignore[arg-type]

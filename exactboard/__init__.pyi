@@ -20,6 +20,7 @@ from .present.export import export as export
 from .present.pictures.plot import plot as plot
 from .present.reports.report import report as report
 from .present.worked.derive import derive as derive
+from .storable import restore as restore
 from .studies.claims.check import check as check
 from .studies.simulation.simulate import simulate as simulate
 from .studies.sweeps.sweep import sweep as sweep

@@ -5,11 +5,15 @@ import reprlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
+from exactboard.storable import public, reduced
 
+
+@public
 class ExactboardError(Exception):
     """A refusal. Its message names the place, the cause and the mend."""
 
 
+@public
 class LimitError(ExactboardError):
     """The work would pass one of the `Limits`."""
 
@@ -20,7 +24,10 @@ class UnknownKeyError(ExactboardError, KeyError):
     def __str__(self) -> str:
         return str(self.args[0])
 
+    __reduce__ = reduced
 
+
+@public
 class ExactboardWarning(UserWarning):
     """A note on how a model was read, or on what an output lacks."""
 

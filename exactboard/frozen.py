@@ -3,10 +3,13 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TypeVar
 
+from exactboard.storable import storable
+
 Key = TypeVar("Key")
 Value = TypeVar("Value")
 
 
+@storable
 class FrozenMap(Mapping[Key, Value]):
     """A mapping that never changes. Unlike `MappingProxyType`, it hashes and pickles."""
 

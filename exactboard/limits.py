@@ -4,10 +4,12 @@ from collections.abc import Callable, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass, fields, replace
 from functools import cached_property, lru_cache, wraps
+from importlib import import_module
 from inspect import isfunction
 from typing import Any, Self, TypeVar
 
 from exactboard.errors import ExactboardError, LimitError, quoted, suggestion
+from exactboard.storable import Origin, public, reduced, traced
 
 Result = TypeVar("Result")
 
@@ -22,6 +24,7 @@ _ALLOWANCES = {
 _UNITS = {"race": "digits", "power": "digits"}
 
 
+@public
 @dataclass(frozen=True, kw_only=True)
 class Limits:
     """Bounds that turn a hang into a refusal.
@@ -98,14 +101,28 @@ def in_force() -> Limits:
 
 
 class KeepsLimits:
-    """A lazy result, whose public members run under the limits in force when it was made."""
+    """A lazy result, whose public members run under the limits in force when it was made.
+
+    It also keeps its origin, which is what a pickle holds.
+    """
 
     _limits: Limits
+    _origin: Origin
 
-    def __new__(cls, *_: object, **__: object) -> Self:
+    def __new__(cls, *arguments: object, **_: object) -> Self:
         self = super().__new__(cls)
         self._limits = in_force()
+        self._origin = Origin(cls, arguments, self._limits)
         return self
+
+    __reduce__ = reduced
+
+    def __copy__(self) -> Self:
+        return self
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Only a pickle of version 0.1.0 has a state.
+        import_module("exactboard.pickles.released").upgrade(self, state)
 
     def __init_subclass__(cls) -> None:
         for name, member in list(vars(cls).items()):
@@ -125,7 +142,7 @@ def _within_own_limits(method: Callable[..., Result]) -> Callable[..., Result]:
         with self._limits:
             return method(self, *arguments, **keywords)
 
-    return bounded
+    return traced(bounded)
 
 
 def allowance(name: str) -> int:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from functools import cached_property, partial
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 import sympy
@@ -27,9 +27,7 @@ from exactboard.errors import ExactboardError, ExactboardWarning, LimitError, lo
 from exactboard.expressions.answers import USUAL_DIGITS, answered
 from exactboard.expressions.enclosure import MAX_DIGITS
 from exactboard.formats.load import load
-from exactboard.formats.spec import ModelSpec
 from exactboard.games.chain import Chain
-from exactboard.games.compiled import Start
 from exactboard.games.rules.cards import require_unaveraged
 from exactboard.games.rules.overrides import idle_changes
 from exactboard.limits import Limits, as_limits
@@ -91,6 +89,7 @@ class Analysis(Record):
 
     def __init__(self, view: ModelView) -> None:
         self._view, self._limits = view, view.limits
+        self._origin.is_final = True
         self._races: dict[object, Race] = {}
 
     def __repr__(self) -> str:
@@ -102,14 +101,6 @@ class Analysis(Record):
     def _repr_html_(self) -> str:
         small = len(self._view.chain.order) <= 200
         return html_table([repr(self)[1:-1]], []) + (self.matrix._repr_html_() if small else "")
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        view = self._view
-        return _restored, (
-            view.spec,
-            view.limits,
-            View(view.start, view.by_roll, view.conditions, view.digits),
-        )
 
     def ask(self, question: str) -> Any:
         """Answer a question that is written as text. It is interpreted, never executed.
@@ -547,16 +538,10 @@ def interpreter_of(analysis: Analysis) -> Interpreter:
     return Interpreter(analysis, view_of)
 
 
-@dataclass(frozen=True)
-class View:
-    """The part of a `ModelView` that a pickle holds besides the spec and the limits."""
+if not TYPE_CHECKING:
 
-    start: Start | None
-    by_roll: bool = False
-    conditions: tuple[tuple[object, ...], ...] = ()
-    digits: int | None = None
-
-
-def _restored(spec: ModelSpec, limits: Limits, view: View) -> Analysis:
-    with limits:
-        return Analysis(ModelView.of(spec).replaced(**vars(view)))
+    def __getattr__(name: str) -> Any:
+        # Pickles of version 0.1.0 look for these two here.
+        if name not in ("View", "_restored"):
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return import_module("exactboard.pickles.released").named(name)

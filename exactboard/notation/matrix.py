@@ -15,6 +15,7 @@ from exactboard.exact.numbers.scalars import Scalar
 from exactboard.exact.series.matrix_powers import matrix_power
 from exactboard.notation.html import html_table
 from exactboard.notation.numbers import shortened
+from exactboard.storable import reduced
 
 _MAX_STATES = 16
 
@@ -39,6 +40,9 @@ class NamedMatrix(sympy.Matrix):  # type: ignore[misc]
                 return power(self, exponent)
         result = super().__pow__(exponent)
         return NamedMatrix.of(result, self._names) if isinstance(result, NamedMatrix) else result
+
+    def __reduce_ex__(self, protocol: object) -> Any:
+        return reduced(self)
 
     def _repr_html_(self) -> str | None:
         if not self._is_named():

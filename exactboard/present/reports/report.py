@@ -11,10 +11,12 @@ from exactboard.present.reports.endless import endless_sections
 from exactboard.present.reports.matrices import matrix_sections
 from exactboard.present.reports.rules import rules_in_force
 from exactboard.present.reports.terminal import render
+from exactboard.storable import storable
 
 _SECTIONS = {"ending": ending_sections, "endless": endless_sections, "matrix": matrix_sections}
 
 
+@storable
 class Report(str):
     """A report's text, which keeps its sections so that it can be shown in other ways."""
 

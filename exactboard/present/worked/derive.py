@@ -25,6 +25,7 @@ from exactboard.present.worked.pieces import Check, Equation, Step, cut_short
 from exactboard.present.worked.plain import as_text
 from exactboard.present.worked.sequence import sequence
 from exactboard.present.worked.typeset import as_latex, as_markdown
+from exactboard.storable import storable
 
 _FORMATS = {"text": as_text, "markdown": as_markdown, "latex": as_latex}
 _TABLES = (q.Outcomes, q.Visits, q.Stationary, q.LongRun, q.After)
@@ -41,6 +42,7 @@ _TOPICS = (
 )
 
 
+@storable
 class Working(str):
     """A worked solution's text. A prompt shows it as it is, and a notebook typesets it."""
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from exactboard.analysis.analysis import Analysis, view_of
 from exactboard.errors import ExactboardError
+from exactboard.storable import storable
 from exactboard.studies.claims.disputes import Change, changes_to_try, together
 from exactboard.studies.claims.judging import Claim, judge
 from exactboard.studies.sweeps.running import Job, results
@@ -17,6 +18,7 @@ _DIGITS_LIMIT, _RACE_LIMIT = 50_000, 1000
 Attempt = tuple[tuple[Change, ...], dict[int, str]]
 
 
+@storable
 @dataclass(frozen=True)
 class Explanation:
     """Changes to the rules, and the verdict that a figure gets under them."""

@@ -25,6 +25,7 @@ from exactboard.limits import in_force
 from exactboard.notation.columns import in_columns
 from exactboard.notation.html import html_table
 from exactboard.notation.numbers import decimal
+from exactboard.storable import storable
 from exactboard.studies.deferred import Deferred, OnDemand, at_hand
 from exactboard.studies.simulation import measures
 from exactboard.studies.simulation.counting import Batch, play_games, play_rolls, rolls_per_game
@@ -46,6 +47,7 @@ _BY_BATCHES = "Where no exact variance was at hand, the standard error comes fro
 _SEVERAL_CLASSES = "One run settles in one closed class, so it needn't show the shares over all."
 
 
+@storable
 @dataclass(frozen=True)
 class Observation:
     """A question's value as it was seen and as it is, with the gap in standard errors.
@@ -61,6 +63,7 @@ class Observation:
     gap: sympy.Expr | None = None
 
 
+@storable
 @dataclass(frozen=True, repr=False)
 class Simulation(Sequence[Observation]):
     """A simulation's observations. A trial is one of `unit`: games, or rolls of an endless game.

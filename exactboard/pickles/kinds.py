@@ -1,0 +1,32 @@
+"""The word that a pickle has for each class that is stored as its fields.
+
+The words, and the names of the fields, are a file format. A class may move or be renamed, and may
+gain a field that has a default.
+"""
+
+CLASSES = {
+    "model": "formats.spec:ModelSpec",
+    "cells": "formats.tables.grid:Grid",
+    "transitions": "formats.explicit:ExplicitChain",
+    "column": "exact.linear.arrays:Categorical",
+    "track state": "games.rules.states:TrackState",
+    "loop state": "games.rules.states:LoopState",
+    "rolls": "analysis.sequences:Played",
+    "repeated rolls": "analysis.sequences:Repeated",
+    "verdict": "studies.claims.verdicts:Verdict",
+    "verdicts": "studies.claims.verdicts:Verdicts",
+    "explanation": "studies.claims.explaining:Explanation",
+    "finding": "studies.claims.judging:Finding",
+    "printed figure": "studies.claims.numerals:Printed",
+    "sampling spread": "studies.simulation.sampling:Spread",
+    "observation": "studies.simulation.simulate:Observation",
+    "simulation": "studies.simulation.simulate:Simulation",
+    "deferred answer": "studies.deferred:Deferred",
+    "row": "studies.sweeps.sweep:Row",
+    "sweep": "studies.sweeps.sweep:Sweep",
+    "report": "present.reports.report:Report",
+    "section": "present.reports.document:Section",
+    "rows": "present.reports.document:Rows",
+    "figure": "present.reports.document:Figure",
+    "worked solution": "present.worked.derive:Working",
+}

@@ -1,0 +1,247 @@
+"""The pickles of version 0.1.0, which name its modules and hold its solvers' state.
+
+A name that has moved gives what it is now. Any other loads as a bag of attributes, from which the
+public object that holds it is rebuilt.
+"""
+
+from collections.abc import Mapping
+from dataclasses import fields
+from functools import cache, partial
+from pkgutil import resolve_name
+from types import SimpleNamespace
+from typing import Any, NamedTuple
+
+from exactboard.analysis.analysis import Analysis
+from exactboard.analysis.lengths.absorption_time import AbsorptionTime
+from exactboard.analysis.lengths.conditional_length import ConditionalLength
+from exactboard.analysis.lengths.length import Length
+from exactboard.analysis.lengths.race import Race
+from exactboard.analysis.lengths.race_length import RaceLength, Sums
+from exactboard.analysis.sequences import Played
+from exactboard.analysis.shortest import ShortestWins
+from exactboard.analysis.view import ModelView
+from exactboard.exact.linear.matrix import SparseMatrix
+from exactboard.exact.linear.node_set import NodeSet
+from exactboard.exact.phase_type.distribution import PhaseType
+from exactboard.exact.phase_type.race_bounds import BoundedRace
+from exactboard.expressions.enclosure import Enclosure
+from exactboard.expressions.reading import scalar
+from exactboard.formats.spec import ModelSpec
+from exactboard.formats.tables.grid import Grid
+from exactboard.games.distribution import Distribution
+from exactboard.games.loop.loop import Loop
+from exactboard.games.track.track import Track
+from exactboard.limits import Limits, in_force
+from exactboard.markov.conditioning import HTransform
+from exactboard.markov.solutions import ChainSolutions
+from exactboard.markov.sparse_chain import SparseChain
+from exactboard.notation.table import Table
+from exactboard.pickles.kinds import CLASSES
+from exactboard.pickles.restoring import NO_LIMITS, restored, within
+
+_MOVED = {
+    **{place.partition(":")[2]: place for place in CLASSES.values()},
+    "Source": CLASSES["model"],
+    "Distribution": "games.distribution:Distribution",
+    "Game": "games.game:Game",
+    "Move": "games.move:Move",
+    "Pause": "statespace.state_space:Pause",
+    "square_of": "games.rules.states:square_of",
+    "FrozenMap": "frozen:FrozenMap",
+    "RootSum": "exact.series.closed_form:RootSum",
+    "rational": "exact.numbers.long_numbers:rational",
+    "LongRational": "exact.numbers.long_numbers:LongRational",
+    "LongInteger": "exact.numbers.long_numbers:LongInteger",
+    "_unpickled": "exact.numbers.rational_functions:_unpickled",
+}
+
+
+@cache
+def named(name: str) -> Any:
+    """Return what stands for a class or a function of version 0.1.0."""
+    if name in _MOVED:
+        return resolve_name(f"exactboard.{_MOVED[name]}")
+    # An object can change its class only for one of the same layout in memory.
+    bases = (Distribution, _Bag) if name == "FairDice" else (_Bag,)
+    return _SPECIAL.get(name) or type(name, bases, {})
+
+
+class _Bag:
+    """An old object's attributes. If the object was public, this turns into today's."""
+
+    def __init__(self, *_: object) -> None:
+        pass
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if rebuild := _REBUILT.get(type(self).__name__):
+            _become(self, rebuild(self))
+
+    def seat_sum(self) -> None:
+        """Stand for the method of a race that an enclosure's source names."""
+
+
+def _become(old: Any, new: Any) -> None:
+    # The unpickler has handed the old object out already, so it is changed in place.
+    vars(old).clear()
+    vars(old).update(vars(new))
+    old.__class__ = type(new)
+
+
+def upgrade(result: Any, state: dict[str, Any]) -> None:
+    """Rebuild a result whose class has stayed where it was, from its old attributes."""
+    old = SimpleNamespace(**state)
+    if isinstance(result, Played):
+        vars(result).update({"_period" if x == "_lap" else x: state[x] for x in state})
+        result._digits = None
+    elif isinstance(result, Table):
+        _become(result, _table(old))
+    elif isinstance(result, ShortestWins):
+        _become(result, _analysis(old._chain).shortest_wins)
+    else:
+        chain = old._chain
+        if "class_of" not in vars(chain):
+            chain.class_of = {x: each for each in _analysis(chain).classes for x in each.states}
+        _become(result, chain.class_of[chain.states[min(old._nodes & chain.walk.rests)]])
+
+
+class _Edge(NamedTuple):
+    target: int
+    chance: Any
+    roll: Any
+    events: Any
+    ends_turn: bool
+
+
+class _Leaning(NamedTuple):
+    plain: Any
+    chances: Mapping[int, Any]
+
+
+def _board(family: Any, old: Any) -> Any:
+    rules = {x.name: vars(old)[x.name] for x in fields(family) if x.name in vars(old)}
+    board = within(NO_LIMITS, partial(family, **rules))
+    # The functions of its game were methods of the board.
+    game = board.game
+    vars(board).update(_move=game.move, _finished=game.finished, _dice_at=game.dice)
+    return board
+
+
+def _chain(walk: Any) -> SparseChain:
+    sets = NodeSet.of(walk.rests), NodeSet.of(walk.finished)
+    return SparseChain(SparseMatrix.of(walk.rows), *sets, walk.initial)
+
+
+def _condition(walk: Any) -> HTransform | None:
+    if walk.leaning is None:
+        return None
+    plain, chances = walk.leaning
+    return HTransform(_chain(plain).stopped_at(plain.finished & chances.keys()))
+
+
+def _law(length: Any) -> Any:
+    """Return the law of a player's length, which has been rebuilt by now."""
+    return length._law
+
+
+def _players(sums: Any) -> list[Any]:
+    return list(map(_law, sums.players))
+
+
+def _table(old: Any) -> Table:
+    """Give a table's measure, whose function still has its name, today's arguments."""
+    arguments, limits = list(old._measure.args), in_force()
+    first, kind = arguments[0], type(arguments[0]).__name__
+    if kind == "Sums":
+        return within(first.limits, Race, _players(first)).wins  # type: ignore[no-any-return]
+    if kind == "Walk":
+        arguments[0], limits = _chain(first), first.limits
+    elif kind == "Flow":
+        walk, limits = first.walk, first.walk.limits
+        arguments = [ChainSolutions(_chain(walk), _condition(walk))]
+        arguments += map(NodeSet.of, old._measure.args[1:])
+    table: Table = within(
+        limits, Table, old._places, partial(old._measure.func, *arguments), old._keys
+    )
+    table._known.update(old._known)
+    return table
+
+
+def _enclosure(old: Any) -> Enclosure:
+    function, arguments = old._source.func, old._source.args
+    match function.__name__:
+        case "seat_sum":
+            race, (seat, power) = function.__self__, arguments
+            if "current" not in vars(race):
+                laws = {x: _phase_type(x) for x in race.players}
+                race.current = BoundedRace([laws[x] for x in race.players])
+            source = partial(race.current._enclosed, [seat], power, 1)
+            number = within(race.limits, Enclosure, source, old._places)
+        case "_combined":
+            number = arguments[0](*arguments[1:])
+        case "_absolute":
+            number = abs(arguments[0])
+        case _:
+            number = arguments[0] ** (scalar(arguments[1]) / arguments[2])
+    return Enclosure(number._real, old._places)
+
+
+def _phase_type(old: Any) -> PhaseType:
+    return PhaseType(SparseMatrix.of(old.matrix), old.start, old.done, old.stuck)
+
+
+def _analysis(chain: Any) -> Analysis:
+    """Return the analysis that a chain was made for."""
+    model, walk, game = chain.model, chain.walk, chain.model.game
+    plain = walk.leaning.plain if walk.leaning else walk
+    rules: dict[str, Any] = {} if model.goal is None else {"goal": list(model.goal)}
+    if model.kind == "game":
+        spec = ModelSpec("game", game, {"start": model.start, "values": model.values, **rules})
+    elif model.kind == "matrix":
+        cells = [(i, j, x) for i in model.states for j, x in game.dice(i).items()]
+        grid = Grid(model.states, cells, directed=True, groups=model.layout.groups)
+        finished = list(filter(game.finished, model.states))
+        spec = ModelSpec("matrix", grid, {"finished": finished, "name": game.name, **rules})
+    else:
+        board = next(x for x in vars(game.move.__self__).values() if isinstance(x, Track | Loop))
+        spec = ModelSpec(
+            model.kind, None, {x.name: getattr(board, x.name) for x in fields(board)} | rules
+        )
+    start = plain.initial and {chain.states[node]: x for node, x in plain.initial.items()}
+    with walk.limits:
+        view = ModelView.of(spec).replaced(start=start)
+        steps = view.chain.step_boundaries
+        by_turn = len(view.chain.nodes), {view.chain.states[node] for node in steps}
+        by_roll = by_turn != (len(plain.rows), {chain.states[node] for node in plain.rests})
+        endings = (tuple(chain.squares[node] for node in walk.finished),) if walk.leaning else ()
+        return Analysis(view.replaced(by_roll=by_roll, conditions=endings))
+
+
+def _restored(spec: ModelSpec, limits: Limits, view: Any) -> Any:
+    return restored("analysis", (spec, limits, vars(view)))
+
+
+_SPECIAL = {
+    "Edge": _Edge,
+    "Leaning": _Leaning,
+    "_restored": _restored,
+    "_to_roll": lambda _, roll: roll,
+}
+_REBUILT: dict[str, Any] = {
+    "Track": partial(_board, Track),
+    "Loop": partial(_board, Loop),
+    "FairDice": lambda x: restored(
+        "dice", (x.notation, [y for y in x._chances if type(y) is tuple])
+    ),
+    "Enclosure": _enclosure,
+    "WalkLength": lambda x: within(
+        x._limits, lambda: Length(AbsorptionTime(_chain(x._walk), _condition(x._walk)))
+    ),
+    "EndedLength": lambda x: within(
+        x._limits, Length, ConditionalLength(HTransform(_law(x._plain).chain))
+    ),
+    "Race": lambda x: within(x._sums.limits, Race, _players(x._sums)),
+    "RaceLength": lambda x: within(
+        x._limits, lambda: Length(RaceLength(Sums(_players(x._sums)), x._stride))
+    ),
+}

@@ -1,0 +1,184 @@
+"""What `exactboard.restore` does for each kind of value."""
+
+import dataclasses
+import math
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from functools import cache, partial, reduce
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+import numpy as np
+import sympy
+
+from exactboard.analysis.analysis import Analysis
+from exactboard.analysis.dice import _Totals
+from exactboard.analysis.lengths.absorption_time import AbsorptionTime
+from exactboard.analysis.lengths.conditional_length import ConditionalLength
+from exactboard.analysis.lengths.length import Length
+from exactboard.analysis.lengths.race import Race
+from exactboard.analysis.lengths.race_length import RaceLength, Sums
+from exactboard.analysis.view import ModelView
+from exactboard.errors import ExactboardError, UnknownKeyError, quoted
+from exactboard.exact.linear.matrix import SparseMatrix
+from exactboard.exact.linear.node_set import NodeSet
+from exactboard.exact.numbers.long_numbers import rational
+from exactboard.exact.numbers.rational_functions import _unpickled
+from exactboard.exact.numbers.real import Real
+from exactboard.exact.numbers.scalars import Ratio
+from exactboard.exact.series.closed_form import RootSum
+from exactboard.expressions.answers import linear_combination
+from exactboard.expressions.enclosure import Enclosure, real_of
+from exactboard.formats.spec import ModelSpec
+from exactboard.frozen import FrozenMap
+from exactboard.games.dice import as_dice
+from exactboard.limits import Limits
+from exactboard.markov.conditioning import HTransform
+from exactboard.markov.sparse_chain import SparseChain
+from exactboard.notation.layout import Layout, Places
+from exactboard.notation.matrix import NamedMatrix
+from exactboard.notation.table import Table
+from exactboard.pickles.kinds import CLASSES
+from exactboard.statespace.state_space import Pause
+from exactboard.storable import Origin, Question
+
+# A stored value passed its own limits when it was made.
+NO_LIMITS = Limits(**{field.name: 10**18 for field in dataclasses.fields(Limits)})
+
+
+def restored(kind: str, parts: Sequence[Any]) -> Any:
+    """Return the value that a kind and its parts stand for."""
+    if kind in CLASSES:
+        return _from_fields(resolve_name(f"exactboard.{CLASSES[kind]}"), *parts)
+    if kind not in _MAKERS:
+        raise ExactboardError(
+            f"The pickle holds a {quoted(kind)}, which this version doesn't know. "
+            "Upgrade exactboard."
+        )
+    return _MAKERS[kind](*parts)
+
+
+def _from_fields(cls: Any, fields: Mapping[str, Any], *text: str) -> Any:
+    if dataclasses.is_dataclass(cls) or issubclass(cls, tuple):
+        return cls(**fields)
+    value = cls.__new__(cls, *text)
+    vars(value).update(fields)
+    return value
+
+
+def within(limits: Limits, make: Callable[..., Any], *arguments: Any) -> Any:
+    """Return a result that keeps these limits."""
+    with limits:
+        return make(*arguments)
+
+
+def _analysis(spec: ModelSpec, limits: Limits, view: Mapping[str, Any]) -> Analysis:
+    with limits:
+        return Analysis(ModelView.of(spec).replaced(**view))
+
+
+def _answer(result: Any, name: str, arguments: Sequence[Any], keywords: Mapping[str, Any]) -> Any:
+    member = getattr(result, name)
+    return member(*arguments, **keywords) if callable(getattr(type(result), name)) else member
+
+
+class _LaterAnswer:
+    """Some questions, each to be asked of the answer before it when the last one is needed."""
+
+    def __init__(self, first: Any, steps: Sequence[Any]) -> None:
+        self.value = cache(lambda: reduce(lambda result, x: _answer(result, *x), steps, first))
+        self.origin: Origin = first._origin
+        for step in steps:
+            question, self.origin = Question(self.origin, *step), Origin(object)
+            self.origin.question, self.origin.is_final = question, True
+
+
+def _with_answers(result: Any, known: Mapping[str, Any]) -> Any:
+    vars(result).update(known)
+    return result
+
+
+def _enclosure(places: int, known: Any, later: _LaterAnswer | None, has_exact: bool) -> Enclosure:
+    def bounds(digits: float) -> Any:
+        if later is None:
+            raise ExactboardError(
+                f"This enclosure was pickled with about {max(known)} digits and without its model. "
+                "For more, ask its question again."
+            )
+        return real_of(later.value()).bounds(digits)
+
+    real = Real(bounds, (lambda: bounds(math.inf)[0]) if later and has_exact else None)
+    real.known.update(known)
+    number = Enclosure(real, places)
+    vars(number).update({"_origin": later.origin} if later else {})
+    return number
+
+
+def _table(
+    fields: Mapping[str, Any],
+    keys: Sequence[Hashable],
+    values: Mapping[Hashable, Any],
+    sums: Mapping[str, Any],
+    total: Any,
+    limits: Limits,
+) -> Table:
+    """Return a table with a node for each square that has a value, and for each group or part."""
+    entries = [*values.values(), *sums.values()]
+
+    def measure(nodes: Collection[int]) -> Any:
+        if total is not None and set(nodes) == set(range(len(values))):
+            return total
+        found = [entries[node] for node in nodes]
+        return found[0] if len(found) == 1 else linear_combination([(1, x) for x in found])
+
+    layout = Layout(**fields)
+    squares = {square: [node] for node, square in enumerate(values)}
+    parts = {name: [node] for node, name in enumerate(sums, len(values))}
+    places = (_Totals if layout.noun == "total" else Places)(layout, squares, parts)
+    return within(limits, Table, places, measure, keys)  # type: ignore[no-any-return]
+
+
+def _chain(
+    sources: Any, targets: Any, entries: Any, nodes: Any, boundaries: Any, finished: Any, *rest: Any
+) -> SparseChain:
+    matrix = SparseMatrix.from_entries(NodeSet.of(nodes), sources, targets, entries)
+    initial, digits = rest
+    return SparseChain(matrix, NodeSet.of(boundaries), NodeSet.of(finished), initial, digits=digits)
+
+
+def _dice(notation: str, throws: Sequence[Any]) -> Any:
+    dice = within(NO_LIMITS, as_dice, notation)
+    return dice.telling_apart(throws) if throws else dice
+
+
+def _matrix(rows: int, columns: int, entries: Any, names: Sequence[str]) -> NamedMatrix:
+    return NamedMatrix.of(sympy.Matrix.from_dok(rows, columns, entries), names)
+
+
+_MAKERS: dict[str, Callable[..., Any]] = {
+    "analysis": _analysis,
+    "answer": _answer,
+    "later answer": _LaterAnswer,
+    "with answers": _with_answers,
+    "table": _table,
+    "enclosure": _enclosure,
+    "length": lambda law, limits: within(limits, Length, law),
+    "race": lambda players, limits: within(limits, Race, players),
+    "chain": _chain,
+    "absorption time": AbsorptionTime,
+    "conditional time": lambda chain: ConditionalLength(HTransform(chain)),
+    "race time": lambda players, stride: RaceLength(within(NO_LIMITS, Sums, players), stride),
+    "number": lambda p, q: rational(Ratio(p, q), long_from=0),
+    "fraction": Ratio,
+    "rational function": _unpickled,
+    "root sum": lambda arguments: RootSum(*arguments),
+    "matrix": _matrix,
+    "array": np.array,
+    "array item": lambda item, dtype: np.array(item, dtype)[()],
+    "path": Path,
+    "frozen": FrozenMap,
+    "dice": _dice,
+    "no roll": partial(Pause, "no roll"),
+    "board function": lambda rules, name: getattr(rules.game, name),
+    "unknown key": UnknownKeyError,
+}

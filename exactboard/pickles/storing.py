@@ -1,0 +1,273 @@
+"""From values and results to calls of `exactboard.restore` on plain data.
+
+A lazy result is stored as the question that it answers, asked of the stored model. A model's
+Python functions may not pickle, so its lengths and races are stored as their chains instead, and
+its tables as their values.
+"""
+
+import copyreg
+import dataclasses
+import pickle
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from fractions import Fraction
+from functools import singledispatch
+from pathlib import Path
+from typing import Any
+from weakref import WeakValueDictionary
+
+import numpy as np
+import sympy
+
+from exactboard.analysis.analysis import Analysis
+from exactboard.analysis.lengths.absorption_time import AbsorptionTime
+from exactboard.analysis.lengths.conditional_length import ConditionalLength
+from exactboard.analysis.lengths.length import Length
+from exactboard.analysis.lengths.race import Race
+from exactboard.analysis.lengths.race_length import RaceLength
+from exactboard.analysis.sequences import Played
+from exactboard.analysis.view import ModelView
+from exactboard.errors import ExactboardError, UnknownKeyError
+from exactboard.exact.numbers.rational_functions import RationalFunction
+from exactboard.exact.numbers.scalars import Ratio
+from exactboard.expressions.enclosure import Enclosure, real_of
+from exactboard.frozen import FrozenMap
+from exactboard.games.dice import NamedDice
+from exactboard.games.distribution import Distribution
+from exactboard.games.game import Game
+from exactboard.limits import KeepsLimits
+from exactboard.markov.sparse_chain import SparseChain
+from exactboard.notation.matrix import NamedMatrix
+from exactboard.notation.table import Table
+from exactboard.pickles.kinds import CLASSES
+from exactboard.statespace.state_space import Pause
+from exactboard.storable import Origin, restore
+
+_KINDS = {f"exactboard.{place}": kind for kind, place in CLASSES.items()}
+_ATOMS = {int, str, bool, float, range, type(None)}
+# An enclosure that can't be stored with its question takes so many more digits with it.
+_SPARE_DIGITS = 20
+
+
+class _Call:
+    """What pickles as a call of `restore`."""
+
+    def __init__(self, kind: str, *parts: Any) -> None:
+        self.arguments = kind, *map(_plain, parts)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return restore, self.arguments
+
+
+# While a pickle is written, the results that share an origin share its call.
+_calls: WeakValueDictionary[Origin, _Call] = WeakValueDictionary()
+
+
+def reduced(value: Any) -> Any:
+    """Return what `pickle` should store for a value, as `__reduce__` does."""
+    if type(value) is Distribution:
+        chances = {key: Fraction(x.p, x.q) if x.is_Rational else x for key, x in value.items()}
+        return Distribution, (chances,)
+    if type(value) is Game:
+        fields = {name: _board_function(value, name) or x for name, x in _fields(value).items()}
+        return copyreg.__newobj__, (Game,), _plain(fields)  # type: ignore[attr-defined]
+    call = _by_fields(value) or _call(value)
+    if call is None:
+        raise pickle.PicklingError(
+            f"This {type(value).__name__} can't be pickled, as the question that it answers is "
+            "not known. Ask it with a list in place of an iterator."
+        )
+    return call.__reduce__()
+
+
+def _plain(value: Any) -> Any:
+    """Return a value with a call in place of each internal object that has no hook of its own."""
+    kind = type(value)
+    if kind in (list, tuple, set, frozenset):
+        return value if _ATOMS.issuperset(map(type, value)) else kind(map(_plain, value))
+    if kind is dict:
+        return {_plain(key): _plain(each) for key, each in value.items()}
+    if kind in _ATOMS or kind in copyreg.dispatch_table or isinstance(value, KeepsLimits):
+        return value
+    return _by_fields(value) or _call(value) or value
+
+
+def _fields(value: Any) -> dict[str, Any]:
+    if dataclasses.is_dataclass(value):
+        # A field may be a descriptor, which would work a deferred value out.
+        held = getattr(value, "__dict__", {})
+        names = (x.name for x in dataclasses.fields(value) if x.init)
+        return {name: held[name] if name in held else getattr(value, name) for name in names}
+    if isinstance(value, tuple):
+        return dict(value._asdict())  # type: ignore[attr-defined]
+    return {name: x for name, x in vars(value).items() if name != "_origin"}
+
+
+def _by_fields(value: Any) -> _Call | None:
+    kind = _KINDS.get(f"{type(value).__module__}:{type(value).__name__}")
+    if isinstance(value, Played) and value._digits:
+        return None
+    text = [str(value)] if isinstance(value, str) else []
+    return _Call(kind, _fields(value), *text) if kind else None
+
+
+@singledispatch
+def _call(value: Any) -> _Call | None:
+    """Return the call that rebuilds a value, if it needs one."""
+    return None
+
+
+def _stored_as(cls: type, kind: str, parts: Callable[[Any], tuple[Any, ...]]) -> None:
+    _call.register(cls, lambda value: _Call(kind, *parts(value)))
+
+
+def _chain(chain: SparseChain) -> tuple[Any, ...]:
+    matrix, sets = chain.matrix, (chain.nodes, chain.step_boundaries, chain.finished)
+    initial = chain.initial and dict(chain.initial)
+    arrays = matrix.sources, matrix.targets, matrix.entries.compact
+    return *arrays, *map(list, sets), initial, chain.digits
+
+
+def _view(view: ModelView) -> tuple[Any, ...]:
+    fields = {name: x for name, x in _fields(view).items() if name != "compiled"}
+    return fields.pop("spec"), fields.pop("limits"), fields
+
+
+_stored_as(Ratio, "fraction", lambda x: (int(x.p), int(x.q)))
+_stored_as(RationalFunction, "rational function", lambda x: (x.symbols, *_terms(x)))
+_stored_as(np.ndarray, "array", lambda x: (x.tolist(), x.dtype.name))
+_stored_as(np.generic, "array item", lambda x: (x.item(), x.dtype.name))
+_stored_as(Path, "path", lambda x: (str(x),))
+_stored_as(FrozenMap, "frozen", lambda x: (dict(x),))
+_stored_as(Pause, "no roll", lambda _: ())
+_stored_as(NamedDice, "dice", lambda x: (x.notation, [y for y in x if isinstance(y, tuple)]))
+_stored_as(UnknownKeyError, "unknown key", lambda x: x.args)
+_stored_as(NamedMatrix, "matrix", lambda x: (*x.shape, x.todok(), list(x._names)))
+_stored_as(SparseChain, "chain", _chain)
+_stored_as(ModelView, "analysis", _view)
+_stored_as(AbsorptionTime, "absorption time", lambda x: (x.chain,))
+_stored_as(ConditionalLength, "conditional time", lambda x: (x._plain.chain,))
+_stored_as(RaceLength, "race time", lambda x: (_players(x._players), x._stride))
+
+
+def _terms(function: RationalFunction) -> list[dict[tuple[int, ...], int]]:
+    sides = function.numerator.to_dict(), function.denominator.to_dict()
+    return [{tuple(map(int, powers)): int(x) for powers, x in side.items()} for side in sides]
+
+
+def _players(players: Any) -> list[Any]:
+    calls = {player: _call(player) for player in dict.fromkeys(players)}
+    return [calls[player] for player in players]
+
+
+@_call.register
+def _(value: sympy.Basic) -> _Call | None:
+    if type(value) not in copyreg.dispatch_table:
+        return None
+    return _Call("number", value.p, value.q) if value.is_Rational else _Call("root sum", value.args)
+
+
+def _board_function(game: Game, name: str) -> _Call | None:
+    """Return the call for a function of `Track.game` or `Loop.game`."""
+    moves = getattr(game.move, "__self__", None)
+    if not type(moves).__module__.startswith("exactboard."):
+        return None
+    rules = getattr(moves, "track", None) or getattr(moves, "loop", None)
+    function = getattr(game, name)
+    is_own = rules and callable(function) and function == getattr(rules.game, name)
+    return _Call("board function", rules, name) if is_own else None
+
+
+# Lazy results
+
+
+def _has_functions(origin: Origin) -> bool | None:
+    """Say whether the model behind a result has Python functions; None if it has no model."""
+    while origin.cls is not Analysis:
+        if origin.question is None:
+            return None
+        origin = origin.question.of
+    spec = origin.arguments[0].spec
+    return isinstance(spec.body, Game) or _holds_function([spec.body, spec.rules])
+
+
+def _holds_function(value: Any) -> bool:
+    if isinstance(value, Mapping | list | tuple):
+        return any(map(_holds_function, value.values() if isinstance(value, Mapping) else value))
+    return callable(value) and not isinstance(value, sympy.Basic)
+
+
+def _own_call(origin: Origin) -> _Call | None:
+    """Return the call that rebuilds a result from its own parts, where that is the better way."""
+    if origin.cls is Analysis:
+        return _call(origin.arguments[0])
+    if origin.cls not in (Length, Race) or _has_functions(origin) is False:
+        return None
+    (made_from, *others) = origin.arguments
+    if origin.cls is Length:
+        return (law := _call(made_from)) and _Call("length", law, origin.limits)
+    is_plain = not others and isinstance(made_from, list | tuple)
+    return _Call("race", _players(made_from), origin.limits) if is_plain else None
+
+
+def _asked(origin: Origin, *, later: bool = False) -> _Call | None:
+    """Return the call that rebuilds a result. If `later`, it gives a function that does."""
+    steps: list[Any] = []
+    while (call := _calls.get(origin) or _own_call(origin)) is None or (
+        later and call.arguments[0] == "answer"
+    ):
+        if origin.question is None:
+            return None
+        if not later:
+            parent = _asked(origin.question.of)
+            call = parent and _Call("answer", parent, *origin.question[1:])
+            break
+        steps.append(origin.question[1:])
+        origin = origin.question.of
+    if call:
+        _calls[origin] = call
+    return call and _Call("later answer", call, steps[::-1]) if later else call
+
+
+@_call.register
+def _(result: KeepsLimits) -> _Call | None:
+    call = _asked(result._origin)
+    known = {name: x for name, x in vars(result).items() if not name.startswith("_")}
+    if call is None or isinstance(result, Analysis):
+        return call
+    return _Call("with answers", call, known)
+
+
+@_call.register
+def _(table: Table) -> _Call | None:
+    if len(table._known) < len(table) and _has_functions(table._origin) is False:
+        return _Call("with answers", _asked(table._origin), {})
+    places, layout = table._places, table._places.layout
+    values, sums, keys = {}, {}, set(table)
+    others = [square for square in layout.squares if square not in keys]
+    with table._limits:
+        is_rest_zero = bool(others) and table._measure(places.select(*others)) is sympy.S.Zero
+        for square in layout.squares:
+            if square in keys or not is_rest_zero:
+                values[square] = table[square]
+        for name in [*layout.groups, *places.parts]:
+            if name in places.parts or name not in layout.squares:
+                with suppress(ExactboardError):
+                    sums[name] = table[name]
+        # Bounds on the entries can't prove that they sum to 1.
+        enclosed = any(isinstance(each, Enclosure) for each in values.values())
+        total = table._measure(places.select(*layout.squares)) if enclosed else None
+    return _Call("table", _fields(layout), list(table), values, sums, total, table._limits)
+
+
+@_call.register
+def _(number: Enclosure) -> _Call | None:
+    real, ask = real_of(number), _asked(number._origin, later=True)  # type: ignore[attr-defined]
+    if ask and _has_functions(number._origin):  # type: ignore[attr-defined]
+        try:
+            pickle.dumps(ask)
+        except Exception:  # A function that can't be pickled may raise anything.
+            ask = None
+    if ask is None:
+        real.narrowed(number._places + _SPARE_DIGITS)
+    return _Call("enclosure", number._places, real.known, ask, bool(real.exact_source))

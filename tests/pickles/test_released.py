@@ -1,0 +1,59 @@
+"""What users stored with version 0.1.0 still opens, and answers as that version did."""
+
+import lzma
+import pickle
+import subprocess
+import sys
+
+import pytest
+
+import exactboard as eb
+from tests.pickles.specimens import observed
+from tests.support import DATA, ROOT, cases, quietly
+
+RECORDED = pickle.loads(lzma.decompress((DATA / "promises" / "pickles-0.1.0.xz").read_bytes()))
+ENTRIES = cases("released/answers.json")
+OPEN = """
+import json, pickle, sys
+for entry in json.load(open("answers.json"))[int(sys.argv[1]):]:
+    name = entry["file"]
+    value = pickle.load(open(name, "rb")) if name.endswith(".pickle") else name
+    import exactboard as eb
+    if "ask" in entry:
+        value = eb.analyze(value).ask(entry["ask"])
+    print(value[entry["key"]] if "key" in entry else value)
+"""
+
+
+@pytest.mark.parametrize(("first", "skipped"), [("", 0), ("", 1), ("import exactboard", 2)])
+def test_stored_files_give_their_answers_in_a_fresh_process(first, skipped):
+    script = f"import sys; sys.path.insert(0, {str(ROOT)!r})\n{first}{OPEN}"
+    command = [sys.executable, "-c", script, str(skipped)]
+    ran = subprocess.run(command, cwd=DATA / "released", capture_output=True, text=True)
+    assert ran.stdout.splitlines() == [each["answer"] for each in ENTRIES[skipped:]], ran.stderr
+
+
+@pytest.mark.parametrize("source", RECORDED)
+def test_every_kind_of_value_opens_fresh_and_used(source):
+    fresh, used, seen = RECORDED[source]
+    with quietly():
+        assert observed(pickle.loads(fresh)) == seen
+        assert observed(pickle.loads(used)) == seen
+
+
+@pytest.mark.parametrize(
+    "source", ["ring.long_run", "ruin.given(3).length", "ruin.classes", "bounded.race(2).wins"]
+)
+def test_what_was_opened_can_be_stored_again(source):
+    fresh, _, seen = RECORDED[source]
+    assert observed(pickle.loads(pickle.dumps(pickle.loads(fresh)))) == seen
+
+
+def test_old_limits_keep_their_values():
+    limits = pickle.loads(RECORDED["bounded"][0])._limits
+    assert limits == eb.Limits(states=250_000, race=1) != eb.Limits(race=1)
+
+
+def test_a_module_that_never_was_is_still_missing():
+    with pytest.raises(ModuleNotFoundError):
+        import exactboard.chain.nonsense  # noqa: F401

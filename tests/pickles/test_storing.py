@@ -1,0 +1,85 @@
+"""A pickle holds only public names and plain data, and gives the same answers."""
+
+import copy
+import gc
+import pickle
+import pickletools
+import weakref
+
+import pytest
+
+import exactboard as eb
+from tests.pickles.specimens import SPECIMENS, names, observed
+from tests.support import R, quietly
+
+LATER = [
+    "eb.Move(1, events={'points': '1/2'})",
+    "board.accumulated('ladder')",
+    *("board.approximate(8)", "board.approximate(8).length", "board.approximate(8).visits"),
+    *("board.approximate(8).length.stdev", "board.approximate(8).sequence(1)"),
+    *("lambdas.approximate(8).length", "lambdas.approximate(8).length.mean"),
+    "python.approximate(8).after(2)",
+]
+NAMES = names()
+
+
+def named_in(data):
+    """Yield the module and the name of each global. Protocol 3 writes them as one argument."""
+    return {tuple(x.split()) for op, x, _ in pickletools.genops(data) if op.name == "GLOBAL"}
+
+
+def is_allowed(module, name):
+    if module == "exactboard":
+        return name in eb.__all__
+    # The graph is networkx's, and a game's functions are the user's.
+    return module.partition(".")[0] in ("builtins", "fractions", "sympy", "networkx", "tests")
+
+
+@pytest.mark.parametrize("source", SPECIMENS + LATER)
+def test_a_pickle_names_nothing_internal_and_answers_alike(source):
+    with quietly():
+        value = eval(source, NAMES)
+        fresh, seen = pickle.dumps(value, 3), observed(value)
+        for data in fresh, pickle.dumps(value, 3):
+            assert [each for each in named_in(data) if not is_allowed(*each)] == []
+            assert observed(pickle.loads(pickle.dumps(pickle.loads(data)))) == seen
+
+
+@pytest.mark.parametrize("protocol", range(2, pickle.HIGHEST_PROTOCOL + 1))
+def test_every_protocol_and_copying_work(protocol):
+    for source in "game", "track", "board.length", "lambdas.visits", "eb.report(ruin)":
+        value = eval(source, NAMES)
+        for same in pickle.loads(pickle.dumps(value, protocol)), copy.deepcopy(copy.copy(value)):
+            assert observed(same) == observed(value)
+
+
+def test_an_argument_that_changes_later_is_stored_as_it_was():
+    squares = [2]
+    wait = eb.analyze(eb.Track(4, dice=[1])).time_to(squares)
+    squares[0] = 3
+    assert pickle.loads(pickle.dumps(wait)).mean == 2
+
+
+def test_an_enclosure_of_a_game_of_lambdas_keeps_its_bounds():
+    # From 0, a 1 leads on to 1 and a 2 ends on 2: only 1 then 2 ends on 3.
+    game = eb.Game(0, {1: "1/3", 2: "2/3"}, lambda x, roll: x + roll, lambda x: x > 1)
+    stored = pickle.loads(pickle.dumps(eb.analyze(game).approximate(5).reaches(3)))
+    assert stored.lower <= R(2, 9) <= stored.upper
+    assert float(stored) == 2 / 9
+
+
+def test_a_result_is_freed_without_the_collector():
+    gc.disable()
+    try:
+        analysis = eb.analyze(eb.Track(9))
+        assert analysis.length.mean == sum(analysis.visits.values())
+        alive = weakref.ref(analysis)
+        del analysis
+        assert alive() is None
+    finally:
+        gc.enable()
+
+
+def test_a_later_version_s_pickle_is_refused_in_words():
+    with pytest.raises(eb.ExactboardError, match="Upgrade exactboard"):
+        eb.restore("hologram")
