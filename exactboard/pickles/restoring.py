@@ -18,7 +18,7 @@ from exactboard.analysis.lengths.conditional_length import ConditionalLength
 from exactboard.analysis.lengths.length import Length
 from exactboard.analysis.lengths.race import Race
 from exactboard.analysis.lengths.race_length import RaceLength, Sums
-from exactboard.analysis.view import ModelView
+from exactboard.analysis.view import Equilibrium, ModelView
 from exactboard.errors import ExactboardError, UnknownKeyError, quoted
 from exactboard.exact.linear.matrix import SparseMatrix
 from exactboard.exact.linear.node_set import NodeSet
@@ -31,7 +31,9 @@ from exactboard.expressions.answers import linear_combination
 from exactboard.expressions.enclosure import Enclosure, real_of
 from exactboard.formats.spec import ModelSpec
 from exactboard.frozen import FrozenMap
+from exactboard.games.catalogue import function_of
 from exactboard.games.dice import as_dice
+from exactboard.games.distribution import Weighted
 from exactboard.limits import Limits
 from exactboard.markov.conditioning import HTransform
 from exactboard.markov.sparse_chain import SparseChain
@@ -74,7 +76,7 @@ def within(limits: Limits, make: Callable[..., Any], *arguments: Any) -> Any:
 
 def _analysis(spec: ModelSpec, limits: Limits, view: Mapping[str, Any]) -> Analysis:
     with limits:
-        return Analysis(ModelView.of(spec).replaced(**view))
+        return Analysis(dataclasses.replace(ModelView.of(spec), **view))
 
 
 def _answer(result: Any, name: str, arguments: Sequence[Any], keywords: Mapping[str, Any]) -> Any:
@@ -178,6 +180,9 @@ _MAKERS: dict[str, Callable[..., Any]] = {
     "path": Path,
     "frozen": FrozenMap,
     "dice": _dice,
+    "weights": Weighted,
+    "equilibrium": Equilibrium,
+    "catalogue game": function_of,
     "no roll": partial(Pause, "no roll"),
     "board function": lambda rules, name: getattr(rules.game, name),
     "unknown key": UnknownKeyError,

@@ -13,6 +13,7 @@ from contextlib import suppress
 from fractions import Fraction
 from functools import singledispatch
 from pathlib import Path
+from types import FunctionType
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -26,14 +27,15 @@ from exactboard.analysis.lengths.length import Length
 from exactboard.analysis.lengths.race import Race
 from exactboard.analysis.lengths.race_length import RaceLength
 from exactboard.analysis.sequences import Played
-from exactboard.analysis.view import ModelView
+from exactboard.analysis.view import Equilibrium, ModelView
 from exactboard.errors import ExactboardError, UnknownKeyError
 from exactboard.exact.numbers.rational_functions import RationalFunction
 from exactboard.exact.numbers.scalars import Ratio
 from exactboard.expressions.enclosure import Enclosure, real_of
 from exactboard.frozen import FrozenMap
+from exactboard.games import catalogue
 from exactboard.games.dice import NamedDice
-from exactboard.games.distribution import Distribution
+from exactboard.games.distribution import Distribution, Weighted
 from exactboard.games.game import Game
 from exactboard.limits import KeepsLimits
 from exactboard.markov.sparse_chain import SparseChain
@@ -139,6 +141,8 @@ _stored_as(np.ndarray, "array", lambda x: (x.tolist(), x.dtype.name))
 _stored_as(np.generic, "array item", lambda x: (x.item(), x.dtype.name))
 _stored_as(Path, "path", lambda x: (str(x),))
 _stored_as(FrozenMap, "frozen", lambda x: (dict(x),))
+_stored_as(Weighted, "weights", lambda x: (dict(x.weights),))
+_stored_as(Equilibrium, "equilibrium", lambda x: (dict(x),))
 _stored_as(Pause, "no roll", lambda _: ())
 _stored_as(NamedDice, "dice", lambda x: (x.notation, [y for y in x if isinstance(y, tuple)]))
 _stored_as(UnknownKeyError, "unknown key", lambda x: x.args)
@@ -165,6 +169,13 @@ def _(value: sympy.Basic) -> _Call | None:
     if type(value) not in copyreg.dispatch_table:
         return None
     return _Call("number", value.p, value.q) if value.is_Rational else _Call("root sum", value.args)
+
+
+@_call.register
+def _(function: FunctionType) -> _Call | None:
+    package, _, module = function.__module__.rpartition(".")
+    is_game = package == catalogue.__name__ and function.__qualname__ == module
+    return _Call("catalogue game", module.replace("_", "-")) if is_game else None
 
 
 def _board_function(game: Game, name: str) -> _Call | None:
@@ -194,7 +205,7 @@ def _has_functions(origin: Origin) -> bool | None:
 def _holds_function(value: Any) -> bool:
     if isinstance(value, Mapping | list | tuple):
         return any(map(_holds_function, value.values() if isinstance(value, Mapping) else value))
-    return callable(value) and not isinstance(value, sympy.Basic)
+    return callable(value) and not isinstance(value, sympy.Basic) and not _call(value)
 
 
 def _own_call(origin: Origin) -> _Call | None:

@@ -19,6 +19,19 @@ LATER = [
     *("board.approximate(8).length.stdev", "board.approximate(8).sequence(1)"),
     *("lambdas.approximate(8).length", "lambdas.approximate(8).length.mean"),
     "python.approximate(8).after(2)",
+    *("eb.dice('4d6kh3')", "eb.Deck('aab').draw()", "eb.Choice({'a': eb.Move(1), 'b': 2}, 2)"),
+    *("eb.analyze('pig', target=3)", "eb.analyze('pig', target=3).length"),
+    "eb.analyze('pig', target=3, strategy='random').outcomes",
+    "eb.analyze('shut-the-box', tiles=3).advice((1, 2, 3), 3)",
+    "eb.analyze('shut-the-box', tiles=3).choices",
+    "eb.analyze('shut-the-box', tiles=3).choices[0]",
+    "eb.analyze(eb.Track(5, dice={'choose': ['d2', 'd3']}), minimize='length.mean').visits",
+    "eb.analyze(eb.Track(5, dice=[1, 1, 2], replacement=False)).states",
+    "eb.analyze(eb.Track(4, dice='d2', occupied='bump')).race(2)",
+    *("ring.reversed", "ring.reversed.after(2)", "ring.starting_at('stationary').by_roll"),
+    *("eb.analyze('[0 1; 1/3 2/3]', start='stationary')", "ring.mean_passage_times"),
+    *("ruin.by_start('length.mean')", "lambdas.by_start('length.mean')", "board.jump_effects()"),
+    *("ring.visits_per_return", "ruin.eigenvalues", "ruin.matrix**n"),
 ]
 NAMES = names()
 

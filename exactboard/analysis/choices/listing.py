@@ -11,10 +11,12 @@ from exactboard.analysis.view import ModelView
 from exactboard.exact.linear.arrays import Indices
 from exactboard.games.choices.settlement import Settlement
 from exactboard.notation.record import Record
+from exactboard.storable import storable
 
 _BATCH = 10_000
 
 
+@storable
 class Decision(NamedTuple):
     """One decision. `roll` is None before the roll.
 
