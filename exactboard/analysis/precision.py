@@ -12,8 +12,8 @@ from exactboard.exact.linear.cost import solving_seconds, stepping_seconds
 from exactboard.expressions.syntax import Node
 
 # Fractions are worth so many seconds to someone who will see only decimals.
-_CHEAP_SECONDS = 1.0
-_STEPPED = {"after", "exactly", "at_most", "at_least"}
+_CHEAP_SECONDS, _SLOW_SECONDS = 1.0, 5.0
+_STEPPED = {"after", "exactly", "at_most", "at_least", "distance", "P", "E", "Var", "probability"}
 # These questions are settled by the graph, the dice or floats, or choose bounds for themselves.
 _WITHOUT_SOLVING = {
     *("states", "matrix", "graph", "transient", "absorbing", "traps", "notes", "closed", "period"),
@@ -74,7 +74,7 @@ def affordable(analysis: Analysis, work: Work = TABLES, digits: int = 6) -> Anal
 def affordable_answer(analysis: Analysis, question: str, digits: int) -> tuple[Analysis, Any]:
     """Return the view that suits a question in text, and its answer there."""
     with view_of(analysis).limits, parsed(question) as tree:
-        chosen = affordable(analysis, work_of(tree), digits)
+        chosen = affordable(analysis, _work_of(tree), digits)
     try:
         return chosen, chosen.ask(question)
     except ExactboardError:
@@ -84,21 +84,32 @@ def affordable_answer(analysis: Analysis, question: str, digits: int) -> tuple[A
     return analysis, analysis.ask(question)
 
 
-def work_of(question: Node) -> Work:
+def is_slow(analysis: Analysis, question: str) -> bool:
+    """Say whether a question's fraction is likely to keep someone waiting."""
+    with view_of(analysis).limits, parsed(question) as tree:
+        return exact_seconds(analysis, _work_of(tree)) > _SLOW_SECONDS
+
+
+def _work_of(question: Node) -> Work:
     """Return what a question is likely to need, from its wording."""
     if question.kind not in ("name", "attribute", "call", "index"):
-        parts = [Work(0), *map(work_of, question.parts)]
+        parts = [Work(0), *map(_work_of, question.parts)]
         return Work(sum(x.solves for x in parts), max(x.steps for x in parts))
     calls = dict(_calls(question))
     for name in calls.keys() & {"sum", "sqrt", "abs", "min", "max"}:
-        return work_of(Node("list", "", calls[name]))
+        return _work_of(Node("list", "", calls[name]))
     if calls.keys() & _WITHOUT_SOLVING and "stationary" not in calls:
         return Work(0)
     solves = int("given" in calls)
     for name in calls.keys() & _STEPPED:
         counts = (x.text for x in calls[name] if x.kind == "number")
         return Work(solves, int(min(max(map(float, counts), default=0), 1e18)))
-    if "top" in calls or question.text in ("visits", "long_run", "stationary", "fundamental"):
+    if calls.keys() & {"top", "by_start"} or question.text in (
+        "visits",
+        "long_run",
+        "stationary",
+        "fundamental",
+    ):
         return TABLES
     return Work(4 if calls.keys() & {"variance", "stdev", "moment", "skewness", "kurtosis"} else 1)
 

@@ -2,12 +2,22 @@
 
 import json
 import math
+import sys
 from typing import Annotated
 
 import typer
 
-from exactboard.cli.options import Bounds, ByRoll, Digits, Json, Model, Settings, open_model
-from exactboard.cli.output import emit
+from exactboard.cli.options import (
+    Bounds,
+    ByRoll,
+    Decimals,
+    Digits,
+    Json,
+    Model,
+    Settings,
+    open_model,
+)
+from exactboard.cli.output import complain, emit
 from exactboard.errors import ExactboardError, located, printable, quoted
 from exactboard.limits import Limits
 
@@ -53,7 +63,7 @@ Textbook questions, where X3 or X[3] is the square after 3 steps:
 Views go before a question:
   by_roll.length.mean    starting_at(79).length.mean    given(100).length.mean
   reversed.matrix        starting_at("stationary").P(X0 = 1, X1 = 2)
-  approximate(15).length.mean, for proved decimals where the fraction is too long
+  approximate(15).length.mean, as --decimal does, where the fraction is too long
 
 \b
 Answers combine with + - * / ^, sum, sqrt, abs, min, max and diff:
@@ -66,6 +76,7 @@ def ask(
     questions: Annotated[list[str], typer.Argument(metavar="QUESTION...", help="See below.")],
     settings: Settings = None,
     digits: Digits = 15,
+    in_decimals: Decimals = False,
     as_json: Json = False,
     as_latex: Annotated[bool, typer.Option("--latex", help="Print LaTeX.")] = False,
     by_roll: ByRoll = False,
@@ -73,24 +84,33 @@ def ask(
 ) -> None:
     """Answer questions exactly, with decimals beside the fractions."""
     from exactboard.analysis.analysis import view_of
+    from exactboard.analysis.precision import is_slow
+    from exactboard.expressions.enclosure import Enclosure
     from exactboard.notation.latex import latex
     from exactboard.present import answers
 
     if as_json and as_latex:
         raise ExactboardError("--json and --latex are two forms for one answer. Choose one.")
-    analysis = open_model(model, settings, bounds)
+    analysis = open_model(model, settings, bounds, digits if in_decimals else None)
     analysis = analysis.by_roll if by_roll else analysis
     objects, lines = [], []
+    may_advise = not in_decimals and sys.stderr and sys.stderr.isatty()
     for question in questions:
+        if may_advise and is_slow(analysis, question):
+            may_advise = False
+            complain("note: This fraction may take long. --decimal gives proved digits far sooner.")
         answer = analysis.ask(question)
         with located(f"In {quoted(question)}"):
             _require_printable(answer, view_of(analysis).limits)
             if as_json:
                 objects.append(answers.as_json(question, answer, digits))
             elif as_latex:
-                lines.append(latex(answers.opened(answer)))
+                opened = answers.opened(answer)
+                lines.append(latex(answers.rounded(opened, digits) if in_decimals else opened))
             else:
-                shown = answers.as_lines(answer, digits)
+                shown = answers.as_lines(answer, digits, in_decimals=in_decimals)
+                if in_decimals and isinstance(answer, Enclosure) and len(questions) > 1:
+                    shown = answers.as_lines(answer, digits)
                 lines += _named(printable(question), shown) if len(questions) > 1 else shown
     emit(json.dumps(objects, indent=2) if as_json else "\n".join(lines))
 

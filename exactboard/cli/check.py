@@ -6,7 +6,16 @@ from typing import Annotated, Any
 
 import typer
 
-from exactboard.cli.options import Bounds, Digits, Json, Settings, limits_of, open_model, rules_of
+from exactboard.cli.options import (
+    Bounds,
+    Decimals,
+    Digits,
+    Json,
+    Settings,
+    limits_of,
+    open_model,
+    rules_of,
+)
 from exactboard.cli.output import complain, emit
 from exactboard.errors import ExactboardError
 
@@ -21,6 +30,7 @@ def check(
     ] = None,
     as_json: Json = False,
     digits: Digits = 15,
+    in_decimals: Decimals = False,
     bounds: Bounds = None,
 ) -> None:
     """Judge published figures, and find the rules that would give a wrong one.
@@ -34,7 +44,7 @@ def check(
     if unknown := [each for each in arguments if each.startswith("--")]:
         raise ExactboardError(f"There is no option {unknown[0]}. See exactboard check --help.")
     reports: list[Any] = []
-    verdicts, errors = [], []
+    verdicts, errors, proved = [], [], digits if in_decimals else None
     if all(each.lower().endswith((".toml", ".json")) for each in arguments):
         if trials is not None:
             raise ExactboardError("--trials is for one figure. In a file, give each claim its own.")
@@ -42,13 +52,13 @@ def check(
         for name in arguments:
             try:
                 with limits:
-                    reports.append(check_file(Path(name), rules))
+                    reports.append(check_file(Path(name), rules, proved))
                 verdicts += reports[-1]
             except ExactboardError as error:
                 errors.append(str(error))
     elif len(arguments) == 3:
         count = None if trials is None else trial_count(trials, "--trials")
-        analysis = open_model(arguments[0], settings, bounds)
+        analysis = open_model(arguments[0], settings, bounds, proved)
         reports = verdicts = [check(analysis, arguments[1], arguments[2], trials=count)]
     else:
         raise ExactboardError("Give claims files (.toml), or a model, a question and a figure.")

@@ -36,14 +36,21 @@ Output = Annotated[
 ]
 ByRoll = Annotated[bool, typer.Option("--by-roll", help="Take each roll as a step.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Decimals = Annotated[
+    bool, typer.Option("--decimal", help="Give proved decimals alone, and work out no fraction.")
+]
 
 
-def open_model(model: str, settings: list[str] | None, bounds: list[str] | None) -> "Analysis":
-    """Return the analysis that MODEL, `--set` and `--limit` stand for."""
+def open_model(
+    model: str, settings: list[str] | None, bounds: list[str] | None, digits: int | None = None
+) -> "Analysis":
+    """Return the analysis that MODEL, `--set` and `--limit` stand for, in decimals if `digits`."""
     from exactboard.analysis.analysis import analyzed
 
     limits = limits_of(bounds)
-    return analyzed(model_of(model, limits), rules_of(settings), limits)
+    analysis = analyzed(model_of(model, limits), rules_of(settings), limits)
+    with located("--digits"):
+        return analysis.approximate(digits) if digits else analysis
 
 
 def model_of(model: str, limits: Limits) -> Any:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from exactboard.cli.options import Bounds, Digits, Json, Model, Settings, open_model
+from exactboard.cli.options import Bounds, Decimals, Digits, Json, Model, Settings, open_model
 from exactboard.cli.output import emit
 
 
@@ -20,6 +20,7 @@ def simulate(
     ] = None,
     as_json: Json = False,
     digits: Digits = 15,
+    in_decimals: Decimals = False,
     bounds: Bounds = None,
 ) -> None:
     """Play at random, and set what was seen beside the exact values."""
@@ -28,5 +29,6 @@ def simulate(
     from exactboard.studies.simulation.trials import trial_count
 
     count = trial_count(trials, "--trials")
-    played = simulate(open_model(model, settings, bounds), count, seed)
+    analysis = open_model(model, settings, bounds, digits if in_decimals and as_json else None)
+    played = simulate(analysis, count, seed)
     emit(json.dumps(simulation_json(played, digits), indent=2) if as_json else repr(played))

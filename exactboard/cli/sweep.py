@@ -8,7 +8,16 @@ from typing import Annotated, Any
 
 import typer
 
-from exactboard.cli.options import Bounds, Digits, Json, Model, Output, Settings, open_model
+from exactboard.cli.options import (
+    Bounds,
+    Decimals,
+    Digits,
+    Json,
+    Model,
+    Output,
+    Settings,
+    open_model,
+)
 from exactboard.cli.output import emit
 from exactboard.errors import ExactboardError, quoted
 
@@ -36,6 +45,7 @@ def sweep(
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
     as_json: Json = False,
     digits: Digits = 10,
+    in_decimals: Decimals = False,
     output: Output = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")
@@ -50,7 +60,7 @@ def sweep(
     from exactboard.present.export import save
     from exactboard.present.pictures.plot import plot
     from exactboard.present.reports.tables import sweep_csv, sweep_json
-    from exactboard.studies.sweeps.sweep import require_column, sweep, sweep_text
+    from exactboard.studies.sweeps.sweep import require_column, sweep_text, swept
 
     form = _form(as_csv, as_json, output)
     if sort is not None:
@@ -58,9 +68,10 @@ def sweep(
             sort.removesuffix(" value"),
             [*questions, *(each.partition("=")[0].strip() for each in vary)],
         )
-    analysis = open_model(model, settings, bounds)
+    analysis = open_model(model, settings, bounds, digits if in_decimals else None)
+    shown = digits if form in ("text", "picture") else None
     with _client(scheduler) as client, _interruptible():
-        table = sweep(analysis, questions, vary=vary, executor=client)
+        table = swept(analysis, questions, vary, client, shown)
     table = table.sorted(sort, reverse=reverse) if sort or reverse else table
     writers = {
         "csv": lambda: sweep_csv(table, digits).rstrip("\n"),

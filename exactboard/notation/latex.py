@@ -10,7 +10,7 @@ from sympy.printing.latex import LatexPrinter, greek_letters_set
 from exactboard.errors import printable
 from exactboard.exact.numbers.long_numbers import fraction_latex
 from exactboard.expressions.enclosure import Enclosure
-from exactboard.notation.numbers import text
+from exactboard.notation.numbers import MatrixRows, Numeral, text
 
 _ESCAPES = {
     "\\": r"\textbackslash{}",
@@ -87,10 +87,13 @@ def latex(value: object) -> str:
     if isinstance(value, sympy.Basic | sympy.MatrixBase):
         return str(_Printer({"mat_str": "array"}).doprint(value))
     if isinstance(value, Enclosure):
-        words = str(value)
-        return (
-            words.replace("…", r"\ldots") if words[-1] == "…" else latex([value.lower, value.upper])
-        )
+        is_numeral = re.fullmatch(r"[-0-9.…e]+", words := str(value))
+        return latex(Numeral(words) if is_numeral else [value.lower, value.upper])
+    if isinstance(value, Numeral):
+        return re.sub("e(.+)", r" \\times 10^{\1}", value).replace("…", r"\ldots")
+    if isinstance(value, MatrixRows) and value:
+        rows = r"\\".join(" & ".join(map(latex, row)) for row in value)
+        return rf"\left[\begin{{array}}{{{'c' * len(value[0])}}}{rows}\end{{array}}\right]"
     if isinstance(value, Mapping):
         rows = r" \\ ".join(f"{latex(key)} & {latex(each)}" for key, each in value.items())
         return rf"\begin{{array}}{{ll}} {rows} \end{{array}}"

@@ -16,6 +16,14 @@ _MAX_UNCUT_LENGTH = 26
 _IMAGINARY_UNIT = sympy.Symbol("sqrt(-1)")
 
 
+class Numeral(str):
+    """A decimal's text, which stands bare in a list and is set as a number in LaTeX."""
+
+
+class MatrixRows(list[Any]):
+    """The rows of a matrix whose entries sympy can't hold."""
+
+
 class _Printer(StrPrinter):  # type: ignore[misc]
     def _print_Rational(self, number: sympy.Rational) -> str:  # noqa: N802 (sympy's naming)
         return fraction_text(number)
@@ -41,7 +49,7 @@ def text(value: object) -> str:
         return text(sympy.Rational(value))
     if isinstance(value, Mapping):
         return "{" + ", ".join(f"{_item(key)}: {_item(x)}" for key, x in value.items()) + "}"
-    if type(value) is list:
+    if type(value) is list or type(value) is MatrixRows:
         return "[" + ", ".join(map(_item, value)) + "]"
     if type(value) is tuple:
         return "(" + ", ".join(map(_item, value)) + ("," if len(value) == 1 else "") + ")"
@@ -49,7 +57,7 @@ def text(value: object) -> str:
 
 
 def _item(value: object) -> str:
-    return repr(value) if isinstance(value, str) else text(value)
+    return repr(value) if isinstance(value, str) and type(value) is not Numeral else text(value)
 
 
 def decimal(value: sympy.Expr, digits: int) -> str | None:

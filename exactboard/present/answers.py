@@ -7,17 +7,22 @@ from typing import Any
 import sympy
 
 from exactboard.analysis.analysis import Analysis
+from exactboard.analysis.fundamental import FundamentalEntries
 from exactboard.errors import ExactboardError, printable
 from exactboard.expressions.enclosure import Enclosure, narrowed
-from exactboard.notation.numbers import decimal, text, with_decimal
+from exactboard.notation.numbers import MatrixRows, Numeral, decimal, text, with_decimal
 from exactboard.notation.record import Record, fields_of
 from exactboard.notation.table import Table, layout_of
+
+_Number = sympy.Expr | Enclosure | Numeral
 
 
 def opened(answer: Any) -> Any:
     """Return an answer as plain dicts and lists, down to its numbers, states and flags."""
     if isinstance(answer, Analysis):
         raise ExactboardError("That is a view. Add a question to it, such as .length.mean")
+    if isinstance(answer, FundamentalEntries):
+        return MatrixRows(answer.tolist())
     if hasattr(answer, "edges"):
         return [opened({"from": a, "to": b, **data}) for a, b, data in answer.edges(data=True)]
     if isinstance(answer, Record):
@@ -27,6 +32,19 @@ def opened(answer: Any) -> Any:
     if isinstance(answer, list) or type(answer) is tuple:
         return type(answer)(map(opened, answer))
     return answer
+
+
+def rounded(value: Any, digits: int) -> Any:
+    """Return an opened answer with decimals for all its numbers but whole ones."""
+    if isinstance(value, sympy.MatrixBase):
+        value = MatrixRows(value.tolist())
+    if isinstance(value, dict):
+        return {key: rounded(each, digits) for key, each in value.items()}
+    if isinstance(value, list) or type(value) is tuple:
+        return type(value)(rounded(each, digits) for each in value)
+    if isinstance(value, Enclosure) or (isinstance(value, sympy.Expr) and not value.is_Integer):
+        return Numeral(shown) if value.is_finite and (shown := decimal(value, digits)) else value
+    return value
 
 
 def as_json(question: str, answer: Any, digits: int) -> dict[str, Any]:
@@ -40,7 +58,7 @@ def as_json(question: str, answer: Any, digits: int) -> dict[str, Any]:
             return None
         return text(value)
 
-    def rounded(value: Any) -> str | None:
+    def in_digits(value: Any) -> str | None:
         return decimal(value, digits) if isinstance(value, sympy.Expr | Enclosure) else text(value)
 
     def bound(side: str, value: Any) -> str:
@@ -51,7 +69,7 @@ def as_json(question: str, answer: Any, digits: int) -> dict[str, Any]:
     found = {
         "question": question,
         "exact": _shaped(answer, exact),
-        "decimal": _shaped(answer, rounded),
+        "decimal": _shaped(answer, in_digits),
     }
     if enclosed:
         found |= {side: _shaped(answer, partial(bound, side)) for side in ("lower", "upper")}
@@ -63,21 +81,24 @@ def _shaped(value: Any, leaf: Callable[[Any], str | None]) -> Any:
         value = value.tolist()
     if isinstance(value, dict):
         return {text(key): _shaped(each, leaf) for key, each in value.items()}
-    if type(value) in (list, tuple):
+    if type(value) in (list, tuple, MatrixRows):
         return [_shaped(each, leaf) for each in value]
     return value if value is None or isinstance(value, bool) else leaf(value)
 
 
-def as_lines(answer: Any, digits: int) -> list[str]:
-    """Return an answer whole, with decimals.
+def as_lines(answer: Any, digits: int, *, in_decimals: bool = False) -> list[str]:
+    """Return an answer whole with its decimals, or `in_decimals` alone.
 
     >>> as_lines({"a": sympy.Rational(1, 3), "b": True}, digits=3)
     ['a  1/3 ≈ 0.333', 'b  true']
     """
     label: Any = layout_of(answer).label if isinstance(answer, Table) else text
     value = opened(answer)
-    if isinstance(value, sympy.MatrixBase):
-        return [printable(text(row)) for row in value.tolist()] or ["[]"]
+    if in_decimals:
+        value, digits = rounded(value, digits), 0
+    if isinstance(value, sympy.MatrixBase | MatrixRows):
+        rows = value if isinstance(value, MatrixRows) else value.tolist()
+        return [printable(text(row)) for row in rows] or ["[]"]
     if isinstance(value, dict) and value:
         return _aligned([(label(key), each) for key, each in value.items()], digits)
     if isinstance(value, list) and value:
@@ -89,7 +110,7 @@ def as_lines(answer: Any, digits: int) -> list[str]:
 
 
 def _is_labelled_number(item: Any) -> bool:
-    return type(item) is tuple and len(item) == 2 and isinstance(item[1], sympy.Expr | Enclosure)
+    return type(item) is tuple and len(item) == 2 and isinstance(item[1], _Number)
 
 
 def _aligned(pairs: list[tuple[str, Any]], digits: int) -> list[str]:
@@ -101,6 +122,6 @@ def _line(value: Any, digits: int) -> str:
     if value is None or isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, Enclosure) and digits:
-        return f"≈ {rounded}" if (rounded := decimal(value, digits)) else text(value)
+        return f"≈ {shown}" if (shown := decimal(value, digits)) else text(value)
     whole = printable(text(value))
     return with_decimal(whole, value, digits) if digits else whole

@@ -22,10 +22,11 @@ def solving_seconds(matrix: SparseMatrix) -> float:
     graph, row_bits = matrix.graph, _row_bits(matrix)
     on_cycle = np.zeros(len(matrix), bool)
     on_cycle[graph.sources[graph.components[graph.sources] == graph.components[graph.targets]]] = 1
-    # Every row on a cycle lengthens the denominator. Of the others, only those on one path do.
+    # Every row on a cycle lengthens the denominator. Of the others, only those on one path do,
+    # and the longest path is taken to be three times the shortest.
     bits, others = row_bits[on_cycle].sum(), row_bits[~on_cycle]
     if others.sum() > 1000:
-        bits += min(others.sum(), others.max() * _depth(matrix))
+        bits += min(others.sum(), others.max() * 3 * _depth(matrix))
     microseconds = bits / 1000 * (len(matrix.entries) + 2 * len(matrix))
     if row_bits.max() > _LIFTED_BITS:
         dense = bits * float(np.bincount(graph.components).max()) ** 2 / 5000

@@ -49,8 +49,8 @@ def check(
     return verdicts[0]
 
 
-def check_file(path: Path, rules: Mapping[str, Any]) -> Verdicts:
-    """Judge a file's claims, with `rules` overriding each claim's own."""
+def check_file(path: Path, rules: Mapping[str, Any], digits: int | None = None) -> Verdicts:
+    """Judge a file's claims, with `rules` overriding each claim's own; in decimals if `digits`."""
     with located(str(path)):
         file = read_claims(path)
     verdicts: dict[int, Verdict] = {}
@@ -61,7 +61,8 @@ def check_file(path: Path, rules: Mapping[str, Any]) -> Verdicts:
                 claim = claim_of(entry)
                 setting = repr(file.setting(entry))
                 if setting not in groups:
-                    groups[setting] = _analysis_for(file, entry, path.parent, rules), {}
+                    analysis = _analysis_for(file, entry, path.parent, rules)
+                    groups[setting] = analysis.approximate(digits) if digits else analysis, {}
                 verdicts[index] = _judged(groups[setting][0], claim)
                 groups[setting][1][index] = claim
         except ExactboardError as error:

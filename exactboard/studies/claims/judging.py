@@ -1,26 +1,31 @@
 """The verdict on one printed figure."""
 
 import operator
+import re
 from dataclasses import dataclass, replace
 from typing import Any
 
 import sympy
 
 from exactboard.analysis.analysis import Analysis, interpreter_of, view_of
+from exactboard.analysis.precision import affordable_answer
 from exactboard.errors import ExactboardError, located, quoted
 from exactboard.exact.numbers import binomial
 from exactboard.exact.numbers.scalars import require_no_symbols
-from exactboard.expressions.enclosure import Enclosure, narrowed
+from exactboard.expressions.enclosure import Enclosure, narrowed, real_of
 from exactboard.expressions.reading import scalar
 from exactboard.studies.claims.intervals import Interval
 from exactboard.studies.claims.lists import is_listed, is_spelled, ranking_of
 from exactboard.studies.claims.numerals import Printed
 from exactboard.studies.claims.printed import read_printed
+from exactboard.studies.deferred import Deferred
 from exactboard.studies.simulation.sampling import Spread, spread_of
 
 _RELATIONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 # A figure of this many digits may carry floating-point rounding error.
 _NOISY_DIGITS, _NOISE = 13, sympy.Rational(1, 10**12)
+# Comparisons narrow a number as far as they need. A ranking can't, so it starts with more digits.
+_FIRST_DIGITS, _RANKING_DIGITS = 6, 50
 
 
 @dataclass(frozen=True)
@@ -37,7 +42,8 @@ class Finding:
     """The true value and the verdict. `figure` is None where the answer isn't a number.
 
     For a range, `figure` is its centre or its nearer end, and `part` says which. For a ranking,
-    `shown` is the true ranking as text.
+    `shown` is the true ranking as text. If the value is in proved decimals, `deferred` has the
+    answer that was asked for.
     """
 
     value: Any
@@ -46,6 +52,7 @@ class Finding:
     spread: Spread | None = None
     part: str = ""
     shown: str = ""
+    deferred: Deferred | None = None
 
 
 def judge(analysis: Analysis, claim: Claim, *, always_spread: bool = True) -> Finding:
@@ -55,7 +62,21 @@ def judge(analysis: Analysis, claim: Claim, *, always_spread: bool = True) -> Fi
     >>> judge(analyze("chutes-and-ladders"), Claim("length.mean", "39.5")).verdict
     'truncated'
     """
-    value = analysis.ask(claim.question)
+    is_ranking = re.search(r"\btop\b", str(claim.question))
+    digits = _RANKING_DIGITS if is_ranking else _FIRST_DIGITS
+    given = analysis.approximate(digits) if is_ranking and view_of(analysis).digits else analysis
+    chosen, value = affordable_answer(given, claim.question, digits)
+    if view_of(chosen).digits and isinstance(value, list | tuple) and not is_ranking:
+        # Such a list is compared as text, which needs its fractions.
+        chosen = Analysis(view_of(chosen).replaced(digits=None))
+        value = chosen.ask(claim.question)
+    finding = _judge(chosen, claim, value, always_spread=always_spread)
+    if not view_of(chosen).digits:
+        return finding
+    return replace(finding, deferred=Deferred(value, analysis, claim.question))
+
+
+def _judge(analysis: Analysis, claim: Claim, value: Any, *, always_spread: bool) -> Finding:
     value = sympy.Integer(value) if type(value) is int else value
     if isinstance(value, Enclosure) and value.lower == value.upper:
         value = value.lower
@@ -153,14 +174,15 @@ def _without_sampling(value: Any, figure: Printed, *, simulated: bool) -> str:
         tolerance = max(tolerance, abs(shown) * _NOISE)
     if tolerance and abs(true - shown) <= tolerance:
         return "rounded"
-    if isinstance(true, Enclosure):
+    if isinstance(true, Enclosure) and not real_of(true).exact_source:
         if not figure.unit:
             # Bounds can refute a fraction but never confirm it: this raises if they can't refute.
             _ = true < shown
         # If the bounds straddle a truncation boundary, take the value to lie on the boundary.
         true = narrowed(true, figure.digits + 20)
         true = max(true.lower, true.upper, key=abs)
-    is_truncated = abs(shown) <= abs(true) < abs(shown) + figure.unit and shown * true >= 0
+    is_truncated = abs(shown) <= abs(true) < abs(shown) + figure.unit
+    is_truncated = is_truncated and (shown == 0 or bool(shown < 0) == bool(true < 0))
     return "truncated" if is_truncated and not simulated else "wrong"
 
 
@@ -174,6 +196,8 @@ def _is_within_sampling_error(value: Any, figure: Printed, spread: Spread, trial
     if spread.chance is not None:
         probability = _rational(spread.chance)
         count = (probability + (nearest - _rational(value)) / spread.scale) * trials
+        if isinstance(value, Enclosure) and abs(count - round(count)) < _NOISE:
+            count = round(count)  # The two bounds stand for one number, and would have cancelled.
         exact: Any = scalar(probability)
         if count > probability * trials:
             tail = binomial.at_least(int(sympy.ceiling(count)), trials, exact)
@@ -190,11 +214,11 @@ def _is_likely_quantile(
     """A sample's quantile is at most n exactly when enough of its games took at most n steps."""
     needed = int(sympy.ceiling(spread.level * trials))
     steps = sympy.ceiling(observed) - 1 if above else sympy.floor(observed)
-    probability: Any = scalar(spread.length.at_most(steps))
+    probability: Any = scalar(_rational(spread.length.at_most(steps)))
     if above:
         return binomial.at_most(needed - 1, trials, probability) >= binomial.THREE_SIGMA_TAIL
     return binomial.at_least(needed, trials, probability) >= binomial.THREE_SIGMA_TAIL
 
 
 def _rational(value: Any) -> sympy.Rational:
-    return value.upper if isinstance(value, Enclosure) else value
+    return narrowed(value, 30).upper if isinstance(value, Enclosure) else value

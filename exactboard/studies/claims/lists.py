@@ -10,6 +10,7 @@ import sympy
 from exactboard.analysis.analysis import Analysis, interpreter_of
 from exactboard.analysis.queries.interpreter import parsed
 from exactboard.errors import ExactboardError, quoted, suggestion
+from exactboard.expressions.answers import sort_key
 from exactboard.formats.pasted.literals import enclosed, split
 from exactboard.notation.numbers import text
 from exactboard.notation.table import Table, layout_of
@@ -35,7 +36,8 @@ class Ranking:
             )
         used: set[Hashable] = set()
         for key, meanings in zip(self.keys, named, strict=True):
-            fitting = [x for x in meanings if x not in used and self.table[x] == self.table[key]]
+            value = sort_key(self.table[key])
+            fitting = [x for x in meanings if x not in used and sort_key(self.table[x]) == value]
             used.update(fitting[:1])
         return len(used) == len(self.keys)
 

@@ -44,7 +44,9 @@ class Verdict:
 
     @property
     def exact(self) -> Any:
-        """The true value."""
+        """The true value. A fraction that the verdict did without is worked out now."""
+        if self._finding and self._finding.deferred:
+            return self._finding.deferred.fraction
         return self._finding.value if self._finding else None
 
     def __repr__(self) -> str:
@@ -138,7 +140,8 @@ def _true_value_text(finding: Finding, per_cent: bool) -> str:
         shown = f"1 in {decimal(1 / value, digits)}"
     else:
         shown = f"{decimal(100 * value, digits)}%" if per_cent else str(decimal(value, digits))
-    exact = "proved by bounds" if isinstance(value, Enclosure) else shortened(value)
+    is_enclosed = isinstance(finding.deferred.enclosure if finding.deferred else value, Enclosure)
+    exact = "proved by bounds" if is_enclosed else shortened(value)
     return shown if exact == shown else f"{shown} ({exact})"
 
 

@@ -14,10 +14,11 @@ from typing import Any, NamedTuple
 import sympy
 
 from exactboard.analysis.analysis import Analysis, as_analysis, view_of
+from exactboard.analysis.precision import affordable_answer
 from exactboard.analysis.queries.interpreter import parsed
 from exactboard.errors import ExactboardError, ExactboardWarning, quoted, suggestion
 from exactboard.exact.numbers.scalars import expression
-from exactboard.expressions.enclosure import Enclosure, narrowed
+from exactboard.expressions.enclosure import MAX_DIGITS, Enclosure, narrowed, rounded
 from exactboard.expressions.reading import scalar
 from exactboard.formats.settings import spelled
 from exactboard.formats.tables.cell_types import is_number
@@ -28,6 +29,8 @@ from exactboard.studies.sweeps.ranges import Axis, axes_of
 from exactboard.studies.sweeps.running import Job, results
 
 _MAX_NOTES = 10
+# A worker proves these digits beyond those that are shown, so that rounding needs no new solve.
+_SPARE_DIGITS = 3
 
 
 @dataclass(frozen=True)
@@ -137,8 +140,14 @@ def sweep(model: Any, *questions: Any, vary: Any, executor: Any = None) -> Sweep
     stay       33
     win        30
     """
-    analysis = as_analysis(model)
     asked = [x for each in questions for x in (each if isinstance(each, list | tuple) else [each])]
+    return swept(as_analysis(model), asked, vary, executor)
+
+
+def swept(
+    analysis: Analysis, asked: list[str], vary: Any, executor: Any, shown: int | None = None
+) -> Sweep:
+    """Do what `sweep` does. If only so many digits are `shown`, costly fractions are left out."""
     if not asked:
         raise ExactboardError("A sweep needs a question, such as 'length.mean'.")
     view = view_of(analysis)
@@ -149,19 +158,19 @@ def sweep(model: Any, *questions: Any, vary: Any, executor: Any = None) -> Sweep
         rows = list(_combinations(axes_of(vary)))
         view.spec.require_rules(rows[0].rules)
         found: dict[int, _Result] = {}
-        job = Job(analysis, partial(_answers, asked))
+        job = Job(analysis, partial(_answers, asked, shown))
         try:
             for index, result in results(job, [row.rules for row in rows], "Sweeping", executor):
                 refused = isinstance(result, ExactboardError)
                 found[index] = _Result({}, str(result)) if refused else result
         except KeyboardInterrupt:
             message = f"The sweep was interrupted after {len(found):,} of {len(rows):,} rows."
-            warnings.warn(message, ExactboardWarning, stacklevel=2)
+            warnings.warn(message, ExactboardWarning, stacklevel=3)
         done = [(rows[index], found[index]) for index in sorted(found)]
         filled = [replace(row, answers=x.answers, refusal=x.refusal) for row, x in done]
         _require_some_answer(filled, asked)
         for note in _notes(done, view.model.notes):
-            warnings.warn(note, ExactboardWarning, stacklevel=2)
+            warnings.warn(note, ExactboardWarning, stacklevel=3)
     return Sweep(list(rows[0].varied), asked, filled, len(found) == len(rows), view.spec.files)
 
 
@@ -181,18 +190,21 @@ def _combinations(axes: Sequence[Axis]) -> Iterator[Row]:
         yield Row(dict(zip(names, values, strict=True)), rules, {})
 
 
-def _answers(questions: Sequence[str], analysis: Analysis) -> _Result:
-    answers, refusal = {}, None
+def _answers(questions: Sequence[str], shown: int | None, analysis: Analysis) -> _Result:
+    answers, refusal, chosen = {}, None, analysis
     for question in questions:
         try:
-            answer = analysis.ask(question)
+            if shown and shown < MAX_DIGITS - _SPARE_DIGITS:
+                chosen, answer = affordable_answer(analysis, question, shown + _SPARE_DIGITS)
+            else:
+                answer = analysis.ask(question)
             # Tables and enclosures are lazy: evaluate them here, on the worker.
             repr(answer)
             answers[question] = answer
         except ExactboardError as error:
             refusal = refusal or str(error)
     # The view's notes need its chain, which isn't worth building for them alone.
-    view = view_of(analysis)
+    view = view_of(chosen)
     return _Result(answers, refusal, tuple(view.notes if view.is_built else view.model.notes))
 
 
@@ -225,7 +237,7 @@ def _sort_key(value: Any) -> Any:
     """Return what a value sorts by: a number if it spells one, and d9 before d10."""
     if isinstance(value, Enclosure):
         # Two equal enclosures could never be compared.
-        return 0, narrowed(value, 17).lower
+        return 0, rounded(narrowed(value, 17))
     if not isinstance(value, str):
         return 0, value
     if is_number(value):
