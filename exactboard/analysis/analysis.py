@@ -87,6 +87,13 @@ class Analysis(Record):
     or a roll in the view `by_roll`.
     """
 
+    def __new__(cls, view: ModelView) -> Analysis:
+        if view.model.time == "continuous":
+            from exactboard.analysis.continuous.analysis import ContinuousAnalysis
+
+            return super().__new__(ContinuousAnalysis)
+        return super().__new__(cls)
+
     def __init__(self, view: ModelView) -> None:
         self._view, self._limits = view, view.limits
         self._origin.is_final = True
@@ -156,6 +163,14 @@ class Analysis(Record):
         from exactboard.analysis.textbook.reversal import reversed_view
 
         return Analysis(reversed_view(self._view))
+
+    @cached_property
+    def jump_chain(self) -> Analysis:
+        """In continuous time, the discrete chain of the states that are visited, in order."""
+        raise ExactboardError(
+            "jump_chain needs a chain in continuous time, and this one takes discrete steps. "
+            "Drop it; or if the entries are rates, set time=continuous."
+        )
 
     # Structure
 

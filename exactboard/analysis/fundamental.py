@@ -7,6 +7,7 @@ import sympy
 from exactboard.exact.linear.dense import sympy_matrix
 from exactboard.exact.linear.solve import inverse_rows
 from exactboard.exact.linear.vectors import Vector, dot, ones
+from exactboard.exact.numbers.scalars import ONE
 from exactboard.expressions.answers import answered
 from exactboard.games.chain import Chain
 from exactboard.limits import KeepsLimits, in_force
@@ -20,7 +21,8 @@ class FundamentalEntries(KeepsLimits):
     view `approximate`, since a sympy matrix can't hold enclosures.
     """
 
-    def __init__(self, chain: Chain) -> None:
+    def __init__(self, chain: Chain, times: Vector | None = None) -> None:
+        self._times = times or {}
         self._chain, self._order = chain, chain.ordered(chain.transient)
         self._rows: dict[int, Vector] = {}
 
@@ -36,7 +38,7 @@ class FundamentalEntries(KeepsLimits):
         if source not in self._rows:
             transient = plain.matrix.restricted(chain.transient)
             self._rows[source] = chain.solver.solve_left(transient, ones([source]))
-        visits = dot(ones([target]), self._rows[source])
+        visits = dot({target: self._times.get(target, ONE)}, self._rows[source])
         factor = chain.condition.ratio(source, target) if chain.condition else 1
         return answered(visits * factor, chain.digits)
 
@@ -57,11 +59,14 @@ def state_names_of(entries: FundamentalEntries) -> list[str]:
     return [text(state) for state in chain.states_of(chain.transient)]
 
 
-def fundamental(chain: Chain) -> sympy.Matrix:
-    """Return the whole matrix, in fractions."""
+def fundamental(chain: Chain, times: Vector | None = None) -> sympy.Matrix:
+    """Return the whole matrix, in fractions. In continuous time, a visit counts its mean time."""
     order = chain.ordered(chain.transient)
     _require_full(len(order))
-    return sympy_matrix(inverse_rows(chain.matrix.restricted(chain.transient), order), order)
+    rows = inverse_rows(chain.matrix.restricted(chain.transient), order)
+    if times:
+        rows = {i: {j: x * times[j] for j, x in row.items()} for i, row in rows.items()}
+    return sympy_matrix(rows, order)
 
 
 def _require_full(size: int) -> None:

@@ -10,7 +10,7 @@ from exactboard.analysis.arguments import whole_number
 from exactboard.analysis.formulas import in_closed_form, is_formula
 from exactboard.errors import ExactboardError, listed
 from exactboard.exact.linear.node_set import NodeSet
-from exactboard.exact.linear.vectors import Vector, ones
+from exactboard.exact.linear.vectors import Vector, dot, ones
 from exactboard.exact.numbers.scalars import ONE
 from exactboard.exact.series.generating_function import generating_function
 from exactboard.expressions.answers import answered
@@ -60,6 +60,11 @@ def _share(solutions: ChainSolutions, nodes: Set[int]) -> sympy.Expr:
 
 def stationary(chain: Chain) -> Table:
     """Return the one distribution that a step leaves as it is."""
+    return class_stationary(chain, only_closed_class(chain))
+
+
+def only_closed_class(chain: Chain) -> NodeSet:
+    """Return the closed class, for a question that needs there to be just one."""
     closed = chain.closed_classes
     if len(closed) > 1:
         names = [f"{{{listed(chain.states_of(nodes), 6)}}}" for nodes in closed[:6]]
@@ -69,15 +74,18 @@ def stationary(chain: Chain) -> Table:
             "each with a stationary distribution of its own. "
             "Ask for classes[i].stationary, or for long_run."
         )
-    return class_stationary(chain, closed[0])
+    return closed[0]
 
 
 def equilibrium(chain: Chain) -> Vector:
     """Return the one stationary distribution, by node, where it isn't 0."""
-    stationary(chain)
-    (closed,) = chain.closed_classes
-    shares = chain.solutions.stationary(closed)
-    return {node: shares[node] for node in chain.ordered(closed)}
+    closed = only_closed_class(chain)
+    steps, times = (
+        chain.solutions.stationary(closed),
+        chain.holding_times(closed & chain.step_boundaries),
+    )
+    mean_time = dot(times, steps)
+    return {node: steps[node] * times[node] / mean_time for node in chain.ordered(closed)}
 
 
 def class_stationary(chain: Chain, closed: NodeSet) -> Table:

@@ -10,6 +10,7 @@ import sympy
 
 from exactboard.errors import ExactboardError, located, quoted, suggestion
 from exactboard.exact.linear.arrays import Categorical, Mask
+from exactboard.exact.linear.matrix import SparseMatrix
 from exactboard.exact.linear.node_set import NodeSet
 from exactboard.exact.linear.vectors import Vector, dot, ones, sum_by_key
 from exactboard.exact.numbers.scalars import (
@@ -46,15 +47,17 @@ class Rewards:
     def of(chain: Chain, what: object) -> "Rewards":
         """Return the rewards of an event, or of a mapping of events and squares to weights."""
         weights, by_node = _weights(chain, what)
+        if chain.model.time == "continuous":
+            from exactboard.analysis.continuous.rewards import timed_rewards
+
+            return timed_rewards(chain, weights, by_node)
 
         def amounts(own: Chain) -> Categorical[Scalar]:
             space = own.space
             if not by_node:
                 return space.amounts(weights)
-            codes = np.zeros(len(space), np.int32)
-            worth = Categorical.of([ZERO, *by_node.values()])
-            codes[list(by_node)] = worth.codes[1:]
-            arriving = Categorical(codes[space.targets] * space.has_roll, worth.values)
+            worth = by_state(len(space), by_node)
+            arriving = Categorical(worth.codes[space.targets] * space.has_roll, worth.values)
             return arriving.combine(space.amounts(weights), operator.add)
 
         whole = chain.unconditioned
@@ -65,21 +68,39 @@ class Rewards:
         """The expected reward of one transition, from each node that may earn any."""
         return self.chain.space.reward_matrix(self.amounts).row_sums()
 
+    @property
+    def earning(self) -> Mask:
+        """Which transitions may earn something."""
+        return self.amounts.where()
+
     @cached_property
     def recurring(self) -> Mask:
         """Which transitions earn something, and may be taken for ever."""
-        return self.amounts.where() & self.chain.solutions.recurrent.holds(self.chain.space.sources)
+        return self.earning & self.chain.solutions.recurrent.holds(self.chain.space.sources)
+
+    def matrix(self, power: int) -> SparseMatrix:
+        """Return each transition's probability times a power of its reward."""
+        return self.chain.space.reward_matrix(self.amounts, power)
+
+    def total(self) -> sympy.Expr:
+        """Return the expected sum over a game."""
+        chain = self.chain
+        if self.recurring.any():
+            return self.infinite_total()
+        if chain.condition:
+            return answered(self.moments(1)[1], chain.digits)
+        # The expected visits are cached, so any number of totals cost one solve.
+        return answered(dot(self.expected, chain.solutions.visits), chain.digits)
 
     def moments(self, order: int) -> list[Scalar]:
         """Return the moments of a finite sum over one game, from the 0th."""
         chain = self.chain
         if chain.condition and (plain := self.unconditioned):
-            matrices = partial(plain.chain.space.reward_matrix, plain.amounts)
-            return conditional_moments(chain.condition, matrices, order)
+            return conditional_moments(chain.condition, plain.matrix, order)
         # Only the nodes that can reach a reward matter.
-        earning = NodeSet.of(chain.space.sources[self.amounts.where()]) & chain.reachable
+        earning = NodeSet.of(chain.space.sources[self.earning]) & chain.reachable
         nodes = chain.matrix.leading_to(earning) & chain.reachable
-        return moments(chain, nodes, partial(chain.space.reward_matrix, self.amounts), order)
+        return moments(chain, nodes, self.matrix, order)
 
     def infinite_total(self) -> sympy.Expr:
         """Return `oo` or `-oo`, for rewards that recur."""
@@ -96,6 +117,13 @@ class Rewards:
             "This total has no value: play may go on for ever, gaining and losing. "
             "Ask for its rate."
         )
+
+
+def by_state(size: int, rewards: Vector) -> Categorical[Scalar]:
+    """Return a reward for every node, where the code 0 stands for none."""
+    codes, worth = np.zeros(size, np.int32), Categorical.of([ZERO, *rewards.values()])
+    codes[list(rewards)] = worth.codes[1:]
+    return Categorical(codes, worth.values)
 
 
 def _weights(chain: Chain, what: object) -> tuple[dict[str, Scalar], Vector]:
@@ -142,13 +170,7 @@ def _visits(solutions: ChainSolutions, nodes: Set[int]) -> sympy.Expr:
 
 def total(chain: Chain, what: object) -> sympy.Expr:
     """Return the expected sum over a game of an event, or of rewards by event and square."""
-    rewards = Rewards.of(chain, what)
-    if rewards.recurring.any():
-        return rewards.infinite_total()
-    if chain.condition:
-        return answered(rewards.moments(1)[1], chain.digits)
-    # The expected visits are cached, so any number of totals cost one solve.
-    return answered(dot(rewards.expected, chain.solutions.visits), chain.digits)
+    return Rewards.of(chain, what).total()
 
 
 def rate(chain: Chain, what: object) -> sympy.Expr:

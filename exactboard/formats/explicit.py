@@ -31,7 +31,8 @@ class Actions(NamedTuple):
 class ExplicitChain:
     """Transitions with their probabilities and rewards as text, and the states of each label.
 
-    `rules` are those that the file itself gives, in terms of `states`: `start` and `finished`.
+    `rules` are those that the file itself gives, in terms of `states`: `start`, `finished` and
+    `time`. A transition's `rewards` begin with its source's, which `state_rewards` has apart.
     """
 
     states: Sequence[Hashable]
@@ -44,6 +45,7 @@ class ExplicitChain:
     rules: Mapping[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     actions: Actions | None = None
+    state_rewards: Categorical[WrittenRewards] | None = None
 
 
 def start_rule(labels: Mapping[str, Indices]) -> dict[str, Any]:

@@ -57,7 +57,7 @@ class _Reader:
 
     def under(self, rules: Mapping[str, Any]) -> "_Reader":
         """Return the reader of a model that these rules will be laid over."""
-        return replace(self, normalize=self.normalize or bool(rules.get("normalize")))
+        return replace(self, normalize=self.normalize or _has_any_sums(rules))
 
     def read(self, model: Any) -> ModelSpec:
         if isinstance(model, Piped):
@@ -156,6 +156,11 @@ class _Reader:
             with located("kind"):
                 base = ModelSpec(choice(rules.pop("kind", "track"), ("track", "loop")))
         return base.changed(rules)
+
+
+def _has_any_sums(rules: Mapping[str, Any]) -> bool:
+    """Say whether rules announce counts or rates, whose rows needn't sum to 1."""
+    return bool(rules.get("normalize")) or str(rules.get("time")) in ("continuous", "jumps")
 
 
 def _are_rules(table: Mapping[Any, Any]) -> bool:

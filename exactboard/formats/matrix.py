@@ -17,37 +17,45 @@ from exactboard.exact.linear.arrays import (
     run_starts,
     sum_groups,
 )
-from exactboard.exact.numbers.scalars import Scalar, is_negative, substituted, symbols_in
+from exactboard.exact.numbers.scalars import Scalar, sign, substituted, symbols_in
 from exactboard.expressions.reading import require_symbols, symbol_values
 from exactboard.formats.explicit import ExplicitChain, WrittenRewards
 from exactboard.formats.tables.entries import read_entry
 from exactboard.formats.tables.grid import Grid
 from exactboard.games.matrix_model import MatrixModel, MatrixRules, matrix_space
-from exactboard.games.rules.fields import several, words
+from exactboard.games.rules.fields import choice, several, words
 from exactboard.notation.layout import Layout
 from exactboard.statespace.state_space import Events, StateSpace
 
 # What a reader gives for a model that is a matrix.
 MatrixBody = Grid | ExplicitChain
 
-MATRIX_RULES = ("start", "finished", "states", "values", "normalize", "orientation", "name")
+MATRIX_RULES = ("start", "finished", "states", "values", "normalize", "orientation", "name", "time")
 # A decimal of more places may stand for a fraction that it rounds, even where its row sums to 1.
 _EXACT_PLACES = 8
 
 
 class _Checked(NamedTuple):
-    """A stochastic matrix with no state finished yet, and the rules that its file gives."""
+    """Probabilities or rates with no state finished yet, and the rules that their file gives.
+
+    `renamed` has the states' names by the file's own, if the rules may have changed any.
+    """
 
     space: StateSpace
     start: object
     finished: Sequence[Hashable] | None
     notes: tuple[str, ...]
     action_names: Categorical[Hashable] | None = None
+    time: str = "discrete"
+    renamed: Mapping[Hashable, Hashable] | None = None
 
 
 def matrix_model(body: MatrixBody, rules: Mapping[str, Any]) -> MatrixModel:
     """Return the model of a table or of a model checker's chain."""
     values = symbol_values(rules.get("values", {}))
+    if (time := rules.get("time", body.rules.get("time"))) is not None:
+        with located("time"):
+            rules = {**rules, "time": choice(time, ("discrete", "continuous", "jumps"))}
     if isinstance(body, Grid):
         checked, events = _from_grid(body, rules), tuple[str, ...]()
     else:
@@ -63,7 +71,7 @@ def matrix_model(body: MatrixBody, rules: Mapping[str, Any]) -> MatrixModel:
     matrix = MatrixRules(space.keeping(~finished[space.sources]), names)
     with located("name"):
         name = words(rules.get("name", "Matrix"))
-    return MatrixModel(
+    model = MatrixModel(
         game=matrix.game(name),
         start=rules.get("start", checked.start),
         layout=layout,
@@ -73,6 +81,24 @@ def matrix_model(body: MatrixBody, rules: Mapping[str, Any]) -> MatrixModel:
         notes=checked.notes,
         rules=matrix,
     )
+    return model if checked.time == "discrete" else _of_rates(model, body, checked)
+
+
+def _of_rates(model: MatrixModel, body: MatrixBody, checked: _Checked) -> MatrixModel:
+    """Return the model in continuous time, or its jump chain, with the states' rewards apart."""
+    from exactboard.games.continuous_model import ContinuousModel, jump_model
+
+    space, rewards = model.rules.space, Categorical.constant(Events(), len(model.states))
+    if isinstance(body, ExplicitChain) and body.state_rewards is not None:
+        rewards = body.state_rewards.map(
+            lambda each: tuple((k, substituted(read_entry(x).value, model.values)) for k, x in each)
+        )
+        if checked.renamed:
+            numbers = [model.rules.number(checked.renamed[state]) for state in body.states]
+            rewards = rewards[np.argsort(numbers)]
+        own = space.events.combine(rewards[space.sources], lambda both, first: both[len(first) :])
+        model = replace(model, rules=MatrixRules(replace(space, events=own)))
+    return (jump_model if checked.time == "jumps" else ContinuousModel.of)(model, rewards)
 
 
 def _finished(checked: _Checked, layout: Layout, given: Any) -> Mask:
@@ -110,7 +136,7 @@ def _from_grid(
     probabilities = Categorical.of(each[2] for each in entries)
     space = matrix_space(states, sources, targets, probabilities, earned, labels)
     finished = [renamed[i] for i in grid.rules["finished"]] if "finished" in grid.rules else None
-    return _Checked(space, checked.start, finished, checked.notes)
+    return _Checked(space, checked.start, finished, checked.notes, None, checked.time, renamed)
 
 
 def _from_explicit(
@@ -122,9 +148,10 @@ def _from_explicit(
     in_rewards = symbols_in(x for each in amounts.values for _, x in each)
     if rules.keys().isdisjoint(["states", "normalize", "orientation"]):
         with suppress(ExactboardError):
-            if space := _exact_space(chain, values, events, in_rewards):
+            time = rules.get("time") or "discrete"
+            if space := _exact_space(chain, values, events, in_rewards, time != "discrete"):
                 start = chain.rules.get("start", _first_unless_absorbing(space))
-                return _Checked(space, start, chain.rules.get("finished"), chain.notes)
+                return _Checked(space, start, chain.rules.get("finished"), chain.notes, None, time)
     name = chain.states.__getitem__
     ends = list(
         zip(map(name, chain.sources.tolist()), map(name, chain.targets.tolist()), strict=True)
@@ -146,6 +173,8 @@ def _from_actions(
     """Check an MDP as a chain that has a row for each action, and group those rows by state."""
     for name in rules.keys() & {"states", "orientation"}:
         raise ExactboardError(f"{name}: A model with actions names its own states. Drop this rule.")
+    if rules.get("time") not in (None, "discrete"):
+        raise ExactboardError("time: A model with actions takes discrete steps. Drop this rule.")
     assert chain.actions is not None
     own, states, names = chain.actions
     size = len(chain.states)
@@ -167,7 +196,7 @@ def _from_actions(
         rules={},
     )
     kept = {name: rules[name] for name in rules.keys() & {"values", "normalize"}}
-    whole, _, _, notes, _ = _from_explicit(rows, kept, values)
+    whole, _, _, notes, *_ = _from_explicit(rows, {**kept, "time": "discrete"}, values)
     first = whole.starts[size]
     space = replace(
         whole.taking(np.arange(first, len(whole.targets))),
@@ -206,14 +235,15 @@ def _exact_space(
     values: Mapping[str, Scalar],
     events: Categorical[Events],
     in_rewards: Mapping[str, object],
+    are_rates: bool,
 ) -> StateSpace | None:
-    """Return the state space, if the entries are positive and every row sums to exactly 1."""
+    """Return the state space, if the entries are positive, and are rates or sum to exactly 1."""
     entries, size = chain.probabilities.map(read_entry), len(chain.states)
     written = [entry.value for entry in entries.values]
     require_symbols(values, {**in_rewards, **symbols_in([*written, *values.values()])})
     probabilities = Categorical(entries.codes, [substituted(x, values) for x in written])
     if any(entry.places > _EXACT_PLACES for entry in entries.values) or any(
-        not x or is_negative(x) for x in probabilities.values
+        sign(x) in (0, -1) for x in probabilities.values
     ):
         return None
     keys: Indices = chain.sources * size + chain.targets
@@ -221,7 +251,8 @@ def _exact_space(
     first = order[run_starts(keys[order])]
     _, probabilities = sum_groups(keys, probabilities)
     sources, targets = chain.sources[first], chain.targets[first].astype(np.int32)
-    rows, sums = sum_groups(sources, probabilities)
-    if len(rows) < size or any(each != 1 for each in sums.compact.values):
+    if run_starts(sources).sum() < size or not (
+        are_rates or all(x == 1 for x in sum_groups(sources, probabilities)[1].compact.values)
+    ):
         return None
     return matrix_space(chain.states, sources, targets, probabilities, events[first], chain.labels)

@@ -48,5 +48,5 @@ def bad_line(number: int, line: str, wanted: str) -> ExactboardError:
 def not_a_chain(line: int, cause: str) -> ExactboardError:
     """Return the refusal of another kind of model."""
     return ExactboardError(
-        f"Line {line}: {cause}. Export a DTMC or an MDP, with fixed probabilities."
+        f"Line {line}: {cause}. Export a DTMC, a CTMC or an MDP, with fixed values."
     )

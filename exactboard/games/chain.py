@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import sympy
 
 from exactboard.exact.linear.node_set import NodeSet
+from exactboard.exact.linear.vectors import Vector
 from exactboard.exact.numbers.scalars import expression, symbols_in
 from exactboard.games.compiled import CompiledModel, Start
 from exactboard.games.model import Model
@@ -108,7 +109,7 @@ class Chain(SparseChain):
     def all_symbols(self) -> dict[str, sympy.Symbol]:
         """The symbols in the probabilities and in the events' amounts, by name."""
         amounts = (x for events in self.space.events.compact.values for _, x in events)
-        return symbols_in(amounts) | self.symbols
+        return symbols_in([*amounts, *self.model.other_values]) | self.symbols
 
     @cached_property
     def solutions(self) -> ChainSolutions:
@@ -157,6 +158,10 @@ class Chain(SparseChain):
     def rolling(self) -> NodeSet:
         """The nodes where the dice are rolled: not the finished ones, nor missed turns."""
         return NodeSet.of(self.space.sources[self.space.has_roll])
+
+    def holding_times(self, nodes: NodeSet) -> Vector:
+        """Return the mean time of a step from each of some nodes."""
+        return self.model.holding_times(nodes)
 
     def ordered(self, nodes: Iterable[int]) -> list[int]:
         """Return the step boundaries among these nodes, in order."""

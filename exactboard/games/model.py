@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Seq
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 
+from exactboard.exact.linear.vectors import Vector, ones
 from exactboard.exact.numbers.scalars import Scalar
 from exactboard.games.choices.policy import Policy
 from exactboard.games.dice import dice_in_words
@@ -71,6 +72,10 @@ class Model:
     | `policy` | the rules that settle its choices |
     """
 
+    # Questions and actions have one implementation for each kind of time.
+    time: ClassVar[Literal["discrete", "continuous"]] = "discrete"
+    # The symbols for times that questions may use, besides n for a number of steps.
+    time_symbols: ClassVar[tuple[str, ...]] = ()
     step_name: ClassVar[str] = "turn"
     # Without dice, a roll is the next state itself, and a turn is always one roll.
     has_dice: ClassVar[bool] = True
@@ -112,6 +117,15 @@ class Model:
     def dice(self) -> Distribution | None:
         """The dice, if every roll is of the same ones."""
         return self.game.dice if isinstance(self.game.dice, Distribution) else None
+
+    def holding_times(self, nodes: NodeSet) -> Vector:
+        """Return the mean time of a step from each of some nodes."""
+        return ones(nodes)
+
+    @property
+    def other_values(self) -> Iterable[Scalar]:
+        """The numbers and formulas that the model has besides those in its state space."""
+        return ()
 
     @property
     def board(self) -> Board | None:

@@ -1,6 +1,6 @@
 """Hitting probabilities and mean hitting times from every node, each by one solve."""
 
-from exactboard.exact.linear.vectors import Joined, Vector, ones
+from exactboard.exact.linear.vectors import Joined, Vector
 from exactboard.exact.numbers.scalars import ZERO
 from exactboard.markov.absorption import finishing_probabilities, qualitative
 from exactboard.markov.sparse_chain import SparseChain
@@ -12,9 +12,9 @@ def hitting_probabilities(chain: SparseChain) -> Vector:
 
 
 def mean_times(chain: SparseChain) -> Vector:
-    """Return the expected steps until the chain finishes, from each node where that is finite."""
+    """Return the expected time until the chain finishes, from each node where that is finite."""
     sure, _ = qualitative(chain, chain.nodes)
     waiting = sure - chain.finished
-    steps = ones(waiting & chain.step_boundaries)
+    steps = chain.holding_times(waiting & chain.step_boundaries)
     times = chain.solver.solve(chain.matrix.restricted(waiting), steps)
     return Joined(dict.fromkeys(chain.finished, ZERO), times)

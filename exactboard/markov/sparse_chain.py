@@ -17,7 +17,7 @@ from exactboard.exact.linear.arrays import Categorical, Indices, distinct
 from exactboard.exact.linear.elimination import censored
 from exactboard.exact.linear.matrix import SparseMatrix
 from exactboard.exact.linear.node_set import NodeSet
-from exactboard.exact.linear.vectors import Vector
+from exactboard.exact.linear.vectors import Vector, ones
 from exactboard.exact.numbers.scalars import ONE, symbols_in
 from exactboard.exact.proved import solutions as proved
 from exactboard.exact.proved.powers import distribution_after
@@ -59,6 +59,10 @@ class SparseChain:
     def solver(self) -> Any:
         """The module whose `solve`, `solve_left` and `solve_stages` suit `digits`."""
         return proved if self.digits else exact
+
+    def holding_times(self, nodes: NodeSet) -> Vector:
+        """Return the mean time of a step from each of some nodes, which is 1 in discrete time."""
+        return ones(nodes)
 
     def distribution_after(self, powers: Powers, steps: int) -> Vector:
         """Return a·Pⁿ, as fractions or as reals."""

@@ -153,9 +153,6 @@ def test_a_table_under_a_like_comment_is_still_a_table():
 @pytest.mark.parametrize(
     ("name", "text", "words"),
     [
-        ("a.tra", "ctmc\n0 1 1\n1 0 1", ["Line 1", "CTMC"]),
-        ("a.tra", "# From a queue\n# Transitions (CTMC)\n" + TRA, ["Line 2", "CTMC"]),
-        ("a.txt", PEXP.replace("DTMC", "CTMC"), ["CTMC"]),
         ("a.tra", "ma\n0 0 1 1", ["MA"]),
         ("a.tra", "1 1 1 1\n- - 0 - 0\n0 0 0 1 0", ["POMDP"]),
         ("a.pexp", PEXP.replace("DTMC", "IDTMC"), ["IDTMC"]),

@@ -124,6 +124,8 @@ class Interpreter:
         if name in questions:
             return getattr(self.analysis, name)
         others = {**FUNCTIONS, **_CONSTANTS, "n": N, "z": Z}
+        if name in self.view_of(self.analysis).model.time_symbols:
+            return sympy.Symbol(name)
         if name in others:
             return others[name]
         quotes = "See `exactboard ask --help` for the questions; a square's name goes in quotes."

@@ -16,7 +16,7 @@ from exactboard.analysis.queries.reading import read_query
 from exactboard.analysis.rewards import Rewards
 from exactboard.analysis.view import ModelView
 from exactboard.errors import ExactboardError, quoted
-from exactboard.exact.linear.vectors import Vector, ones
+from exactboard.exact.linear.vectors import Vector
 from exactboard.expressions.answers import answered
 from exactboard.expressions.enclosure import Enclosure
 from exactboard.games.chain import Chain
@@ -90,7 +90,7 @@ class _Answers:
                 return hitting_probabilities(chain.stopped_at(ends)), sympy.S.Zero
             case q.Visits(), None, key if key:
                 counted = chain.step_boundaries & chain.places.select(value(key))
-                return _totals(chain, ones(counted - chain.finished))
+                return _totals(chain, chain.holding_times(counted - chain.finished))
             case q.Total(what), None, None:
                 return _totals(chain, Rewards.of(chain, value(what)).expected)
         return None

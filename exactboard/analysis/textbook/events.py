@@ -8,16 +8,14 @@ from typing import Any
 
 import sympy
 
-from exactboard.analysis.arguments import whole_number
-from exactboard.analysis.formulas import N, is_formula
-from exactboard.errors import ExactboardError, UnknownKeyError, quoted
-from exactboard.exact.numbers.scalars import ONE
+from exactboard.errors import ExactboardError, UnknownKeyError, located, quoted
+from exactboard.exact.numbers.scalars import ONE, expression
 from exactboard.expressions.reading import scalar
 from exactboard.expressions.syntax import EVENT_KINDS, Node
 from exactboard.games.chain import Chain
 from exactboard.markov.random_variables import Observation, RandomVariable, operation
 
-_STATE_AT = re.compile("X_?([0-9]{1,600}|n)")
+_STATE_AT = re.compile("X_?([0-9]{1,600}|[nst])")
 _FUNCTIONS = ("abs", "min", "max")
 
 
@@ -99,7 +97,7 @@ class EventReader:
     def _time(self, node: Node) -> Any:
         if node.parts:
             return self.value(node.parts[1])
-        return N if _suffix(node) == "n" else int(_suffix(node))
+        return int(_suffix(node)) if _suffix(node).isdigit() else sympy.Symbol(_suffix(node))
 
     def _key(self, node: Node) -> Any:
         """Return a state, or a list of them. A name needs no quotes here."""
@@ -133,8 +131,10 @@ def observed(time: Any, keys: Any) -> Observation:
 
 
 def checked_time(time: Any) -> sympy.Expr | int:
-    """Return a number of steps, which may be a formula."""
-    return time if is_formula(time) else whole_number(time, "A time", 0)
+    """Return a time as a number or a formula. Which are allowed depends on the chain."""
+    with located("A time"):
+        time = time if isinstance(time, sympy.Expr) else expression(scalar(time))
+    return int(time) if time.is_Integer else time
 
 
 def event_of(states: object, purpose: str) -> RandomVariable:

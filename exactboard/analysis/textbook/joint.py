@@ -12,6 +12,7 @@ from typing import Any
 
 import sympy
 
+from exactboard.analysis.arguments import whole_number
 from exactboard.analysis.formulas import in_closed_form, is_formula
 from exactboard.analysis.queries.arithmetic import calculate
 from exactboard.analysis.textbook.events import EventReader, event_of
@@ -46,7 +47,7 @@ _CHEAP = 3_000_000
 def probability(view: ModelView, states: object, given: object) -> Any:
     """Return the probability of some states at some times, given others."""
     condition = ONE if given is None else event_of(given, "given")
-    return Conditional(view, event_of(states, "probability"), condition).mean()
+    return Conditional.of(view, event_of(states, "probability"), condition).mean()
 
 
 def answer(view: ModelView, node: Node, value: Callable[[Node], Any]) -> Any:
@@ -64,11 +65,20 @@ class Conditional:
     condition: RandomVariable
 
     @staticmethod
+    def of(view: ModelView, variable: RandomVariable, condition: RandomVariable) -> Conditional:
+        """Return a random variable on a condition, in the time that the view's model has."""
+        if view.model.time == "continuous":
+            from exactboard.analysis.continuous.joint import ContinuousConditional
+
+            return ContinuousConditional(view, variable, condition)
+        return Conditional(view, variable, condition)
+
+    @staticmethod
     def read(view: ModelView, node: Node, value: Callable[[Node], Any]) -> Conditional:
         """Return what a parsed `P(...)`, `E(...)` or `Var(...)` is of."""
         reader, (first, *given) = EventReader(view.chain, value), node.parts
         variable = reader.event(first) if node.text == "P" else reader.variable(first)
-        return Conditional(view, variable, reader.event(given[0]) if given else ONE)
+        return Conditional.of(view, variable, reader.event(given[0]) if given else ONE)
 
     def mean(self) -> Any:
         """Return the conditional expectation, which for an event is its probability."""
@@ -82,7 +92,8 @@ class Conditional:
     @cached_property
     def times(self) -> list[Any]:
         """The times that are named, in order."""
-        named = {each.time for each in self._observations}
+        given = (each.time for each in self._observations)
+        named = {x if is_formula(x) else whole_number(x, "A time", 0) for x in given}
         return sorted(named, key=lambda time: _slope_and_offset(time)) or [0]
 
     @cached_property
@@ -205,23 +216,26 @@ class Conditional:
             raise in_force().refusal("steps", "So many states at several far times are too many")
         after = partial(self.chain.distribution_after, steps=int(steps))
         parts = [(x, after(Powers(self.powers.matrix, start))) for x, start in starts]
-        return _Sums(self.powers.matrix.nodes, lambda w: total(x * dot(w, v) for x, v in parts))
+        return WeightedSums(
+            self.powers.matrix.nodes, lambda w: total(x * dot(w, v) for x, v in parts)
+        )
 
     def _by_series(self, symbol: sympy.Symbol, vector: Vector, steps: Any) -> Vector:
         """Advance a vector. Over a gap in n, its entries become generating functions."""
         if not is_formula(steps):
             return self._exactly(vector, steps)
         series = partial(generating_function, Powers(self.powers.matrix, vector), variable=symbol)
-        return _Sums(self.powers.matrix.nodes, series)
+        return WeightedSums(self.powers.matrix.nodes, series)
 
 
-class _Sums(LazyVector):
+class WeightedSums(LazyVector):
     """A vector that is known by its weighted sums."""
 
     def __init__(self, nodes: NodeSet, sum_of: Callable[[Vector], Scalar]) -> None:
         self.nodes, self.sum_of = nodes, sum_of
 
     def weighted(self, weights: Vector) -> Scalar:
+        """Return the sum of the entries times these weights."""
         return self.sum_of(weights) if weights else ZERO
 
     def __contains__(self, node: object) -> bool:

@@ -8,6 +8,7 @@ from exactboard.analysis.view import ModelView
 from exactboard.errors import ExactboardError, listed
 from exactboard.exact.linear.arrays import Categorical
 from exactboard.exact.linear.vectors import Vector
+from exactboard.exact.numbers.scalars import ONE, Scalar
 from exactboard.formats.explicit import ExplicitChain
 from exactboard.formats.spec import ModelSpec
 from exactboard.games.chain import Chain
@@ -20,8 +21,11 @@ def class_shares(chain: Chain) -> Vector:
     return {node: shares[node] for nodes, shares in found for node in nodes}
 
 
-def reversed_view(view: ModelView) -> ModelView:
-    """Return the matrix whose entry from j to i is πᵢ pᵢⱼ / πⱼ, with the same states and start."""
+def reversed_view(view: ModelView, exit_rates: Categorical[Scalar] | None = None) -> ModelView:
+    """Return the matrix whose entry from j to i is πᵢ pᵢⱼ / πⱼ, with the same states and start.
+
+    In continuous time, reversal keeps each state's exit rate.
+    """
     chain = view.replaced(digits=None).chain
     if transient := chain.states_of(chain.transient):
         raise ExactboardError(
@@ -29,8 +33,9 @@ def reversed_view(view: ModelView) -> ModelView:
             "left for good. Give the matrix of one closed class."
         )
     shares, rank, steps = class_shares(chain), chain.rank, chain.step_matrix
+    rates = list(exit_rates or [ONE] * len(chain.space))
     entries = [
-        (rank[j], rank[i], shares[i] * x / shares[j])
+        (rank[j], rank[i], rates[j] * shares[i] * x / shares[j])
         for i, row in steps.items()
         for j, x in row.items()
     ]
@@ -44,7 +49,7 @@ def reversed_view(view: ModelView) -> ModelView:
         Categorical.constant((), len(entries)),
         (),
         {key: np.array([rank[x] for x in nodes], int) for key, nodes in _labels(chain).items()},
-        {"start": start},
+        {"start": start, "time": chain.model.time},
     )
     spec = ModelSpec("matrix", body, {"name": f"{view.model.game.name}, reversed"})
     return ModelView.of(spec).replaced(digits=view.digits)

@@ -42,9 +42,9 @@ class RootSum(sympy.RootSum):  # type: ignore[misc]
         polynomial = fmpz_poly([int(x) for x in self.poly.clear_denoms()[1].all_coeffs()[::-1]])
         for doublings in range(1, 12):
             with ctx.workprec((prec + 20) << doublings):
-                roots = (root for root, _ in polynomial.complex_roots())
+                roots: Any = polynomial.complex_roots()
                 try:
-                    value = sum((_ball(self.fun.expr, root) for root in roots), acb(0)).real
+                    value = sum((_ball(self.fun.expr, root) for root, _ in roots), acb(0)).real
                 except KeyError:
                     return super()._eval_evalf(prec)
             if value.rel_accuracy_bits() > prec:

@@ -47,6 +47,11 @@ class Rewards:
         earned = self._amounts.get
         return Categorical.of(earned(ends[:1], ()) + earned(ends, ()) for ends in self._ends)
 
+    def by_state(self) -> Categorical[WrittenRewards] | None:
+        """Return each state's own rewards, if there are any rewards."""
+        earned = self._amounts
+        return Categorical.of(earned.get((i,), ()) for i in range(self.size)) if earned else None
+
     @cached_property
     def _ends(self) -> list[tuple[int, ...]]:
         return list(zip(*(each.tolist() for each in self.ends), strict=True))

@@ -54,8 +54,8 @@ def is_tra(text: str) -> bool:
 def read_tra(text: str, beside: Mapping[str, str], *, normalize: bool = False) -> ExplicitChain:
     """Return the chain or the MDP, with its own labels and rewards or those of files beside it.
 
-    `beside` has those files' texts by name. `normalize` says that the user wants rows divided by
-    their sums.
+    `beside` has those files' texts by name. `normalize` says that the user expects rows not to sum
+    to 1.
     """
     sections = _sections(text)
     declared = _declared_kind(sections["Transitions"])
@@ -92,8 +92,19 @@ def read_tra(text: str, beside: Mapping[str, str], *, normalize: bool = False) -
     rules, notes = start_rule(members), list[str]()
     if len(sections) > 1 and not rules:
         notes.append(f"No state has the label {INITIAL!r}, so the usual start is the first.")
+    if declared == "CTMC":
+        rules["time"] = "continuous"
     arrays = sources, targets, probabilities, rewards.by_transition()
-    return ExplicitChain(range(size), *arrays, rewards.names, members, rules, tuple(notes), actions)
+    return ExplicitChain(
+        range(size),
+        *arrays,
+        rewards.names,
+        members,
+        rules,
+        tuple(notes),
+        actions,
+        rewards.by_state(),
+    )
 
 
 def _sections(text: str) -> dict[str, list[Line]]:
@@ -122,7 +133,7 @@ def _declared_kind(lines: Sequence[Line]) -> str | None:
     """Return the kind of model that the file says it is, and refuse one that can't be read."""
     for number, line in lines:
         if match := _KIND.fullmatch(line):
-            if (kind := (match[1] or match[2]).upper()) not in ("DTMC", "MDP"):
+            if (kind := (match[1] or match[2]).upper()) not in ("DTMC", "CTMC", "MDP"):
                 raise not_a_chain(number, f"The model's kind is {kind}")
             return kind
         if not line.startswith("#"):
@@ -132,7 +143,7 @@ def _declared_kind(lines: Sequence[Line]) -> str | None:
 
 def _counts(number: int, head: str) -> list[int]:
     """Return PRISM's counts of states, of any choices, and of transitions. Storm gives none."""
-    if head.lower() in ("dtmc", "mdp"):
+    if head.lower() in ("dtmc", "ctmc", "mdp"):
         return []
     if not re.fullmatch(rf"(?!0\s){NUMBER}(\s+{NUMBER}){{1,3}}", head):
         raise ExactboardError(
@@ -195,12 +206,12 @@ def _started(labels: Labels, starts: dict[int, int], size: int) -> Labels:
 
 
 def _require_no_rate(probability: str, line: int) -> None:
-    """Refuse a CTMC, whose file may differ from a DTMC's in nothing but its values."""
+    """Refuse a CTMC that doesn't say so, whose file differs from a DTMC's only in its values."""
     with located(f"Line {line}"):
         value = read_entry(probability).value
     # Rounding may leave a probability a little over 1.
     if is_negative(read_entry("1.001").value - value):
         raise ExactboardError(
             f"Line {line}: {quoted(probability)} is over 1, like a rate in a CTMC. "
-            "Export a DTMC, or set normalize=true to divide each row by its sum."
+            "Set time=continuous if it is one, or normalize=true to divide each row by its sum."
         )

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from exactboard.errors import ExactboardError, located, quoted
-from exactboard.exact.linear.arrays import Categorical, Indices, distinct
-from exactboard.exact.numbers.scalars import Scalar, symbols_in
+from exactboard.exact.linear.arrays import Categorical, Indices, distinct, sum_groups
+from exactboard.exact.numbers.scalars import Ratio, Scalar, brief, symbols_in
 from exactboard.formats.explicit import (
     UNNAMED,
     Actions,
@@ -26,7 +26,9 @@ from exactboard.formats.storm.lines import numbers_and_shapes
 from exactboard.formats.tables.entries import read_entry
 
 _LABEL = r'"[^"]*"|[^\s"]+'
-_STATE = re.compile(rf"state[ \t]+{NUMBER}\b(?:\s*\[([^\]]*)\])?((?:\s*(?!\[)(?>{_LABEL}))*)")
+_STATE = re.compile(
+    rf"state[ \t]+{NUMBER}\b(?:\s*!([^\s\[]+))?(?:\s*\[([^\]]*)\])?((?:\s*(?!\[)(?>{_LABEL}))*)"
+)
 _ACTION = re.compile(r"action\s*(?:(.*)\[([^\]]*)\]|(.*))")
 _TRANSITION = re.compile(rf"{NUMBER}\s*:\s*(.+)")
 _WANTED = "'state 0', 'action 0' or '1 : 1/2'"
@@ -47,6 +49,7 @@ class _Kind(IntEnum):
 
 class _Shape(NamedTuple):
     kind: _Kind
+    # A transition's probability or rate, or a state's exit rate.
     probability: str = ""
     rewards: WrittenRewards = ()
     labels: tuple[str, ...] = ()
@@ -94,27 +97,40 @@ class Body:
             )
         require_all_within(self.size, targets, self.first_line + self.transition_lines)
         written = Categorical.of(shape.probability for shape in self.shapes.values)
-        labels = self._labels(states)
+        labels, rewards = (
+            self._labels(states),
+            Categorical.of(x.rewards for x in self.shapes.values),
+        )
+        state_rewards = rewards[self.shapes.codes[self.state_lines]]
         return ExplicitChain(
             range(self.size),
             states[blocks],
             targets,
             written[self.shapes.codes[self.transition_lines]],
-            self._rewards(blocks),
+            state_rewards[blocks].combine(rewards[self.shapes.codes[self.own_actions]], add)
+            if any(rewards.values)
+            else Categorical.constant((), len(blocks)),
             self.declared.reward_names,
             labels,
             start_rule(labels),
             actions=self._actions(states) if self.declared.has_choices else None,
+            state_rewards=state_rewards[states.argsort()] if any(rewards.values) else None,
         )
 
-    def _rewards(self, blocks: Indices) -> Categorical[WrittenRewards]:
-        """Return each transition's rewards: those of its state's line and of its action's."""
-        written, codes = Categorical.of(x.rewards for x in self.shapes.values), self.shapes.codes
-        if not any(written.values):
-            return Categorical.constant((), len(blocks))
-        return written[codes[self.state_lines[blocks]]].combine(
-            written[codes[self.own_actions]], add
+    def require_exit_rates(self) -> None:
+        """Refuse a CTMC's state whose exit rate isn't the sum of its rates, but for rounding."""
+        texts = Categorical.of(shape.probability for shape in self.shapes.values)
+        firsts = np.unique(texts.codes[self.shapes.codes], return_index=True)[1].tolist()
+        values = Categorical(
+            texts.codes[self.shapes.codes], list(map(self._value, texts.values, firsts))
         )
+        _, sums = sum_groups(self.blocks[self.transition_lines], values[self.transition_lines])
+        for block in sums.combine(values[self.state_lines], _differs).where().nonzero()[0][:1]:
+            raise ExactboardError(
+                f"Line {self.first_line + self.state_lines[block]}: The exit rate after '!' isn't "
+                f"the sum of the state's rates, {brief(sums.values[sums.codes[block]])}. "
+                "Export it again, or give rates in place of probabilities."
+            )
 
     def _actions(self, states: Indices) -> Actions:
         for index in self.transition_lines[self.own_actions == 0][:1]:
@@ -153,8 +169,9 @@ class Body:
                 self._value(probability, index)
             return _Shape(_Kind.TRANSITION, probability)
         if match := _STATE.fullmatch(shape):
-            labels = tuple(label.strip('"') for label in re.findall(_LABEL, match[2]))
-            return _Shape(_Kind.STATE, "", self._amounts(match[1], index), labels)
+            labels = tuple(label.strip('"') for label in re.findall(_LABEL, match[3]))
+            exit_rate = self._resolved(match[1], index) if match[1] else ""
+            return _Shape(_Kind.STATE, exit_rate, self._amounts(match[2], index), labels)
         if match := _ACTION.fullmatch(shape):
             name = (match[1] or match[3] or "").strip()
             return _Shape(_Kind.ACTION, "", self._amounts(match[2], index), name=name)
@@ -214,3 +231,8 @@ def _action_name(shape: _Shape, number: int) -> Hashable:
     """Return the name on an action's line. Its shape has zeros in place of a leading number."""
     name = re.sub(r"(?<!\S)0+", str(number), shape.name, count=1)
     return number if name == str(number) else None if name in ("", "__NOLABEL__") else name
+
+
+def _differs(found: Scalar, stated: Scalar) -> bool:
+    ratio = found / stated if stated else Ratio(1)
+    return not isinstance(ratio, Ratio) or abs(ratio - 1) * 10**4 > 1

@@ -51,7 +51,12 @@ def read_drn(text: str) -> ExplicitChain:
     if not names and not any(chain.rewards.compact.values):
         chain = replace(chain, reward_names=())
     remark = next((line for _, line in lines if line.startswith(OUR_REMARK)), None)
-    return _with_our_names(chain, remark.removeprefix(OUR_REMARK)) if remark else chain
+    if remark:
+        chain = _with_our_names(chain, remark.removeprefix(OUR_REMARK))
+    if _text(header, "type").upper() == "CTMC":
+        body.require_exit_rates()
+        chain = replace(chain, rules={**chain.rules, "time": "continuous"})
+    return chain
 
 
 def _header(lines: Sequence[Line]) -> dict[str, list[Line]]:
@@ -75,7 +80,7 @@ def _require_a_chain(header: Mapping[str, Sequence[Line]]) -> None:
     if not (header.get("type") and header.get("nr_states")):
         raise ExactboardError("It lacks @type, @nr_states or @model. Export it from Storm again.")
     number, kind = header["type"][0]
-    if kind.upper() not in ("DTMC", "MDP"):
+    if kind.upper() not in ("DTMC", "CTMC", "MDP"):
         raise not_a_chain(number, f"The model's kind is {quoted(kind)}")
     for number, values in header.get("value_type", ()):
         if values.endswith("interval"):
@@ -128,5 +133,6 @@ def _without_spare_state(chain: ExplicitChain) -> ExplicitChain:
         targets=chain.targets[kept],
         probabilities=chain.probabilities[kept],
         rewards=chain.rewards[kept],
+        state_rewards=chain.state_rewards and chain.state_rewards[:last],
         labels={name: own[own < last] for name, own in chain.labels.items() if own[0] < last},
     )

@@ -49,10 +49,10 @@ def is_number(cell: Any) -> bool:
 
 
 def is_word(cell: Any) -> bool:
-    """Say whether a cell is text that may be a name, and no number or formula such as 1-p."""
+    """Say whether a cell is text that may be a name, and no number or formula such as 1-p or -a."""
     if not isinstance(cell, str) or is_blank(cell) or is_date(cell):
         return False
-    arithmetic = re.search(r"[-+*/^]", cell) and re.search(r"\d", cell)
+    arithmetic = cell[0] in "-−–" or (re.search(r"[-+*/^]", cell) and re.search(r"\d", cell))
     return value_of(cell) is None if arithmetic else cell[0].isalpha() or not is_number(cell)
 
 
@@ -62,7 +62,7 @@ def is_entry(cell: Any) -> bool:
 
 
 def is_chain(read: Callable[..., Any], *arguments: Any) -> bool:
-    """Say whether `read` gives a grid whose rows, or else columns, sum to about 1.
+    """Say whether `read` gives a grid whose rows, or else columns, sum to about 1, or to 0.
 
     A sum such as p + q passes for 1 if several have it, which a misreading would hardly give.
     A state that is also a symbol is the sign of one.
@@ -75,9 +75,19 @@ def is_chain(read: Callable[..., Any], *arguments: Any) -> bool:
         return False
     if not symbols_in(entry[2] for entry in entries).keys().isdisjoint(grid.states):
         return False
+    diagonal = sum_by_key((i, x) for i, j, x in entries if i == j)
     for axis in (0,) if grid.directed else (0, 1):
-        sums = list(sum_by_key((x[axis], x[2]) for x in entries if x[2]).values())
+        by_state = sum_by_key((x[axis], x[2]) for x in entries if x[2])
+        sums = list(by_state.values())
+        if sums and all(_is_negligible(x, diagonal.get(i)) for i, x in by_state.items()):
+            return True
         others = [each for each in sums if each != 1]
         if are_about_one(sums) or (len(others) > len({*others}) == 1 < len(symbols_in(others))):
             return True
     return False
+
+
+def _is_negligible(row_sum: Any, diagonal: Any) -> bool:
+    """Say whether a generator's row sums to 0, within 3% of its diagonal entry."""
+    share = row_sum / diagonal if diagonal else None
+    return isinstance(share, Ratio) and 100 * abs(share) <= 3

@@ -1,6 +1,7 @@
 """Matrices as Python holds them: lists, dicts, and sympy's, numpy's, pandas' and networkx's."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from exactboard.errors import ExactboardError, quoted
@@ -8,7 +9,7 @@ from exactboard.formats.tables.delimited import read_delimited
 from exactboard.formats.tables.grid import Grid, Sheet, listed_grid
 from exactboard.formats.tables.layouts import interpret
 
-_WEIGHTS = ("probability", "weight", "p", "prob")
+_WEIGHTS = ("probability", "weight", "p", "prob", "rate")
 
 
 def read_object(value: Any, *, board: bool, normalize: bool) -> Grid | dict[str, Any]:
@@ -76,13 +77,15 @@ def _from_graph(graph: Any) -> Grid:
         raise ExactboardError(
             "The graph is empty or undirected. Give a DiGraph; to_directed() makes one."
         )
-    edges = []
+    edges, keys = [], set()
     for source, target, data in graph.edges(data=True):
         key = next((key for key in _WEIGHTS if key in data), None)
         if key is None:
             raise ExactboardError(
                 f"The edge from {quoted(source)} to {quoted(target)} has no chance. "
-                "Give it the attribute 'probability' or 'weight'."
+                "Give it the attribute 'probability', 'weight' or 'rate'."
             )
         edges.append((source, target, data[key]))
-    return listed_grid(edges, sources=graph)
+        keys.add(key)
+    rules = {"time": "continuous"} if keys == {"rate"} else {}
+    return replace(listed_grid(edges, sources=graph), rules=rules)

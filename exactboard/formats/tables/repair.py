@@ -24,10 +24,10 @@ def repaired(written: Written, normalize: bool, orientation: Any, *, valued: boo
 
     `valued` says that symbols were given values, which may leave others at 0.
     """
-    columns = _transposed(written)
+    columns = transposed(written)
     if orientation == "columns":
         written, columns = columns, written
-    rows = _summed(written)
+    rows = summed(written)
     _require_no_negatives(rows)
     guess = orientation is None and all(columns.values())
     if normalize:
@@ -39,15 +39,16 @@ def repaired(written: Written, normalize: bool, orientation: Any, *, valued: boo
             if found := _without_rounding(_in_per_cent(reading) if per_cent else reading):
                 return found[0], per_cent + notes + found[1]
     # The columns, and not the rows, may all have one sum such as p + q.
-    row_sums, column_sums = ({*_faults(x).values()} for x in (rows, _summed(columns)))
+    row_sums, column_sums = ({*_faults(x).values()} for x in (rows, summed(columns)))
     if guess and len(row_sums) > len(column_sums) == 1 < len(symbols_in(column_sums)):
-        rows, notes = constrained(_summed(columns), zeros=False)
+        rows, notes = constrained(summed(columns), zeros=False)
         return rows, [_TRANSPOSED, *notes]
     rows, notes = constrained(rows, zeros=valued)
     for state, row_sum in _faults(rows).items():
         line = "column" if orientation == "columns" else "row"
         advice = (
-            f"Correct it, or set normalize=true to divide each {line} by its sum, as counts need."
+            f"Correct it, or set normalize=true to divide each {line} by its sum, as counts need; "
+            "for rates, set time=continuous."
         )
         # Three edges with no headings look like a matrix of three states.
         ends = (value for row in rows.values() for j, value in row.items() if j != 2)
@@ -77,13 +78,13 @@ def _is_by_columns(rows: Rows) -> bool:
 
 def _without_rounding(written: Written) -> Repaired | None:
     """Return the rows, if they sum to 1 as they stand or but for rounding."""
-    rows = _summed(written)
+    rows = summed(written)
     faults = _faults(rows)
     # Rows that sum to 1 already are changed only on far stronger evidence.
     bounds = (3, 4) if faults else (9, 1000)
     decimals = dict.fromkeys(x for row in written.values() for _, x in row if x.places >= bounds[0])
-    changes = {x: fraction for x in decimals if (fraction := _unrounded(x, bounds[1])) != x.value}
-    if changes and not _faults(simpler := _summed(written, changes)):
+    changes = {x: fraction for x in decimals if (fraction := unrounded(x, bounds[1])) != x.value}
+    if changes and not _faults(simpler := summed(written, changes)):
         shown = ", ".join(map(brief, list(dict.fromkeys(changes.values()))[:6]))
         return simpler, [f"Rounded decimals were read as the fractions that they round ({shown})."]
     for state, row_sum in faults.items():
@@ -94,7 +95,7 @@ def _without_rounding(written: Written) -> Repaired | None:
     return rows | {state: _divided(state, rows[state]) for state in faults}, [note] * bool(faults)
 
 
-def _unrounded(entry: Any, margin: int) -> Any:
+def unrounded(entry: Any, margin: int) -> Any:
     """Return the fraction that a decimal rounds, if it is too simple to be a coincidence."""
     if entry.places > 1000:
         return entry.value
@@ -105,7 +106,8 @@ def _unrounded(entry: Any, margin: int) -> Any:
     return fraction if simple and fraction > 0 else entry.value
 
 
-def _summed(written: Written, changes: Mapping[Entry, Scalar] | None = None) -> Rows:
+def summed(written: Written, changes: Mapping[Entry, Scalar] | None = None) -> Rows:
+    """Return each row's sum for each target, with other values for some entries."""
     return {
         state: sum_by_key((j, changes.get(x, x.value) if changes else x.value) for j, x in row)
         for state, row in written.items()
@@ -123,7 +125,8 @@ def _divided(state: Hashable, row: Mapping[Hashable, Scalar]) -> dict[Hashable, 
     return {target: value / row_sum for target, value in row.items()}
 
 
-def _transposed(written: Written) -> Written:
+def transposed(written: Written) -> Written:
+    """Return the entries by column."""
     columns: dict[Hashable, list[tuple[Hashable, Entry]]] = {state: [] for state in written}
     for state, row in written.items():
         for target, entry in row:

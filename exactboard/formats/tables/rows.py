@@ -11,6 +11,7 @@ from exactboard.expressions.reading import require_symbols, symbol_values
 from exactboard.formats.tables.constraints import Rows
 from exactboard.formats.tables.entries import GREEK, Entry, may_mark_thousands, read_entry
 from exactboard.formats.tables.grid import Grid, folded, require_distinct, state_names
+from exactboard.formats.tables.rates import checked_rates, seems_generator
 from exactboard.formats.tables.repair import Written, repaired
 from exactboard.games.rules.fields import choice, flag, several
 
@@ -18,6 +19,8 @@ from exactboard.games.rules.fields import choice, flag, several
 @dataclass(frozen=True)
 class StochasticRows:
     """A matrix that has been checked: each state has a row, which sums to exactly 1.
+
+    Unless `time` is discrete, the rows are rates with no generator's diagonal, and any sum will do.
 
     `renamed` has the name that the rules give to each of the grid's own states. `start` is the
     grid's own: a state, a table of states and probabilities, or None if it is unclear.
@@ -28,10 +31,11 @@ class StochasticRows:
     rows: Rows
     start: object
     notes: tuple[str, ...]
+    time: str
 
 
 def stochastic_rows(grid: Grid, rules: Mapping[str, Any]) -> StochasticRows:
-    """Read a grid's cells under the rules `states`, `values`, `normalize` and `orientation`."""
+    """Read a grid under the rules `states`, `values`, `normalize`, `orientation` and `time`."""
     with located("states"):
         states, rename = _named(grid, rules.get("states"))
     given = symbol_values(rules.get("values", {}))
@@ -52,14 +56,25 @@ def stochastic_rows(grid: Grid, rules: Mapping[str, Any]) -> StochasticRows:
     written = _read(grid, states, rename, values, given)
     _require_no_misspelling(written, normalize)
     symbols = symbols_in(entry.value for row in written.values() for _, entry in row)
-    _require_no_words(written, symbols, normalize)
-    rows, notes = repaired(written, normalize, orientation, valued=bool(values))
+    time = rules.get("time") or ("continuous" if seems_generator(written) else "discrete")
+    if time == "discrete":
+        _require_no_words(written, symbols, normalize)
+        rows, notes = repaired(written, normalize, orientation, valued=bool(values))
+    elif normalize:
+        raise ExactboardError("normalize: These are rates. Drop this rule, and ask for jump_chain.")
+    else:
+        stated = bool(rules.get("time"))
+        rows, notes = checked_rates(written, orientation, stated=stated, loops=grid.directed)
     notes = _run_together(symbols) + notes
     if empty := [state for state, row in rows.items() if not row]:
         rows |= {state: {state: ONE} for state in empty}
-        notes += [f"A state with no row, or only zeros, is taken to be absorbing: {listed(empty)}."]
+        # In a generator, that is how an absorbing state is written.
+        if time == "discrete" or grid.directed:
+            notes += [
+                f"A state with no row, or only zeros, is taken to be absorbing: {listed(empty)}."
+            ]
     start = _own_start(grid, rows, rename, states[0], "states" in rules)
-    return StochasticRows(states, rename, rows, start, (*grid.notes, *notes))
+    return StochasticRows(states, rename, rows, start, (*grid.notes, *notes), time)
 
 
 def _named(grid: Grid, given: object) -> tuple[tuple[Hashable, ...], dict[Hashable, Hashable]]:
@@ -141,7 +156,7 @@ def _own_start(grid: Grid, rows: Rows, rename: Any, first: Hashable, reordered: 
     if "start" not in grid.rules:
         unclear = len(grid.firsts) > 1 and not reordered
         firsts = [rename[state] for state in grid.firsts] if unclear else [first]
-        moving = [state for state in firsts if rows[state] != {state: 1} or len(rows) == 1]
+        moving = [state for state in firsts if rows[state].keys() != {state} or len(rows) == 1]
         return moving[0] if len(moving) == 1 else None
     start = grid.rules["start"]
     return start and {rename[state]: chance for state, chance in start.items()}

@@ -1,0 +1,1 @@
+"""The questions about a chain in continuous time."""

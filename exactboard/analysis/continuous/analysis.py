@@ -1,0 +1,244 @@
+"""The front over the questions about a chain in continuous time."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import sympy
+
+from exactboard.analysis import outcomes, position, structure
+from exactboard.analysis.analysis import Analysis
+from exactboard.analysis.continuous import durations, ergodic, rewards
+from exactboard.analysis.continuous import position as in_time
+from exactboard.analysis.continuous.durations import Duration
+from exactboard.analysis.continuous.refusals import refusing
+from exactboard.analysis.fundamental import FundamentalEntries, fundamental
+from exactboard.analysis.lengths.accumulated import Accumulated
+from exactboard.analysis.rewards import Rewards
+from exactboard.analysis.textbook.reversal import reversed_view
+from exactboard.analysis.view import ModelView
+from exactboard.exact.linear.dense import sympy_matrix
+from exactboard.exact.numbers.scalars import expression
+from exactboard.exact.series.spectrum import eigenvalues
+from exactboard.expressions.answers import answered
+from exactboard.expressions.reading import scalar
+from exactboard.markov.continuous import ContinuousChain
+from exactboard.notation.matrix import NamedMatrix
+from exactboard.notation.numbers import text
+from exactboard.notation.table import Table
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+_NEAREST = {
+    "by_roll": "jump_chain, whose steps are the jumps",
+    "period": "jump_chain.period, or is_irreducible",
+    "is_regular": "is_irreducible, which says whether exp(tQ) is all positive",
+    "discounted": "total or rate, or for jump_chain.discounted",
+    "rolls_per_turn": "jump_chain.length, which counts the jumps",
+    "dice": "jump_chain.matrix, which has each jump's probability",
+    "sequence": "jump_chain.sequence",
+    "always": "jump_chain.always",
+    "shortest_wins": "jump_chain.shortest_wins",
+    "race": "length.at_most(t), or for jump_chain.race",
+}
+
+
+@refusing(_NEAREST)
+class ContinuousAnalysis(Analysis):
+    """Every question about a chain in continuous time. `analyze` returns one for a generator.
+
+    Questions on where the chain goes are inherited, since its steps alone settle them.
+    """
+
+    def __init__(self, view: ModelView) -> None:
+        # Bounds on numbers can't be multiplied by holding times that are formulas.
+        super().__init__(
+            view.replaced(digits=None) if view.digits and view.unconditioned.all_symbols else view
+        )
+
+    def __repr__(self) -> str:
+        return super().__repr__().replace("by turn", "in continuous time")
+
+    @cached_property
+    def jump_chain(self) -> Analysis:
+        """The discrete chain of the states that are visited, in order."""
+        view = self._view
+        # The start stays what it is, though the jump chain has another stationary distribution.
+        return Analysis(
+            view.with_rules({"time": "jumps"}).replaced(start=view.start and {**view.start})
+        )
+
+    @cached_property
+    def reversed(self) -> Analysis:
+        """The time-reversed chain, with the same states and start."""
+        return Analysis(reversed_view(self._view, self._process.exit_rates))
+
+    @property
+    def eigenvalues(self) -> dict[sympy.Expr, sympy.Integer]:
+        """The generator's eigenvalues, each with its multiplicity."""
+        return eigenvalues(self._process.generator)
+
+    @cached_property
+    def graph(self) -> nx.MultiDiGraph[Any]:
+        """The frozen graph of states. Edges have `rate`, `events` and `amounts`."""
+        chain = self._view.chain
+        graph, rates = (
+            chain.multigraph(),
+            dict(zip(chain.states, self._process.exit_rates, strict=True)),
+        )
+        for source, _, edge in graph.edges(data=True):
+            edge["rate"] = expression(scalar(edge.pop("probability")) * rates[source])
+            del edge["roll"], edge["ends_turn"]
+        return graph
+
+    @property
+    def fundamental(self) -> Any:
+        """The expected time in each transient state from each, in the order of `transient`."""
+        chain = self._view.chain
+        times = self._process.holding_times(chain.transient)
+        if chain.digits:
+            return FundamentalEntries(chain, times)
+        return NamedMatrix.of(fundamental(chain, times), [*map(text, self.transient)])
+
+    @cached_property
+    def length(self) -> Duration:
+        """The distribution of the time until the chain finishes."""
+        chain = self._view.chain
+        return durations.duration(chain, self._process.exit_rates, chain.condition)
+
+    def time_to(self, *squares: Any) -> Duration:
+        """Return the time until the chain is first in one of some states; 0 if it starts there.
+
+        Args:
+            squares: States or groups of them.
+
+        >>> from exactboard import analyze
+        >>> analyze([[0, 2], [3, 0]], time="continuous").time_to(1).mean
+        1/2
+        """
+        chain = self._view.chain
+        stopped = chain.stopped_at(outcomes.targets(chain, squares, "time_to"))
+        return durations.duration(stopped, self._process.exit_rates, chain.condition)
+
+    @cached_property
+    def return_time(self) -> Duration:
+        """The time until the chain is in its first state again, having left it."""
+        return durations.return_time(self._view.chain, self._process.exit_rates)
+
+    @cached_property
+    def visits(self) -> Table:
+        """The expected time in each state."""
+        return in_time.visits(self._view.chain, self._process)
+
+    def rate(self, what: str | Mapping[Any, Any]) -> sympy.Expr:
+        """Return the long-run reward for each unit of time.
+
+        Args:
+            what: A reward structure's name; or a mapping of such names to weights, and of states
+                to the reward for a unit of time there.
+
+        >>> from exactboard import analyze
+        >>> analyze([[0, 2], [3, 0]], time="continuous").rate({0: 10})
+        6
+        """
+        chain = self._view.chain
+        return answered(self._process.rate(Rewards.of(chain, what).expected), chain.digits)
+
+    def accumulated(self, what: str | Mapping[Any, Any]) -> Accumulated:
+        """Return the distribution of the sum of rewards. One for time has only its moments.
+
+        Args:
+            what: A name or a mapping, as for `rate`.
+
+        >>> from exactboard import analyze
+        >>> analyze([[0, 2], [0, 0]], time="continuous").accumulated({0: 10}).variance
+        25
+        """
+        return rewards.accumulated(self._view.chain, what)
+
+    def after(self, t: Any) -> Table:
+        """Return the probability of each state at a time.
+
+        Args:
+            t: A number, or a formula in symbols.
+
+        Returns:
+            Formulas in `exp`; or at a numeric time with over 20 states in reach, `Enclosure`s.
+
+        >>> from exactboard import analyze
+        >>> analyze([[0, 2], [3, 0]], time="continuous").after("t")[0]
+        3/5 + 2*exp(-5*t)/5
+        """
+        return in_time.after(self._view.chain, self._process, t)
+
+    @cached_property
+    def long_run(self) -> Table:
+        """The long-run share of time in each state, from the start."""
+        return in_time.long_run(self._view.chain, self._process)
+
+    @cached_property
+    def stationary(self) -> Table:
+        """The distribution π with πQ = 0, if there is just one."""
+        chain = self._view.chain
+        return in_time.stationary(chain, self._process, position.only_closed_class(chain))
+
+    @property
+    def mean_passage_times(self) -> sympy.Matrix:
+        """The mean time from each state until another is first reached, with 0 on the diagonal."""
+        return NamedMatrix.of(ergodic.mean_passage_times(self._exact_chain), self._names)
+
+    @property
+    def ergodic_fundamental(self) -> sympy.Matrix:
+        """The matrix Z = (W − Q)⁻¹, where each row of W is the stationary distribution."""
+        return NamedMatrix.of(ergodic.fundamental(self._exact_chain), self._names)
+
+    @cached_property
+    def kemeny(self) -> sympy.Expr:
+        """The mean time to a state drawn from `stationary`, which is the same from every start."""
+        return answered(ergodic.kemeny(self._exact_chain), self._view.digits)
+
+    @cached_property
+    def visits_per_return(self) -> Table:
+        """The expected time in each state during `return_time`."""
+        return ergodic.visits_per_return(self._view.chain, self._process)
+
+    def distance(self, t: Any) -> sympy.Expr:
+        """Return the total variation distance between `after(t)` and `stationary`.
+
+        Args:
+            t: A number, or a formula in symbols.
+
+        >>> from exactboard import analyze
+        >>> analyze([[0, 2], [3, 0]], time="continuous").distance(1)
+        2*exp(-5)/5
+        """
+        return ergodic.distance(self._view.chain, self._process, t)
+
+    def mixing_time(self, epsilon: Any = "1/4") -> Any:
+        """Return the least t at which `distance(t)` is at most epsilon from every start.
+
+        Args:
+            epsilon: A distance from 0 to 1.
+
+        >>> from exactboard import analyze
+        >>> analyze([[0, 1], [1, 0]], time="continuous").mixing_time()
+        0.346573590279972…
+        """
+        return ergodic.mixing_time(self._exact_chain, epsilon, self._view.digits)
+
+    @cached_property
+    def _process(self) -> ContinuousChain:
+        return in_time.process_of(self._view.chain)
+
+    @cached_property
+    def _matrix(self) -> sympy.Matrix:
+        return sympy_matrix(self._process.generator, self._view.chain.order)
+
+    @cached_property
+    def _classes(self) -> list[structure.CommunicatingClass]:
+        chain = self._view.chain
+        found = map(structure.nodes_of, structure.classes(chain))
+        return [in_time.ContinuousClass(chain, nodes, self._process) for nodes in found]

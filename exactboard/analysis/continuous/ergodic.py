@@ -1,0 +1,92 @@
+"""What follows from the one stationary distribution π of a generator Q.
+
+The discrete chain I + Q/λ has the same π, and its mean numbers of steps are λ times the mean times.
+"""
+
+from collections.abc import Set
+from dataclasses import fields, replace
+from functools import partial
+from typing import Any
+
+import sympy
+
+from exactboard.analysis.arguments import chance_level
+from exactboard.analysis.continuous.position import after, process_of
+from exactboard.analysis.position import equilibrium
+from exactboard.analysis.textbook import ergodic
+from exactboard.exact.linear.dense import sympy_matrix
+from exactboard.exact.linear.node_set import NodeSet
+from exactboard.exact.linear.vectors import Vector, ones
+from exactboard.exact.numbers.scalars import ZERO, Scalar, expression, require_no_symbols
+from exactboard.exact.proved.exponential import Exponential, uniformized
+from exactboard.expressions.answers import answered
+from exactboard.games.chain import Chain
+from exactboard.markov.continuous import ContinuousChain
+from exactboard.notation.table import Table
+
+
+class _InEvenSteps(Chain):
+    def holding_times(self, nodes: NodeSet) -> Vector:
+        return ones(nodes)
+
+
+def _uniformized(chain: Chain) -> tuple[Chain, Scalar]:
+    matrix, rate = uniformized(process_of(chain).generator)
+    steps = _InEvenSteps(**{each.name: getattr(chain, each.name) for each in fields(chain)})
+    return replace(steps, matrix=matrix, condition=None), rate
+
+
+def mean_passage_times(chain: Chain) -> sympy.Matrix:
+    """Return the mean time from each state to each other. It may be infinite."""
+    steps, rate = _uniformized(chain)
+    return ergodic.mean_passage_times(steps) / expression(rate)
+
+
+def kemeny(chain: Chain) -> Any:
+    """Return the mean time to a state drawn from π."""
+    steps, rate = _uniformized(chain)
+    return ergodic.kemeny(steps) / rate
+
+
+def fundamental(chain: Chain) -> sympy.Matrix:
+    """Return (W − Q)⁻¹, where each row of W is π. Less W, it is the integral of exp(tQ) − W."""
+    (steps, rate), pi = _uniformized(chain), equilibrium(chain)
+    rows = {
+        i: {j: (x - pi.get(j, ZERO)) / rate + pi.get(j, ZERO) for j, x in row.items()}
+        for i, row in ergodic.fundamental_rows(steps).items()
+    }
+    return sympy_matrix(rows, chain.order)
+
+
+def visits_per_return(chain: Chain, process: ContinuousChain) -> Table:
+    """Return the expected time in each state until the return to the start i: πₓ / (πᵢ qᵢ)."""
+    ergodic.visits_per_return(chain)  # It refuses a start that isn't one recurrent state.
+    return Table(chain.places, partial(_per_return, process, min(chain.start)))
+
+
+def _per_return(process: ContinuousChain, start: int, nodes: Set[int]) -> Any:
+    chain, leaving = process.embedded, -process.generator[start].get(start, ZERO)
+    if not leaving:
+        return sympy.oo if start in nodes else sympy.S.Zero
+    (closed,) = chain.classes_of([start])
+    shares = (process.share(closed, NodeSet.of(each)) for each in (nodes, [start]))
+    return answered(next(shares) / (next(shares) * leaving), chain.digits)
+
+
+def distance(chain: Chain, process: ContinuousChain, t: Any) -> Any:
+    """Return the total variation distance between the distribution at a time and π."""
+    pi, table = equilibrium(chain), after(chain, process, t)
+    gaps = (table[chain.states[i]] - expression(pi.get(i, ZERO)) for i in chain.reachable)
+    return sum(map(abs, gaps)) / 2
+
+
+def mixing_time(chain: Chain, epsilon: Any, digits: int | None) -> Any:
+    """Return the least time at which the distance from π is at most epsilon, from every start."""
+    level = chance_level(epsilon, "mixing_time")
+    require_no_symbols(chain.all_symbols, "The mixing time")
+    ergodic.require_full_matrix(chain)
+    pi: Any = equilibrium(chain)
+    starts = [node for node in chain.nodes if 1 - pi.get(node, ZERO) > level]
+    if not (starts and level):
+        return sympy.oo if starts else sympy.S.Zero
+    return answered(Exponential(process_of(chain).generator).mixing_time(starts, pi, level), digits)

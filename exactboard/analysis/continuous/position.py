@@ -1,0 +1,131 @@
+"""Where a chain in continuous time is: at a time, and in the long run."""
+
+import math
+from collections.abc import Callable, Set
+from functools import partial
+from typing import Any
+
+import sympy
+
+from exactboard.analysis import structure
+from exactboard.errors import ExactboardError, quoted
+from exactboard.exact.linear.node_set import NodeSet
+from exactboard.exact.linear.vectors import Vector, dot, ones
+from exactboard.exact.numbers.scalars import Ratio, expression
+from exactboard.exact.series.exponential import exponential_form
+from exactboard.expressions.answers import answered
+from exactboard.expressions.reading import scalar
+from exactboard.games.chain import Chain
+from exactboard.markov.continuous import ContinuousChain
+from exactboard.notation.table import Table
+
+# With more states, a formula at a numeric time is too long to be of use.
+_MOST_EXACT = 20
+
+
+def process_of(chain: Chain) -> ContinuousChain:
+    """Return a chain of a model in continuous time, with its holding times."""
+    model: Any = chain.model
+    return ContinuousChain(chain.solutions, model.exit_rates)
+
+
+def as_time(value: Any, purpose: str) -> sympy.Expr:
+    """Return an argument as a real number, `oo` or a formula in symbols."""
+    if isinstance(value, float) and value == math.inf:
+        return sympy.oo
+    try:
+        return expression(scalar(value))
+    except ExactboardError:
+        if isinstance(value, sympy.Expr) and (value.free_symbols or value.is_extended_real):
+            return value
+    raise ExactboardError(
+        f"{purpose} needs a time, as a number or a symbol such as t, not {quoted(value)}."
+    )
+
+
+def as_duration(value: Any, purpose: str) -> sympy.Expr:
+    """Return an argument as a time that isn't negative."""
+    if (time := as_time(value, purpose)).is_extended_negative:
+        raise ExactboardError(f"{purpose} needs a time of 0 or more, not {quoted(value)}.")
+    return time
+
+
+def mean_at(process: ContinuousChain, time: sympy.Expr) -> Callable[[Vector], Any]:
+    """Return the function from a weight for each node to the mean weight at a finite time."""
+    chain = process.embedded
+    if time == 0:
+        return partial(_weighted, chain.start, chain.digits)
+    if (
+        time.is_Rational
+        and not process.symbols
+        and (chain.digits or len(chain.reachable) > _MOST_EXACT)
+    ):
+        return partial(
+            _weighted, process.exponential.at(chain.start, Ratio(time.p, time.q)), chain.digits
+        )
+    return partial(exponential_form, process.powers, t=time)
+
+
+def _weighted(distribution: Vector, digits: int | None, weights: Vector) -> Any:
+    return answered(dot(weights, distribution), digits)
+
+
+def after(chain: Chain, process: ContinuousChain, t: Any) -> Table:
+    """Return the probability of each state at a time."""
+    if (time := as_duration(t, "after")) is sympy.oo:
+        return long_run(chain, process)
+    return Table(chain.places, partial(_probability, mean_at(process, time)))
+
+
+def _probability(mean: Callable[[Vector], Any], nodes: Set[int]) -> Any:
+    return mean(ones(nodes))
+
+
+def long_run(chain: Chain, process: ContinuousChain) -> Table:
+    """Return the long-run share of time in each state, from the start."""
+    _ = chain.start
+    return Table(chain.places, partial(_measure, process.long_run, chain.digits))
+
+
+def stationary(chain: Chain, process: ContinuousChain, closed: NodeSet) -> Table:
+    """Return the solution of πQ = 0 on one closed class."""
+    return Table(chain.places, partial(_measure, partial(process.share, closed), chain.digits))
+
+
+def _measure(of: Callable[[NodeSet], Any], digits: int | None, nodes: Set[int]) -> Any:
+    return answered(of(NodeSet.of(nodes)), digits)
+
+
+def visits(chain: Chain, process: ContinuousChain) -> Table:
+    """Return the expected time in each state."""
+    _ = chain.start
+    return Table(chain.places, partial(_time_in, process))
+
+
+def _time_in(process: ContinuousChain, nodes: Set[int]) -> Any:
+    chain = process.embedded
+    counted = (chain.reachable & nodes) - chain.finished
+    if not counted <= chain.transient:
+        return sympy.oo
+    return answered(dot(process.holding_times(counted), process.solutions.visits), chain.digits)
+
+
+class ContinuousClass(structure.CommunicatingClass):
+    """States that can all be reached from one another, in continuous time."""
+
+    _kind = "CommunicatingClass"
+    _shown = ("states", "closed")  # type: ignore[assignment]
+
+    def __init__(self, chain: Chain, nodes: NodeSet, process: ContinuousChain) -> None:
+        super().__init__(chain, nodes)
+        self._process = process
+
+    @property
+    def period(self) -> sympy.Integer:
+        """Refused: a return can take any time."""
+        raise ExactboardError(
+            "period has no meaning in continuous time. Ask for jump_chain.classes[i].period."
+        )
+
+    def _stationary(self) -> Table:
+        return stationary(self._chain, self._process, self._nodes)

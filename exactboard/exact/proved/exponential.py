@@ -1,0 +1,200 @@
+"""The distribution a·exp(tQ) of a chain in continuous time, with proved bounds.
+
+Vectors are in fixed point and every rounding is downward, so the probability that is lost bounds
+the error of any sum of entries.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import count
+from typing import Any
+
+import numpy as np
+from flint import arb, arb_mat, ctx, fmpq
+
+from exactboard.errors import LimitError
+from exactboard.exact.linear.arrays import Categorical
+from exactboard.exact.linear.dense import dense
+from exactboard.exact.linear.matrix import SparseMatrix
+from exactboard.exact.linear.node_set import NodeSet
+from exactboard.exact.linear.small_solutions import row_products
+from exactboard.exact.linear.vectors import Vector, ones
+from exactboard.exact.numbers.bounds import Bounds
+from exactboard.exact.numbers.real import Real
+from exactboard.exact.numbers.scalars import ONE, ZERO
+from exactboard.exact.proved.integer_rows import Entries, Fixed
+from exactboard.exact.proved.vectors import ProvedVector
+from exactboard.limits import in_force
+from exactboard.progress import tracked
+
+_MOST_DENSE = 600
+# Bounds on a function of the distribution that grows with time.
+_Measure = Callable[[Fixed], Bounds]
+
+
+def uniformized(generator: SparseMatrix) -> tuple[SparseMatrix, Any]:
+    """Return I + Q/λ and the rate λ, which is the greatest exit rate among those that are numbers.
+
+    The chain is one that takes those steps at the times of a Poisson process of rate λ.
+    """
+    rates = (-x for x in generator.diagonal().compact.values if isinstance(x, fmpq))
+    rate, own = max(rates, default=fmpq(1)), generator.nodes.indices
+    matrix = SparseMatrix.from_entries(
+        generator.nodes,
+        np.concatenate([generator.sources, own]),
+        np.concatenate([generator.targets, own]),
+        generator.entries.map(lambda x: x / rate).concatenate(Categorical.constant(ONE, len(own))),
+    )
+    return matrix.where(matrix.entries.where()), rate
+
+
+class Exponential:
+    """The distributions that a generator without symbols leads to."""
+
+    def __init__(self, generator: SparseMatrix) -> None:
+        self.generator, self.nodes = generator, generator.nodes
+        steps, self.rate = uniformized(generator)
+        self._columns = steps.transposed()
+        self._dense: dict[tuple[fmpq, int], Any] = {}
+
+    def at(self, start: Vector, time: fmpq) -> Vector:
+        """Return the distribution at a positive time, from a start that leads to every node."""
+        return _Distribution(self, start, time)
+
+    def quantile(self, start: Vector, absorbing: NodeSet, level: fmpq) -> Real:
+        """Return the time when the probability of some nodes reaches a level that it passes."""
+        entries = Entries.of(ones(absorbing), self.nodes)
+        return Real(partial(self._latest, [start], partial(_probability, entries), level))
+
+    def mixing_time(self, starts: list[int], limit: Vector, level: fmpq) -> Real:
+        """Return when the distance from the limit has fallen to a level from every start."""
+        overlap = partial(_overlap, Entries.of(limit, self.nodes))
+        return Real(partial(self._latest, [ones([node]) for node in starts], overlap, 1 - level))
+
+    def fixed(self, start: Vector, bits: int) -> Fixed:
+        """Return a distribution in fixed point."""
+        return Entries.of(start, self.nodes).fixed(len(self.nodes), bits)
+
+    def sampled(
+        self, start: Vector, weights: list[Vector], interval: fmpq
+    ) -> Iterator[list[float]]:
+        """Yield some weighted sums at the times 0, `interval`, twice that and so on, to draw."""
+        entries = [Entries.of(each, self.nodes) for each in weights]
+        vector = self.fixed(start, 96)
+        while True:
+            yield [float(vector.weighted(*x)[0]) if len(x.positions) else 0.0 for x in entries]
+            vector = self.advanced(vector, interval)
+
+    def advanced(self, vector: Fixed, time: fmpq) -> Fixed:
+        """Return a distribution after some more time."""
+        size, mean, bits = len(self.nodes), int((self.rate * time).ceil()), vector.bits
+        steps = mean + math.isqrt(2 * mean * bits) + bits // 4
+        # As measured, a term of flint's dense product costs a quarter of a sparse one in Python.
+        squaring = size**3 * (mean.bit_length() + 12) // 4
+        if size <= _MOST_DENSE and squaring < steps * (len(self._columns.entries) + 100):
+            values = vector.values @ self._by_squaring(time, bits) >> bits
+        elif steps > in_force().steps:
+            raise in_force().refusal("steps", "The chain jumps too often in so long a time")
+        else:
+            values = self._by_steps(vector.values, time, bits, steps)
+        return Fixed(values, (1 << bits) - int(values.sum()), bits)
+
+    def _by_squaring(self, time: fmpq, bits: int) -> Any:
+        if (time, bits) not in self._dense:
+            with ctx.workprec(bits + (self.rate * time).ceil().bit_length() + 30):
+                balls = arb_mat(dense(self.generator) * time).exp().tolist()
+                rows = [[_below(ball, bits) for ball in row] for row in balls]
+            self._dense[time, bits] = np.array(rows, object)
+        return self._dense[time, bits]
+
+    def _by_steps(self, values: Any, time: fmpq, bits: int, steps: int) -> Any:
+        graph, unit, mixture = self._columns.graph, 1 << bits, np.zeros(len(values), object)
+        entries: Any = self._columns.entries
+        probabilities = entries.array(lambda x: int((x * unit).floor()), object)
+        for weight in tracked(_poisson(self.rate * time, bits), "Stepping", steps):
+            if weight:
+                mixture += weight * values
+            values = row_products(graph.starts, probabilities, values[graph.targets]) >> bits
+        return mixture >> bits
+
+    def _latest(self, starts: list[Vector], measure: _Measure, level: fmpq, digits: int) -> Bounds:
+        """Bound the time when a measure has reached a level from all of some starts."""
+        bits, latest = 64 * ((4 * digits + level.height_bits()) // 64 + 2), (fmpq(0), fmpq(0))
+        for start in starts:
+            # A sum of exponentials is irrational at a rational time, so enough bits decide.
+            while not (found := self._bisected(self.fixed(start, bits), measure, level, digits)):
+                bits *= 2
+            latest = max(latest[0], found[0]), max(latest[1], found[1])
+        return latest
+
+    def _bisected(
+        self, vector: Fixed, measure: _Measure, level: fmpq, digits: int
+    ) -> Bounds | None:
+        """Double a time step until it passes the level, then halve it. Each starts at `lower`."""
+        lower, upper, width = fmpq(0), None, 1 / self.rate
+        while upper is None or (upper - lower) * 10**digits > lower:
+            least, most = measure(later := self.advanced(vector, width))
+            if least <= level <= most:
+                return None
+            if most < level:
+                vector, lower = later, lower + width
+            else:
+                upper = lower + width
+            width = 2 * width if upper is None else width / 2
+        return lower, upper
+
+
+class _Distribution(ProvedVector):
+    def __init__(self, exponential: Exponential, start: Vector, time: fmpq) -> None:
+        super().__init__(exponential.nodes)
+        self.exponential, self.start, self.time = exponential, start, time
+
+    @property
+    def support(self) -> NodeSet:
+        return self.nodes
+
+    def weighted(self, weights: Vector) -> Any:
+        own = [x for node, x in weights.items() if x and node in self.nodes]
+        if len(own) == len(self) and all(x == own[0] for x in own):
+            return own[0]
+        return Real(partial(self.bounds, weights)) if own else ZERO
+
+    def fixed(self, bits: int) -> Fixed:
+        flow = self.exponential
+        steps = (flow.rate * self.time).ceil() + bits
+        bits += int(steps * len(self) ** 2).bit_length()
+        return flow.advanced(flow.fixed(self.start, bits), self.time)
+
+    def exact_sum(self, weights: Vector) -> Any:
+        raise LimitError("That probability is too small to give its digits. Ask for another time.")
+
+
+def _probability(nodes: Entries, vector: Fixed) -> Bounds:
+    return vector.weighted(*nodes)
+
+
+def _overlap(limit: Entries, vector: Fixed) -> Bounds:
+    """Bound the sum of the lesser of two distributions, which is 1 less their distance."""
+    size, unit = len(vector.values), 1 << vector.bits
+    common = np.minimum(vector.values, limit.fixed(size, vector.bits).values).sum()
+    return fmpq(common, unit), fmpq(common + vector.error + size, unit)
+
+
+def _below(ball: arb, bits: int) -> int:
+    """Return a lower bound on a probability, in units of 2 to the −`bits`."""
+    lower: Any = (ball * (1 << bits)).lower()
+    return int(lower.floor().unique_fmpz()) if lower > 0 else 0
+
+
+def _poisson(mean: fmpq, bits: int) -> list[int]:
+    """Return lower bounds on the Poisson probabilities of 0, 1, 2, ..., until they round to 0."""
+    weights = []
+    with ctx.workprec(bits + 2 * mean.ceil().bit_length() + 30):
+        probability = (-arb(mean)).exp()
+        for k in count(1):
+            weights.append(_below(probability, bits))
+            if k > mean + 1 and not weights[-1]:
+                break
+            probability = probability * mean / k
+    return weights

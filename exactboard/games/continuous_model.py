@@ -1,0 +1,86 @@
+"""A matrix of rates as a model: the chain of its steps, and how long each state holds it."""
+
+import operator
+from collections.abc import Iterable
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+import numpy as np
+
+from exactboard.exact.linear.arrays import Categorical, Indices, sizes, sum_groups
+from exactboard.exact.linear.node_set import NodeSet
+from exactboard.exact.linear.vectors import Vector
+from exactboard.exact.numbers.scalars import ONE, Scalar
+from exactboard.games.matrix_model import MatrixModel, MatrixRules
+from exactboard.markov.continuous import holding_times
+from exactboard.statespace.state_space import Events, StateSpace
+
+
+@dataclass(frozen=True, kw_only=True)
+class ContinuousModel(MatrixModel):
+    """A chain in continuous time. Its state space has each rate over its state's total.
+
+    `exit_rates` has those totals, self-loops included. `reward_rates` has what each state earns in
+    a unit of time, and the state space's events are what a transition earns.
+    """
+
+    time = "continuous"
+    time_symbols = ("s", "t")
+
+    exit_rates: Categorical[Scalar]
+    reward_rates: Categorical[Events]
+
+    @staticmethod
+    def of(rates: MatrixModel, reward_rates: Categorical[Events]) -> "ContinuousModel":
+        """Return the model of a matrix whose state space has rates in place of probabilities."""
+        space, exit_rates = _normalized(rates.rules.space)
+        rules = MatrixRules(space)
+        own = {each.name: getattr(rates, each.name) for each in fields(rates)}
+        own |= {"rules": rules, "game": rules.game(rates.game.name)}
+        return ContinuousModel(**own, exit_rates=exit_rates, reward_rates=reward_rates)
+
+    def holding_times(self, nodes: NodeSet) -> Vector:
+        """Return the mean time of a step from each of some nodes."""
+        return holding_times(self.exit_rates, nodes)
+
+    @property
+    def other_values(self) -> Iterable[Scalar]:
+        """The exit rates and the reward rates."""
+        amounts = (x for events in self.reward_rates.compact.values for _, x in events)
+        return [*self.exit_rates.compact.values, *amounts]
+
+
+def jump_model(rates: MatrixModel, reward_rates: Categorical[Events]) -> MatrixModel:
+    """Return the jump chain, in which a jump earns the mean reward of the stay that it ends."""
+    space = rates.rules.space
+    # A state that is never left keeps its self-loop, as its only step.
+    is_loop = (space.sources == space.targets) & (sizes(space.starts) > 1)[space.sources]
+    in_loops = space.events[is_loop].combine(space.probabilities[is_loop], _scaled)
+    in_loops = _by_state(space, space.sources[is_loop], in_loops, ())
+    jumps, exit_rates = _normalized(space.keeping(~is_loop))
+    stays = reward_rates.combine(in_loops, operator.add).combine(
+        exit_rates, lambda events, rate: _scaled(events, 1 / rate)
+    )[jumps.sources]
+    rules = MatrixRules(replace(jumps, events=jumps.events.combine(stays, operator.add)))
+    averaged = frozenset(name for events in stays.compact.values for name, _ in events)
+    return replace(rates, rules=rules, game=rules.game(rates.game.name), averaged_events=averaged)
+
+
+def _scaled(events: Events, factor: Scalar) -> Events:
+    return tuple((name, amount * factor) for name, amount in events)
+
+
+def _normalized(rates: StateSpace) -> tuple[StateSpace, Categorical[Scalar]]:
+    """Return the space with each rate over its state's total, and the totals: 1 if finished."""
+    totals = _by_state(rates, *sum_groups(rates.sources, rates.probabilities), ONE)
+    probabilities = rates.probabilities.combine(totals[rates.sources], operator.truediv)
+    return replace(rates, probabilities=probabilities), totals
+
+
+def _by_state(
+    space: StateSpace, states: Indices, values: Categorical[Any], default: Any
+) -> Categorical[Any]:
+    """Return a value for each state, given those of some."""
+    codes, table = np.zeros(len(space), np.int32), Categorical.of([default, *values.compact.values])
+    codes[states] = table.codes[1:][values.compact.codes]
+    return Categorical(codes, table.values)

@@ -1,0 +1,123 @@
+"""A Markov chain in continuous time: a discrete chain, and the time that each of its steps takes.
+
+The chain stays in node i for an exponential time of rate qᵢ, and then takes a step. Where no node
+has a self-loop, those steps are the jump chain. A self-loop changes neither the generator
+qᵢ(pᵢⱼ − δᵢⱼ) nor any time; it is kept since it may earn a reward.
+"""
+
+from __future__ import annotations
+
+import math
+import operator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import sympy
+
+from exactboard.exact.linear.arrays import Categorical, sum_groups
+from exactboard.exact.linear.matrix import SparseMatrix
+from exactboard.exact.linear.node_set import NodeSet
+from exactboard.exact.linear.vectors import Vector, dot
+from exactboard.exact.numbers.scalars import ONE, Scalar, symbols_in, total
+from exactboard.exact.proved.exponential import Exponential
+from exactboard.exact.series.powers import Powers
+from exactboard.markov.solutions import ChainSolutions
+from exactboard.markov.sparse_chain import SparseChain
+
+
+def holding_times(exit_rates: Categorical[Scalar], nodes: NodeSet) -> Vector:
+    """Return the mean time 1/qᵢ of a step from each of some nodes."""
+    return dict(zip(nodes, exit_rates[nodes.indices].map(lambda q: 1 / q), strict=True))
+
+
+@dataclass(frozen=True, eq=False)
+class ContinuousChain:
+    """The solutions of the discrete chain, with the rate qᵢ for each node number."""
+
+    solutions: ChainSolutions
+    exit_rates: Categorical[Scalar]
+
+    @property
+    def embedded(self) -> SparseChain:
+        """The discrete chain."""
+        return self.solutions.chain
+
+    @cached_property
+    def generator(self) -> SparseMatrix:
+        """The matrix Q of rates, whose rows sum to 0."""
+        matrix = self.embedded.matrix
+        jumps = matrix.where(matrix.sources != matrix.targets)
+        rates = jumps.entries.combine(self.exit_rates[jumps.sources], operator.mul)
+        leaving, sums = sum_groups(jumps.sources, rates)
+        return SparseMatrix.from_entries(
+            matrix.nodes,
+            np.concatenate([jumps.sources, leaving]),
+            np.concatenate([jumps.targets, leaving]),
+            rates.concatenate(sums.map(operator.neg)),
+        )
+
+    @cached_property
+    def powers(self) -> Powers:
+        """The rows a·Qⁿ on the nodes that can be reached, the derivatives of a·exp(tQ) at 0."""
+        return Powers(self.generator.restricted(self.embedded.reachable), self.embedded.start)
+
+    @cached_property
+    def exponential(self) -> Exponential:
+        """Proved bounds on a·exp(tQ)."""
+        return Exponential(self.powers.matrix)
+
+    @cached_property
+    def symbols(self) -> dict[str, sympy.Symbol]:
+        """The symbols that the distribution at a time depends on, by name."""
+        return symbols_in([*self.powers.matrix.entries.compact.values, *self.powers.start.values()])
+
+    def starting_at(self, start: Vector) -> ContinuousChain:
+        """Return the chain with another initial distribution."""
+        return ContinuousChain(
+            ChainSolutions(replace(self.embedded, initial=start)), self.exit_rates
+        )
+
+    def holding_times(self, nodes: NodeSet) -> Vector:
+        """Return the mean time of a step from each of some nodes."""
+        return holding_times(self.exit_rates, nodes)
+
+    def time_powers(self, matrix: SparseMatrix, power: int) -> SparseMatrix:
+        """Return each probability of a matrix times the mean of a power of its step's time."""
+        means = self.exit_rates[matrix.sources].map(lambda q: math.factorial(power) / q**power)
+        return matrix.with_entries(matrix.entries.combine(means, operator.mul))
+
+    def average(self, closed: NodeSet, rewards: Vector) -> Scalar:
+        """Return the long-run reward per unit of time in a closed class, given that of a step."""
+        steps = self.solutions.stationary(closed)
+        return dot(rewards, steps) / self._step_time(closed)
+
+    def share(self, closed: NodeSet, nodes: NodeSet) -> Scalar:
+        """Return the stationary probability of some nodes within a closed class."""
+        return ONE if closed <= nodes else self.average(closed, self.holding_times(closed & nodes))
+
+    def rate(self, rewards: Vector) -> Scalar:
+        """Return the long-run reward per unit of time from the start, given that of a step."""
+        return total(
+            self.solutions.absorption_probability(closed) * self.average(closed, rewards)
+            for closed in self.solutions.classes_among(rewards)
+        )
+
+    def long_run(self, nodes: NodeSet) -> Scalar:
+        """Return the limit of the probability of some nodes, from the start."""
+        if self.solutions.recurrent <= nodes:
+            return ONE
+        return total(
+            self.solutions.absorption_probability(closed) * self.share(closed, nodes)
+            for closed in self.solutions.classes_among(nodes)
+        )
+
+    def _step_time(self, closed: NodeSet) -> Scalar:
+        if closed not in self._step_times:
+            steps = self.solutions.stationary(closed)
+            self._step_times[closed] = dot(self.holding_times(closed), steps)
+        return self._step_times[closed]
+
+    @cached_property
+    def _step_times(self) -> dict[NodeSet, Scalar]:
+        return {}
