@@ -1,7 +1,7 @@
 """A mapping that is a value."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from typing import TypeVar
+from collections.abc import ItemsView, Iterable, Iterator, Mapping
+from typing import Any, TypeVar
 
 from exactboard.storable import storable
 
@@ -27,6 +27,14 @@ class FrozenMap(Mapping[Key, Value]):
 
     def __len__(self) -> int:
         return len(self._items)
+
+    # `Mapping` would make these two out of a call of `__getitem__` for each key.
+
+    def items(self) -> ItemsView[Key, Value]:
+        return self._items.items()
+
+    def get(self, key: Key, default: Any = None) -> Any:
+        return self._items.get(key, default)
 
     def __hash__(self) -> int:
         return hash(frozenset(self._items))

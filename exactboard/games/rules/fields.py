@@ -8,6 +8,7 @@ from decimal import Decimal
 from typing import Any
 
 from exactboard.errors import ExactboardError, listed, quoted, suggestion
+from exactboard.frozen import FrozenMap
 from exactboard.notation.layout import WHOLE
 
 # Python can't print a longer whole number, so no message could name it.
@@ -37,6 +38,12 @@ def plain(value: Any) -> Any:
     if isinstance(value, numbers.Integral) and not isinstance(value, bool):
         return operator.index(value)
     return value
+
+
+def are_plain_ints(values: Collection[Any]) -> bool:
+    """Say whether all the values are ints that `plain` would pass, without a call for each."""
+    all_ints = set(map(type, values)) <= {int}
+    return all_ints and max(map(int.bit_length, values), default=0) <= _MOST_BITS
 
 
 def integer(value: object, least: int, most: int | None = None, noun: str = "whole number") -> int:
@@ -92,6 +99,8 @@ def several(value: Any) -> tuple[Any, ...]:
 
 def table(value: object, example: str) -> dict[Any, Any]:
     """Return a table, or a list of pairs, as a dict whose whole-number keys are ints."""
+    if isinstance(value, dict | FrozenMap) and are_plain_ints(value):
+        return dict(value.items())
     pairs = value.items() if isinstance(value, Mapping) else map(several, several(value))
     result: dict[Any, Any] = {}
     for pair in pairs:

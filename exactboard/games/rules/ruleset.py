@@ -25,8 +25,11 @@ class RuleSet:
 
     def _check(self, name: str, check: Callable[..., Any], *bounds: Any) -> None:
         """Replace a rule's value by its checked form."""
-        with located(name):
+        try:
             object.__setattr__(self, name, check(getattr(self, name), *bounds))
+        except ExactboardError:
+            with located(name):
+                raise
 
     def _check_common(self) -> None:
         self._check("variants", _variants, [*rule_names(type(self)), *POLICY_RULES])

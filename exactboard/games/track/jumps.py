@@ -5,7 +5,7 @@ from typing import Any
 
 from exactboard.errors import ExactboardError, located, quoted
 from exactboard.frozen import FrozenMap
-from exactboard.games.rules.fields import board_square, plain, table
+from exactboard.games.rules.fields import are_plain_ints, board_square, plain, table
 from exactboard.limits import in_force
 
 _DIRECTIONS = {"jumps": 0, "ladders": 1, "snakes": -1, "chutes": -1}
@@ -20,8 +20,14 @@ def merged_jumps(rules: Mapping[str, Any]) -> dict[Any, Any]:
     """
     jumps: dict[Any, Any] = {}
     for name, direction in _DIRECTIONS.items():
+        if name not in rules or (isinstance(rules[name], tuple) and not rules[name]):
+            continue
         with located(name):
-            for foot, end in table(rules.get(name, ()), "{3 = 11, 14 = 4}").items():
+            given = table(rules[name], "{3 = 11, 14 = 4}")
+            if not direction and are_plain_ints(given.values()):
+                jumps = given
+                continue
+            for foot, end in given.items():
                 end = plain(end)
                 if type(foot) is type(end) is int and (end - foot) * direction < 0:
                     raise ExactboardError(
@@ -37,24 +43,23 @@ def merged_jumps(rules: Mapping[str, Any]) -> dict[Any, Any]:
 
 def checked_jumps(given: Mapping[Any, Any], last: int) -> FrozenMap[int, int]:
     """Return the jumps that go somewhere, if all are on the board."""
-    jumps = {}
     for foot, end in given.items():
-        try:
-            jumps[board_square(foot, last)] = board_square(end, last)
-        except ExactboardError:
+        if not (type(foot) is type(end) is int and 0 <= foot <= last and 0 <= end <= last):
             with located(f"{quoted(foot)} = {quoted(end)}"):
-                raise
-    if jumps.get(last, last) != last:
+                board_square(foot, last), board_square(end, last)
+    if given.get(last, last) != last:
         raise ExactboardError(f"Play ends on {last}, so its jump can't be taken. Remove it.")
-    return FrozenMap(sorted((foot, end) for foot, end in jumps.items() if foot != end))
+    return FrozenMap(sorted((foot, end) for foot, end in given.items() if foot != end))
 
 
 def routes(jumps: Mapping[int, int], *, chained: bool) -> dict[int, tuple[int, tuple[str, ...]]]:
     """Return where landing on each jump leads, and the events on the way."""
+    if not chained:
+        return {foot: (end, events(foot, end)) for foot, end in jumps.items()}
     found, followed, limits = {}, 0, in_force()
     for foot in jumps:
         square, taken = foot, dict[int, int]()
-        while square in jumps and (chained or not taken):
+        while square in jumps:
             if square in taken:
                 ring = " to ".join(map(str, [*list(taken)[list(taken).index(square) :], square]))
                 raise ExactboardError(

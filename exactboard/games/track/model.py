@@ -17,7 +17,8 @@ from exactboard.games.rules.cards import decks_in_words
 from exactboard.games.rules.fields import several
 from exactboard.games.rules.overrides import nested, overridden
 from exactboard.games.track.drawing import DrawingMoves
-from exactboard.games.track.jumps import JUMP_RULES, events, merged_jumps
+from exactboard.games.track.jumps import JUMP_RULES, merged_jumps
+from exactboard.games.track.tabulated import tabulated
 from exactboard.games.track.track import Track, moves_of
 from exactboard.limits import in_force
 from exactboard.notation.numbers import shortened
@@ -45,7 +46,7 @@ class TrackModel(BoardModel):
     @staticmethod
     def of(track: Track) -> TrackModel:
         """Return the model that these rules make."""
-        jump_events = (events(*jump)[1] for jump in track.jumps.items())
+        jump_events = (own[1] for _, own in moves_of(track).routes.values())
         most_missed = max(track.miss.values(), default=0)
         # A run of more extra rolls than there are squares has gone round a cycle.
         counters = [
@@ -79,7 +80,8 @@ class TrackModel(BoardModel):
         """Return the state space that some states lead to."""
         if isinstance(moves := moves_of(self.rules), DrawingMoves):
             moves.require_few_piles(roots[0])
-        return super().explore(roots, follow)
+        space = tabulated(moves, roots)
+        return super().explore(roots, follow) if space is None else Exploration(space)
 
     @property
     def joint_chain(self) -> Callable[[Sequence[Start]], JointChain] | None:

@@ -82,7 +82,7 @@ class TrackMoves:
     def move(self, state: Any, roll: Any) -> Hashable:
         """Return the next state, a `Move`, or a `Distribution` of either if a card is drawn."""
         # Most rolls only go forward and perhaps jump, and exploring spends its time on them.
-        if type(state) is int and roll in self._plain_rolls and state not in self._guarded:
+        if type(state) is int and roll in self.plain_rolls and state not in self.guarded:
             ahead: int = state + roll
             if ahead < self.last:
                 return self._arrivals.get(ahead, ahead)
@@ -153,13 +153,11 @@ class TrackMoves:
 
     def _at_rest(self, square: int, events: Any, again: bool, earned: int) -> Hashable:
         state: Hashable = square
-        if square not in self._turn_changing and not again:
-            pass
-        elif square == self.last:
+        if square == self.last:
             again = False
         elif square in self.track.miss or square in self._hold:
             state, again = _state(square, missing=self.track.miss.get(square, 0)), False
-        else:
+        elif again or square in self._extra_roll:
             state, again = _state(square, earned), True
         return Move(state, again, events) if again or events else state
 
@@ -172,25 +170,24 @@ class TrackMoves:
         return frozenset(self.track.hold)
 
     @cached_property
-    def _turn_changing(self) -> frozenset[int]:
-        """The squares where coming to rest ends a turn or prolongs it."""
-        return self._hold.union(self.track.miss, self.track.extra_roll)
+    def _extra_roll(self) -> frozenset[int]:
+        return frozenset(self.track.extra_roll)
 
     @cached_property
-    def _plain_rolls(self) -> frozenset[Hashable]:
+    def plain_rolls(self) -> frozenset[Hashable]:
         """The rolls that go forward by their face, and whose result is in `_arrivals`."""
         forward = (roll for roll in self.rolls.faces if type(roll) is int and roll > 0)
         return frozenset(() if self.track.repeat else forward) - self.rolls.again
 
     @cached_property
-    def _guarded(self) -> frozenset[int]:
+    def guarded(self) -> frozenset[int]:
         """The squares with a rule for leaving them."""
         return self._hold.union([self.start], self.track.leave_with)
 
     @cached_property
     def _arrivals(self) -> dict[int, Hashable]:
         """What comes of a plain roll to each square with a rule for landing on it."""
-        special = {*self.routes, *self.cards.outcomes, *self._turn_changing}
+        special = {*self.routes, *self.cards.outcomes, *self.track.miss, *self._extra_roll}
         return {square: self._landed(square, (), False, 0) for square in special}
 
 

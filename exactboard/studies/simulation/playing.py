@@ -11,7 +11,7 @@ from exactboard.exact.linear.vectors import sum_by_key
 from exactboard.exact.numbers.scalars import ONE, Scalar, require_no_symbols, symbols_in
 from exactboard.games.compiled import CompiledModel
 from exactboard.games.dice import as_dice
-from exactboard.games.distribution import Distribution
+from exactboard.games.distribution import Distribution, Weighted
 from exactboard.games.explore import chances_with, refuse_as_random
 from exactboard.games.move import Move
 from exactboard.statespace.state_space import Pause
@@ -24,12 +24,17 @@ _TRIED_AGAIN = 200
 class Urn:
     """Draws outcomes with exactly their chances, from whole random numbers."""
 
-    def __init__(self, chances: Mapping[Any, Any]) -> None:
-        require_no_symbols(symbols_in(chances.values()), "A simulation")
-        self.outcomes = list(chances)
-        self.size = math.lcm(*(int(chance.q) for chance in chances.values()))
+    def __init__(self, weights: Mapping[Any, int]) -> None:
+        self.outcomes, self.ends = list(weights), list(accumulate(weights.values()))
+        self.size = self.ends[-1]
         self.bits = (self.size - 1).bit_length()
-        self.ends = list(accumulate(int(chance * self.size) for chance in chances.values()))
+
+    @staticmethod
+    def of(chances: Mapping[Any, Any]) -> "Urn":
+        """Return the urn of some outcomes with their probabilities."""
+        require_no_symbols(symbols_in(chances.values()), "A simulation")
+        size = math.lcm(*(int(chance.q) for chance in chances.values()))
+        return Urn({outcome: int(chance * size) for outcome, chance in chances.items()})
 
     def draw(self, source: random.Random) -> Any:
         """Return one outcome."""
@@ -45,7 +50,7 @@ class Player:
         self, compiled: CompiledModel, start: Mapping[Hashable, Scalar], seed: int
     ) -> None:
         self.compiled, self.game, self.values = compiled, compiled.model.game, compiled.model.values
-        self.starts, self.source = Urn(start), random.Random(seed)
+        self.starts, self.source = Urn.of(start), random.Random(seed)
         self._urns: dict[Hashable, Urn] = {}
         self._results: dict[tuple[Hashable, Hashable], Move | Urn] = {}
         # This is keyed by `id`, and holds the dice so that their id stays their own.
@@ -79,6 +84,8 @@ class Player:
         return urn
 
     def _urn_of(self, state: Hashable, dice: Any) -> Urn:
+        if type(dice) is Weighted:  # A deck has other weights in every state.
+            return Urn(dice.weights)
         rolls: list[tuple[Hashable, Scalar]] = []
         for option, share in self.compiled.taken(state, None, dice):
             if isinstance(option, Move):
@@ -86,7 +93,7 @@ class Player:
             else:
                 chances = chances_with(as_dice(option), self.values).items()
                 rolls += [(roll, share * chance) for roll, chance in chances]
-        return Urn(sum_by_key(rolls))
+        return Urn.of(sum_by_key(rolls))
 
     def _result(self, state: Hashable, roll: Hashable) -> Move | Urn:
         result = self.game.result_of(state, roll)
@@ -97,7 +104,7 @@ class Player:
             is_random = isinstance(option, Distribution)
             chances = chances_with(option, self.values) if is_random else {option: ONE}
             moves += [(_as_move(each), share * chance) for each, chance in chances.items()]
-        kept = self._results[state, roll] = Urn(sum_by_key(moves)) if moves[1:] else moves[0][0]
+        kept = self._results[state, roll] = Urn.of(sum_by_key(moves)) if moves[1:] else moves[0][0]
         return kept
 
 
