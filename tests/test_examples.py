@@ -18,6 +18,8 @@ EXPECTED = {
     "trap.py": ["no way out from: [13, 14, 15, 16, 17, 18, 19, 20]", "on 23: ends 1,"],
     "coursework.py": ["(4*p + 1)/p"],
     "hotels.py": ["orange"],
+    "jail.py": ["empty board: pay, ", "hotels: try, try, try"],
+    "yahtzee.py": ["347897/7558272"],
 }
 
 

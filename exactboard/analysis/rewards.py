@@ -209,10 +209,14 @@ def rolls_per_turn(by_turn: Chain) -> sympy.Expr:
     if by_turn.endless:
         return sympy.oo
     solutions = by_turn.solutions
-    rolls, turns = ones(by_turn.rolling), ones(by_turn.step_boundaries - by_turn.finished)
+    space, turns = by_turn.space, ones(by_turn.step_boundaries - by_turn.finished)
+    # A random strategy may or may not roll, so this is a chance.
+    rolled = Categorical(space.has_roll.astype(int), [ZERO, ONE])
+    mixed = not by_turn.rolling.isdisjoint(space.sources[~space.has_roll])
+    rolls = space.reward_matrix(rolled).row_sums() if mixed else ones(by_turn.rolling)
     if by_turn.finished >= by_turn.start.keys():
         raise ExactboardError("Play is over at the start, so it has no turns. Start elsewhere.")
-    if rolls.keys() == turns.keys():
+    if rolls == turns:
         return sympy.Integer(1)
     if by_turn.reachable <= by_turn.can_finish:
         ratio = dot(rolls, solutions.visits) / dot(turns, solutions.visits)

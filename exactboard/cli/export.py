@@ -17,10 +17,18 @@ def export(
     ],
     settings: Settings = None,
     by_roll: ByRoll = False,
+    what: Annotated[
+        str | None,
+        typer.Option(
+            metavar="PART",
+            help="chain, strategy or mdp. Where best play chooses, .csv takes the strategy "
+            "and .drn the MDP.",
+        ),
+    ] = None,
     bounds: Bounds = None,
 ) -> None:
-    """Write the transition matrix to a file, with exact entries."""
+    """Write the transition matrix, the strategy or the MDP to a file, with exact entries."""
     from exactboard.present.export import export
 
     analysis = open_model(model, settings, bounds)
-    export(analysis.by_roll if by_roll else analysis, output)
+    export(analysis.by_roll if by_roll else analysis, output, what=what)

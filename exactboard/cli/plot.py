@@ -1,6 +1,6 @@
 """`exactboard plot`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -10,7 +10,9 @@ from exactboard.errors import located, quoted
 
 def plot(
     model: Model,
-    kind: Annotated[str, typer.Argument(metavar="KIND", help="board, length, long-run or graph.")],
+    kind: Annotated[
+        str, typer.Argument(metavar="KIND", help="board, length, long-run, graph or strategy.")
+    ],
     output: Annotated[
         str, typer.Option("--output", "-o", metavar="FILE", help="A .png, .svg or .pdf.")
     ],
@@ -34,9 +36,17 @@ def plot(
     top: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="long-run: the most bars, or else 40.")
     ] = None,
+    over: Annotated[
+        str | None,
+        typer.Option(metavar="X,Y", help="strategy: the coordinates of the state on the axes."),
+    ] = None,
+    where: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KEY=VALUE", help="strategy: fix another, as in --where opponent=30."),
+    ] = None,
     bounds: Bounds = None,
 ) -> None:
-    """Draw the board, the length, the long run or the state diagram."""
+    """Draw the board, the length, the long run, the state diagram or the strategy."""
     from exactboard.analysis.analysis import Analysis, view_of
     from exactboard.formats.pasted.literals import split
     from exactboard.present.pictures.plot import plot
@@ -47,4 +57,8 @@ def plot(
     for changes in versus or ():
         with located(f"--versus {quoted(changes)}"):
             sets[changes] = Analysis(view_of(analysis).with_rules(rules_of(split(changes, ";"))))
-    plot(sets, kind, output, shade=shade, after=after, groups=groups, top=top)
+    axes = None if over is None else [name.strip() for name in over.split(",")]
+    fixed: Any = rules_of(where) or None
+    plot(
+        sets, kind, output, shade=shade, after=after, groups=groups, top=top, over=axes, where=fixed
+    )

@@ -16,10 +16,12 @@ from exactboard.cli.options import (
     Model,
     Output,
     Settings,
-    open_model,
+    limits_of,
+    model_of,
+    rules_of,
 )
 from exactboard.cli.output import emit
-from exactboard.errors import ExactboardError, quoted
+from exactboard.errors import ExactboardError, located, quoted
 
 _FORMS = {".csv": "csv", ".json": "json", ".txt": "text"}
 _FORMS |= dict.fromkeys([".png", ".svg", ".pdf"], "picture")
@@ -57,10 +59,11 @@ def sweep(
     A FILE is a .csv, .json or .txt, or for a line plot a .png, .svg or .pdf. Ctrl-C stops the
     sweep and keeps the rows that are done.
     """
+    from exactboard.analysis.analysis import analyzed
     from exactboard.present.export import save
     from exactboard.present.pictures.plot import plot
     from exactboard.present.reports.tables import sweep_csv, sweep_json
-    from exactboard.studies.sweeps.sweep import require_column, sweep_text, swept
+    from exactboard.studies.sweeps.sweep import parameters_from, require_column, sweep_text, swept
 
     form = _form(as_csv, as_json, output)
     if sort is not None:
@@ -68,7 +71,11 @@ def sweep(
             sort.removesuffix(" value"),
             [*questions, *(each.partition("=")[0].strip() for each in vary)],
         )
-    analysis = open_model(model, settings, bounds, digits if in_decimals else None)
+    limits = limits_of(bounds)
+    found = model_of(model, limits)
+    analysis = analyzed(found, parameters_from(found, vary) | rules_of(settings), limits)
+    with located("--digits"):
+        analysis = analysis.approximate(digits) if in_decimals else analysis
     shown = digits if form in ("text", "picture") else None
     with _client(scheduler) as client, _interruptible():
         table = swept(analysis, questions, vary, client, shown)

@@ -4,7 +4,8 @@ import inspect
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from exactboard.errors import ExactboardError, quoted
+from exactboard.errors import ExactboardError, located, quoted
+from exactboard.games.rules.fields import flag, integer
 
 _NAMED = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
 NO_DEFAULT = inspect.Parameter.empty
@@ -22,7 +23,7 @@ def parameters_of(function: Callable[..., Any]) -> dict[str, Any]:
 def called(function: Callable[..., Any], rules: Mapping[str, Any]) -> Any:
     """Return what a function makes of the rules that are its parameters."""
     parameters = parameters_of(function)
-    given = {name: rules[name] for name in parameters if name in rules}
+    given = {name: _checked(function, name, rules[name]) for name in parameters if name in rules}
     for name, default in parameters.items():
         if default is NO_DEFAULT and name not in given:
             raise ExactboardError(
@@ -41,3 +42,14 @@ def called(function: Callable[..., Any], rules: Mapping[str, Any]) -> Any:
     if model is None or callable(model):
         raise ExactboardError(f"{call} returned {quoted(model)}. Make it return a model.")
     return model
+
+
+def _checked(function: Callable[..., Any], name: str, value: Any) -> Any:
+    """Return a parameter's value, checked as a rule's is if it is annotated as `int` or `bool`."""
+    annotation = inspect.signature(function).parameters[name].annotation
+    with located(name):
+        if annotation in (bool, "bool"):
+            return flag(value)
+        if annotation in (int, "int") and value is not None and type(value) is not int:
+            return integer(value, 0)
+    return value

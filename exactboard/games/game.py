@@ -11,6 +11,7 @@ from exactboard.games.dice import as_dice
 from exactboard.games.distribution import Distribution, is_distribution
 from exactboard.games.move import Move
 from exactboard.statespace.state_space import Pause
+from exactboard.storable import public, storable
 
 NO_DICE = Distribution({Pause.NO_ROLL: 1})
 _TABLES: list[tuple[str, Any, str]] = [
@@ -19,6 +20,8 @@ _TABLES: list[tuple[str, Any, str]] = [
 ]
 
 
+@public
+@storable
 @dataclass(frozen=True)
 class Game:
     """Any game of chance with finitely many states, which are any hashable values.

@@ -13,6 +13,7 @@ from exactboard.exact.numbers.scalars import ONE, Scalar, expression
 from exactboard.expressions.reading import scalar
 from exactboard.frozen import FrozenMap
 from exactboard.statespace.state_space import Events
+from exactboard.storable import public
 
 _set = object.__setattr__
 
@@ -23,6 +24,7 @@ class _WithAmounts(tuple[str, ...]):
     amounts: tuple[tuple[str, Scalar | int], ...]
 
 
+@public
 @dataclass(frozen=True, slots=True, init=False, repr=False, eq=False)
 class Move:
     """Where a roll leads, whether the same turn goes on with another, and what happened.

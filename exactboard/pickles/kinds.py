@@ -8,6 +8,7 @@ CLASSES = {
     "model": "formats.spec:ModelSpec",
     "cells": "formats.tables.grid:Grid",
     "transitions": "formats.explicit:ExplicitChain",
+    "actions": "formats.explicit:Actions",
     "column": "exact.linear.arrays:Categorical",
     "track state": "games.rules.states:TrackState",
     "deck state": "games.rules.states:DeckState",

@@ -6,15 +6,16 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from exactboard.analysis.analysis import Analysis, as_analysis, view_of
-from exactboard.errors import ExactboardError, listed, quoted
+from exactboard.errors import ExactboardError, listed, located, quoted
 from exactboard.formats.disk import write_whole
 from exactboard.formats.writers.drn import write_drn
 from exactboard.formats.writers.graphs import write_dot, write_graphml
 from exactboard.formats.writers.listing import listing
 from exactboard.formats.writers.spreadsheet import write_csv
 from exactboard.formats.writers.tex import write_tex
+from exactboard.games.rules.fields import choice
 
-Choice = TypeVar("Choice")
+Option = TypeVar("Option")
 
 _WRITERS = {
     ".csv": write_csv,
@@ -25,14 +26,22 @@ _WRITERS = {
 }
 
 
-def export(model: Any, path: str | os.PathLike[str]) -> None:
+def export(model: Any, path: str | os.PathLike[str], *, what: str | None = None) -> None:
     """Write the transition matrix of an analysis or a model, with exact entries.
 
-    The suffix chooses the format: `.csv`, `.tex`, `.drn`, `.graphml` or `.dot`.
+    Args:
+        model: An analysis or a model.
+        path: The file. Its suffix is the format: `.csv`, `.tex`, `.drn`, `.graphml` or `.dot`.
+        what: For a model with choices: the settled `chain`, the `strategy` as `.csv`, or the
+            undecided `mdp` as `.drn`. Where a choice has no fixed strategy, those two suffixes
+            stand for the last two.
     """
     writer, analysis = by_suffix(path, _WRITERS), as_analysis(model)
     view = view_of(analysis)
     with view.limits as limits:
+        if (written := _with_choices(analysis, writer, what)) is not None:
+            save(analysis, path, written.encode())
+            return
         chain = listing(view.chain)
         if writer is write_csv and 2 * len(chain.names) ** 2 > limits.bytes:
             cause = "The full matrix is too large for CSV, though not for .drn"
@@ -40,7 +49,33 @@ def export(model: Any, path: str | os.PathLike[str]) -> None:
         save(analysis, path, writer(chain).encode())
 
 
-def by_suffix(path: str | os.PathLike[str], choices: Mapping[str, Choice]) -> Choice:
+def _with_choices(analysis: Analysis, writer: object, what: str | None) -> str | None:
+    """Return the file of a strategy or an MDP, or None if it is the chain that is wanted."""
+    view, suited = view_of(analysis), {write_csv: "strategy", write_drn: "mdp"}.get(writer)  # type: ignore[call-overload]
+    with located("what"):
+        if what is not None and choice(what, ("chain", "strategy", "mdp")) == "chain":
+            return None
+        settlement = view.compiled.settlement(tuple(view.start or ()))
+        if what is None and not (
+            settlement and settlement.is_open and suited and not view.conditions
+        ):
+            return None
+        if settlement is None or view.conditions:
+            cause = "A condition makes a chain" if settlement else "This model has no choices"
+            raise ExactboardError(f"{cause}, so there is no {what}. Export the chain.")
+        if what not in (None, suited):
+            raise ExactboardError(
+                "A strategy is written as .csv, and an MDP as .drn. Rename the file."
+            )
+    from exactboard.formats.writers.decisions import write_mdp, write_strategy
+
+    if suited == "strategy":
+        return write_strategy(analysis.choices)
+    start = {settlement.node_of(state): x for state, x in (view.start or {}).items()}
+    return write_mdp(settlement, start, by_roll=view.by_roll)
+
+
+def by_suffix(path: str | os.PathLike[str], choices: Mapping[str, Option]) -> Option:
     """Return what a file's suffix stands for."""
     suffix = Path(path).suffix.lower() if isinstance(path, str | os.PathLike) else ""
     if suffix not in choices:

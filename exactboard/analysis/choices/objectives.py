@@ -131,7 +131,7 @@ def _arrivals(space: StateSpace, is_state: Mask, goal: Mask, ends_step: Mask) ->
 def _final_numbers(chain: Chain) -> Categorical[Scalar]:
     """Return on each transition the square that it finishes on, as a number, or else 0."""
     codes, numbers = np.zeros(len(chain.space), np.int32), [ZERO]
-    for node in chain.finished:
+    for node in chain.finished & chain.space.targets:
         if not isinstance(
             square := chain.model.game.square_of(chain.states[node]), Real | Decimal
         ) or isinstance(square, bool):

@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any
 
 from exactboard.errors import ExactboardError, listed
+from exactboard.formats.tables.actions import read_actions
 from exactboard.formats.tables.cell_types import column, is_chain, is_entry, is_number
 from exactboard.formats.tables.entries import is_date
 from exactboard.formats.tables.grid import Grid, Layout, Layouts, Sheet, Table, filled, is_blank
@@ -19,9 +20,11 @@ _MOST_TITLES = 30
 _SIZE = re.compile(r"(?i)(?:\D*(?:size|squares)\W+)?([3-9]|(?:\d|1[0-8])?\d\d)(?: squares)?")
 
 
-def interpret(sheet: Sheet, *, board: bool, normalize: bool) -> Grid | dict[str, Any]:
-    """Return a table as a grid, or as the rules of a track. `board` says that one is expected."""
+def interpret(sheet: Sheet, *, board: bool, normalize: bool) -> Any:
+    """Return a table as a grid, an MDP, or a track's rules. `board` says that one is expected."""
     titles, table = _split_off_titles([row for row in sheet.rows if not all(map(is_blank, row))])
+    if process := read_actions(table, sheet.notes):
+        return process
     size = _size(titles[-1]) if titles else None
     board = board or (size is not None and len(filled(table[-1])) == 2)
     layout = _best(_layouts(titles, table, board, normalize, sheet.saved), table)

@@ -12,7 +12,7 @@ from exactboard.formats.tables.layouts import interpret
 _WEIGHTS = ("probability", "weight", "p", "prob", "rate")
 
 
-def read_object(value: Any, *, board: bool, normalize: bool) -> Grid | dict[str, Any]:
+def read_object(value: Any, *, board: bool, normalize: bool) -> Any:
     """Return a Python object as a grid, or as the rules of a track."""
     if hasattr(value, "is_directed"):
         return _from_graph(value)

@@ -2,9 +2,8 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from itertools import chain as joined
 
 from exactboard.errors import ExactboardError, quoted
 from exactboard.exact.linear.vectors import Vector, ones
@@ -17,11 +16,6 @@ def write_drn(chain: Listing) -> str:
     """Return the chain with the labels `init` and `finished`, and its reward models."""
     rewards = _reward_models(chain)
     vectors = *chain.rows, *rewards.values()
-    symbols = symbols_in(joined.from_iterable(vector.values() for vector in vectors))
-    if odd := [name for name in symbols if not re.fullmatch("[A-Za-z][A-Za-z0-9_]*", name)]:
-        raise ExactboardError(
-            f"Storm can't read the symbol {odd[0]!r}. Rename it in plain letters."
-        )
     ours: dict[str, object] = {
         "states": chain.names,
         "start": [*map(written, chain.start.values())],
@@ -30,16 +24,8 @@ def write_drn(chain: Listing) -> str:
         # Storm knows only the labels that some state has, so one that nothing leads to is added.
         spare, ours[SPARE] = len(chain.rows), True
         chain = replace(chain, rows=[*chain.rows, ones([spare])], finished=frozenset([spare]))
-    size, spelling = len(chain.rows), _as_formula if symbols else written
-    lines = [
-        OUR_REMARK + json.dumps(ours).replace("@", r"\u0040"),
-        "@type: DTMC",
-        *("@parameters", " ".join(symbols)),
-        *("@reward_models", " ".join(rewards)),
-        *("@nr_states", str(size)),
-        *("@nr_choices", str(size)),
-        "@model",
-    ]
+    size, numbers = len(chain.rows), [x for vector in vectors for x in vector.values()]
+    lines, spelling = drn_header("DTMC", ours, numbers, list(rewards), size, size)
     action = f"\taction 0 [{', '.join('0' * len(rewards))}]"
     for state, row in enumerate(chain.rows):
         # Storm needs some initial state.
@@ -51,17 +37,49 @@ def write_drn(chain: Listing) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _reward_models(chain: Listing) -> Mapping[str, Vector]:
-    """Return `steps` and the events, under names that Storm's properties can spell."""
-    rewards, events = chain.rewards(), dict[str, str]()
-    for event in rewards:
+def drn_header(
+    kind: str,
+    ours: object,
+    numbers: Iterable[Scalar],
+    rewards: list[str],
+    states: int,
+    choices: int,
+) -> tuple[list[str], Callable[[Scalar], str]]:
+    """Return the lines up to `@model`, and what spells the numbers. `ours` goes in a comment."""
+    symbols = symbols_in(numbers)
+    if odd := [name for name in symbols if not re.fullmatch("[A-Za-z][A-Za-z0-9_]*", name)]:
+        raise ExactboardError(
+            f"Storm can't read the symbol {odd[0]!r}. Rename it in plain letters."
+        )
+    lines = [
+        OUR_REMARK + json.dumps(ours).replace("@", r"\u0040"),
+        f"@type: {kind}",
+        *("@parameters", " ".join(symbols)),
+        *("@reward_models", " ".join(rewards)),
+        *("@nr_states", str(states)),
+        *("@nr_choices", str(choices)),
+        "@model",
+    ]
+    return lines, _as_formula if symbols else written
+
+
+def storm_names(events: Iterable[str]) -> dict[str, str]:
+    """Return the events by names that Storm's properties can spell."""
+    named: dict[str, str] = {}
+    for event in events:
         name = re.sub(r"[^A-Za-z0-9_]|^(?=[0-9]|$)", "_", event)
-        if (other := events.setdefault(name, event)) != event:
+        if (other := named.setdefault(name, event)) != event:
             raise ExactboardError(
                 f"The events {quoted(other)} and {quoted(event)} would both be {quoted(name)} for "
                 "Storm, whose names have only plain letters, digits and _. Rename one."
             )
-    models = {name: rewards[event] for name, event in events.items()}
+    return named
+
+
+def _reward_models(chain: Listing) -> Mapping[str, Vector]:
+    """Return `steps` and the events."""
+    rewards = chain.rewards()
+    models = {name: rewards[event] for name, event in storm_names(rewards).items()}
     steps, name = ones(set(range(len(chain.rows))) - chain.finished), "steps"
     # An event keeps its name. One that counts the steps, as in a file of ours, is written once.
     while models.get(name, steps) != steps:

@@ -7,6 +7,7 @@ from importlib.resources import files
 from typing import Any
 
 from exactboard.errors import ExactboardError, quoted, suggestion
+from exactboard.storable import storable
 
 
 @cache
@@ -32,5 +33,12 @@ def rules_text(name: str) -> str:
 
 def function_of(name: str) -> Callable[..., Any] | None:
     """Return the function that makes a game, or None if it is a rules file."""
-    module, _, suffix = _file_names()[name].partition(".")
-    return getattr(import_module(f"{__name__}.{module}"), module) if suffix == "py" else None
+    stem, _, suffix = _file_names()[name].partition(".")
+    if suffix != "py":
+        return None
+    module = import_module(f"{__name__}.{stem}")
+    # Their states are made storable here, as the programs themselves are for users to copy.
+    for each in vars(module).values():
+        if hasattr(each, "_fields"):
+            storable(each)
+    return getattr(module, stem)  # type: ignore[no-any-return]

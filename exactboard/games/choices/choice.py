@@ -4,8 +4,10 @@ from collections.abc import Collection, Hashable, Mapping
 from typing import Any
 
 from exactboard.errors import ExactboardError, quoted
+from exactboard.storable import public
 
 
+@public
 class Choice:
     """A player's options, each under a label.
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from exactboard.errors import located
 from exactboard.exact.linear.arrays import Indices, Mask, distinct, select_groups, sizes
+from exactboard.exact.linear.graph import Digraph
 from exactboard.exact.numbers.scalars import ONE, Scalar, require_no_symbols, symbols_in
 from exactboard.games.choices.choice import Choice
 from exactboard.games.choices.decisions import Decisions, with_choices
@@ -24,13 +25,20 @@ ObjectiveReader = Callable[[StateSpace, Mask], Objective]
 class Settlement:
     """The decisions of an `undecided` space under a policy. Nothing is solved until it is needed.
 
-    `fixed` is the space in which only the `free` decisions are left.
+    `fixed` is the space in which only the `free` decisions are left. If only some `roots` matter,
+    it has no choices where the strategies never lead from them.
     """
 
     def __init__(
-        self, undecided: StateSpace, decisions: Decisions, policy: Policy, read: ObjectiveReader
+        self,
+        undecided: StateSpace,
+        decisions: Decisions,
+        policy: Policy,
+        read: ObjectiveReader,
+        roots: Indices | None = None,
     ) -> None:
         self.undecided, self.decisions, self.policy, self.read = undecided, decisions, policy, read
+        self.roots = roots
         players = distinct(decisions.players).tolist()
         strategies = [policy.strategy_of(player) for player in players]
         own = np.searchsorted(players, decisions.players)
@@ -49,7 +57,11 @@ class Settlement:
         follows = ~self.free & ~self.random & (sizes(space.choice_starts)[nodes] > 1)
         kept[select_groups(space.choice_starts, nodes[follows])[1]] = False
         kept[space.choice_starts[nodes[follows]] + self.followed(follows.nonzero()[0])] = True
-        return with_choices(space, kept, mixed)
+        space = with_choices(space, kept, mixed)
+        if self.roots is None:
+            return space
+        reached = Digraph(space.starts, space.targets).reachable_from(self.roots)
+        return space.keeping(reached[space.sources])
 
     def followed(self, decisions: Indices) -> Indices:
         """Return the position of the option that a strategy's function takes at each decision."""

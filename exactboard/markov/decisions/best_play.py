@@ -12,6 +12,7 @@ from exactboard.exact.numbers.scalars import ONE, ZERO, Scalar, is_negative, sig
 from exactboard.expressions.answers import answered
 from exactboard.markov.decisions.process import (
     DecisionProcess,
+    Floats,
     Strategy,
     Values,
     any_in_group,
@@ -54,6 +55,8 @@ class _Iteration(Protocol):
 
     def chosen(self) -> Strategy: ...
 
+    def estimates(self) -> Floats: ...
+
     def after(self, choices: Indices, digits: int | None) -> Values: ...
 
 
@@ -77,7 +80,7 @@ class BestPlay:
         self._process = DecisionProcess.of(space, objective.rewards, self._stops, maximizes)
         self._anything = np.ones(len(self._process.exits), bool)
         self._fatal = any_in_group(space.transition_starts, self._stops & objective.dead_ends)
-        self.infinite = ~self._anything
+        self.infinite = self._fatal
         self._finite: Indices = np.arange(len(self._anything))
         self._spoiling = np.full(len(self._process), -1)
         is_rate = objective.kind in ("rate", "share")
@@ -94,6 +97,12 @@ class BestPlay:
         finite = self._finite.searchsorted(choices[~self.infinite[choices]])
         values = (answered(each, digits) for each in self.iteration.after(finite, digits))
         return [sympy.oo if self.infinite[each] else next(values) for each in choices]
+
+    def estimates(self) -> Floats:
+        """Return floats that rank each state's choices. They are for showing only."""
+        estimates = np.full(len(self.best), np.inf)
+        estimates[self._finite] = self.iteration.estimates()
+        return estimates
 
     @property
     def rounds(self) -> list[Indices]:

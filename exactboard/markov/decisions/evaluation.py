@@ -4,9 +4,11 @@ import math
 import operator
 from contextlib import suppress
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
+from exactboard.exact.linear import components
 from exactboard.exact.linear.arrays import (
     Indices,
     Mask,
@@ -16,13 +18,12 @@ from exactboard.exact.linear.arrays import (
     sizes,
     sum_groups,
 )
-from exactboard.exact.linear.components import SMALL, SolverNotApplicableError, solve_by_components
+from exactboard.exact.linear.components import SolverNotApplicableError, solve_by_components
 from exactboard.exact.linear.node_set import NodeSet
 from exactboard.exact.linear.solve import solve
 from exactboard.exact.linear.vectors import Vector
 from exactboard.exact.numbers.scalars import ONE, ZERO
 from exactboard.exact.proved import solutions as proved
-from exactboard.exact.proved.integer_rows import Entries
 from exactboard.markov.decisions.process import (
     DecisionProcess,
     Floats,
@@ -35,7 +36,7 @@ from exactboard.markov.decisions.process import (
 
 _FEW, _DENSE = 20, 1000
 # Bounds are as tight as floats can hold, but for values far below the rewards.
-_BITS = 70
+_BITS = 60
 
 
 class Evaluation:
@@ -123,20 +124,17 @@ class Evaluation:
     def bounds(self) -> tuple[Floats, Floats]:
         """Proved bounds on each node's value. They are infinite where exact values come sooner."""
         middle, radius = self._sure.astype(float), np.where(self._unsure, np.inf, 0)
-        if self._unsure.sum() > SMALL:
+        if self._unsure.sum() > components.SMALL:
             with suppress(SolverNotApplicableError, OverflowError):
                 middle[self._unsure], radius[self._unsure] = self._refined()
         return (middle - radius)[self._alias], (middle + radius)[self._alias]
 
     def _refined(self) -> tuple[Floats, Floats]:
         """Return the unsure nodes' values in floats, and bounds on their errors."""
-        from exactboard.exact.proved.refinement import Refiner
-
-        matrix = self._matrix.restricted(NodeSet.where(self._unsure))
-        refiner, rhs = Refiner(matrix), Entries.of(self._rhs, matrix.nodes)
-        magnitude = max(x.p.bit_length() - x.q.bit_length() for x in rhs.values.values)
-        bits = max(_BITS + refiner.inverse_norm.bit_length() - magnitude, 0)
-        values, error, _ = refiner.solve(rhs.fixed(len(matrix), bits))
+        rewards: Any = self._rewards.compact.values
+        magnitude = max(x.p.bit_length() - x.q.bit_length() for x in rewards if x)
+        solution: Any = self._proved
+        values, error, bits = solution.fixed(max(_BITS - magnitude, 0))
         middle = np.ldexp(values.astype(float), -bits)
         # This allows for the rounding of the conversions, and of adding the two.
         return middle, 2 * math.ldexp(error, -bits) + abs(middle) * 2.0**-51 + 1e-300

@@ -16,7 +16,14 @@ from exactboard.exact.linear.node_set import NodeSet
 from exactboard.exact.linear.solve import solve
 from exactboard.exact.numbers.scalars import ONE, ZERO, Scalar
 from exactboard.markov.decisions.guess import guess
-from exactboard.markov.decisions.process import DecisionProcess, Strategy, Values, exactly
+from exactboard.markov.decisions.process import (
+    DecisionProcess,
+    Floats,
+    Strategy,
+    Values,
+    exactly,
+    roughly,
+)
 
 # The guess is the best play for this ε.
 _EPSILON = ONE / 10**6
@@ -45,6 +52,11 @@ class RateIteration:
     def after(self, choices: Indices, digits: int | None) -> Values:
         """Return the gain after each of these choices. It is exact, whatever the digits."""
         return self._gains[choices]
+
+    def estimates(self) -> Floats:
+        """Return about the discounted sum after each choice, in which both gain and bias count."""
+        _, biases = islice(self._scores(self.rounds[-1]), 2)
+        return roughly(Categorical.of(biases + self._gains / _EPSILON))
 
     def chosen(self) -> Strategy:
         """Return the first of the tied choices, wherever that keeps the bias."""

@@ -6,11 +6,11 @@ strategy is proved best only when no choice improves on it, and no player gains 
 
 import numpy as np
 
-from exactboard.exact.linear.arrays import Indices, Mask
+from exactboard.exact.linear.arrays import Categorical, Indices, Mask
 from exactboard.exact.numbers.scalars import sign
 from exactboard.markov.decisions.evaluation import Evaluation
 from exactboard.markov.decisions.guess import guess
-from exactboard.markov.decisions.process import DecisionProcess, Strategy, Values
+from exactboard.markov.decisions.process import DecisionProcess, Floats, Strategy, Values, roughly
 from exactboard.markov.decisions.qualitative import attracted, attractor, avoiding
 
 _MAXIMIZER, _MINIMIZER = 1, -1
@@ -44,6 +44,14 @@ class StrategyIteration:
     def after(self, choices: Indices, digits: int | None) -> Values:
         """Return the value after each of these choices: with `digits`, as a lazy real."""
         return self.evaluation.after(choices, lazily=bool(digits))
+
+    def estimates(self) -> Floats:
+        """Return about the value after each choice."""
+        lower, upper = self.evaluation.choice_bounds
+        (loose,) = (~np.isfinite(upper - lower)).nonzero()
+        lower = lower.copy()
+        lower[loose] = roughly(Categorical.of(self.evaluation.after(loose)))
+        return lower
 
     def chosen(self) -> Strategy:
         """Return the first of the best choices; or where that loses the value, the way out."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -22,8 +22,9 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _FORMATS = {".png": "png", ".svg": "svg", ".pdf": "pdf"}
-_KINDS = ("board", "length", "long-run", "graph")
+_KINDS = ("board", "length", "long-run", "graph", "strategy")
 _OWNERS = {"shade": "board", "after": "board", "groups": "long-run", "top": "long-run"}
+_OWNERS |= {"over": "strategy", "where": "strategy"}
 
 
 def plot(
@@ -36,6 +37,8 @@ def plot(
     after: int | None = None,
     groups: bool = False,
     top: int | None = None,
+    over: Sequence[str | int] | None = None,
+    where: Mapping[str | int, Any] | None = None,
 ) -> Figure:
     """Draw an analysis, a model or a sweep, and return the matplotlib figure.
 
@@ -45,6 +48,7 @@ def plot(
     | `length` | the length, also of a list or a mapping of analyses | |
     | `long-run` | ranked shares | `groups`, and the `top` how many |
     | `graph` | a small chain's states and steps | |
+    | `strategy` | the chosen options | `over` two parts of the state, `where` others are fixed |
 
     A sweep's table is drawn as lines, and needs no kind.
     It draws on `ax` if that is given, and writes to a `path` that ends in .png, .svg or .pdf.
@@ -56,7 +60,8 @@ def plot(
     from exactboard.present.pictures.fonts import font_note
 
     form = None if path is None else by_suffix(path, _FORMATS)
-    given = {"shade": shade, "after": after, "groups": groups or None, "top": top}
+    given: dict[str, Any] = {"shade": shade, "after": after, "groups": groups or None, "top": top}
+    given |= {"over": over, "where": where}
     options = {name: value for name, value in given.items() if value is not None}
     if isinstance(model, Sweep):
         limits, sources = in_force(), files_of(model)
@@ -101,7 +106,7 @@ def draw(
     analyses: Mapping[str, Analysis], kind: str, ax: Axes | None, options: Mapping[str, Any]
 ) -> Axes:
     """Draw one kind of picture of some labelled analyses, and return its axes."""
-    from exactboard.present.pictures import board, graph, length, long_run
+    from exactboard.present.pictures import board, graph, length, long_run, strategy
 
     if kind == "length":
         return length.draw_length(analyses, ax)
@@ -112,6 +117,8 @@ def draw(
         )
     if kind == "board":
         return board.draw_board(analysis, ax, **options)
+    if kind == "strategy":
+        return strategy.draw_strategy(analysis, ax, **options)
     if kind == "long-run":
         return long_run.draw_long_run(analysis, ax, **options)
     return graph.draw_graph(analysis, ax)

@@ -5,6 +5,7 @@ from typing import Any, Self
 
 from exactboard.analysis.analysis import Analysis, as_analysis, view_of
 from exactboard.present.export import by_suffix, save
+from exactboard.present.reports.best_play import affordable, choice_sections
 from exactboard.present.reports.document import Section
 from exactboard.present.reports.ending import ending_sections
 from exactboard.present.reports.endless import endless_sections
@@ -49,6 +50,7 @@ def report(model: Any, path: str | os.PathLike[str] | None = None) -> Report:
         by_suffix(path, {".html": None, ".htm": None})
     analysis = as_analysis(model)
     with view_of(analysis).limits:
+        analysis = affordable(analysis)
         title, sections = contents(analysis)
         if path is not None:
             from exactboard.present.page.page import page
@@ -61,6 +63,6 @@ def contents(analysis: Analysis) -> tuple[str, tuple[Section, ...]]:
     """Return the title and the sections of a report."""
     view = view_of(analysis)
     with view.limits:
-        model = view.chain.model
-        sections = _SECTIONS[model.report_type](analysis)
+        analysis, model = affordable(analysis), view.model
+        sections = *choice_sections(analysis), *_SECTIONS[model.report_type](analysis)
         return model.game.name, (Section("Rules", list(rules_in_force(analysis))), *sections)

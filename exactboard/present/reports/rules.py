@@ -8,6 +8,7 @@ from exactboard.analysis.view import ModelView
 from exactboard.games.model import Lines
 from exactboard.notation.numbers import text
 from exactboard.notation.words import few
+from exactboard.present.reports.best_play import choices_in_words
 from exactboard.present.reports.document import Block, Rows
 
 
@@ -15,7 +16,14 @@ def rules_in_force(analysis: Analysis) -> Iterator[Block]:
     """Yield the rules, the view, and the notes on how the model was read."""
     view = view_of(analysis)
     rules = view.model.rules_in_words(view.chain)
-    yield Rows([*rules, *_view_in_words(view), *(("note", note) for note in view.notes)])
+    yield Rows(
+        [
+            *rules,
+            *choices_in_words(view),
+            *_view_in_words(view),
+            *(("note", note) for note in view.notes),
+        ]
+    )
 
 
 def step_name(analysis: Analysis) -> str:

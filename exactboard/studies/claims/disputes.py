@@ -1,6 +1,6 @@
 """The rules that people usually differ on, and the changes that are worth trying."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations, islice, product
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 from exactboard.errors import ExactboardError
 from exactboard.formats.settings import plain_rules, spelled
 from exactboard.formats.spec import ModelSpec
+from exactboard.games.choices.policy import RANDOM
 from exactboard.games.model import Model
 from exactboard.games.rules.overrides import merged
 
@@ -22,12 +23,15 @@ _PREREQUISITES = {
 }
 
 
-def changes_to_try(spec: ModelSpec, model: Model) -> list[tuple[Change, ...]]:
-    """Return the sets of changes, with the smallest first."""
+def changes_to_try(
+    spec: ModelSpec, model: Model, players: Sequence[int] = ()
+) -> list[tuple[Change, ...]]:
+    """Return the sets of changes, with the smallest first. `players` are those who choose."""
     current = spec.effective_rules()
     variants = (("variant", plain_rules(changes)) for changes in model.variants())
     options: dict[str, list[Change]] = {}
-    for topic, change in (*_common_disputes(model), *_reversions(spec, current), *variants):
+    disputes = *_common_disputes(model), *_other_strategies(model, players)
+    for topic, change in (*disputes, *_reversions(spec, current), *variants):
         differs = _has_effect(spec, current, change)
         if differs and spelled(change) not in map(spelled, options.setdefault(topic, [])):
             options[topic].append(change)
@@ -53,6 +57,16 @@ def _common_disputes(model: Model) -> Iterator[tuple[str, Change]]:
     """Yield each common value of each disputed rule, after that rule's name."""
     for rule, values in model.disputed_rules().items():
         yield from ((rule, {rule: value}) for value in values)
+
+
+def _other_strategies(model: Model, players: Sequence[int]) -> Iterator[tuple[str, Change]]:
+    """Yield each named strategy, for all the players and for each against best play."""
+    if any(model.policy.strategies.values()) and model.policy.objective is not None:
+        yield "strategy", {"strategy": "best"}
+    for name in *model.game.strategies, *[RANDOM] * (len(players) == 1):
+        yield "strategy", {"strategy": name}
+        for player in players if players[1:] else ():
+            yield "strategy", {"strategy": {player: name}}
 
 
 def _reversions(spec: ModelSpec, current: Change) -> Iterator[tuple[str, Change]]:

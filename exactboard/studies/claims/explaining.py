@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from exactboard.analysis.analysis import Analysis, view_of
+from exactboard.analysis.choices.comparing import players_of, settlement_of
 from exactboard.errors import ExactboardError
 from exactboard.storable import storable
 from exactboard.studies.claims.disputes import Change, changes_to_try, together
@@ -44,7 +45,9 @@ def search(analysis: Analysis, claims: Mapping[int, Claim], wrong: Sequence[int]
     """Try other rules on the claims that are wrong, and on the rest where those help."""
     view = view_of(analysis)
     with view.limits:
-        sets = changes_to_try(view.spec, view.model) if wrong else []
+        settlement = settlement_of(view) if wrong else None
+        players = players_of(settlement) if settlement else []
+        sets = changes_to_try(view.spec, view.model, players) if wrong else []
     verdicts = _verdicts_under(
         analysis, {claim_index: claims[claim_index] for claim_index in wrong}, sets
     )

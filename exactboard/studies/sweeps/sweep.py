@@ -13,13 +13,14 @@ from typing import Any, NamedTuple
 
 import sympy
 
-from exactboard.analysis.analysis import Analysis, as_analysis, view_of
+from exactboard.analysis.analysis import Analysis, analyze, as_analysis, view_of
 from exactboard.analysis.precision import affordable_answer
 from exactboard.analysis.queries.interpreter import parsed
 from exactboard.errors import ExactboardError, ExactboardWarning, quoted, suggestion
 from exactboard.exact.numbers.scalars import expression
 from exactboard.expressions.enclosure import MAX_DIGITS, Enclosure, narrowed, rounded
 from exactboard.expressions.reading import scalar
+from exactboard.formats.parameters import NO_DEFAULT, parameters_of
 from exactboard.formats.settings import spelled
 from exactboard.formats.tables.cell_types import is_number
 from exactboard.notation.columns import in_columns
@@ -141,7 +142,16 @@ def sweep(model: Any, *questions: Any, vary: Any, executor: Any = None) -> Sweep
     win        30
     """
     asked = [x for each in questions for x in (each if isinstance(each, list | tuple) else [each])]
-    return swept(as_analysis(model), asked, vary, executor)
+    needed = parameters_from(model, vary)
+    return swept(analyze(model, **needed) if needed else as_analysis(model), asked, vary, executor)
+
+
+def parameters_from(model: Any, vary: Any) -> dict[str, Any]:
+    """Return the first row's values for those parameters of a function that have no default."""
+    parameters = parameters_of(model) if callable(model) else {}
+    needed = {name for name, default in parameters.items() if default is NO_DEFAULT}
+    first = next(iter(_combinations(axes_of(vary)))).rules if needed else {}
+    return {name: value for name, value in first.items() if name in needed}
 
 
 def swept(

@@ -9,7 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from exactboard import ExactboardError
-from exactboard.markov.decisions import evaluation, guess
+from exactboard.exact.linear import components
+from exactboard.markov.decisions import guess
 from tests.markov.decisions.support import (
     TINY,
     best_play,
@@ -39,7 +40,7 @@ def _method(request, monkeypatch):
     if request.param == "with floats":
         monkeypatch.setattr(guess, "SMALL", 0)
         monkeypatch.setattr(guess, "_BATCH", 2)
-        monkeypatch.setattr(evaluation, "SMALL", 0)
+        monkeypatch.setattr(components, "SMALL", 0)
 
 
 def go(target, reward=0):

@@ -6,6 +6,8 @@ from math import inf
 
 import pytest
 
+import exactboard as eb
+from exactboard.analysis.analysis import view_of
 from tests.markov.decisions.support import TINY, best_play, values_of
 
 stormpy = pytest.importorskip("stormpy")
@@ -60,3 +62,27 @@ def test_storm_agrees(seed, goal, tmp_path):
     ]:
         ours = values_of(given, best_play(given, goal == "max", kind))
         assert ours[:-2] == storm_values(problem, formula, file)
+
+
+@pytest.mark.parametrize(
+    ("model", "rules", "formula"),
+    [
+        ("shut-the-box", {"tiles": 7, "one_die": True}, 'Pmax=? [F "goal"]'),
+        (
+            "shut-the-box",
+            {"tiles": 5, "minimize": "outcomes.mean"},
+            'R{"objective"}min=? [F "finished"]',
+        ),
+        ("pig", {"target": 20, "players": 1}, 'R{"steps"}min=? [F "finished"]'),
+        ("pig", {"target": 9, "strategy": {2: "random"}}, 'Pmax=? [F "goal"]'),
+    ],
+)
+def test_storm_loads_an_undecided_game_and_agrees(model, rules, formula, tmp_path):
+    game, file = eb.analyze(model, **rules), tmp_path / "game.drn"
+    eb.export(game, file)
+    loaded = stormpy.build_model_from_drn[stormpy.Rational](str(file))
+    found = stormpy.model_checking(loaded, stormpy.parse_properties(formula)[0])[0]
+    assert loaded.nr_choices > loaded.nr_states
+    assert str(getattr(found, "value", found)) == str(
+        game.ask(view_of(game).model.policy.objective)
+    )

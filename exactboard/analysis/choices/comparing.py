@@ -1,0 +1,117 @@
+"""What reports say about choices: the worth of each strategy, and of each decision."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from exactboard.analysis.choices.listing import Decision, listed_decisions
+from exactboard.analysis.view import ModelView
+from exactboard.exact.linear.arrays import Indices, distinct, owners
+from exactboard.exact.linear.node_set import NodeSet
+from exactboard.exact.numbers.scalars import ONE, expression
+from exactboard.games.choices.policy import RANDOM
+from exactboard.games.choices.settlement import Settlement
+from exactboard.markov.decisions.process import Floats, roughly
+
+# Visits are counted until about so many transitions have been made, as play may be endless.
+_HORIZON = 10**7
+
+
+class Contrast(NamedTuple):
+    """A decision, with the value after its chosen option, and its runner-up with that one's."""
+
+    decision: Decision
+    value: Any
+    runner_up: Any
+    runner_up_value: Any
+
+
+def settlement_of(view: ModelView) -> Settlement | None:
+    """Return the settled choices of all that a view's start leads to, if it has any."""
+    return view.compiled.settlement(tuple(view.start or ()))
+
+
+def players_of(settlement: Settlement) -> list[int]:
+    """Return the players who have a decision."""
+    players: list[int] = distinct(settlement.decisions.players).tolist()
+    return players
+
+
+def strategy_values(
+    view: ModelView, free: Settlement, digits: int | None
+) -> Iterator[tuple[str, Any]]:
+    """Yield the objective's value when the first player plays best, at random, and by each name.
+
+    Any opponent plays best against that.
+    """
+    start = view.start or {}
+    roots = np.array(list(map(free.node_of, start)))
+    strategies = {"best play": None, RANDOM: RANDOM, **view.model.game.strategies}
+    for name, strategy in strategies.items():
+        policy = replace(free.policy, strategies={players_of(free)[0]: strategy})
+        own = (
+            Settlement(free.undecided, free.decisions, policy, free.read, roots)
+            if strategy
+            else free
+        )
+        (chosen,) = own.play.chosen.nonzero()
+        values = own.play.values(
+            chosen[chosen.searchsorted(own.fixed.choice_starts[roots])], digits
+        )
+        yield name, sum(x * expression(p) for x, p in zip(values, start.values(), strict=True))
+
+
+def contrasts(
+    view: ModelView, settlement: Settlement, count: int, digits: int | None
+) -> tuple[list[Contrast], list[Contrast]]:
+    """Return the decisions that matter most, and the closest calls, of those that best play meets.
+
+    A decision matters by what its runner-up would lose, times how often it comes up.
+    """
+    play, starts = settlement.play, settlement.fixed.choice_starts
+    nodes, estimates = owners(starts), play.estimates()
+    (chosen,), (worse,) = play.chosen.nonzero(), (~play.best).nonzero()
+    with np.errstate(invalid="ignore"):
+        losses = abs(estimates[worse] - estimates[chosen[nodes[chosen].searchsorted(nodes[worse])]])
+    order = losses.argsort(kind="stable")
+    deciding, firsts = np.unique(nodes[worse[order]], return_index=True)
+    worse, losses, visits = (
+        worse[order[firsts]],
+        losses[order[firsts]],
+        _visits(view, settlement)[deciding],
+    )
+    (met,) = (visits > 0).nonzero()
+
+    def contrast(index: int) -> Contrast:
+        node = deciding[index]
+        (decision,) = listed_decisions(settlement, settlement.decisions.nodes.searchsorted([node]))
+        (labels,) = settlement.decisions.labels[settlement.decisions.nodes.searchsorted([node])]
+        pair = np.array([starts[node] + labels.index(decision.chosen), worse[index]])
+        value, other = play.values(pair, digits)
+        return Contrast(decision, value, labels[worse[index] - starts[node]], other)
+
+    def first_by(keys: Floats) -> list[Contrast]:
+        return list(map(contrast, met[keys.argsort(kind="stable")[:count]]))
+
+    return first_by(-losses[met] * visits[met]), first_by(losses[met])
+
+
+def _visits(view: ModelView, settlement: Settlement) -> Floats:
+    """Return about how often best play comes to each node. It is 0 just where it never does."""
+    from exactboard.exact.proved.rough import solve_roughly
+
+    roots: Indices = np.array(list(map(settlement.node_of, view.start or ())))
+    matrix = settlement.settled.matrix()
+    reached = matrix.reachable_from(NodeSet.of(roots))
+    columns = matrix.restricted(reached).transposed()
+    entries = columns.entries.map(lambda chance: chance * (1 - ONE / _HORIZON))
+    start = np.zeros(len(reached))
+    start[reached.positions(roots)] = [float(expression(x)) for x in (view.start or {}).values()]
+    found = solve_roughly(
+        columns.graph.starts, columns.graph.targets, entries, roughly(entries), start
+    )
+    visits = np.zeros(len(matrix))
+    visits[reached.indices] = np.fmax(found, 1e-300)
+    return visits

@@ -1,0 +1,120 @@
+"""The part of a report that is about choices."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from exactboard.analysis.analysis import Analysis, view_of
+from exactboard.analysis.choices.comparing import (
+    Contrast,
+    contrasts,
+    players_of,
+    settlement_of,
+    strategy_values,
+)
+from exactboard.analysis.view import ModelView
+from exactboard.expressions.answers import USUAL_DIGITS
+from exactboard.games.choices.policy import RANDOM
+from exactboard.games.choices.settlement import Settlement
+from exactboard.games.model import Lines
+from exactboard.notation.numbers import decimal, shortened, text
+from exactboard.present.reports.document import Block, Figure, Rows, Section, exact, section
+
+_MOST_ROWS, _DIGITS = 5, 7
+# With more nodes than this, the fractions of best play are too slow for a report.
+_MOST_EXACT = 50_000
+
+
+def affordable(analysis: Analysis) -> Analysis:
+    """Return the view to report on: for a large game with choices, one in proved decimals."""
+    view = view_of(analysis)
+    settlement = settlement_of(view)
+    is_large = settlement is not None and len(settlement.undecided) > _MOST_EXACT
+    return analysis.approximate(USUAL_DIGITS) if is_large and not view.digits else analysis
+
+
+def choices_in_words(view: ModelView) -> Lines:
+    """Yield the rules that settle a model's choices."""
+    if (settlement := settlement_of(view)) is None:
+        return
+    policy, players = settlement.policy, players_of(settlement)
+    names = {id(each): name for name, each in view.model.game.strategies.items()}
+    free = [player for player in players if policy.strategy_of(player) is None]
+    for player in players:
+        if (strategy := policy.strategy_of(player)) == RANDOM:
+            way = "takes each option with the same chance"
+        elif strategy is not None:
+            way = (
+                f"follows {names.get(id(strategy)) or getattr(strategy, '__name__', 'a function')}"
+            )
+        elif policy.objective is not None:
+            aim = "maximize" if player in policy.maximizers(free) else "minimize"
+            way = f"plays best, to {aim} {policy.objective}"
+        else:
+            way = "never has more than one option"
+        yield f"player {player}", way
+
+
+def choice_sections(analysis: Analysis) -> Iterator[Section]:
+    """Yield what best play is worth, and where the choices matter."""
+    view = view_of(analysis)
+    settlement = settlement_of(view)
+    if settlement is None or settlement.policy.objective is None or view.start is None:
+        return
+    if view.chain.all_symbols or view.chain.finished >= view.chain.start.keys():
+        return
+    yield section("What each strategy is worth", _strategies, view)
+    if settlement.is_open:
+        weighty, close = contrasts(view, settlement, _MOST_ROWS, view.digits)
+        yield section(
+            "Decisions that matter most",
+            _contrasts,
+            settlement,
+            weighty,
+            "Ranked by what the runner-up would lose, times how often the decision comes up.",
+        )
+        yield section(
+            "Closest calls",
+            _contrasts,
+            settlement,
+            close,
+            "These are met in best play. Exact ties are left out.",
+        )
+
+
+def _strategies(view: ModelView) -> Iterator[Block]:
+    if any(view.model.policy.strategies.values()):
+        view = view.with_rules({"strategy": None})
+    free = settlement_of(view)
+    assert free is not None
+    first, *others = players_of(free)
+    if others:
+        yield f"Player {first} plays each of these, and the opponent plays best against it."
+    rows = [(name, exact(x, brief=True)) for name, x in strategy_values(view, free, view.digits)]
+    yield Rows(rows, ("strategy", str(free.policy.objective)))
+
+
+def _contrasts(settlement: Settlement, found: list[Contrast], meaning: str) -> Iterator[Block]:
+    if not found:
+        yield "Wherever best play has a choice, all the options tie."
+        return
+    yield meaning
+    rows = [
+        (
+            text(each.decision.state),
+            "" if each.decision.roll is None else text(each.decision.roll),
+            text(each.decision.chosen),
+            _figure(each.value),
+            text(each.runner_up),
+            _figure(each.runner_up_value),
+        )
+        for each in found
+    ]
+    headings = "state", "roll", "chosen", "value", "runner-up", "value"
+    used = [k for k, column in enumerate(zip(*rows, strict=True)) if any(map(str, column))]
+    yield Rows([[row[k] for k in used] for row in rows], [headings[k] for k in used])
+    if settlement.objective.kind in ("rate", "share"):
+        yield "Where the rates are equal, the chosen option gains more on the way."
+
+
+def _figure(value: Any) -> Figure:
+    return Figure(decimal(value, _DIGITS) or shortened(value), value)
