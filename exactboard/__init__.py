@@ -8,12 +8,21 @@
 import sys
 from importlib import import_module
 
-import lazy_loader
-
 __version__ = "0.1.0"
 
-# The public names are in __init__.pyi. Each is imported at its first use, as sympy is slow to load.
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+
+def __getattr__(name: str) -> object:
+    # The public names are in __init__.pyi, and each is imported at its first use. Even the loader
+    # waits until then, so that the command can take over Ctrl-C in its first milliseconds.
+    import lazy_loader
+
+    attached = lazy_loader.attach_stub(__name__, __file__)
+    globals().update(zip(("__getattr__", "__dir__", "__all__"), attached, strict=True))
+    return getattr(sys.modules[__name__], name)
+
+
+def __dir__() -> list[str]:
+    return list(sys.modules[__name__].__all__)
 
 
 class _FormerModules:

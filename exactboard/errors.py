@@ -2,8 +2,13 @@
 
 import difflib
 import reprlib
+import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
+from inspect import currentframe
+from itertools import takewhile
+from traceback import walk_stack
 
 from exactboard.storable import public, reduced
 
@@ -29,7 +34,30 @@ class UnknownKeyError(ExactboardError, KeyError):
 
 @public
 class ExactboardWarning(UserWarning):
-    """A note on how a model was read, or on what an output lacks."""
+    """A note on how a model was read, what an output lacks, or how an answer may mislead."""
+
+
+_collected: ContextVar[list[str] | None] = ContextVar("notes", default=None)
+
+
+def note(message: str) -> None:
+    """Warn of a way to mistake an answer, at the line of the user's code that asked for it."""
+    if (collected := _collected.get()) is not None:
+        collected.append(message)
+        return
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in walk_stack(currentframe()))
+    ours = takewhile(lambda name: name.startswith(("exactboard.", "functools")), modules)
+    warnings.warn(message, ExactboardWarning, stacklevel=len(list(ours)) + 1)
+
+
+@contextmanager
+def collected_notes() -> Iterator[list[str]]:
+    """Gather the block's notes in place of warning. Unlike `catch_warnings`, it suits threads."""
+    token = _collected.set(notes := list[str]())
+    try:
+        yield notes
+    finally:
+        _collected.reset(token)
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import sympy
 
-from exactboard.analysis import outcomes, position, rewards, sequences, structure
+from exactboard.analysis import cautions, outcomes, position, rewards, sequences, structure
 from exactboard.analysis.arguments import whole_number
 from exactboard.analysis.dice import dice_totals
 from exactboard.analysis.fundamental import fundamental
@@ -205,6 +205,7 @@ class Analysis(Record):
     @property
     def fundamental(self) -> sympy.Matrix:
         """The matrix (I − Q)⁻¹, in the order of `transient`."""
+        cautions.note_no_transient_state(self._view.chain)
         if self._view.digits and not self._view.chain.symbols:
             return self._view.fundamental_entries
         return NamedMatrix.of(self._fundamental, [*map(text, self.transient)])
@@ -265,6 +266,7 @@ class Analysis(Record):
 
     def reaches(self, *squares: Any) -> sympy.Expr:
         """Return the chance of ever standing on one of these squares."""
+        cautions.note_squares_passed_through(self._view, squares, "reaches")
         return outcomes.reaches(self._view.chain, squares)
 
     @cached_property
@@ -274,6 +276,7 @@ class Analysis(Record):
 
     def time_to(self, *squares: Any) -> Length:
         """Return the steps until one first ends on one of these squares; 0 if play starts there."""
+        cautions.note_squares_passed_through(self._view, squares, "time_to")
         return passage.time_to(self._view.chain, squares, by_roll=self._view.by_roll)
 
     @cached_property
@@ -502,6 +505,7 @@ class Analysis(Record):
         if self._view.conditions:
             raise ExactboardError("A race has no condition, as its players end apart. Drop given.")
         starts = seats(players, self._view.compiled, self._view.start)
+        cautions.note_race_by_roll(self._view)
         if starts not in self._races:
             self._races[starts] = race(self._view, starts)
         return self._races[starts]

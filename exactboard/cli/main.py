@@ -1,10 +1,8 @@
 """The command `exactboard`."""
 
-import gc
-import signal
-import sys
 import warnings
 from collections.abc import Sequence
+from importlib import import_module
 from typing import Annotated, Any
 
 import typer
@@ -87,12 +85,5 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
-    """Run the command as the whole process."""
-    # Python's own handler would wait for flint to return, which can take minutes.
-    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-    # Imports and chains make many lasting objects, and collecting, at exit too, only rescans them.
-    gc.set_threshold(100_000)
-    status = run(sys.argv[1:])
-    gc.freeze()
-    sys.exit(status)
+    """Run the command for a script that version 0.1.0 installed."""
+    import_module("exactboard.__main__").main()

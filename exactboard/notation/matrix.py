@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from numbers import Integral
 from typing import Any
 
 import sympy
 
-from exactboard.errors import ExactboardError
+from exactboard.errors import ExactboardError, listed, note, quoted, suggestion
 from exactboard.exact.linear.matrix import SparseMatrix
 from exactboard.exact.numbers.conversion import from_sympy
 from exactboard.exact.numbers.scalars import Scalar
@@ -32,6 +34,14 @@ class NamedMatrix(sympy.Matrix):  # type: ignore[misc]
         named: NamedMatrix = cls.from_dok(*matrix.shape, matrix.todok())
         named._names = names
         return named
+
+    def __getitem__(self, key: Any) -> Any:
+        if self._names and type(key) is tuple and len(key) == 2:
+            # Sympy reads entries in this way too.
+            caller = sys._getframe(1).f_globals.get("__name__", "")  # noqa: SLF001
+            if not caller.startswith(("sympy.", "exactboard.")) and self._is_named():
+                key = places_in(self._names, key)
+        return super().__getitem__(key)
 
     def __pow__(self, exponent: Any) -> sympy.Matrix:
         if self._is_named() and isinstance(exponent, sympy.Symbol) and not self.has(exponent):
@@ -70,3 +80,23 @@ def power(matrix: NamedMatrix, steps: int | sympy.Expr) -> NamedMatrix:
 def names_of(matrix: NamedMatrix) -> Sequence[str]:
     """Return the names of a matrix's states."""
     return matrix._names  # noqa: SLF001
+
+
+def places_in(names: Sequence[str], key: tuple[Any, ...]) -> tuple[Any, ...]:
+    """Return a row and a column, each given by place or as a name in quotes, as places.
+
+    If the numbers could as well be names of other states, a note says so.
+    """
+    for name in key:
+        if isinstance(name, str) and name not in names:
+            raise ExactboardError(f"It has no state {quoted(name)}. {suggestion(name, names)}")
+    numbers = [int(each) for each in key if isinstance(each, Integral)]
+    if all(0 <= x < len(names) for x in numbers):
+        moved = any(names[x] != str(x) for x in numbers)
+        if moved and all(str(x) in names for x in numbers):
+            note(
+                f"A matrix counts its rows and columns from 0, and they are the states "
+                f"{listed(names, 4)}. To go by a state's name, put it in quotes, as in "
+                f"[{listed(names[:2])}]."
+            )
+    return tuple(names.index(each) if isinstance(each, str) else each for each in key)

@@ -18,7 +18,7 @@ from exactboard.exact.numbers.conversion import decimal_value
 from exactboard.exact.numbers.scalars import expression
 from exactboard.expressions.enclosure import Enclosure
 from exactboard.expressions.syntax import Node, parse_question
-from exactboard.notation.matrix import NamedMatrix, names_of
+from exactboard.notation.matrix import NamedMatrix, names_of, places_in
 from exactboard.notation.record import Record
 from exactboard.notation.table import Table
 
@@ -208,7 +208,8 @@ def _item(owner: Any, key: Any) -> Any:
     if isinstance(owner, NamedMatrix | FundamentalEntries):
         if type(key) is not tuple or len(key) != 2:
             raise ExactboardError("A matrix needs a row and a column. Write [0, 1], say.")
-        row, column = (_index(owner, x) if isinstance(x, str) else x for x in key)
+        names = names_of(owner) if isinstance(owner, NamedMatrix) else state_names_of(owner)
+        row, column = places_in(names, key)
         return owner[_place(row, owner.shape[0]), _place(column, owner.shape[1])]
     if isinstance(owner, dict):
         if isinstance(key, list | dict) or key not in list(owner):
@@ -221,14 +222,6 @@ def _item(owner: Any, key: Any) -> Any:
     if type(key) is tuple:
         raise ExactboardError("That is no matrix. An entry of a power is (matrix^2)[0, 1].")
     raise ExactboardError("That answer is no table or list. Drop the [ ] after it.")
-
-
-def _index(matrix: NamedMatrix | FundamentalEntries, name: str) -> int:
-    """Return the row, which is also the column, of the state with this name."""
-    names = names_of(matrix) if isinstance(matrix, NamedMatrix) else state_names_of(matrix)
-    if name not in names:
-        raise ExactboardError(f"It has no state {quoted(name)}. {suggestion(name, names)}")
-    return names.index(name)
 
 
 def _place(key: object, size: int) -> int:

@@ -137,7 +137,9 @@ def _winding_plan(board: Board, analysis: Analysis) -> Plan:
         *board.jumps,
         *board.jumps.values(),
     ):
-        tiles[0] = Tile(0, 0, height=0.62)
+        # A chute's head needs room of its own, between the box's label and its value.
+        wide = board.size > 1 and 0 in board.jumps.values()
+        tiles[0] = Tile(0, 0, width=2 if wide else 1, height=0.62)
         floor = 0.7
     for square, tile in enumerate(winding(board.size), 1):
         tiles[square] = tile._replace(y=tile.y + floor)

@@ -25,8 +25,7 @@ def draw_long_run(
         raise ExactboardError(f"This model has no groups. Plot its long run by {layout.noun}.")
     table = analysis.long_run.by_group if groups else analysis.long_run
     ranked = table.top(count)
-    if len(ranked) < len(table):
-        ranked = [pair for pair in ranked if pair[1]] or ranked
+    ranked = [pair for pair in ranked if pair[1] != 0] or ranked[:1]
     keys, shares = zip(*ranked, strict=True)
 
     ax = canvas.axes(ax, 7.5, 1.3 + 0.22 * max(len(ranked), 4))
@@ -40,7 +39,8 @@ def draw_long_run(
     ax.xaxis.set_major_formatter(canvas.in_per_cent())
     caption = f"share of {step_name(analysis)}s that end there"
     if len(ranked) < len(table):
-        caption += f" (the top {len(ranked)} of {len(table):,})"
+        rest = "" if len(ranked) == count else "; the rest have 0"
+        caption += f" (the top {len(ranked)} of {len(table):,}{rest})"
     canvas.chart_axes(ax, caption)
     canvas.entitle(ax, f"{view_of(analysis).chain.model.game.name}: the long run")
     return ax
