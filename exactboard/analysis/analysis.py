@@ -91,8 +91,8 @@ class Analysis(Record):
         if view.model.time == "continuous":
             from exactboard.analysis.continuous.analysis import ContinuousAnalysis
 
-            return super().__new__(ContinuousAnalysis)
-        return super().__new__(cls)
+            return super().__new__(ContinuousAnalysis, view)
+        return super().__new__(cls, view)
 
     def __init__(self, view: ModelView) -> None:
         self._view, self._limits = view, view.limits

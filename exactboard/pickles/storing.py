@@ -194,7 +194,7 @@ def _board_function(game: Game, name: str) -> _Call | None:
 
 def _has_functions(origin: Origin) -> bool | None:
     """Say whether the model behind a result has Python functions; None if it has no model."""
-    while origin.cls is not Analysis:
+    while not issubclass(origin.cls, Analysis):
         if origin.question is None:
             return None
         origin = origin.question.of
@@ -210,13 +210,15 @@ def _holds_function(value: Any) -> bool:
 
 def _own_call(origin: Origin) -> _Call | None:
     """Return the call that rebuilds a result from its own parts, where that is the better way."""
-    if origin.cls is Analysis:
+    if issubclass(origin.cls, Analysis):
         return _call(origin.arguments[0])
     if origin.cls not in (Length, Race) or _has_functions(origin) is False:
         return None
     (made_from, *others) = origin.arguments
     if origin.cls is Length:
-        return (law := _call(made_from)) and _Call("length", law, origin.limits)
+        # A subclass of a law has more to it than its chain.
+        is_plain = not others and type(made_from) in (AbsorptionTime, ConditionalLength, RaceLength)
+        return _Call("length", made_from, origin.limits) if is_plain else None
     is_plain = not others and isinstance(made_from, list | tuple)
     return _Call("race", _players(made_from), origin.limits) if is_plain else None
 

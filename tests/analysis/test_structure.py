@@ -49,6 +49,6 @@ def test_balance_must_hold_for_every_pair():
 
 
 def test_the_fundamental_matrix_is_limited_by_its_entries():
-    assert eb.analyze(DRUNKARD, limits={"digits": 9}).fundamental[1, 1] == 2
+    assert eb.analyze(DRUNKARD, limits={"digits": 9}).fundamental["2", "2"] == 2
     with refused("3 states", "visits"):
         _ = eb.analyze(DRUNKARD, limits={"digits": 8}).fundamental

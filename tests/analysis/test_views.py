@@ -12,7 +12,8 @@ from tests.support import DRUNKARD, OZ, PIG, R, refused
 def test_a_start_that_play_never_reaches():
     # A token placed on the foot of the ladder from 80 stays there until it rolls.
     game = eb.analyze("chutes-and-ladders")
-    assert game.reaches(80) == 0
+    with pytest.warns(eb.ExactboardWarning, match="jumps at once"):
+        assert game.reaches(80) == 0
     assert game.starting_at(80).after(1)[81] == R(1, 6)
     assert eb.analyze(PIG).starting_at(1).after(1)[3] == R(1, 6)
 

@@ -126,6 +126,7 @@ SPECIMENS = [
 # What is asked of a result, by one of its attributes.
 _QUESTIONS = {
     "starting_at": "x.states; x.matrix; x.after(2); x.long_run; x.notes; x.by_roll.visits",
+    "density": "x.mean; x.at_most(1)",
     "quantile": "x.mean; x.variance; x.shortest; x.longest; x.at_most(4); x.median; x.mode",
     "wins": "x.wins; x.rounds; x.moves.mean",
     "narrow": "x.evalf(12); x.narrow(45).evalf(40); float(x + 1)",

@@ -31,6 +31,9 @@ LATER = [
     *("ring.reversed", "ring.reversed.after(2)", "ring.starting_at('stationary').by_roll"),
     *("eb.analyze('[0 1; 1/3 2/3]', start='stationary')", "ring.mean_passage_times"),
     *("ruin.by_start('length.mean')", "lambdas.by_start('length.mean')", "board.jump_effects()"),
+    *("eb.analyze('[-1 1; 2 -2]')", "eb.analyze('[-1 1; 0 0]').length"),
+    *("eb.analyze('[-1 1; 2 -2]').after(1)", "eb.analyze('[-1 1; 2 -2]').jump_chain"),
+    "eb.analyze('from,action,to,probability\\na,x,b,1\\na,y,a,1', maximize='ends')",
     *("ring.visits_per_return", "ruin.eigenvalues", "ruin.matrix**n"),
 ]
 NAMES = names()

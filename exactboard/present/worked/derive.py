@@ -11,7 +11,7 @@ from exactboard.analysis.queries import query as q
 from exactboard.analysis.queries.interpreter import Interpreter, parsed
 from exactboard.analysis.queries.reading import query_of, viewed
 from exactboard.analysis.view import ModelView
-from exactboard.errors import ExactboardError, located
+from exactboard.errors import ExactboardError, collected_notes, located
 from exactboard.expressions.syntax import Node
 from exactboard.games.rules.fields import choice
 from exactboard.present.worked import absorption, shares
@@ -71,7 +71,8 @@ def derive(model: Any, question: str, format: str = "text") -> Working:
     analysis = as_analysis(model)
     view, interpreter = view_of(analysis), interpreter_of(analysis)
     with view.limits:
-        with parsed(question) as tree:
+        # The working itself says what the notes on an answer would.
+        with parsed(question) as tree, collected_notes():
             steps = _solution(query_of(tree), interpreter.value(tree), interpreter)
         steps = [
             replace(step, equations=[*map(_with_approximations, step.equations)]) for step in steps

@@ -12,6 +12,7 @@ from exactboard.expressions.enclosure import Enclosure, narrowed
 from exactboard.formats.settings import as_flags
 from exactboard.notation.html import html_table
 from exactboard.notation.numbers import decimal, percent, shortened, text
+from exactboard.storable import storable
 from exactboard.studies.claims.explaining import Explanation
 from exactboard.studies.claims.judging import Finding
 from exactboard.studies.claims.printed import is_per_cent
@@ -21,6 +22,7 @@ _FALSE_POSITIVE_RATE = sympy.Rational(27, 10_000)
 _MAX_EXPLANATIONS_SHOWN = 5
 
 
+@storable
 @dataclass(frozen=True, repr=False)
 class Verdict:
     """One claim, judged. If it couldn't be, `verdict` is None and `error` says why.
@@ -86,6 +88,7 @@ class Verdict:
             yield f"  and {len(more)} more, which --json lists"
 
 
+@storable
 @dataclass(frozen=True, repr=False)
 class Verdicts(Sequence[Verdict]):
     """A file's verdicts in order.

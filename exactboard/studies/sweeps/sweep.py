@@ -26,6 +26,7 @@ from exactboard.formats.tables.cell_types import is_number
 from exactboard.notation.columns import in_columns
 from exactboard.notation.html import html_table
 from exactboard.notation.numbers import decimal, shortened, text
+from exactboard.storable import storable
 from exactboard.studies.sweeps.ranges import Axis, axes_of
 from exactboard.studies.sweeps.running import Job, results
 
@@ -34,6 +35,7 @@ _MAX_NOTES = 10
 _SPARE_DIGITS = 3
 
 
+@storable
 @dataclass(frozen=True)
 class Row:
     """One combination and its answers.
@@ -57,6 +59,7 @@ class _Result(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
+@storable
 @dataclass(frozen=True, repr=False)
 class Sweep(Sequence[Row]):
     """A sweep's rows. `complete` is false if it was interrupted, and then some rows are missing."""
