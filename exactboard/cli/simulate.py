@@ -25,10 +25,10 @@ def simulate(
 ) -> None:
     """Play at random, and set what was seen beside the exact values."""
     from exactboard.present.reports.tables import simulation_json
-    from exactboard.studies.simulation.simulate import simulate
+    from exactboard.studies.simulation.simulate import simulated
     from exactboard.studies.simulation.trials import trial_count
 
     count = trial_count(trials, "--trials")
-    analysis = open_model(model, settings, bounds, digits if in_decimals and as_json else None)
-    played = simulate(analysis, count, seed)
+    analysis = open_model(model, settings, bounds, digits if in_decimals else None)
+    played = simulated(analysis, count, seed, digits if as_json else 1)
     emit(json.dumps(simulation_json(played, digits), indent=2) if as_json else repr(played))

@@ -68,10 +68,10 @@ def decimal(value: sympy.Expr, digits: int) -> str | None:
     """
     if isinstance(value, Enclosure):
         return _certain_decimal(value, digits)
+    if value.free_symbols:  # This comes first, as sympy is slow to say if a formula is infinite.
+        return None
     if value.is_infinite:
         return text(value)
-    if value.free_symbols:
-        return None
     number = value if value.is_Rational else _approximation(value, digits)
     return None if number is None else _rounded(number, digits, trim=value.is_Rational)
 

@@ -42,7 +42,7 @@ def _plain(words: object) -> str:
 
 def _whole(cell: Cell) -> str:
     """Return the exact value behind a cell, if the cell doesn't show it already."""
-    if not isinstance(cell, Figure) or cell.exact.is_infinite or cell.exact == 0:
+    if not isinstance(cell, Figure) or cell.exact in (None, 0) or cell.exact.is_infinite:
         return ""
     whole = text(cell.exact)
     return "" if re.split(" [≈=] ", cell.shown)[0] == whole else whole

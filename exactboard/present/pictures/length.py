@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from exactboard.analysis.analysis import Analysis, view_of
 from exactboard.analysis.lengths.length import Length, law_of
+from exactboard.analysis.precision import Work, affordable
 from exactboard.errors import ExactboardError, located
 from exactboard.notation.numbers import decimal, percent
 from exactboard.present.pictures import canvas
@@ -31,6 +32,7 @@ def draw_length(analyses: Mapping[str, Analysis], ax: Axes | None) -> Axes:
             f"{len(analyses)} rule sets are too many to tell apart. "
             f"Give {_MOST_SETS} at most, or plot a sweep."
         )
+    analyses = {label: affordable(each, Work(solves=2)) for label, each in analyses.items()}
     if len(analyses) == 1:
         last = _horizon(*analyses.values())
     else:
@@ -119,9 +121,9 @@ def _mark(upper: Axes, lower: Axes, analysis: Analysis, last: int) -> list[tuple
     keys: list[tuple[Artist, str]] = []
     marks = ("mean", length.mean, COLOURS[1], DASHES[0]), ("median", length.median, INK, DASHES[1])
     for name, value, colour, dashes in marks:
-        if value <= last:
+        if is_shown := float(value) <= last:
             upper.axvline(float(value), color=colour, linestyle=dashes)
-        key = Line2D([], [], color=colour, linestyle=dashes if value <= last else "none")
+        key = Line2D([], [], color=colour, linestyle=dashes if is_shown else "none")
         keys.append((key, f"{name} {_number(value)}"))
     if analysis.ends != 1:
         key = lower.axhline(float(analysis.ends), color=INK, linestyle=":", linewidth=1)
@@ -150,4 +152,5 @@ def _summary(analysis: Analysis) -> str:
 def _number(value: sympy.Expr) -> str:
     if value.is_infinite:
         return "infinite"
-    return f"{int(value):,}" if value.is_Integer and value < 10**9 else str(decimal(value, 5))
+    is_whole = isinstance(value, sympy.Integer)
+    return f"{int(value):,}" if is_whole and value < 10**9 else str(decimal(value, 5))

@@ -4,6 +4,7 @@ from matplotlib.axes import Axes
 
 from exactboard.analysis.analysis import Analysis, view_of
 from exactboard.analysis.arguments import whole_number
+from exactboard.analysis.precision import affordable
 from exactboard.errors import ExactboardError
 from exactboard.notation.numbers import percent
 from exactboard.present.pictures import canvas
@@ -17,6 +18,7 @@ def draw_long_run(
     analysis: Analysis, ax: Axes | None, groups: bool = False, top: int = _USUAL_BARS
 ) -> Axes:
     """Draw the largest shares, of squares or of groups."""
+    analysis = affordable(analysis)
     require_numbers(analysis, "A plot of the long run")
     layout, count = view_of(analysis).chain.layout, whole_number(top, "top", 1)
     if count > _MOST_BARS:

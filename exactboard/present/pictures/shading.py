@@ -7,6 +7,7 @@ import sympy
 
 from exactboard.analysis.analysis import Analysis, view_of
 from exactboard.analysis.arguments import whole_number
+from exactboard.analysis.precision import Work, affordable
 from exactboard.errors import ExactboardError, quoted, suggestion
 from exactboard.exact.numbers.scalars import require_no_symbols
 from exactboard.notation.numbers import decimal, percent
@@ -18,7 +19,7 @@ _SHADES = ("visits", "long-run", "none")
 
 @dataclass(frozen=True)
 class Shading:
-    """An exact value for each square, and what the values are."""
+    """An exact value or an enclosure for each square, and what the values are."""
 
     caption: str
     values: Mapping[Hashable, sympy.Expr]
@@ -45,7 +46,8 @@ def shading_of(analysis: Analysis, shade: str | None, after: int | None) -> Shad
     if after is not None:
         steps = whole_number(after, "after", 0)
         caption = f"chance of standing there after {plural(steps, step)}"
-        return Shading(caption, analysis.after(steps))
+        return Shading(caption, affordable(analysis, Work(0, steps)).after(steps))
+    analysis = affordable(analysis)
     if shade == "long-run" or view_of(analysis).model.game.finished is None:
         if shade == "visits":
             raise ExactboardError(
@@ -57,4 +59,4 @@ def shading_of(analysis: Analysis, shade: str | None, after: int | None) -> Shad
 
 def require_numbers(analysis: Analysis, purpose: str) -> None:
     """Refuse a model with symbols that have no value."""
-    require_no_symbols(view_of(analysis).chain.all_symbols, purpose)
+    require_no_symbols(view_of(analysis).unconditioned.all_symbols, purpose)

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 import sympy
 
 from exactboard.errors import ExactboardError
+from exactboard.expressions.enclosure import Enclosure
 from exactboard.notation.numbers import decimal, percent, shortened, text, with_decimal
 
 PERCENTILES = (10, 25, 50, 75, 90, 99)
@@ -16,10 +17,14 @@ PERCENTILES = (10, 25, 50, 75, 90, 99)
 
 @dataclass(frozen=True)
 class Figure:
-    """A number as it is shown, with the exact value behind it."""
+    """A number as it is shown, with the exact value behind it, if that was worked out."""
 
     shown: str
-    exact: sympy.Expr
+    exact: sympy.Expr | None
+
+    def __post_init__(self) -> None:
+        if isinstance(self.exact, Enclosure):
+            object.__setattr__(self, "exact", None)
 
     def __str__(self) -> str:
         return self.shown
@@ -77,6 +82,8 @@ def beside(left: Rows, right: Rows) -> Rows:
 
 def exact(value: sympy.Expr, digits: int = 10, *, brief: bool = False) -> Figure:
     """Return a value beside its decimal. A long one follows it, shortened, unless `brief`."""
+    if isinstance(value, Enclosure):
+        return Figure(decimal(value, digits) or text(value), None)
     short, rounded = shortened(value), decimal(value, digits)
     if short != text(value) and rounded:
         return Figure(rounded if brief else f"{rounded} ≈ {short}", value)
@@ -85,7 +92,8 @@ def exact(value: sympy.Expr, digits: int = 10, *, brief: bool = False) -> Figure
 
 def share(value: sympy.Expr, places: int = 2) -> Figure:
     """Return a chance in per cent."""
-    return Figure(percent(value, places) if value.is_Rational else shortened(value), value)
+    is_number = value.is_Rational or isinstance(value, Enclosure)
+    return Figure(percent(value, places) if is_number else shortened(value), value)
 
 
 def amount(value: sympy.Expr) -> Figure:

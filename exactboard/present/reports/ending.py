@@ -9,6 +9,7 @@ import sympy
 from exactboard.analysis.analysis import Analysis, view_of
 from exactboard.analysis.lengths.length import Length, law_of
 from exactboard.errors import ExactboardError
+from exactboard.expressions.answers import sort_key
 from exactboard.games.dice import face_of
 from exactboard.limits import in_force
 from exactboard.notation.numbers import decimal, percent, shortened, text
@@ -67,9 +68,9 @@ def _endings(analysis: Analysis) -> Iterator[Block]:
         ]
         yield Rows(rows)
     if len(analysis.outcomes) > 1:
-        endings = list(analysis.outcomes.items())
-        yield Rows([(f"ends on {label(x)}", exact(chance)) for x, chance in endings[:_MOST_ROWS]])
-        yield from left_out(len(endings), _MOST_ROWS, "endings", "outcomes")
+        endings = islice(analysis.outcomes.items(), _MOST_ROWS)
+        yield Rows([(f"ends on {label(x)}", exact(chance)) for x, chance in endings])
+        yield from left_out(len(analysis.outcomes), _MOST_ROWS, "endings", "outcomes")
 
 
 def length_facts(length: Length) -> Iterator[Block]:
@@ -127,12 +128,11 @@ def _has_race(analysis: Analysis) -> bool:
 def _seats(analysis: Analysis) -> Iterator[Block]:
     # Bounds give a percentage far sooner than the fraction of thousands of digits does.
     view = view_of(analysis)
-    quick = Analysis(view.with_rules({}, replace(view.limits, race=1000)))
+    quick = Analysis(view.replaced(limits=replace(view.limits, race=1000)))
     rows: list[list[Cell]] = []
     for players in 2, 3, 4:
         chances = quick.race(players).wins.values()
-        cells = [share(x) if x.is_Rational else percent(x) for x in chances]
-        rows.append([str(players), *cells, *[""] * (4 - players)])
+        rows.append([str(players), *map(share, chances), *[""] * (4 - players)])
     yield Rows(rows, ("players", "first", "second", "third", "fourth"))
 
 
@@ -140,9 +140,11 @@ def _met_most(analysis: Analysis, step: str) -> Iterator[Block]:
     chain = view_of(analysis).chain
     squares = [(chain.layout.label(x), amount(n)) for x, n in analysis.visits.top(5) if n]
     noun, named = chain.model.event_name, chain.model.event_labels(chain.events)
-    totals = sorted(((analysis.total(x), x) for x in named), key=lambda pair: -pair[0])
+    totals = sorted(((analysis.total(x), x) for x in named), key=lambda pair: -sort_key(pair[0]))
     events = [(named[name], amount(times)) for times, name in totals[:5] if times]
-    yield beside(Rows(squares, ("square", f"{step}s begun there")), Rows(events, (noun, "times")))
+    are_counts = all(x == 1 for each in chain.space.events.compact.values for _, x in each)
+    heading = "times" if are_counts else "total"
+    yield beside(Rows(squares, ("square", f"{step}s begun there")), Rows(events, (noun, heading)))
 
 
 def _constant_rolls(analysis: Analysis, step: str) -> Iterator[Block]:

@@ -3,8 +3,6 @@
 from collections.abc import Callable, Hashable, Iterator
 from itertools import islice
 
-import sympy
-
 from exactboard.analysis.analysis import Analysis, in_turns, view_of
 from exactboard.games.loop.loop import IN_JAIL
 from exactboard.notation.numbers import shortened, text
@@ -80,7 +78,7 @@ def _first_turns(by_turn: Analysis) -> Iterator[Block]:
     for turns in _EARLY_TURNS:
         table = by_turn.after(turns)
         ((square, chance),) = table.top(1)
-        gap = sympy.Add(*(abs(table[each] - shares[each]) for each in table)) / 2
+        gap = sum(abs(table[each] - shares[each]) for each in table) / 2
         label = view_of(by_turn).chain.layout.label(square)
         rows.append((str(turns), label, share(chance), share(shares[square]), share(gap)))
     yield Rows(rows, ("after turn", "likeliest square", "chance", "long run", "distance"))

@@ -1,9 +1,12 @@
 """The report on a matrix."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 
 from exactboard.analysis.analysis import Analysis, view_of
-from exactboard.analysis.structure import CommunicatingClass
+from exactboard.analysis.structure import CommunicatingClass, nodes_of
+from exactboard.exact.linear.vectors import ones
+from exactboard.markov.absorption import finishing_probabilities, qualitative
+from exactboard.notation.table import sum_over
 from exactboard.notation.words import few
 from exactboard.present.reports.document import Block, Cell, Rows, Section, exact, left_out, section
 from exactboard.present.reports.ending import length_facts
@@ -51,14 +54,17 @@ def _classes(analysis: Analysis) -> Iterator[Block]:
 
 def _absorption(analysis: Analysis) -> Iterator[Block]:
     closed = [each for each in analysis.classes if each.closed]
-    everywhere: list[Hashable] = [state for each in closed for state in each.states]
     shown = closed[:_MOST_COLUMNS] if len(closed) > 1 else []
     rows: list[tuple[Cell, ...]] = []
-    for state in analysis.transient[:_MOST_ROWS]:
-        view = analysis.starting_at(state)
-        values = [view.time_to(everywhere).mean, *(view.reaches(each.states) for each in shown)]
+    chain = view_of(analysis).chain
+    # Each column is one solve, for every start at once.
+    columns = [chain.solver.solve(chain.matrix.restricted(chain.transient), ones(chain.transient))]
+    for stopped in (chain.stopped_at(nodes_of(each)) for each in shown):
+        columns.append(finishing_probabilities(stopped, *qualitative(stopped, chain.nodes)))
+    for node in chain.ordered(chain.transient)[:_MOST_ROWS]:
+        values = (sum_over(column, [node], chain.digits) for column in columns)
         figures = (exact(value, 6, brief=bool(shown)) for value in values)
-        rows.append((view_of(analysis).chain.layout.label(state), *figures))
+        rows.append((chain.layout.label(chain.states[node]), *figures))
     yield Rows(rows, ("from", "mean steps", *(f"into {_name(analysis, x)}" for x in shown)))
     yield from left_out(len(analysis.transient), _MOST_ROWS, "transient states")
     yield from left_out(len(closed), _MOST_COLUMNS, "closed classes", "outcomes")

@@ -37,8 +37,9 @@ from exactboard.studies.simulation.trials import trial_count
 _HEADINGS = "question", "seen", "exact", "standard error", "gap in errors"
 # Exploring is given up at this many states, or at a twentieth of the limit if that is more.
 _QUICK_STATES = 100_000
-# Steps times transitions that take about a second: in floats, and past their digits.
-_QUICK_IN_FLOATS, _FLOAT_DIGITS, _QUICK_IN_INTEGERS = 3 * 10**8, 6, 5 * 10**6
+# Steps times transitions that take about a second: in floats, which prove the text's digits, and
+# in integers.
+_TEXT_DIGITS, _QUICK_IN_FLOATS, _QUICK_IN_INTEGERS = 6, 3 * 10**8, 10**7
 # A fraction that would take longer than this stays an enclosure, even when it is read.
 _REASONABLE_SECONDS = 30
 
@@ -100,8 +101,8 @@ class Simulation(Sequence[Observation]):
         rows = [
             [
                 x.question,
-                shown(x.seen, 6),
-                shown(at_hand(x, "exact"), 6),
+                shown(x.seen, _TEXT_DIGITS),
+                shown(at_hand(x, "exact"), _TEXT_DIGITS),
                 shown(x.standard_error, 2),
                 shown(x.gap, 2),
             ]
@@ -126,14 +127,21 @@ def simulate(model: Any, trials: int = 10_000, seed: int | None = None) -> Simul
     >>> mean.question, bool(abs(mean.gap) < 3)
     ('length.mean', True)
     """
-    analysis = as_analysis(model)
+    return simulated(as_analysis(model), trials, seed, _TEXT_DIGITS)
+
+
+def simulated(analysis: Analysis, trials: int, seed: int | None, digits: int) -> Simulation:
+    """Do what `simulate` does, for output that shows so many digits."""
     view = view_of(analysis)
     with view.limits:
         trials = trial_count(trials)
         seed = secrets.randbelow(10**6) if seed is None else whole_number(seed, "seed", 0)
         if view.conditions:
             raise ExactboardError("Play can't be simulated on a condition. Drop given.")
-        run = (_RunBesideChain if _is_quick_to_build(view) else _Run)(analysis, trials, seed)
+        if _is_quick_to_build(view):
+            run: _Run = _RunBesideChain(analysis, trials, seed, digits)
+        else:
+            run = _Run(analysis, trials, seed)
         chosen = run.games() if run.can_end else run.rolls()
         observations = [run.observed(x) for x in chosen if any(map(x.among, run.batches))]
     unit = "games" if run.can_end else "rolls"
@@ -212,8 +220,8 @@ class _Run:
 class _RunBesideChain(_Run):
     """One simulation, whose chain tells where play is stuck, what to count and what to expect."""
 
-    def __init__(self, analysis: Analysis, trials: int, seed: int) -> None:
-        self.given, self.analysis = analysis, affordable(analysis, TABLES)
+    def __init__(self, analysis: Analysis, trials: int, seed: int, digits: int) -> None:
+        self.given, self.analysis, self.digits = analysis, affordable(analysis, TABLES), digits
         self.work, self.chain = Work(), view_of(self.analysis).chain
         require_no_symbols(self.chain.all_symbols, "A simulation")
         _ = self.chain.start
@@ -242,10 +250,9 @@ class _RunBesideChain(_Run):
         steps = measures.seen_quantiles(self.batches)
         self.work = Work(steps=max(steps, default=0))
         self.analysis = affordable(self.analysis, self.work)
-        in_floats = (self.view.digits or 0) <= _FLOAT_DIGITS
-        budget = _QUICK_IN_FLOATS if in_floats else _QUICK_IN_INTEGERS
+        budget = _QUICK_IN_FLOATS if self.digits <= _TEXT_DIGITS else _QUICK_IN_INTEGERS
         products = self.work.steps * len(self.chain.matrix.entries)
-        if products <= budget or is_cheap(self.given, self.work):
+        if products <= budget or (self.has_fractions and not self.view.digits):
             length = self.analysis.ask(f"{view}length")
             return list(map(measures.within, sorted(set(map(length.quantile, measures.LEVELS)))))
         chosen = list(map(measures.within, sorted(set(steps))))

@@ -1,0 +1,38 @@
+"""The models whose fractions are too long, which are timed in proved decimals."""
+
+import random
+
+import exactboard as eb
+
+_STEPS = {"east": (1, 0), "west": (-1, 0), "north": (0, 1), "south": (0, -1)}
+
+
+def grid(side=100):
+    """A walk from the middle of a square grid, until it leaves."""
+
+    def move(place, direction):
+        across, up = _STEPS[direction]
+        return place[0] + across, place[1] + up
+
+    def finished(place):
+        return not (0 <= place[0] < side and 0 <= place[1] < side)
+
+    return eb.Game((side // 2, side // 2), list(_STEPS), move, finished)
+
+
+def ruin(states=1000):
+    """The gambler's ruin from the middle, where a bet is won with chance p."""
+    return eb.Game(states // 2, {1: "p", -1: "1-p"}, int.__add__, lambda x: x in (0, states))
+
+
+def decimal_matrix(states, absorbing):
+    """Return a list of transitions as CSV: four to a row at random, with 15 decimal places."""
+    source, lines, unit = random.Random(1), ["from,to,probability"], 10**15
+    for state in range(states - absorbing):
+        following = (state + 1) % states
+        others = [x for x in source.sample(range(states), 4) if x != following][:3]
+        cuts = [0, *sorted(source.sample(range(1, unit), 3)), unit]
+        for target, low, high in zip([following, *others], cuts, cuts[1:], strict=False):
+            lines.append(f"{state},{target},0.{high - low:015}")
+    lines += [f"{state},{state},1" for state in range(states - absorbing, states)]
+    return "\n".join([*lines, ""])
