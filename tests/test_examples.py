@@ -10,13 +10,14 @@ import exactboard as eb
 from tests.support import ROOT
 
 EXAMPLES = ROOT / "examples"
-# Well-known odds, or ones that a line of arithmetic gives.
+# Well-known odds, or ones that a line of arithmetic or an independent program gives.
 EXPECTED = {
     "craps.py": ["244/495", "557/165"],
     "penney.py": ["THH beats HHH with chance 7/8", "HHT beats HTT with chance 2/3"],
     "risk.py": ["one army against one: 5/12"],
     "trap.py": ["no way out from: [13, 14, 15, 16, 17, 18, 19, 20]", "on 23: ends 1,"],
     "coursework.py": ["(4*p + 1)/p"],
+    "left_center_right.py": ["0.306843014247", "0.328018729743", "0.365138256010"],
     "hotels.py": ["orange"],
     "jail.py": ["empty board: pay, ", "hotels: try, try, try"],
     "yahtzee.py": ["347897/7558272"],

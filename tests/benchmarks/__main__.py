@@ -8,6 +8,7 @@ import argparse
 import compileall
 import json
 import lzma
+import os
 import resource
 import subprocess
 import sys
@@ -23,6 +24,7 @@ import exactboard as eb
 from exactboard.expressions.reading import scalar
 from exactboard.games.catalogue import rules_text
 from tests.benchmarks.boards import rules_file
+from tests.benchmarks.large import decimal_matrix
 
 PEER_SECONDS, OUR_SECONDS, BYTES = 60, 900, 6 * 2**30
 LOADED = 'extends = "chutes-and-ladders"\n[dice]\n6 = "p"\n' + "".join(
@@ -30,6 +32,9 @@ LOADED = 'extends = "chutes-and-ladders"\n[dice]\n6 = "p"\n' + "".join(
 )
 BOARDS = {"1,000 far": (1000, 1000), "3,000 near": (3000, 60), "10,000 near": (10_000, 60)}
 BOARDS |= {"10,000 far": (10_000, 10_000), "100,000 near": (100_000, 60)}
+LARGE = Path(__file__).with_name("large.py")
+GRID, RUIN = f"{LARGE}:grid", f"{LARGE}:ruin"
+CHIPS = f"{LARGE.parents[2] / 'examples' / 'left_center_right.py'}:left_center_right"
 GAME, IMPORTS = "chutes-and-ladders", "import sympy, networkx"
 FOLDER = tempfile.TemporaryDirectory()
 
@@ -80,7 +85,7 @@ def timed(side, job, file, warm):
             [sys.executable, "-m", "tests.benchmarks.workers", side, job, file, warm],
             capture_output=True,
             text=True,
-            timeout=PEER_SECONDS if side in ("storm", "icepool") else OUR_SECONDS,
+            timeout=PEER_SECONDS if side in ("storm", "sound", "icepool") else OUR_SECONDS,
             preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (BYTES, BYTES)),
         )
     except subprocess.TimeoutExpired:
@@ -134,16 +139,53 @@ def versus_storm(job, name, theirs=None):
     return by_turns(partial(ours, job, name), partial(storm, job, theirs or name))
 
 
-def from_set(folder, model):
-    """Both sides read the same unpacked file, and go from there to the answer."""
+def from_set(folder, model, digits=None):
+    """Both sides read the same unpacked file, and go from there to a fraction or to decimals."""
     packed = folder / model["file"]
     with (lzma.open if packed.suffix == ".xz" else open)(packed, "rt") as text:
         file = saved(packed.name.removesuffix(".xz"), text.read())
-    job = json.dumps([model["ask"], model["rules"]])
+    job = json.dumps([model["ask"], model["rules"], *[digits] * bool(digits)])
     return by_turns(
-        partial(timed, "asked", job, file, file),
-        partial(timed, "storm", model["storm"], file, file),
+        partial(timed, "proved" if digits else "asked", job, file, file),
+        partial(timed, "sound" if digits else "storm", model["storm"], file, file),
     )
+
+
+def of_function(function, question, size, warm, digits=None, **rules):
+    """Time a question about what a function in a file makes of some parameters."""
+    job = json.dumps([question, rules, *[digits] * bool(digits)])
+    models = (f"{function} {json.dumps(each)}" for each in (size, warm))
+    return timed("proved" if digits else "asked", job, *models)
+
+
+def near_mean(squares):
+    file = saved(f"near-{squares}.toml", rules_file(squares, 60))
+    return timed("proved", json.dumps(["length.mean", {}, 15]), file, rules("warm"))
+
+
+def one_entry():
+    questions = "fundamental[0, 0]", "length.mean"
+    models = rules("1,000 far"), rules("warm")
+    return [timed("asked", json.dumps([each, {}]), *models) for each in questions]
+
+
+def conditioned_total(states):
+    sizes = ({"states": n, "chance": "2/5"} for n in (states, 300))
+    return of_function(RUIN, "given(0).total('won')", *sizes)
+
+
+def report(model):
+    """Return the processor's time for the whole command, at the best of three."""
+    line, times = [sys.executable, "-m", "exactboard", "report", model], []
+    for _ in range(3):
+        before = os.times()
+        subprocess.run(line, check=True, capture_output=True)
+        times.append(sum(os.times()[2:4]) - sum(before[2:4]))
+    return {"seconds": min(times)}
+
+
+def matrix_report(states, absorbing):
+    return report(saved(f"matrix-{states}-{absorbing}.csv", decimal_matrix(states, absorbing)))
 
 
 def exploring(kind):
@@ -168,7 +210,10 @@ def acyclic():
 
 
 class Row(NamedTuple):
-    """`work` returns our findings and the rival's. A row with a `kind` counts in its mean."""
+    """`work` returns our findings and the rival's. A row with a `kind` counts in its mean.
+
+    With `digits`, our answer is a decimal of so many.
+    """
 
     name: str
     rival: str
@@ -176,6 +221,12 @@ class Row(NamedTuple):
     same_answer: bool = True
     published: str | None = None
     kind: str | None = None
+    digits: int | None = None
+
+
+def with_target(name, seconds, work, **more):
+    """Return a row whose rival is the time that it should keep within."""
+    return Row(name, "the target", lambda: (work(), {"seconds": seconds}), **more)
 
 
 ROWS = [
@@ -196,22 +247,66 @@ ROWS = [
         Row(f"exploring 200,000 states, {x}", "a bare loop", partial(exploring, x))
         for x in ("ints", "tuples", "Moves")
     ),
+    with_target(
+        "decimals, Left-Center-Right for 5, every seat",
+        10,
+        partial(of_function, CHIPS, "outcomes", {"players": 5}, {"players": 3}, 12),
+        published="0.193706527740",
+        digits=12,
+    ),
+    with_target(
+        "decimals, mean of a 316 × 316 grid",
+        5,
+        partial(of_function, GRID, "length.mean", {"side": 316}, {"side": 20}, 12),
+    ),
+    with_target("decimals, mean of 1,000,000 near", 30, partial(near_mean, 10**6)),
+    Row(
+        "decimals, growth to 1,000,000 near",
+        "100,000 near",
+        lambda: (near_mean(10**6), near_mean(10**5)),
+        same_answer=False,
+    ),
+    with_target("report, 100 × 100 grid", 5, partial(report, GRID)),
+    *(
+        with_target(
+            f"report, {n:,} states of decimals, {k} absorbing", x, partial(matrix_report, n, k)
+        )
+        for n, x in ((1000, 4), (5000, 20))
+        for k in (0, 2)
+    ),
+    Row("fundamental[0, 0], 1,000 far", "our mean", one_entry, False),
+    Row(
+        "given(0).total, ruin of 10,000 states",
+        "1,000 states",
+        lambda: (conditioned_total(10_000), conditioned_total(1000)),
+        same_answer=False,
+    ),
+    with_target(
+        "ruin of 1,000 states, mean in p",
+        5,
+        partial(of_function, RUIN, "length.mean", {"states": 1000}, {"states": 10}),
+        same_answer=False,
+    ),
     Row("command ask", IMPORTS, partial(command, "ask", GAME, "length.mean"), False),
     Row("command --help", IMPORTS, partial(command, "--help"), False),
 ]
 
 
 def rows_of_set(folder):
-    """Return a row for each model that the folder's answers.json lists."""
+    """Return a row for each model that the folder's answers.json lists, and two for a DTMC."""
+    models = json.loads((folder / "answers.json").read_text(encoding="utf-8"))
+    runs = [(model, model["kind"], None) for model in models]
+    runs += [(model, "decimals", 15) for model in models if model["kind"] == "dtmc"]
     return [
         Row(
-            f"{model['kind']}, {model['file'].partition('.drn')[0]}",
-            "Storm",
-            partial(from_set, folder, model),
+            f"{kind}, {model['file'].partition('.drn')[0]}",
+            "Storm, sound floats" if digits else "Storm",
+            partial(from_set, folder, model, digits),
             published=model["exact"],
-            kind=model["kind"],
+            kind=kind,
+            digits=digits,
         )
-        for model in json.loads((folder / "answers.json").read_text(encoding="utf-8"))
+        for model, kind, digits in runs
     ]
 
 
@@ -221,6 +316,10 @@ def cell(found):
     units = {"megabytes": "MB", "bytes an edge": "bytes an edge"}
     memory = (f", {found[key]:.0f} {unit}" for key, unit in units.items() if key in found)
     return f"{found['seconds']:.3g} s{''.join(memory)}"
+
+
+def agree(ours, theirs, digits):
+    return abs(ours - theirs) * 10 ** (digits - 1) <= abs(theirs) if digits else ours == theirs
 
 
 def agreement(row, mine, theirs):
@@ -234,7 +333,9 @@ def agreement(row, mine, theirs):
     if len(answers) < 2:
         return ""
     first, *others = answers
-    if differing := [whose for whose in others if answers[whose] != answers[first]]:
+    # Storm's floats are good to about six digits.
+    digits = {"published": row.digits, row.rival: 6} if row.digits else {}
+    if differing := [x for x in others if not agree(answers[first], answers[x], digits.get(x))]:
         return f"DIFFER: {first} from {' and '.join(differing)}"
     return " = ".join(answers) if row.published else "identical"
 

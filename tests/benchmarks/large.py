@@ -20,9 +20,14 @@ def grid(side=100):
     return eb.Game((side // 2, side // 2), list(_STEPS), move, finished)
 
 
-def ruin(states=1000):
-    """The gambler's ruin from the middle, where a bet is won with chance p."""
-    return eb.Game(states // 2, {1: "p", -1: "1-p"}, int.__add__, lambda x: x in (0, states))
+def ruin(states=1000, chance="p"):
+    """The gambler's ruin from the middle, with this chance of winning a bet."""
+
+    def move(fortune, change):
+        return eb.Move(fortune + change, events={1: "won", -1: "lost"}[change])
+
+    bet = {1: chance, -1: f"1 - {chance}"}
+    return eb.Game(states // 2, bet, move, lambda fortune: fortune in (0, states))
 
 
 def decimal_matrix(states, absorbing):

@@ -5,11 +5,14 @@ the processor's, and leave out imports and a first call on the model WARM.
 """
 
 import json
+import re
 import resource
+import runpy
 import sys
 import time
 import tomllib
 import tracemalloc
+from collections.abc import Mapping
 from pathlib import Path
 
 PROPERTIES = {
@@ -37,10 +40,40 @@ def ours(job, file):
 
 def asked(job, file):
     """The job is JSON, of a question and the rules that it needs."""
+    question, rules = json.loads(job)
+    return _analysis(file, rules).ask(question)
+
+
+def proved(job, file):
+    """The job also has a number of digits. Every entry of a table is proved, and the first given."""
+    from exactboard.notation.numbers import decimal
+
+    question, rules, digits = json.loads(job)
+    answer = _analysis(file, rules).approximate(digits).ask(question)
+    values = answer.values() if isinstance(answer, Mapping) else [answer]
+    first, *_ = (decimal(value, digits) for value in values)
+    return first
+
+
+def _analysis(file, rules):
+    """A FILE.py:NAME takes its parameters after a space, as JSON."""
     import exactboard as eb
 
-    question, rules = json.loads(job)
-    return eb.analyze(file, **rules).ask(question)
+    if ".py:" not in file:
+        return eb.analyze(file, **rules)
+    path, name, parameters = re.fullmatch(r"(.+\.py):(\w+) (.*)", file).groups()
+    return eb.analyze(runpy.run_path(path)[name](**json.loads(parameters)), **rules)
+
+
+def sound(job, file):
+    """Storm in floating point, by the methods that bound its error, at its usual precision."""
+    import stormpy
+
+    model, (wanted,) = stormpy.build_model_from_drn[float](file), stormpy.parse_properties(job)
+    result = stormpy.model_checking(
+        model, wanted, only_initial_states=True, environment=stormpy.environments.sound()
+    )
+    return result.get_value(model.initial_states[0])
 
 
 def storm(job, file):
@@ -103,7 +136,9 @@ def bare(kind, size):
     return len(states)
 
 
-SIDES = {side.__name__: side for side in (ours, asked, explored, storm, icepool, bare)}
+SIDES = {
+    side.__name__: side for side in (ours, asked, proved, explored, storm, sound, icepool, bare)
+}
 
 
 def measured(work, job, file, warm):

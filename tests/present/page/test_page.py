@@ -251,3 +251,11 @@ def test_a_page_needs_its_suffix(tmp_path):
     with refused("names no format", ".html"):
         eb.report(OZ, tmp_path / "report.pdf")
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("name", ["hi-ho-cherry-o", "monopoly"])
+def test_a_page_in_proved_decimals(name, always_decimals, tmp_path):
+    eb.report(name, tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text(encoding="utf-8")
+    assert {"hi-ho-cherry-o": "15.80195351", "monopoly": "6.220%"}[name] in page
+    assert page.count("<img") >= 2

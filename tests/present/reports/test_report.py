@@ -5,7 +5,7 @@ from hypothesis import given, settings
 
 import exactboard as eb
 from tests.strategies import loops, matrices, tracks
-from tests.support import DRUNKARD, OZ, PIG, quietly
+from tests.support import DRUNKARD, OZ, PIG, R, quietly
 
 
 def said(model, **rules):
@@ -72,3 +72,29 @@ def test_names_stay_text():
     words = said([[0, 1], [1, 0]], states=["[red]x[/red]", "\x1b[31m"])
     assert "[red]x[/red]" in words
     assert "\x1b" not in words
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        eb.Track(squares=250, dice="d6", jumps={200: 3, 9: 90}, overshoot="bounce"),
+        eb.Game(0, "d6", lambda n, roll: (n * n + roll) % 211),
+        [
+            [R((j - i) % 210 in (1, 7), 2) if i < 208 else int(i == j) for j in range(210)]
+            for i in range(210)
+        ],
+    ],
+    ids=["ending", "endless", "matrix"],
+)
+def test_a_report_in_decimals_has_the_same_figures(model, monkeypatch):
+    def figures(report):
+        # Fractions, cut or whole, are all that it lacks.
+        words = re.sub(r"[\d…]+/[\d…]+(\s+\([\d,/]+\s+digits\))?", "", report)
+        return [float(x) for x in re.findall(r"\d+\.?\d*(?:e-?\d+)?", words)]
+
+    in_fractions = eb.report(model)
+    monkeypatch.setattr("exactboard.analysis.precision._CHEAP_SECONDS", -1)
+    in_decimals = eb.report(model)
+    assert "digits)" in in_fractions
+    assert "digits)" not in in_decimals
+    assert figures(in_decimals) == figures(in_fractions)
