@@ -1,5 +1,6 @@
 """The one choice between fractions and proved decimals, for output that shows only decimals."""
 
+import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
@@ -13,6 +14,8 @@ from exactboard.expressions.syntax import Node
 
 # Fractions are worth so many seconds to someone who will see only decimals.
 _CHEAP_SECONDS, _SLOW_SECONDS = 1.0, 5.0
+# Tables of best play also value the options that its chain leaves out.
+_MOST_WITH_CHOICES = 50_000
 _STEPPED = {"after", "exactly", "at_most", "at_least", "distance", "P", "E", "Var", "probability"}
 # These questions are settled by the graph, the dice or floats, or choose bounds for themselves.
 _WITHOUT_SOLVING = {
@@ -48,11 +51,18 @@ def exact_seconds(analysis: Analysis, work: Work) -> float:
         return 0.0
     try:
         with view.limits:
-            space = view.compiled.space(tuple(view.start or ()))
+            roots = tuple(view.start or ())
+            space, settlement = view.compiled.space(roots), view.compiled.settlement(roots)
     except LimitError:
         raise
     except ExactboardError:
         return 0.0  # The question will meet the same fault, or else needs no chain.
+    if (
+        settlement
+        and len(settlement.undecided) > _MOST_WITH_CHOICES
+        and work.solves >= TABLES.solves
+    ):
+        return math.inf
     if max(len(space), work.steps) <= SMALL or not (matrix := space.matrix()).is_numeric:
         return 0.0
     return float(work.solves * solving_seconds(matrix) + stepping_seconds(matrix, work.steps))

@@ -45,7 +45,7 @@ def asked(job, file):
 
 
 def proved(job, file):
-    """The job also has a number of digits. Every entry of a table is proved, and the first given."""
+    """The job also has a number of digits. All of a table is proved, and its first entry given."""
     from exactboard.notation.numbers import decimal
 
     question, rules, digits = json.loads(job)

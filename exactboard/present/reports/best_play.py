@@ -12,7 +12,6 @@ from exactboard.analysis.choices.comparing import (
     strategy_values,
 )
 from exactboard.analysis.view import ModelView
-from exactboard.expressions.answers import USUAL_DIGITS
 from exactboard.games.choices.policy import RANDOM
 from exactboard.games.choices.settlement import Settlement
 from exactboard.games.model import Lines
@@ -20,16 +19,6 @@ from exactboard.notation.numbers import decimal, shortened, text
 from exactboard.present.reports.document import Block, Figure, Rows, Section, exact, section
 
 _MOST_ROWS, _DIGITS = 5, 7
-# With more nodes than this, the fractions of best play are too slow for a report.
-_MOST_EXACT = 50_000
-
-
-def affordable(analysis: Analysis) -> Analysis:
-    """Return the view to report on: for a large game with choices, one in proved decimals."""
-    view = view_of(analysis)
-    settlement = settlement_of(view)
-    is_large = settlement is not None and len(settlement.undecided) > _MOST_EXACT
-    return analysis.approximate(USUAL_DIGITS) if is_large and not view.digits else analysis
 
 
 def choices_in_words(view: ModelView) -> Lines:

@@ -33,7 +33,8 @@ def endless_sections(analysis: Analysis) -> Iterator[Section]:
     if layout.groups:
         yield section("Groups in the long run", _ranked, *(x.by_group for x in shares), str)
     if view_of(analysis).model.dice is not None:
-        yield section("Dice totals", _totals, analysis.dice)
+        in_fractions = Analysis(view_of(analysis).replaced(digits=None))
+        yield section("Dice totals", _totals, in_fractions.dice)
     yield section("Rates in the long run", _rates, by_roll, by_turn)
     if not view_of(analysis).chain.all_symbols:
         yield section("The first turns", _first_turns, by_turn)

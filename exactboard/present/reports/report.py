@@ -4,8 +4,10 @@ import os
 from typing import Any, Self
 
 from exactboard.analysis.analysis import Analysis, as_analysis, view_of
+from exactboard.analysis.precision import affordable
+from exactboard.expressions.answers import USUAL_DIGITS
 from exactboard.present.export import by_suffix, save
-from exactboard.present.reports.best_play import affordable, choice_sections
+from exactboard.present.reports.best_play import choice_sections
 from exactboard.present.reports.document import Section
 from exactboard.present.reports.ending import ending_sections
 from exactboard.present.reports.endless import endless_sections
@@ -50,7 +52,7 @@ def report(model: Any, path: str | os.PathLike[str] | None = None) -> Report:
         by_suffix(path, {".html": None, ".htm": None})
     analysis = as_analysis(model)
     with view_of(analysis).limits:
-        analysis = affordable(analysis)
+        analysis = affordable(analysis, digits=USUAL_DIGITS)
         title, sections = contents(analysis)
         if path is not None:
             from exactboard.present.page.page import page
@@ -63,6 +65,6 @@ def contents(analysis: Analysis) -> tuple[str, tuple[Section, ...]]:
     """Return the title and the sections of a report."""
     view = view_of(analysis)
     with view.limits:
-        analysis, model = affordable(analysis), view.model
+        analysis, model = affordable(analysis, digits=USUAL_DIGITS), view.model
         sections = *choice_sections(analysis), *_SECTIONS[model.report_type](analysis)
         return model.game.name, (Section("Rules", list(rules_in_force(analysis))), *sections)

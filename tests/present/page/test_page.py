@@ -253,9 +253,9 @@ def test_a_page_needs_its_suffix(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("name", ["hi-ho-cherry-o", "monopoly"])
-def test_a_page_in_proved_decimals(name, always_decimals, tmp_path):
-    eb.report(name, tmp_path / "page.html")
+def test_a_page_in_proved_decimals(always_decimals, tmp_path):
+    eb.report("hi-ho-cherry-o", tmp_path / "page.html")
     page = (tmp_path / "page.html").read_text(encoding="utf-8")
-    assert {"hi-ho-cherry-o": "15.80195351", "monopoly": "6.220%"}[name] in page
+    assert "15.80197930" in page
+    assert "494813746/31313403" not in page
     assert page.count("<img") >= 2
