@@ -41,6 +41,8 @@ def decoded(data: bytes) -> str:
 def tidied(text: str) -> str:
     """Return text without the invisible marks that editors leave."""
     text = text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
+    if text.isascii():
+        return text
     return re.sub("[\u200b\ufeff]", "", re.sub("[\xa0\u202f]", " ", text))
 
 

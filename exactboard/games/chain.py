@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -92,10 +92,11 @@ class Chain(SparseChain):
         """The model's squares. A game's are those met from this start or from its own."""
         if self.model.layout:
             return self.model.layout
-        squares, usual = self.squares, self.compiled.usual.space
-        if usual is not self.space:
-            squares = [*squares, *map(self.model.game.square_of, usual.states)]
-        return Layout(in_order(squares))
+        compiled, usual = self.compiled, self.compiled.usual.space.states
+        if usual is self.states:
+            compiled.usual_layout = compiled.usual_layout or Layout(in_order(self.squares))
+            return compiled.usual_layout
+        return Layout(in_order([*self.squares, *map(self.model.game.square_of, usual)]))
 
     @cached_property
     def events(self) -> frozenset[str]:
@@ -123,6 +124,12 @@ class Chain(SparseChain):
     @cached_property
     def places(self) -> Places:
         """The nodes that each square, group or part stands for."""
+        if (
+            isinstance(self.squares, range)
+            and self.squares == range(len(self.nodes))
+            and not self.model.parts
+        ):
+            return Places(self.layout, _OwnNumbers(self.squares), {})
         members = list(self.nodes)
         squares = list(map(self.squares.__getitem__, members))
         nodes: dict[Hashable, Any] = dict(zip(squares, zip(members), strict=True))
@@ -201,6 +208,24 @@ class Chain(SparseChain):
                 )
         nx.freeze(graph)
         return graph
+
+
+@dataclass(frozen=True)
+class _OwnNumbers(Mapping[Hashable, tuple[int]]):
+    """The nodes of squares that are the nodes' own numbers, as a model checker's states are."""
+
+    squares: range
+
+    def __getitem__(self, square: Any) -> tuple[int]:
+        if square not in self.squares:
+            raise KeyError(square)
+        return (square,)
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self.squares)
+
+    def __len__(self) -> int:
+        return len(self.squares)
 
 
 def in_order(values: Iterable[Hashable]) -> list[Hashable]:

@@ -22,6 +22,7 @@ from exactboard.games.game import NO_DICE, require_state
 from exactboard.games.model import Model
 from exactboard.games.move import Move
 from exactboard.limits import in_force
+from exactboard.notation.layout import Layout
 from exactboard.statespace.state_space import StateSpace
 
 if TYPE_CHECKING:
@@ -42,6 +43,7 @@ class CompiledModel:
 
     def __init__(self, model: Model, read_objective: ObjectiveReader) -> None:
         self.model, self.read_objective = model, read_objective
+        self.usual_layout: Layout | None = None
         self._last: tuple[Roots, Exploration] | None = None
         self._settlement: Settlement | None = None
         self._chain: tuple[Roots, StateSpace] | None = None

@@ -64,7 +64,8 @@ def read_objective(compiled: CompiledModel, space: StateSpace, is_state: Mask) -
     """Return a model's objective on a space with choices."""
     query = objective_query(compiled.model.policy)
     # Squares and events are looked up as on a chain, and need none of its transitions.
-    states, none = NodeSet.where(is_state), np.zeros(0, np.intp)
+    only_endings = isinstance(query.question, q.Outcomes)
+    states, none = NodeSet.where(space.finished if only_endings else is_state), np.zeros(0, np.intp)
     nothing = SparseMatrix.from_entries(states, none, none, Categorical.constant(ONE, 0))
     finished = NodeSet.where(space.finished)
     chain = Chain(nothing, states, finished, None, compiled, space, NodeSet(none))

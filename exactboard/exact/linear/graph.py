@@ -6,6 +6,7 @@ searched in Python.
 
 from __future__ import annotations
 
+import sys
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -15,7 +16,8 @@ import numpy as np
 
 from exactboard.exact.linear.arrays import Indices, Mask, offsets, owners
 
-_FEW_EDGES = 4000
+# Python is quicker up to the first number of edges, and spares the import up to the second.
+_TINY, _FEW_EDGES = 500, 4000
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +36,11 @@ class Digraph:
     def __len__(self) -> int:
         return len(self.starts) - 1
 
+    @property
+    def _suits_scipy(self) -> bool:
+        is_loaded = "scipy.sparse.linalg" in sys.modules
+        return len(self.targets) > (min(_TINY, _FEW_EDGES) if is_loaded else _FEW_EDGES)
+
     @cached_property
     def sources(self) -> Indices:
         """Each edge's source."""
@@ -42,7 +49,7 @@ class Digraph:
     @cached_property
     def reversed(self) -> Digraph:
         """The graph with every edge turned round."""
-        if len(self.targets) <= _FEW_EDGES:
+        if not self._suits_scipy:
             return Digraph.from_edges(len(self), self.targets, self.sources)
         turned = self.for_scipy().tocsc()
         return Digraph(turned.indptr, turned.indices)
@@ -55,7 +62,7 @@ class Digraph:
     def reachable_from(self, roots: Indices) -> Mask:
         """Return which vertices can be reached from some distinct roots, the roots included."""
         reached = np.zeros(len(self) + 1, bool)
-        if len(self.targets) > _FEW_EDGES:
+        if self._suits_scipy:
             from scipy.sparse.csgraph import breadth_first_order
 
             # One more vertex leads to all the roots.
@@ -76,7 +83,7 @@ class Digraph:
     @cached_property
     def components(self) -> Indices:
         """Each vertex's strongly connected component. No edge leads to a higher number."""
-        if len(self.targets) > _FEW_EDGES:
+        if self._suits_scipy:
             from scipy.sparse.csgraph import connected_components
 
             graph = self.for_scipy()

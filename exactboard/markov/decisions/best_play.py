@@ -8,7 +8,7 @@ import sympy
 
 from exactboard.errors import ExactboardError
 from exactboard.exact.linear.arrays import Categorical, Indices, Mask, sizes
-from exactboard.exact.numbers.scalars import ONE, ZERO, Scalar, is_negative, sign
+from exactboard.exact.numbers.scalars import ONE, ZERO, Scalar, is_negative
 from exactboard.expressions.answers import answered
 from exactboard.markov.decisions.process import (
     DecisionProcess,
@@ -18,7 +18,7 @@ from exactboard.markov.decisions.process import (
     any_in_group,
     expected_rewards,
 )
-from exactboard.markov.decisions.qualitative import attractor, avoiding, in_end_component, sure_exit
+from exactboard.markov.decisions.qualitative import attractor, in_end_component, sure_exit
 from exactboard.markov.decisions.rates import RateIteration
 from exactboard.markov.decisions.totals import StrategyIteration
 from exactboard.statespace.state_space import StateSpace
@@ -142,15 +142,14 @@ class BestPlay:
             first = self._first_where_infinite(unbounded >= 0)
             self._spoiling = np.where(self._unbounded(process.taken(first)) >= 0, first, unbounded)
         (self._finite,) = (~self.infinite).nonzero()
+        exiting = None
         if must_exit:
             # A node of infinite value stays, for the sake of any finite choices that it has.
             strategy = np.where(finite, strategy, process.first(~self.infinite))
-        process = process.restricted(~self.infinite)
-        if must_exit:
-            initial = self._finite.searchsorted(strategy[strategy >= 0])
-        else:
-            initial = _towards_rewards(process)
-        return StrategyIteration(process, lossless[self._finite], initial, must_exit=must_exit)
+            exiting = self._finite.searchsorted(strategy[strategy >= 0])
+        return StrategyIteration(
+            process.restricted(~self.infinite), lossless[self._finite], exiting
+        )
 
     def _first_where_infinite(self, nodes: Mask) -> Strategy:
         self.infinite = self._process.leading_to(nodes) | self._fatal
@@ -188,11 +187,3 @@ class BestPlay:
                 "The choices can repeat a negative amount for ever, so this total may have no best "
                 "value. Use discounted or rate, or make every way of playing end."
             )
-
-
-def _towards_rewards(process: DecisionProcess) -> Strategy:
-    """Return a first strategy: the maximiser makes for rewards, and the minimiser avoids them."""
-    anything = np.ones(len(process.exits), bool)
-    earning = process.rewards.where(lambda x: sign(x) == 1)
-    way = attractor(process, process.maximizes, earning, anything)
-    return np.where(way >= 0, way, avoiding(process, way, earning, anything))

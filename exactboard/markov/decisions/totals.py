@@ -19,21 +19,28 @@ _MAXIMIZER, _MINIMIZER = 1, -1
 class StrategyIteration:
     """Improves the minimiser's strategy against the maximiser's best reply (Hoffman and Karp).
 
-    If the minimiser `must_exit`, the `initial` strategy does so whatever the maximiser does, and no
-    end component earns a negative reward. Otherwise no end component earns any.
+    If the minimiser must end play, the strategy `exiting` does so whatever the maximiser does,
+    and no end component earns a negative reward. Otherwise no end component earns any.
 
     `evaluation` is of a strategy that is best for both, and `rounds` has those tried on the way.
     """
 
-    def __init__(
-        self, process: DecisionProcess, lossless: Mask, initial: Strategy, *, must_exit: bool
-    ) -> None:
-        self.process, self.must_exit = process, must_exit
-        strategy = guess(process, initial)
-        if must_exit:
-            anything = np.ones(len(process.exits), bool)
+    def __init__(self, process: DecisionProcess, lossless: Mask, exiting: Strategy | None) -> None:
+        self.process, self.must_exit = process, exiting is not None
+        anything, self._may_stall = np.ones(len(process.exits), bool), not self.must_exit
+        if exiting is not None:
+            strategy = guess(process, exiting)
             trapped = self._trapped(_MINIMIZER, strategy, process.exits, anything)
-            strategy = np.where(trapped, initial, strategy)
+            strategy = np.where(trapped, exiting, strategy)
+        else:
+            # At first the maximiser makes for rewards, and the minimiser avoids them.
+            earning = process.rewards.where(lambda reward: sign(reward) == 1)
+            way = attractor(process, process.maximizes, earning, anything)
+            initial = np.where(way >= 0, way, avoiding(process, way, earning, anything))
+            strategy = guess(process, initial)
+            # Alone, and with nothing below 0 to gain, the minimiser can stall nowhere else.
+            if not process.maximizes.any() and not self._may_need_exit(_MINIMIZER):
+                strategy, self._may_stall = np.where(way >= 0, strategy, initial), False
         self.rounds = [strategy]
         while True:
             self.evaluation = Evaluation(process, self.rounds[-1], lossless)
@@ -85,7 +92,9 @@ class StrategyIteration:
         allowed = evaluation.margins == 0
         if player == _MAXIMIZER:
             allowed &= own[process.nodes] | process.taken(evaluation.strategy)
-        if self.must_exit or not (self._may_need_exit(-player) and self._has_ties(player, allowed)):
+        if not (
+            self._may_stall and self._may_need_exit(-player) and self._has_ties(player, allowed)
+        ):
             return np.full(len(process), -1)
         endless = ~attracted(process, ~own, process.exits, allowed)
         goal = process.exits | self._content(-player, endless)[process.nodes]
