@@ -9,8 +9,10 @@ from numbers import Integral
 
 from exactboard.errors import ExactboardError, quoted
 from exactboard.games.distribution import Distribution, Weighted
+from exactboard.storable import public
 
 
+@public
 @dataclass(frozen=True, order=True, slots=True, init=False, repr=False)
 class Deck:
     """A shuffled pile of cards, which never changes and so can be part of a state.

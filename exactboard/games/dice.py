@@ -16,10 +16,12 @@ from exactboard.games.pools import read_notation, throw_weights, total_weights
 from exactboard.limits import allowance, in_force, remembered
 from exactboard.notation.numbers import shortened, text
 from exactboard.notation.words import few
+from exactboard.storable import storable
 
 Throw = tuple[int, ...]
 
 
+@storable
 class NamedDice(Distribution):
     """The totals of some notation."""
 
@@ -30,6 +32,7 @@ class NamedDice(Distribution):
         return repr(self.notation)
 
 
+@storable
 class FairDice(NamedDice):
     """Fair dice that are added up. A roll is their total, or for a throw in `apart` the dice.
 

@@ -23,8 +23,11 @@ from exactboard.exact.numbers.scalars import (
 )
 from exactboard.expressions.reading import scalar
 from exactboard.limits import allowance, in_force
+from exactboard.storable import public, storable
 
 
+@public
+@storable
 class Distribution(Mapping[Hashable, sympy.Expr]):
     """A mapping from outcomes to probabilities that sum to exactly 1.
 
@@ -111,6 +114,7 @@ class Distribution(Mapping[Hashable, sympy.Expr]):
         return f"Distribution({{{items}}})"
 
 
+@storable
 class Weighted(Distribution):
     """Outcomes with positive whole weights, which need no check. A simulation draws by those."""
 

@@ -15,10 +15,12 @@ from exactboard.games.rules.faces import dice_rule
 from exactboard.games.rules.fields import flag, integer, plain, words
 from exactboard.games.rules.ruleset import RuleSet
 from exactboard.games.rules.squares import checked_groups
+from exactboard.storable import public
 
 IN_JAIL = "in jail"
 
 
+@public
 @dataclass(frozen=True)
 class Loop(RuleSet):
     """The rules of a ring of squares, where play starts on 0 and never ends.

@@ -3,8 +3,10 @@
 from typing import Any, NamedTuple
 
 from exactboard.games.deck import Deck
+from exactboard.storable import storable
 
 
+@storable
 class TrackState(NamedTuple):
     """A square, with the extra rolls earned this turn or the turns still to miss."""
 
@@ -16,6 +18,7 @@ class TrackState(NamedTuple):
         return described(self)
 
 
+@storable
 class DeckState(NamedTuple):
     """A `TrackState`, with the cards that are left to draw."""
 
@@ -29,6 +32,7 @@ class DeckState(NamedTuple):
         return described(self._replace(cards=" ".join(left)))  # type: ignore[arg-type]
 
 
+@storable
 class LoopState(NamedTuple):
     """A square, with the doubles running, and a prisoner's failed tries."""
 

@@ -20,8 +20,10 @@ from exactboard.games.track.line import Line
 from exactboard.games.track.moves import TrackMoves
 from exactboard.games.track.rolls import DOUBLES
 from exactboard.notation.layout import Layout
+from exactboard.storable import public
 
 
+@public
 @dataclass(frozen=True)
 class Track(RuleSet):
     """The rules of a race from `start` to the square `squares`.
