@@ -147,8 +147,9 @@ class _Token:
             raise ExactboardError(
                 f"It is {cause} that decides where this leads. Stop before it, or ask after(n)."
             )
-        doubles = next(way for way in ways if isinstance(way, tuple))
-        raise ExactboardError(f"That total may be doubles or not. Give the dice, as in {doubles}.")
+        throw = next(way for way in ways if isinstance(way, tuple))
+        kind = "doubles" if len(set(throw)) == 1 else "an opening throw"
+        raise ExactboardError(f"That total may be {kind} or not. Give the dice, as in {throw}.")
 
 
 def sequence(chain: Chain, rolls: Sequence[object], condition: HTransform | None) -> Played:

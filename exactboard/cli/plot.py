@@ -11,7 +11,10 @@ from exactboard.errors import located, quoted
 def plot(
     model: Model,
     kind: Annotated[
-        str, typer.Argument(metavar="KIND", help="board, length, long-run, graph or strategy.")
+        str,
+        typer.Argument(
+            metavar="KIND", help="board, length, long-run, outcomes, graph or strategy."
+        ),
     ],
     output: Annotated[
         str, typer.Option("--output", "-o", metavar="FILE", help="A .png, .svg or .pdf.")

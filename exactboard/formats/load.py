@@ -17,8 +17,10 @@ from exactboard.formats.matrix import MatrixBody
 from exactboard.formats.spec import ModelSpec
 from exactboard.formats.structured import read_json, read_toml
 from exactboard.games.catalogue import function_of, game_names, rules_text
+from exactboard.games.distribution import Distribution, from_icepool
 from exactboard.games.game import Game
 from exactboard.games.loop.loop import Loop
+from exactboard.games.pools import looks_like_dice
 from exactboard.games.rules.fields import HEADINGS, choice, plain, words
 from exactboard.games.track.jumps import JUMP_RULES
 from exactboard.games.track.track import Track
@@ -76,6 +78,8 @@ class _Reader:
                 return self.file(path, str(model))
         if re.search(r"[\n\[{;&]|^\(\(|(matrix|bind)\s*\(.*c\s*\(", model):
             return self.text(tidied(model))
+        if looks_like_dice(model):
+            return ModelSpec("dice", rules={"dice": model})
         advice = suggestion(model, game_names(), _NO_FILE)
         raise ExactboardError(f"There is no file or catalogue game {quoted(model)}. {advice}")
 
@@ -126,6 +130,8 @@ class _Reader:
         return spec.changed({key: x for key, x in rules.items() if key == "squares"})
 
     def value(self, value: Any) -> ModelSpec:
+        if isinstance(value := from_icepool(value), Distribution):
+            return ModelSpec("dice", rules={"dice": value})
         if isinstance(value, Game):
             return ModelSpec("game", value)
         if callable(value) and not hasattr(value, "__len__"):

@@ -15,6 +15,7 @@ from exactboard.formats.matrix import MATRIX_RULES, matrix_model
 from exactboard.formats.parameters import called, parameters_of
 from exactboard.games.choices.policy import OBJECTIVE_RULES, POLICY_RULES, Policy, overridden_policy
 from exactboard.games.compiled import CompiledModel, ObjectiveReader
+from exactboard.games.dice_model import DiceModel
 from exactboard.games.loop.loop import Loop
 from exactboard.games.loop.model import LoopModel
 from exactboard.games.model import Model
@@ -72,7 +73,9 @@ class ModelSpec:
         # What a function's model takes is known only once it is made.
         if self.kind != "function":
             known = [*self.parameters, *_FAMILIES[self.kind].rule_names, *_SHARED_RULES]
-            require_known(names, known, f"A {self.kind}")
+            require_known(
+                names, known, "A roll of dice" if self.kind == "dice" else f"A {self.kind}"
+            )
 
     def effective_rules(self) -> dict[str, Any]:
         """Return the rules in force: for a board, checked and with their defaults."""
@@ -167,9 +170,15 @@ def _game_model(spec: ModelSpec) -> Model:
     return Model(game=game, start=rules.get("start", game.start), values=values)
 
 
+def _dice_model(spec: ModelSpec) -> Model:
+    with located("name"):
+        name = words(spec.rules.get("name", ""))
+    return DiceModel.of(spec.rules["dice"], name, symbol_values(spec.rules.get("values", {})))
+
+
 def _overridden_track(rules: Rules, changes: Rules) -> Rules:
     # TOML takes a rule that follows a table's heading for one of that table's squares.
-    for name in *JUMP_RULES, "miss":
+    for name in *JUMP_RULES, "miss", "leave_with", "opening":
         for key in changes[name] if isinstance(changes.get(name), Mapping) else ():
             if key in _FAMILIES["track"].rule_names:
                 raise ExactboardError(
@@ -192,6 +201,7 @@ _FAMILIES: dict[str, _Family] = {
     "track": _board_family(Track, TrackModel.of, _overridden_track),
     "loop": _board_family(Loop, LoopModel.of, LoopModel.overridden),
     "game": _Family(("start", "dice", "values", "name"), _game_model, check=_require_used),
+    "dice": _Family(("dice", "values", "name"), _dice_model, check=_require_used),
     "function": _Family((), lambda spec: _FAMILIES[(made := spec.made()).kind].model(made)),
     "matrix": _Family(MATRIX_RULES, lambda spec: matrix_model(spec.body, spec.rules)),
 }

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 # Rules in words, each after its label.
 Lines = Iterator[tuple[str, str]]
-ReportType = Literal["ending", "endless", "matrix"]
+ReportType = Literal["ending", "endless", "matrix", "dice"]
 
 
 class Board(NamedTuple):
@@ -81,8 +81,6 @@ class Model:
     has_dice: ClassVar[bool] = True
     # What messages blame where one roll can lead to several states.
     chance_name: ClassVar[str] = "chance"
-    # What reports call the events of `event_labels`.
-    event_name: ClassVar[str] = "event"
     # Whether `rules_in_words` says where play usually starts.
     words_give_start: ClassVar[bool] = False
 

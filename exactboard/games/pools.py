@@ -93,14 +93,13 @@ def _refuse(notation: str, written: str) -> NoReturn:
             f"{quoted(notation)} is not dice notation. "
             "Write it like 'd6', '2d6', 'd4+d8-1', '4d6kh3' or 'd6r1'."
         )
+    count, sides = int(re.findall("([0-9]{0,9})d", written)[0] or 1), int(exploding[1])
     raise ExactboardError(
-        f"{quoted(notation)} explodes, so its totals have no end. Play it as a game in Python, "
-        "whose state is the number of dice still to roll:\n"
-        "    def move(left, roll):\n"
-        f"        return eb.Move(left - (roll < {int(exploding[1])}), events={{'pips': roll}})\n"
-        f"    game = eb.Game({int(re.findall('([0-9]{0,9})d', written)[0] or 1)}, "
-        f"'d{exploding[1]}', move, finished=lambda left: left == 0)\n"
-        "    eb.analyze(game).accumulated('pips')  # mean, at_least(10), median, ..."
+        f"{quoted(notation)} explodes, so its totals have no end. In Python, play it as a game "
+        "whose state is the number of dice left to roll, and ask for the sum's mean or at_least: "
+        f"move = lambda left, roll: eb.Move(left - (roll < {sides}), events={{'pips': roll}}); "
+        f"game = eb.Game({count}, 'd{sides}', move, finished=lambda left: left == 0); "
+        "eb.analyze(game).accumulated('pips')"
     )
 
 

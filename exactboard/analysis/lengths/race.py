@@ -17,6 +17,7 @@ from dataclasses import replace
 from functools import cached_property, partial
 from itertools import islice
 from typing import Any, ClassVar
+from weakref import WeakKeyDictionary
 
 from exactboard.analysis.arguments import whole_number
 from exactboard.analysis.lengths.absorption_time import AbsorptionTime
@@ -26,7 +27,8 @@ from exactboard.analysis.outcomes import winning
 from exactboard.analysis.view import ModelView
 from exactboard.errors import ExactboardError, listed, located
 from exactboard.exact.linear.node_set import NodeSet
-from exactboard.exact.numbers.scalars import ZERO, Ratio, Scalar
+from exactboard.exact.linear.vectors import dot, ones
+from exactboard.exact.numbers.scalars import ONE, ZERO, Ratio, Scalar
 from exactboard.expressions.answers import answered
 from exactboard.frozen import FrozenMap
 from exactboard.games.chain import Chain
@@ -38,6 +40,9 @@ from exactboard.markov.sparse_chain import SparseChain
 from exactboard.notation.layout import Layout, Places
 from exactboard.notation.record import Record
 from exactboard.notation.table import Table
+
+# Races of different sizes share what is known of each player's own length.
+_lengths: WeakKeyDictionary[Chain, AbsorptionTime] = WeakKeyDictionary()
 
 
 class Race(Record):
@@ -89,7 +94,8 @@ class JointRace(Race):
 
     def __init__(self, joint: JointChain, digits: int | None) -> None:
         self._joint, self._chain = joint, replace(joint.chain, digits=digits)
-        self._solutions, self._moves = ChainSolutions(self._chain), AbsorptionTime(self._chain)
+        self._solutions = ChainSolutions(self._chain)
+        self._moves = _JointTime(self._chain, self._solutions)
 
     @cached_property
     def wins(self) -> Table:
@@ -105,7 +111,7 @@ class JointRace(Race):
     def rounds(self) -> Length:
         """The winner's turns."""
         chain = replace(self._chain, step_boundaries=self._joint.round_starts)
-        return Length(_Rounds(chain, self._moves, len(self._joint.winners)))
+        return Length(_Rounds(chain, self._solutions, self._moves, len(self._joint.winners)))
 
     @cached_property
     def moves(self) -> Length:
@@ -113,11 +119,27 @@ class JointRace(Race):
         return Length(self._moves)
 
 
-class _Rounds(AbsorptionTime):
+class _JointTime(AbsorptionTime):
+    """A length on a joint chain, whose mean comes of the visits that gave the seats' chances."""
+
+    def __init__(self, chain: SparseChain, solutions: ChainSolutions) -> None:
+        super().__init__(chain)
+        self._shared = solutions
+
+    def moments(self, order: int) -> list[Scalar]:
+        if order > 1:
+            return super().moments(order)
+        steps = ones(self.chain.under_way & self.chain.step_boundaries)
+        return [ONE, dot(steps, self._shared.visits)]
+
+
+class _Rounds(_JointTime):
     """The rounds of a joint chain. Its turns give the probabilities, as they are far sparser."""
 
-    def __init__(self, chain: SparseChain, turns: AbsorptionTime, players: int) -> None:
-        super().__init__(chain)
+    def __init__(
+        self, chain: SparseChain, solutions: ChainSolutions, turns: AbsorptionTime, players: int
+    ) -> None:
+        super().__init__(chain, solutions)
         self._turns, self._players = turns, players
 
     @property
@@ -196,6 +218,7 @@ def _independent(chains: Sequence[Chain]) -> Race:
         raise ExactboardError(
             f"race needs to know which of {listed(endings)} win. Set the rule goal."
         )
-    # The solutions' chain holds no model, so the race pickles.
-    lengths = {x: AbsorptionTime(x.solutions.chain.stopped_at(ends)) for x, ends in goals.items()}
-    return Race([lengths[chain] for chain in chains])
+    for chain in distinct:
+        if chain not in _lengths:
+            _lengths[chain] = AbsorptionTime(chain.solutions.chain.stopped_at(goals[chain]))
+    return Race([_lengths[chain] for chain in chains])

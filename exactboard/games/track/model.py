@@ -39,8 +39,6 @@ _OCCUPIED = {
 class TrackModel(BoardModel):
     """The model of a track."""
 
-    event_name = "jump"
-
     rules: Track
 
     @staticmethod
@@ -149,10 +147,8 @@ class TrackModel(BoardModel):
             yield "occupied", f"{track.occupied}: {_OCCUPIED[track.occupied]}"
 
     def event_labels(self, events: Iterable[str]) -> dict[str, str]:
-        """Return each jump's event, labelled with its ends, and those of other squares."""
-        jumps = self.rules.jumps.items()
-        labels = {f"jump {a}": f"{'ladder' if b > a else 'chute'} {a}→{b}" for a, b in jumps}
-        return labels | {name: name for name in _square_events(self.rules)}
+        """Return the events of special squares. A report has a section of its own for jumps."""
+        return {name: name for name in _square_events(self.rules)}
 
     def disputed_rules(self) -> Mapping[str, Sequence[Any]]:
         """Return the rules that people differ on, each with its common values."""

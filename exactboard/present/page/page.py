@@ -55,6 +55,9 @@ def _suitable(analysis: Analysis) -> Iterator[tuple[str, str, dict[str, Any]]]:
     """Yield the kind, description and options of each picture that is worth drawing."""
     chain = view_of(analysis).chain
     has_numbers = view_of(analysis).start is not None and not chain.all_symbols
+    if chain.model.report_type == "dice":
+        yield "outcomes", "The chance of each roll", {}
+        return
     if has_board(analysis):
         yield "board", "The board", {} if has_numbers else {"shade": "none"}
     elif graph.is_readable(chain):

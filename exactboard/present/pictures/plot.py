@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _FORMATS = {".png": "png", ".svg": "svg", ".pdf": "pdf"}
-_KINDS = ("board", "length", "long-run", "graph", "strategy")
+_KINDS = ("board", "length", "long-run", "outcomes", "graph", "strategy")
 _OWNERS = {"shade": "board", "after": "board", "groups": "long-run", "top": "long-run"}
 _OWNERS |= {"over": "strategy", "where": "strategy"}
 
@@ -47,6 +47,7 @@ def plot(
     | `board` | a track or a loop | `shade` (`visits`, `long-run` or `none`), or `after` n steps |
     | `length` | the length, also of a list or a mapping of analyses | |
     | `long-run` | ranked shares | `groups`, and the `top` how many |
+    | `outcomes` | the chance of each ending, or of each total of dice alone | |
     | `graph` | a small chain's states and steps | |
     | `strategy` | the chosen options | `over` two parts of the state, `where` others are fixed |
 
@@ -106,7 +107,7 @@ def draw(
     analyses: Mapping[str, Analysis], kind: str, ax: Axes | None, options: Mapping[str, Any]
 ) -> Axes:
     """Draw one kind of picture of some labelled analyses, and return its axes."""
-    from exactboard.present.pictures import board, graph, length, long_run, strategy
+    from exactboard.present.pictures import board, graph, length, long_run, outcomes, strategy
 
     if kind == "length":
         return length.draw_length(analyses, ax)
@@ -117,6 +118,8 @@ def draw(
         )
     if kind == "board":
         return board.draw_board(analysis, ax, **options)
+    if kind == "outcomes":
+        return outcomes.draw_outcomes(analysis, ax)
     if kind == "strategy":
         return strategy.draw_strategy(analysis, ax, **options)
     if kind == "long-run":

@@ -14,6 +14,7 @@ from exactboard.games.dice import face_of
 from exactboard.limits import in_force
 from exactboard.notation.numbers import decimal, percent, shortened, text
 from exactboard.notation.words import few, plural
+from exactboard.present.reports.boards import joint_races, ranked_jumps
 from exactboard.present.reports.document import (
     PERCENTILES,
     Block,
@@ -40,16 +41,22 @@ _FAR = 10**6
 def ending_sections(analysis: Analysis) -> Iterator[Section]:
     """Yield what a person wants to know about a race, or any game with an end."""
     step, numeric = step_name(analysis), not view_of(analysis).chain.all_symbols
+    model = view_of(analysis).model
+    interact = model.joint_chain is not None
+    if numeric and interact and _has_race(analysis):
+        yield section("Several players", joint_races, analysis)
     yield section("Does it end?", _endings, analysis)
     if analysis.ends != 0:
         ended, which = (analysis, "") if analysis.ends == 1 else (analysis.given(), ", if it ends")
         yield section(f"Length in {step}s{which}", length_facts, ended.length)
         if numeric:
             yield section("Chance of having finished", _finishing, analysis, ended.length, step)
-    if numeric and analysis.ends != 0 and _has_race(analysis):
+    if numeric and analysis.ends != 0 and not interact and _has_race(analysis):
         yield section("Each seat's chance of winning", _seats, analysis)
     if numeric:
         yield section("Met most in a game", _met_most, analysis, step)
+    if numeric and analysis.ends != 0 and model.board and model.board.jumps:
+        yield section("Jumps, by their effect on the mean length", ranked_jumps, analysis, step)
     yield section("The same roll every time", _constant_rolls, analysis, step)
 
 
@@ -121,7 +128,7 @@ def _milestones(first: int, last: int) -> list[int]:
 
 def _has_race(analysis: Analysis) -> bool:
     view = view_of(analysis)
-    one_goal = len(analysis.outcomes) == 1 or view.model.goal is not None
+    one_goal = len(analysis.outcomes) <= 1 or view.model.goal is not None
     return one_goal and not view.conditions and not view.by_roll
 
 
@@ -139,12 +146,14 @@ def _seats(analysis: Analysis) -> Iterator[Block]:
 def _met_most(analysis: Analysis, step: str) -> Iterator[Block]:
     chain = view_of(analysis).chain
     squares = [(chain.layout.label(x), amount(n)) for x, n in analysis.visits.top(5) if n]
-    noun, named = chain.model.event_name, chain.model.event_labels(chain.events)
+    named = chain.model.event_labels(chain.events)
     totals = sorted(((analysis.total(x), x) for x in named), key=lambda pair: -sort_key(pair[0]))
     events = [(named[name], amount(times)) for times, name in totals[:5] if times]
     are_counts = all(x == 1 for each in chain.space.events.compact.values for _, x in each)
     heading = "times" if are_counts else "total"
-    yield beside(Rows(squares, ("square", f"{step}s begun there")), Rows(events, (noun, heading)))
+    yield beside(
+        Rows(squares, ("square", f"{step}s begun there")), Rows(events, ("event", heading))
+    )
 
 
 def _constant_rolls(analysis: Analysis, step: str) -> Iterator[Block]:

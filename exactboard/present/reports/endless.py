@@ -5,6 +5,7 @@ from itertools import islice
 
 from exactboard.analysis.analysis import Analysis, in_turns, view_of
 from exactboard.games.loop.loop import IN_JAIL
+from exactboard.games.loop.ring import PASS_GO
 from exactboard.notation.numbers import shortened, text
 from exactboard.notation.table import Table
 from exactboard.present.reports.document import (
@@ -61,8 +62,11 @@ def _totals(dice: Table) -> Iterator[Block]:
 
 
 def _rates(by_roll: Analysis, by_turn: Analysis) -> Iterator[Block]:
-    yield Rows([("rolls per turn", exact(by_turn.rolls_per_turn))])
     chain, views = view_of(by_turn).chain, (by_roll, by_turn)
+    facts = [("rolls per turn", exact(by_turn.rolls_per_turn))]
+    if PASS_GO in chain.events and not chain.endless and (laps := by_turn.rate(PASS_GO)) != 0:
+        facts.append(("turns per lap", exact(1 / laps)))
+    yield Rows(facts)
     has_jail = IN_JAIL in chain.model.parts
     events = islice(chain.model.event_labels(chain.events).items(), _MOST_EVENTS)
     rows: list[tuple[Cell, ...]] = [

@@ -8,6 +8,7 @@ from exactboard.analysis.precision import affordable
 from exactboard.expressions.answers import USUAL_DIGITS
 from exactboard.present.export import by_suffix, save
 from exactboard.present.reports.best_play import choice_sections
+from exactboard.present.reports.dice import dice_sections
 from exactboard.present.reports.document import Section
 from exactboard.present.reports.ending import ending_sections
 from exactboard.present.reports.endless import endless_sections
@@ -16,7 +17,12 @@ from exactboard.present.reports.rules import rules_in_force
 from exactboard.present.reports.terminal import render
 from exactboard.storable import storable
 
-_SECTIONS = {"ending": ending_sections, "endless": endless_sections, "matrix": matrix_sections}
+_SECTIONS = {
+    "ending": ending_sections,
+    "endless": endless_sections,
+    "matrix": matrix_sections,
+    "dice": dice_sections,
+}
 
 
 @storable
