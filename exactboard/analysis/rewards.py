@@ -158,6 +158,16 @@ def visits(chain: Chain) -> Table:
     return Table(chain.places, partial(_visits, chain.solutions))
 
 
+def visits_played(chain: Chain, *, by_roll: bool) -> Table | None:
+    """Return `visits` without the turns that are missed, or None if there are none to leave out."""
+    missed = NodeSet.of(chain.space.sources[chain.space.ends_turn & ~chain.space.has_roll])
+    missed -= chain.rolling
+    if by_roll or not missed or not chain.model.board:
+        return None
+    solutions = chain.solutions
+    return Table(chain.places, lambda nodes: _visits(solutions, NodeSet.of(nodes) - missed))
+
+
 def _visits(solutions: ChainSolutions, nodes: Set[int]) -> sympy.Expr:
     chain = solutions.chain
     counted = (chain.step_boundaries & nodes & chain.reachable) - chain.finished

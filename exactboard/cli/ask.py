@@ -86,7 +86,7 @@ def ask(
     from exactboard.analysis.analysis import view_of
     from exactboard.analysis.precision import is_slow
     from exactboard.expressions.enclosure import Enclosure
-    from exactboard.notation.latex import latex
+    from exactboard.notation.latex import latex, self_contained
     from exactboard.present import answers
 
     if as_json and as_latex:
@@ -106,9 +106,11 @@ def ask(
                 objects.append(answers.as_json(question, answer, digits))
             elif as_latex:
                 opened = answers.opened(answer)
-                lines.append(latex(answers.rounded(opened, digits) if in_decimals else opened))
+                opened = answers.rounded(opened, digits) if in_decimals else opened
+                lines.append(self_contained(latex(opened)))
             else:
-                shown = answers.as_lines(answer, digits, in_decimals=in_decimals)
+                ranked = answers.ranked_table(analysis, question)
+                shown = answers.as_lines(answer, digits, in_decimals=in_decimals, ranked=ranked)
                 if in_decimals and isinstance(answer, Enclosure) and len(questions) > 1:
                     shown = answers.as_lines(answer, digits)
                 lines += _named(printable(question), shown) if len(questions) > 1 else shown

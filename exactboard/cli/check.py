@@ -37,7 +37,7 @@ def check(
 
     The exit status is 1 if a claim is wrong, and 2 if one can't be judged.
     """
-    from exactboard.present.reports.tables import verdict_json
+    from exactboard.present.reports.tables import verdicts_json
     from exactboard.studies.claims.check import check, check_file
     from exactboard.studies.simulation.trials import trial_count
 
@@ -63,7 +63,7 @@ def check(
     else:
         raise ExactboardError("Give claims files (.toml), or a model, a question and a figure.")
     if reports and as_json:
-        emit(json.dumps([verdict_json(each, digits) for each in verdicts], indent=2))
+        emit(json.dumps([x for each in reports for x in verdicts_json(each, digits)], indent=2))
     elif reports:
         emit("\n\n\n".join(map(repr, reports)))
     errors += [each.error for each in verdicts if each.error]

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 
 import sympy
-from sympy.printing.latex import LatexPrinter, greek_letters_set
+from sympy.printing.latex import LatexPrinter, greek_letters_set, translate
 
 from exactboard.errors import printable
 from exactboard.exact.numbers.long_numbers import fraction_latex
@@ -21,7 +21,6 @@ _ESCAPES = {
     "|": r"\textbar{}",
     **{mark: "\\" + mark for mark in "&%$#_{}"},
 }
-_GREEK = greek_letters_set - {"omicron"}
 _PREAMBLE = (
     r"\documentclass[11pt]{article}",
     r"\usepackage[margin=2.5cm]{geometry}",
@@ -39,7 +38,8 @@ class _Printer(LatexPrinter):  # type: ignore[misc]
     def _print_Symbol(self, symbol: sympy.Symbol, style: str = "plain") -> str:  # noqa: N802
         # Sympy passes a name through as LaTeX, which would let it hold commands.
         if re.fullmatch(r"\w+", symbol.name):
-            return str(super()._print_Symbol(symbol, style))
+            printed = str(super()._print_Symbol(symbol, style))
+            return "".join(x if x.isascii() else _greek(x) or rf"\text{{{x}}}" for x in printed)
         return latex(symbol.name)
 
 
@@ -71,11 +71,27 @@ def _is_accented(letter: str) -> bool:
     return known or letter in "ßæÆøØœŒłŁ"
 
 
+def self_contained(formula: str) -> str:
+    r"""Return LaTeX that pdflatex compiles with no preamble for its letters.
+
+    >>> print(self_contained(latex("état β")))
+    \text{état \ensuremath{{\beta}}}
+    """
+    return "".join(x if x.isascii() or _is_accented(x) else _substitute(x) for x in formula)
+
+
 def _substitute(letter: str) -> str:
-    name = unicodedata.name(letter, "").lower().replace("lamda", "lambda").split(" ")
-    if name[:3] == ["greek", "small", "letter"] and len(name) == 4 and name[3] in _GREEK:
-        return rf"\ensuremath{{\{name[3]}}}"
-    return rf"\mbox{{[U+{ord(letter):04X}]}}"
+    greek = _greek(letter)
+    return rf"\ensuremath{{{greek}}}" if greek else rf"\mbox{{[U+{ord(letter):04X}]}}"
+
+
+def _greek(letter: str) -> str:
+    """Return a Greek letter for mathematics mode, or nothing for any other letter."""
+    name = unicodedata.name(unicodedata.normalize("NFKC", letter)[0], "").lower()
+    found = re.fullmatch(r"greek (small|capital) letter (\w+)", name.replace("lamda", "lambda"))
+    if not found or found[2] not in greek_letters_set:
+        return ""
+    return f"{{{translate(found[2].title() if found[1] == 'capital' else found[2])}}}"
 
 
 def latex(value: object) -> str:

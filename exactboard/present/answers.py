@@ -6,9 +6,10 @@ from typing import Any
 
 import sympy
 
-from exactboard.analysis.analysis import Analysis
+from exactboard.analysis.analysis import Analysis, interpreter_of, view_of
 from exactboard.analysis.fundamental import FundamentalEntries
-from exactboard.errors import ExactboardError, printable
+from exactboard.analysis.queries.interpreter import parsed
+from exactboard.errors import ExactboardError, collected_notes, printable
 from exactboard.expressions.enclosure import Enclosure, narrowed
 from exactboard.notation.numbers import MatrixRows, Numeral, decimal, text, with_decimal
 from exactboard.notation.record import Record, fields_of
@@ -86,13 +87,18 @@ def _shaped(value: Any, leaf: Callable[[Any], str | None]) -> Any:
     return value if value is None or isinstance(value, bool) else leaf(value)
 
 
-def as_lines(answer: Any, digits: int, *, in_decimals: bool = False) -> list[str]:
+def as_lines(
+    answer: Any, digits: int, *, in_decimals: bool = False, ranked: Any = None
+) -> list[str]:
     """Return an answer whole with its decimals, or `in_decimals` alone.
+
+    If it is the top of a table, `ranked` is that table, which knows the names of its keys.
 
     >>> as_lines({"a": sympy.Rational(1, 3), "b": True}, digits=3)
     ['a  1/3 ≈ 0.333', 'b  true']
     """
-    label: Any = layout_of(answer).label if isinstance(answer, Table) else text
+    table = answer if ranked is None else ranked
+    label: Any = layout_of(table).label if isinstance(table, Table) else text
     value = opened(answer)
     if in_decimals:
         value, digits = rounded(value, digits), 0
@@ -103,10 +109,18 @@ def as_lines(answer: Any, digits: int, *, in_decimals: bool = False) -> list[str
         return _aligned([(label(key), each) for key, each in value.items()], digits)
     if isinstance(value, list) and value:
         if all(map(_is_labelled_number, value)):
-            return _aligned([(text(key), each) for key, each in value], digits)
+            return _aligned([(label(key), each) for key, each in value], digits)
         if all(isinstance(each, dict) for each in value):
             return ["  ".join(f"{key}={_line(x, 0)}" for key, x in each.items()) for each in value]
     return [_line(value, digits)]
+
+
+def ranked_table(analysis: Analysis, question: str) -> Any:
+    """Return the table that a question such as `long_run.top(3)` ranks, or else None."""
+    with view_of(analysis).limits, parsed(question) as tree, collected_notes():
+        head = tree.parts[0] if tree.kind == "call" else tree
+        is_top = (head.kind, head.text) == ("attribute", "top")
+        return interpreter_of(analysis).owner(head.parts[0]) if is_top else None
 
 
 def _is_labelled_number(item: Any) -> bool:

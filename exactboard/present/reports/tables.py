@@ -8,7 +8,7 @@ from exactboard.formats.writers.spreadsheet import csv_text
 from exactboard.games.rules.overrides import nested
 from exactboard.notation.numbers import decimal, text
 from exactboard.present.answers import as_json
-from exactboard.studies.claims.verdicts import Verdict
+from exactboard.studies.claims.verdicts import Verdict, Verdicts
 from exactboard.studies.simulation.simulate import Simulation
 from exactboard.studies.sweeps.sweep import Row, Sweep
 
@@ -20,6 +20,7 @@ def sweep_json(table: Sweep, digits: int) -> list[dict[str, Any]]:
             "rules": plain_rules(nested(row.rules)),
             "answers": [as_json(question, x, digits) for question, x in row.answers.items()],
             "refusal": row.refusal,
+            "notes": list(row.notes),
         }
         for row in table
     ]
@@ -63,7 +64,17 @@ def verdict_json(verdict: Verdict, digits: int) -> dict[str, Any]:
         ],
         "tried": verdict.tried,
         "error": verdict.error,
+        "remarks": verdict.remarks,
     }
+
+
+def verdicts_json(verdicts: Verdict | Verdicts, digits: int) -> list[dict[str, Any]]:
+    """Return an object for each claim. What is said of a whole file is in each of its claims."""
+    if isinstance(verdicts, Verdict):
+        verdicts = Verdicts("", [verdicts])
+    best = None if verdicts.best_rules is None else plain_rules(verdicts.best_rules)
+    about = {"file_remarks": verdicts.remarks, "best_rules": best}
+    return [verdict_json(each, digits) | about for each in verdicts]
 
 
 def simulation_json(simulation: Simulation, digits: int) -> dict[str, Any]:

@@ -51,6 +51,15 @@ class Verdict:
             return self._finding.deferred.fraction
         return self._finding.value if self._finding else None
 
+    @property
+    def remarks(self) -> list[str]:
+        """How far off the figure is, and a slip that would account for it."""
+        if (finding := self._finding) is None:
+            return []
+        gap = _discrepancy_text(finding, self.trials, is_per_cent(self.printed))
+        gap = f"its {finding.part} is {gap}" if gap and finding.part else gap
+        return [each for each in (gap, self._slip) if each]
+
     def __repr__(self) -> str:
         heading = f"{self.verdict or 'error':10} {printable(self.question)}"
         return "\n".join([heading, *(" " * 11 + printable(line) for line in self._details())])
@@ -65,10 +74,7 @@ class Verdict:
         simulated = f" from {self.trials:,} trials" if self.trials else ""
         per_cent = is_per_cent(self.printed)
         yield f"printed {self.printed}{simulated}; true {_true_value_text(self._finding, per_cent)}"
-        if gap := _discrepancy_text(self._finding, self.trials, per_cent):
-            yield f"its {self._finding.part} is {gap}" if self._finding.part else gap
-        if self._slip:
-            yield self._slip
+        yield from self.remarks
         if self.verdict == "wrong":
             yield from self._explanations()
 
@@ -112,18 +118,25 @@ class Verdicts(Sequence[Verdict]):
         rows = [[x.verdict or "error", x.question, _in_sentences(x)] for x in self]
         return html_table(["verdict", "question", self.source], rows)
 
+    @property
+    def remarks(self) -> list[str]:
+        """What is said of the claims together: the risk of a false alarm, and the best rules."""
+        remarks = []
+        if (simulated := sum(bool(each.trials) for each in self)) > 1:
+            alarm = percent(1 - (1 - _FALSE_POSITIVE_RATE) ** simulated, 1)
+            remarks.append(
+                f"Of {simulated} sound simulations, one fails by chance {alarm} of the time."
+            )
+        if self.best_rules is not None:
+            flags = printable(as_flags(self.best_rules))
+            remarks.append(f"The most claims hold, {self._best_count} of them, with:\n  {flags}")
+        return remarks
+
     def __repr__(self) -> str:
         counts = Counter(each.verdict or "error" for each in self)
         tally = ", ".join(f"{counts[name]} {name}" for name in (*_ORDER, "error") if counts[name])
         closing = [f"{len(self)} claim{'' if len(self) == 1 else 's'}: {tally}."]
-        if (simulated := sum(bool(each.trials) for each in self)) > 1:
-            alarm = percent(1 - (1 - _FALSE_POSITIVE_RATE) ** simulated, 1)
-            closing.append(
-                f"Of {simulated} sound simulations, one fails by chance {alarm} of the time."
-            )
-        if self.best_rules is not None:
-            closing.append(f"The most claims hold, {self._best_count} of them, with:")
-            closing.append(f"  {printable(as_flags(self.best_rules))}")
+        closing += self.remarks
         return "\n\n".join([printable(self.source), "\n".join(map(repr, self)), "\n".join(closing)])
 
 

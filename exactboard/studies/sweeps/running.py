@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from exactboard.analysis.analysis import Analysis, view_of
-from exactboard.errors import ExactboardError, quoted
+from exactboard.errors import ExactboardError, collected_notes, quoted
 from exactboard.limits import Limits
 from exactboard.progress import listening, tracked
 
@@ -29,7 +29,8 @@ class Job:
     limits: Limits | None = None
 
     def __call__(self, rules: Rules) -> Any:
-        with listening(None):
+        # A note is about one set of rules, so it is for the task to pass on.
+        with listening(None), collected_notes():
             try:
                 view = view_of(self.analysis).with_rules(rules, self.limits)
                 with view.limits:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice, product
 from pathlib import Path
@@ -16,7 +16,13 @@ import sympy
 from exactboard.analysis.analysis import Analysis, analyze, as_analysis, view_of
 from exactboard.analysis.precision import affordable_answer
 from exactboard.analysis.queries.interpreter import parsed
-from exactboard.errors import ExactboardError, ExactboardWarning, quoted, suggestion
+from exactboard.errors import (
+    ExactboardError,
+    ExactboardWarning,
+    collected_notes,
+    quoted,
+    suggestion,
+)
 from exactboard.exact.numbers.scalars import expression
 from exactboard.expressions.enclosure import MAX_DIGITS, Enclosure, narrowed, rounded
 from exactboard.expressions.reading import scalar
@@ -42,17 +48,18 @@ class Row:
 
     `varied` has a value for each of the sweep's `varied`, and `rules` is the same as `analyze`
     takes it. They differ only for a range of keys: `{"jumps.{1..9}": 5}` and `{"jumps.5": 100}`.
-    `refusal` says why an answer is missing.
+    `refusal` says why an answer is missing. `notes` are those on its model and its answers.
     """
 
     varied: Mapping[str, Any]
     rules: Mapping[str, Any]
     answers: Mapping[str, Any]
     refusal: str | None = None
+    notes: tuple[str, ...] = field(default=(), repr=False, compare=False)
 
 
 class _Result(NamedTuple):
-    """What a worker sends back for a row, with the notes on how the row's model was read."""
+    """What a worker sends back for a row, with its notes."""
 
     answers: Mapping[str, Any]
     refusal: str | None
@@ -180,7 +187,7 @@ def swept(
             message = f"The sweep was interrupted after {len(found):,} of {len(rows):,} rows."
             warnings.warn(message, ExactboardWarning, stacklevel=3)
         done = [(rows[index], found[index]) for index in sorted(found)]
-        filled = [replace(row, answers=x.answers, refusal=x.refusal) for row, x in done]
+        filled = [replace(row, **x._asdict()) for row, x in done]
         _require_some_answer(filled, asked)
         for note in _notes(done, view.model.notes):
             warnings.warn(note, ExactboardWarning, stacklevel=3)
@@ -205,20 +212,24 @@ def _combinations(axes: Sequence[Axis]) -> Iterator[Row]:
 
 def _answers(questions: Sequence[str], shown: int | None, analysis: Analysis) -> _Result:
     answers, refusal, chosen = {}, None, analysis
-    for question in questions:
-        try:
-            if shown and shown < MAX_DIGITS - _SPARE_DIGITS:
-                chosen, answer = affordable_answer(analysis, question, shown + _SPARE_DIGITS)
-            else:
-                answer = analysis.ask(question)
-            # Tables and enclosures are lazy: evaluate them here, on the worker.
-            repr(answer)
-            answers[question] = answer
-        except ExactboardError as error:
-            refusal = refusal or str(error)
+    with collected_notes() as cautions:
+        for question in questions:
+            try:
+                if shown and shown < MAX_DIGITS - _SPARE_DIGITS:
+                    chosen, answer = affordable_answer(analysis, question, shown + _SPARE_DIGITS)
+                else:
+                    answer = analysis.ask(question)
+                # Tables and enclosures are lazy: evaluate them here, on the worker.
+                repr(answer)
+                if isinstance(answer, Mapping):
+                    dict(answer)
+                answers[question] = answer
+            except ExactboardError as error:
+                refusal = refusal or str(error)
     # The view's notes need its chain, which isn't worth building for them alone.
     view = view_of(chosen)
-    return _Result(answers, refusal, tuple(view.notes if view.is_built else view.model.notes))
+    notes = [*(view.notes if view.is_built else view.model.notes), *cautions]
+    return _Result(answers, refusal, tuple(dict.fromkeys(notes)))
 
 
 def _require_some_answer(rows: Sequence[Row], questions: Sequence[str]) -> None:
@@ -232,7 +243,7 @@ def _require_some_answer(rows: Sequence[Row], questions: Sequence[str]) -> None:
 
 
 def _notes(done: Sequence[tuple[Row, _Result]], already_shown: Sequence[str]) -> Iterator[str]:
-    """Yield each new note on how the rows' models were read, with the rows that it is about."""
+    """Yield each new note on the rows' models and answers, with the rows that it is about."""
     about: dict[str, list[Row]] = {}
     for row, result in done:
         for note in result.notes:
