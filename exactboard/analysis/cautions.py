@@ -1,6 +1,7 @@
 """Notes on answers that are right, but easily taken for the answer to another question."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from exactboard.analysis.outcomes import targets
 from exactboard.analysis.view import ModelView
@@ -16,7 +17,7 @@ def note_squares_passed_through(view: ModelView, keys: Sequence[object], purpose
     if not chain.step_boundaries.isdisjoint(nodes):
         return
     keys = list(keys[0]) if len(keys) == 1 and isinstance(keys[0], list | set | range) else keys
-    jumps = board.jumps if (board := chain.model.board) else {}
+    jumps: Mapping[Any, int] = board.jumps if (board := chain.model.board) else {}
     squares = (
         x
         for key in keys

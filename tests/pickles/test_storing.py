@@ -4,13 +4,15 @@ import copy
 import gc
 import pickle
 import pickletools
+import subprocess
+import sys
 import weakref
 
 import pytest
 
 import exactboard as eb
 from tests.pickles.specimens import SPECIMENS, names, observed
-from tests.support import R, quietly
+from tests.support import ROOT, R, quietly
 
 LATER = [
     "eb.Move(1, events={'points': '1/2'})",
@@ -67,6 +69,18 @@ def test_every_protocol_and_copying_work(protocol):
         value = eval(source, NAMES)
         for same in pickle.loads(pickle.dumps(value, protocol)), copy.deepcopy(copy.copy(value)):
             assert observed(same) == observed(value)
+
+
+def test_a_model_names_nothing_internal_before_any_analysis():
+    script = (
+        "import pickle, sys, exactboard as eb\n"
+        "models = eb.Track(5, dice='d2', jumps={1: 3}), eb.Loop(4).game, eb.Deck('ab').draw()\n"
+        "sys.stdout.buffer.write(pickle.dumps(models, 3))"
+    )
+    data = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True).stdout
+    assert named_in(data) == {
+        ("exactboard", x) for x in ("Track", "Loop", "Game", "Deck", "restore")
+    }
 
 
 def test_an_argument_that_changes_later_is_stored_as_it_was():

@@ -29,6 +29,7 @@ from exactboard.present.reports.document import (
     section,
     share,
 )
+from exactboard.present.reports.meetings import meetings
 from exactboard.present.reports.rules import step_name
 
 _MOST_ROWS = 12
@@ -54,7 +55,7 @@ def ending_sections(analysis: Analysis) -> Iterator[Section]:
     if numeric and analysis.ends != 0 and not interact and _has_race(analysis):
         yield section("Each seat's chance of winning", _seats, analysis)
     if numeric:
-        yield section("Met most in a game", _met_most, analysis, step)
+        yield section("Met most in a game", _met_most, analysis)
     if numeric and analysis.ends != 0 and model.board and model.board.jumps:
         yield section("Jumps, by their effect on the mean length", ranked_jumps, analysis, step)
     yield section("The same roll every time", _constant_rolls, analysis, step)
@@ -143,17 +144,16 @@ def _seats(analysis: Analysis) -> Iterator[Block]:
     yield Rows(rows, ("players", "first", "second", "third", "fourth"))
 
 
-def _met_most(analysis: Analysis, step: str) -> Iterator[Block]:
+def _met_most(analysis: Analysis) -> Iterator[Block]:
     chain = view_of(analysis).chain
-    squares = [(chain.layout.label(x), amount(n)) for x, n in analysis.visits.top(5) if n]
+    words, table = meetings(analysis)
+    squares = [(chain.layout.label(x), amount(n)) for x, n in table.top(5) if n]
     named = chain.model.event_labels(chain.events)
     totals = sorted(((analysis.total(x), x) for x in named), key=lambda pair: -sort_key(pair[0]))
     events = [(named[name], amount(times)) for times, name in totals[:5] if times]
     are_counts = all(x == 1 for each in chain.space.events.compact.values for _, x in each)
     heading = "times" if are_counts else "total"
-    yield beside(
-        Rows(squares, ("square", f"{step}s begun there")), Rows(events, ("event", heading))
-    )
+    yield beside(Rows(squares, ("square", words)), Rows(events, ("event", heading)))
 
 
 def _constant_rolls(analysis: Analysis, step: str) -> Iterator[Block]:

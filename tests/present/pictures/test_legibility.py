@@ -1,5 +1,7 @@
 """A picture shows nothing that misleads, and hides nothing that matters."""
 
+import re
+
 import pytest
 
 import exactboard as eb
@@ -33,3 +35,11 @@ def test_no_label_covers_the_head_of_a_chute_to_the_start(source):
         point = ax.transData.transform((corner.real, corner.imag))
         assert not any(label.get_window_extent().contains(*point) for label in ax.texts)
     assert "0 start" in [label.get_text() for label in ax.texts]
+
+
+def test_the_report_counts_meetings_and_totals():
+    report = eb.report(eb.Track(3, dice=[1], miss={1: 4}))
+    rows = report.partition("turns played from there")[2].splitlines()[1:4]
+    assert [float(row.split()[1]) for row in rows] == [1, 1, 1]
+    points = eb.Game(0, "d6", lambda _, roll: eb.Move(roll, events={"pts": roll}), lambda x: x == 6)
+    assert re.search(r"event +total\n.*pts +21", eb.report(points))
