@@ -7,6 +7,7 @@ from typing import Any
 import sympy
 
 from exactboard.analysis.analysis import Analysis, interpreter_of, view_of
+from exactboard.analysis.choices.listing import Choices
 from exactboard.analysis.fundamental import FundamentalEntries
 from exactboard.analysis.queries.interpreter import parsed
 from exactboard.errors import ExactboardError, collected_notes, printable
@@ -26,6 +27,8 @@ def opened(answer: Any) -> Any:
         return MatrixRows(answer.tolist())
     if hasattr(answer, "edges"):
         return [opened({"from": a, "to": b, **data}) for a, b, data in answer.edges(data=True)]
+    if isinstance(answer, Choices):
+        return [each._asdict() for each in answer]
     if isinstance(answer, Record):
         return opened(fields_of(answer))
     if isinstance(answer, Mapping):

@@ -158,6 +158,14 @@ def of_function(function, question, size, warm, digits=None, **rules):
     return timed("proved" if digits else "asked", job, *models)
 
 
+def best_play(name, question, rules, digits=None):
+    """Time a catalogue game, after a small one of the same kind."""
+    module = name.replace("-", "_")
+    function = f"{Path(eb.__file__).parent / 'games' / 'catalogue' / module}.py:{module}"
+    small = {"pig": {"target": 20}, "shut-the-box": {"tiles": 7}, "orchard": {"fruit": 4}}[name]
+    return of_function(function, question, rules, rules | small, digits)
+
+
 def near_mean(squares):
     file = saved(f"near-{squares}.toml", rules_file(squares, 60))
     return timed("proved", json.dumps(["length.mean", {}, 15]), file, rules("warm"))
@@ -229,6 +237,13 @@ def with_target(name, seconds, work, **more):
     return Row(name, "the target", lambda: (work(), {"seconds": seconds}), **more)
 
 
+# Each has a name, a target in seconds, any short published answer, a game, a question and rules.
+BEST_PLAY = [
+    ("Shut the Box", 1, "466473281/6530347008", "shut-the-box", "outcomes[0]", {}),
+    ("solitaire Pig", 3, None, "pig", "length.mean", {"players": 1}),
+    ("Orchard", 5, None, "orchard", "outcomes['win']", {}),
+    ("Pig as a fraction", 600, None, "pig", "outcomes[1]", {}),
+]
 ROWS = [
     *(Row(f"mean, {x}", "Storm", partial(versus_storm, "mean", x)) for x in [GAME, *BOARDS][:4]),
     Row(f"mean, {GAME}", "icepool", versus_icepool),
@@ -286,6 +301,17 @@ ROWS = [
         5,
         partial(of_function, RUIN, "length.mean", {"states": 1000}, {"states": 10}),
         same_answer=False,
+    ),
+    *(
+        with_target(f"best play, {name}", seconds, partial(best_play, *work), published=published)
+        for name, seconds, published, *work in BEST_PLAY
+    ),
+    with_target(
+        "best play, Pig to 15 digits",
+        60,
+        partial(best_play, "pig", "outcomes[1]", {}, 15),
+        published="0.530592725273747",
+        digits=15,
     ),
     Row("command ask", IMPORTS, partial(command, "ask", GAME, "length.mean"), False),
     Row("command --help", IMPORTS, partial(command, "--help"), False),

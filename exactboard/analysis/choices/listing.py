@@ -1,19 +1,22 @@
 """Every decision of a model, with what is best there and what is chosen."""
 
+from __future__ import annotations
+
 from collections.abc import Hashable, Iterator
-from functools import cached_property
 from itertools import compress
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from exactboard.analysis.view import ModelView
 from exactboard.exact.linear.arrays import Indices
-from exactboard.games.choices.settlement import Settlement
 from exactboard.notation.record import Record
 from exactboard.storable import storable
 
-_BATCH = 10_000
+if TYPE_CHECKING:
+    from exactboard.games.choices.settlement import Settlement
+
+_BATCH, _MOST_SHOWN = 10_000, 20
 
 
 @storable
@@ -39,10 +42,14 @@ class Choices(Record):
     Decision(state=(1, 2, 3), roll=3, player=1, best=((3,), (1, 2)), chosen=(3,))
     """
 
-    _shown = ("count", "first")
+    _shown = ("count",)
 
     def __init__(self, view: ModelView) -> None:
         self._settlement = view.compiled.settlement(tuple(view.start or ()))
+
+    def __repr__(self) -> str:
+        more = [f"… {len(self) - _MOST_SHOWN:,} more"] * (len(self) > _MOST_SHOWN)
+        return "\n".join([*map(repr, self[:_MOST_SHOWN]), *more]) or "(no choices)"
 
     def __len__(self) -> int:
         return len(self._settlement.decisions) if self._settlement else 0
@@ -65,11 +72,6 @@ class Choices(Record):
     def count(self) -> int:
         """The number of decisions."""
         return len(self)
-
-    @cached_property
-    def first(self) -> list[Decision]:
-        """The first ten decisions."""
-        return self[:10]  # type: ignore[no-any-return]
 
     def to_pandas(self) -> Any:
         """Return a data frame with a row for each decision."""

@@ -1,5 +1,6 @@
 """Best play on a state space: the objectives, their infinite values, and the result."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
@@ -57,6 +58,8 @@ class _Iteration(Protocol):
 
     def estimates(self) -> Floats: ...
 
+    def scores(self, strategy: Strategy) -> list[Values]: ...
+
     def after(self, choices: Indices, digits: int | None) -> Values: ...
 
 
@@ -104,10 +107,14 @@ class BestPlay:
         estimates[self._finite] = self.iteration.estimates()
         return estimates
 
-    @property
-    def rounds(self) -> list[Indices]:
-        """The choices of each strategy that was evaluated exactly, where the value is finite."""
-        return [self._finite[strategy] for strategy in self.iteration.rounds]
+    def rounds(self) -> Iterator[tuple[Indices, dict[int, tuple[Scalar, ...]]]]:
+        """Yield each strategy that was evaluated exactly, and under it each finite choice's scores.
+
+        The score is the value after the choice; for a rate, the gain and then the bias.
+        """
+        for strategy in self.iteration.rounds:
+            scores = zip(*self.iteration.scores(strategy), strict=True)
+            yield self._finite[strategy], dict(zip(self._finite.tolist(), scores, strict=True))
 
     def _best_rate(self) -> RateIteration:
         process, objective = self._process, self._objective

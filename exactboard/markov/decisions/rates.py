@@ -53,17 +53,21 @@ class RateIteration:
         """Return the gain after each of these choices. It is exact, whatever the digits."""
         return self._gains[choices]
 
+    def scores(self, strategy: Strategy) -> list[Values]:
+        """Return what choices are compared by under any strategy: the gain and bias after each."""
+        return list(islice(self._scores(strategy), 2))
+
     def estimates(self) -> Floats:
         """Return about the discounted sum after each choice, in which both gain and bias count."""
-        _, biases = islice(self._scores(self.rounds[-1]), 2)
-        return roughly(Categorical.of(biases + self._gains / _EPSILON))
+        gains, biases = self.scores(self.rounds[-1])
+        return roughly(Categorical.of(biases + gains / _EPSILON))
 
     def chosen(self) -> Strategy:
         """Return the first of the tied choices, wherever that keeps the bias."""
         first = self.process.first(self.tied)
         if (first == self._safe).all():
             return first
-        (_, bias) = islice(self._scores(first), 2)
+        _, bias = self.scores(first)
         return np.where(bias[first] == self._biases[first], first, self._safe)
 
     def _improve(self) -> bool:

@@ -26,7 +26,7 @@ class StrategyIteration:
     """
 
     def __init__(self, process: DecisionProcess, lossless: Mask, exiting: Strategy | None) -> None:
-        self.process, self.must_exit = process, exiting is not None
+        self.process, self.lossless, self.must_exit = process, lossless, exiting is not None
         anything, self._may_stall = np.ones(len(process.exits), bool), not self.must_exit
         if exiting is not None:
             strategy = guess(process, exiting)
@@ -51,6 +51,11 @@ class StrategyIteration:
     def after(self, choices: Indices, digits: int | None) -> Values:
         """Return the value after each of these choices: with `digits`, as a lazy real."""
         return self.evaluation.after(choices, lazily=bool(digits))
+
+    def scores(self, strategy: Strategy) -> list[Values]:
+        """Return what choices are compared by under any strategy: the value after each."""
+        choices = np.arange(len(self.process.exits))
+        return [Evaluation(self.process, strategy, self.lossless).after(choices)]
 
     def estimates(self) -> Floats:
         """Return about the value after each choice."""
