@@ -117,5 +117,5 @@ def is_reversible(chain: Chain) -> bool:
 
 
 def matrix(chain: Chain) -> sympy.Matrix:
-    """Return the transition matrix of whole steps."""
-    return sympy_matrix(chain.step_matrix, chain.order)
+    """Return the transition matrix of whole steps, or the generator."""
+    return sympy_matrix(chain.model.matrix_of(chain), chain.order)

@@ -28,7 +28,7 @@ def variance_per_step(rewards: Rewards) -> Scalar | None:
     arriving = sum_by_key((j, stationary[i] * x) for i, j, x in terms)
     ending = {node: stationary[node] for node in boundaries}
     rate = dot(ones(closed), arriving)
-    squares = dot(chain.space.reward_matrix(rewards.amounts, 2).row_sums(), stationary)
+    squares = dot(rewards.matrix(2).row_sums(), stationary)
     ahead = solutions.until_anchor(closed, rewards.expected)
     steps = solutions.steps_to_anchor(closed)
     own = squares - 2 * rate * dot(ones(boundaries), arriving) + rate**2

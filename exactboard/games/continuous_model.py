@@ -8,11 +8,14 @@ from typing import Any
 import numpy as np
 
 from exactboard.exact.linear.arrays import Categorical, Indices, sizes, sum_groups
+from exactboard.exact.linear.matrix import SparseMatrix
 from exactboard.exact.linear.node_set import NodeSet
 from exactboard.exact.linear.vectors import Vector
 from exactboard.exact.numbers.scalars import ONE, Scalar
+from exactboard.games.chain import Chain
 from exactboard.games.matrix_model import MatrixModel, MatrixRules
-from exactboard.markov.continuous import holding_times
+from exactboard.games.model import Lines, ReportType
+from exactboard.markov.continuous import ContinuousChain, holding_times
 from exactboard.statespace.state_space import Events, StateSpace
 
 
@@ -38,6 +41,20 @@ class ContinuousModel(MatrixModel):
         own = {each.name: getattr(rates, each.name) for each in fields(rates)}
         own |= {"rules": rules, "game": rules.game(rates.game.name)}
         return ContinuousModel(**own, exit_rates=exit_rates, reward_rates=reward_rates)
+
+    @property
+    def report_type(self) -> ReportType:
+        """The report on jumps, holding times, absorption and stationary distributions."""
+        return "generator"
+
+    def rules_in_words(self, chain: Chain) -> Lines:
+        """Yield the states, and that time is continuous."""
+        yield from super().rules_in_words(chain)
+        yield "time", "continuous"
+
+    def matrix_of(self, chain: Chain) -> SparseMatrix:
+        """Return the generator."""
+        return ContinuousChain(chain.solutions, self.exit_rates).generator
 
     def holding_times(self, nodes: NodeSet) -> Vector:
         """Return the mean time of a step from each of some nodes."""

@@ -17,13 +17,14 @@ from exactboard.notation.layout import Layout
 from exactboard.notation.words import few
 
 if TYPE_CHECKING:
+    from exactboard.exact.linear.matrix import SparseMatrix
     from exactboard.exact.linear.node_set import NodeSet
     from exactboard.games.chain import Chain
     from exactboard.markov.sparse_chain import SparseChain
 
 # Rules in words, each after its label.
 Lines = Iterator[tuple[str, str]]
-ReportType = Literal["ending", "endless", "matrix", "dice"]
+ReportType = Literal["ending", "endless", "matrix", "generator", "dice"]
 
 
 class Board(NamedTuple):
@@ -115,6 +116,10 @@ class Model:
     def dice(self) -> Distribution | None:
         """The dice, if every roll is of the same ones."""
         return self.game.dice if isinstance(self.game.dice, Distribution) else None
+
+    def matrix_of(self, chain: Chain) -> SparseMatrix:
+        """Return the matrix that users see: of the probabilities of whole steps, or a generator."""
+        return chain.step_matrix
 
     def holding_times(self, nodes: NodeSet) -> Vector:
         """Return the mean time of a step from each of some nodes."""

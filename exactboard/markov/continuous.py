@@ -90,7 +90,7 @@ class ContinuousChain:
     def average(self, closed: NodeSet, rewards: Vector) -> Scalar:
         """Return the long-run reward per unit of time in a closed class, given that of a step."""
         steps = self.solutions.stationary(closed)
-        return dot(rewards, steps) / self._step_time(closed)
+        return dot(rewards, steps) / self.step_time(closed)
 
     def share(self, closed: NodeSet, nodes: NodeSet) -> Scalar:
         """Return the stationary probability of some nodes within a closed class."""
@@ -112,7 +112,8 @@ class ContinuousChain:
             for closed in self.solutions.classes_among(nodes)
         )
 
-    def _step_time(self, closed: NodeSet) -> Scalar:
+    def step_time(self, closed: NodeSet) -> Scalar:
+        """Return the long-run mean time of a step in a closed class."""
         if closed not in self._step_times:
             steps = self.solutions.stationary(closed)
             self._step_times[closed] = dot(self.holding_times(closed), steps)

@@ -13,6 +13,7 @@ from exactboard.expressions.enclosure import Enclosure, refined_bounds
 
 # A fraction of up to this many characters is shown in full.
 _MAX_UNCUT_LENGTH = 26
+_MOST_NATS = 10**6
 _IMAGINARY_UNIT = sympy.Symbol("sqrt(-1)")
 
 
@@ -119,7 +120,9 @@ def _approximation(value: sympy.Expr, digits: int) -> sympy.Rational | None:
         close = value.evalf(digits + 30, maxn=2 * digits + 2000, strict=True)
     except ArithmeticError:
         return None
-    return sympy.Rational(close) if close.is_Float else None
+    # As a fraction, the decimal of exp(−10¹²) would fill the memory.
+    is_usable = close.is_Float and (not close or abs(sympy.log(abs(close))) < _MOST_NATS)
+    return sympy.Rational(close) if is_usable else None
 
 
 def _decimal_exponent(numerator: int, denominator: int) -> int:

@@ -37,6 +37,10 @@ LATER = [
     *("eb.analyze('[-1 1; 2 -2]').after(1)", "eb.analyze('[-1 1; 2 -2]').jump_chain"),
     "eb.analyze('from,action,to,probability\\na,x,b,1\\na,y,a,1', maximize='ends')",
     *("ring.visits_per_return", "ruin.eigenvalues", "ruin.matrix**n"),
+    *(
+        f"eb.analyze('[0 1 0; 2 0 3; 1 0 0]', time='continuous'){question}"
+        for question in ("", ".after(1)", ".time_to(2)", ".time_to(2).median", ".jump_chain")
+    ),
 ]
 NAMES = names()
 

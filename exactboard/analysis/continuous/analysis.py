@@ -19,7 +19,6 @@ from exactboard.analysis.lengths.accumulated import Accumulated
 from exactboard.analysis.rewards import Rewards
 from exactboard.analysis.textbook.reversal import reversed_view
 from exactboard.analysis.view import ModelView
-from exactboard.exact.linear.dense import sympy_matrix
 from exactboard.exact.numbers.scalars import expression
 from exactboard.exact.series.spectrum import eigenvalues
 from exactboard.expressions.answers import answered
@@ -42,6 +41,7 @@ _NEAREST = {
     "sequence": "jump_chain.sequence",
     "always": "jump_chain.always",
     "shortest_wins": "jump_chain.shortest_wins",
+    "jump_effects": "a sweep over a rate, as with --vary values.a=1..3",
     "race": "length.at_most(t), or for jump_chain.race",
 }
 
@@ -232,10 +232,6 @@ class ContinuousAnalysis(Analysis):
     @cached_property
     def _process(self) -> ContinuousChain:
         return in_time.process_of(self._view.chain)
-
-    @cached_property
-    def _matrix(self) -> sympy.Matrix:
-        return sympy_matrix(self._process.generator, self._view.chain.order)
 
     @cached_property
     def _classes(self) -> list[structure.CommunicatingClass]:

@@ -11,7 +11,7 @@ from typing import Any
 import sympy
 
 from exactboard.analysis.arguments import chance_level
-from exactboard.analysis.continuous.position import after, process_of
+from exactboard.analysis.continuous.position import after, as_duration, mean_at, process_of
 from exactboard.analysis.position import equilibrium
 from exactboard.analysis.textbook import ergodic
 from exactboard.exact.linear.dense import sympy_matrix
@@ -76,8 +76,14 @@ def _per_return(process: ContinuousChain, start: int, nodes: Set[int]) -> Any:
 def distance(chain: Chain, process: ContinuousChain, t: Any) -> Any:
     """Return the total variation distance between the distribution at a time and π."""
     pi, table = equilibrium(chain), after(chain, process, t)
-    gaps = (table[chain.states[i]] - expression(pi.get(i, ZERO)) for i in chain.reachable)
-    return sum(map(abs, gaps)) / 2
+    limit = {chain.states[node]: expression(pi.get(node, ZERO)) for node in chain.reachable}
+    gaps = [table[state] - share for state, share in limit.items()]
+    if not all(isinstance(gap, sympy.Expr) and gap.is_number for gap in gaps):
+        return sum(map(abs, gaps)) / 2
+    # It is the excess on the states that have any, which makes one short formula.
+    above = [state for state, gap in zip(limit, gaps, strict=True) if gap > 0]
+    excess = mean_at(process, as_duration(t, "distance"))(ones(chain.places.select(*above)))
+    return excess - sum(map(limit.__getitem__, above))
 
 
 def mixing_time(chain: Chain, epsilon: Any, digits: int | None) -> Any:

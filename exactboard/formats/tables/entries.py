@@ -15,7 +15,7 @@ from exactboard.expressions.reading import scalar
 from exactboard.formats.tables.grid import is_blank
 from exactboard.limits import remembered
 
-_DECIMAL = re.compile(r"\+?([0-9]*)(?:\.([0-9]*))?(?:[eE]([-+]?[0-9]{1,9}))?\s*(%?)")
+_DECIMAL = re.compile(r"[-+]?([0-9]*)(?:\.([0-9]*))?(?:[eE]([-+]?[0-9]{1,9}))?\s*(%?)")
 _WITH_COMMA = re.compile(r"[-+]?[0-9]+,[0-9]+(?:[eE][-+]?[0-9]+)?\s*%?")
 _WIDE = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}
 _THOUSANDS = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}")
@@ -83,8 +83,8 @@ def read_entry(cell: Any) -> Entry:
 
 @remembered
 def _from_text(text: str) -> Entry:
-    text = text.strip().translate(_WIDE)
-    if re.fullmatch("[-–—−]{1,3}", text):
+    text = text.strip().translate(_WIDE).replace("−", "-")
+    if re.fullmatch("[-–—]{1,3}", text):
         return Entry(ZERO)
     if is_date(text):
         raise ExactboardError(f"{quoted(text)} is a date. {_AS_FRACTION}")

@@ -22,7 +22,7 @@ def seems_generator(written: Written) -> bool:
     if not diagonal or 1 in diagonal.values():
         return False
     sums = [total(x.value for _, x in written[state]) for state in diagonal]
-    return not any(sums) or (-1 in diagonal.values() and 1 not in sums)
+    return not any(sums) or (-1 in diagonal.values() and any(x != 1 for x in sums))
 
 
 def checked_rates(written: Written, orientation: Any, *, stated: bool, loops: bool) -> Repaired:

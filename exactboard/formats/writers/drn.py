@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from exactboard.errors import ExactboardError, quoted
 from exactboard.exact.linear.vectors import Vector, ones
-from exactboard.exact.numbers.scalars import ZERO, Scalar, symbols_in
+from exactboard.exact.numbers.scalars import ZERO, Scalar, symbols_in, total
 from exactboard.formats.storm.drn import FINISHED, OUR_REMARK, SPARE
 from exactboard.formats.writers.listing import Listing, written
 
@@ -25,14 +25,17 @@ def write_drn(chain: Listing) -> str:
         spare, ours[SPARE] = len(chain.rows), True
         chain = replace(chain, rows=[*chain.rows, ones([spare])], finished=frozenset([spare]))
     size, numbers = len(chain.rows), [x for vector in vectors for x in vector.values()]
-    lines, spelling = drn_header("DTMC", ours, numbers, list(rewards), size, size)
+    kind = "CTMC" if chain.is_continuous else "DTMC"
+    lines, spelling = drn_header(kind, ours, numbers, list(rewards), size, size)
     action = f"\taction 0 [{', '.join('0' * len(rewards))}]"
-    for state, row in enumerate(chain.rows):
+    for state, edges in enumerate(chain.edges):
+        row = edges or ones([state])  # Storm needs a transition from every state.
+        exit_rate = f" !{spelling(total(row.values())).replace(' ', '')}" * chain.is_continuous
         # Storm needs some initial state.
         marks = {"init": state in (chain.start or [0]), FINISHED: state in chain.finished}
         labels = [label for label, holds in marks.items() if holds]
         amounts = ", ".join(spelling(each.get(state, ZERO)) for each in rewards.values())
-        lines += [" ".join([f"state {state} [{amounts}]", *labels]), action]
+        lines += [" ".join([f"state {state}{exit_rate} [{amounts}]", *labels]), action]
         lines += [f"\t\t{target} : {spelling(chance)}" for target, chance in row.items()]
     return "\n".join(lines) + "\n"
 
@@ -77,10 +80,11 @@ def storm_names(events: Iterable[str]) -> dict[str, str]:
 
 
 def _reward_models(chain: Listing) -> Mapping[str, Vector]:
-    """Return `steps` and the events."""
+    """Return `steps` or `time`, and the events."""
     rewards = chain.rewards()
     models = {name: rewards[event] for name, event in storm_names(rewards).items()}
-    steps, name = ones(set(range(len(chain.rows))) - chain.finished), "steps"
+    steps = ones(set(range(len(chain.rows))) - chain.finished)
+    name = "time" if chain.is_continuous else "steps"
     # An event keeps its name. One that counts the steps, as in a file of ours, is written once.
     while models.get(name, steps) != steps:
         name += "_"

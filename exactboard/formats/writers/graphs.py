@@ -12,9 +12,9 @@ def write_graphml(chain: Listing) -> str:
     for state, name in enumerate(chain.names):
         start = written(chain.start.get(state, ZERO))
         graph.add_node(name, start=start, finished=state in chain.finished)
-    for name, row in zip(chain.names, chain.rows, strict=True):
+    for name, row in zip(chain.names, chain.edges, strict=True):
         for target, chance in row.items():
-            graph.add_edge(name, chain.names[target], probability=written(chance))
+            graph.add_edge(name, chain.names[target], **{chain.entry_name: written(chance)})
     return "\n".join(["<?xml version='1.0' encoding='utf-8'?>", *nx.generate_graphml(graph), ""])
 
 
@@ -25,7 +25,7 @@ def write_dot(chain: Listing) -> str:
         marks = ", style=bold" if state in chain.start else ""
         marks += ", peripheries=2" if state in chain.finished else ""
         lines.append(f"  {state} [label={_quoted(name)}{marks}];")
-    for state, row in enumerate(chain.rows):
+    for state, row in enumerate(chain.edges):
         lines += [f"  {state} -> {j} [label={_quoted(written(x))}];" for j, x in row.items()]
     return "\n".join([*lines, "}", ""])
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from exactboard.errors import located, printable
 from exactboard.exact.linear.solve import solve
@@ -17,7 +18,8 @@ class Listing:
     """A chain whose states are numbered from 0. `start` is empty if none was given.
 
     `rewards()` gives each event's expected amount in one step from each state. That may take a
-    solve, so it waits for a writer that has a place for it.
+    solve, so it waits for a writer that has a place for it. If the chain `is_continuous`, the rows
+    are a generator's and the rewards are for a unit of time.
     """
 
     title: str
@@ -26,11 +28,26 @@ class Listing:
     start: Vector
     finished: frozenset[int]
     rewards: Callable[[], Mapping[str, Vector]]
+    is_continuous: bool
+
+    @property
+    def entry_name(self) -> str:
+        """What the number on an edge is."""
+        return "rate" if self.is_continuous else "probability"
+
+    @property
+    def edges(self) -> list[Vector]:
+        """The rows without a generator's diagonal."""
+        if not self.is_continuous:
+            return self.rows
+        return [{j: x for j, x in row.items() if j != i} for i, row in enumerate(self.rows)]
 
 
 def listing(chain: Chain) -> Listing:
     """Return the chain of whole steps, in the order of its states."""
-    rank, rows = chain.rank, dict(chain.step_matrix.items())
+    rank, rows = chain.rank, dict(chain.model.matrix_of(chain).items())
+    is_continuous = chain.model.time == "continuous"
+    rewards = _reward_rates if is_continuous else _step_rewards
 
     def renumbered(vector: Vector) -> Vector:
         return {rank[node]: vector[node] for node in sorted(vector, key=rank.__getitem__)}
@@ -44,7 +61,8 @@ def listing(chain: Chain) -> Listing:
         rows=[renumbered(rows[node]) for node in chain.order],
         start=renumbered(chain.initial or {}),
         finished=frozenset(rank[node] for node in chain.finished),
-        rewards=lambda: {x: renumbered(_step_rewards(chain, x)) for x in _reward_names(chain)},
+        rewards=lambda: {x: renumbered(rewards(chain, x)) for x in _reward_names(chain)},
+        is_continuous=is_continuous,
     )
 
 
@@ -62,6 +80,15 @@ def _step_rewards(chain: Chain, event: str) -> Vector:
         rest_of_step = dict(solve(chain.matrix.restricted(within), rewards))
         rewards = sum_by_key([*rewards.items(), *chain.matrix.applied(rest_of_step).items()])
     return {node: x for node, x in rewards.items() if node in chain.step_boundaries}
+
+
+def _reward_rates(chain: Chain, event: str) -> Vector:
+    """Return what each state earns in a unit of time, with the mean of its transitions' rewards."""
+    model: Any = chain.model
+    stays, rates = chain.holding_times(chain.nodes - chain.finished), list(model.reward_rates)
+    own = ((node, x) for node in stays for name, x in rates[node] if name == event)
+    by_steps = ((node, x / stays[node]) for node, x in _step_rewards(chain, event).items())
+    return sum_by_key([*own, *by_steps])
 
 
 def written(value: Scalar) -> str:

@@ -14,15 +14,19 @@ def write_tex(chain: Listing) -> str:
         rows = [
             [latex(expression(row.get(j, ZERO))) for j in range(len(names))] for row in chain.rows
         ]
-        lines = [r"\[\fit{P = " + bordered(names, names, rows) + r"}\]"]
+        lines = [
+            rf"\[\fit{{{'Q' if chain.is_continuous else 'P'} = "
+            + bordered(names, names, rows)
+            + r"}\]"
+        ]
     else:
         lines = [
             r"\renewcommand{\arraystretch}{1.3}",
             r"\begin{longtable}{lll}",
-            r"from & to & probability \\ \hline \endhead",
+            rf"from & to & {chain.entry_name} \\ \hline \endhead",
             *(
                 rf"${name}$ & ${names[target]}$ & ${latex(expression(chance))}$ \\"
-                for name, row in zip(names, chain.rows, strict=True)
+                for name, row in zip(names, chain.edges, strict=True)
                 for target, chance in row.items()
             ),
             r"\end{longtable}",

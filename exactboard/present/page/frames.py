@@ -3,13 +3,16 @@
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from typing import Any
 
 import numpy as np
 import sympy
 
 from exactboard.analysis.analysis import Analysis, view_of
+from exactboard.exact.numbers.scalars import expression
 from exactboard.exact.series.float_powers import FloatPowers
-from exactboard.notation.numbers import percent
+from exactboard.expressions.answers import sort_key
+from exactboard.notation.numbers import decimal, percent
 
 _MOST_STEPS, _MOST_CELLS = 500, 400_000
 # The steps shown of a chain with no finished state, and the fewest shown of any other.
@@ -23,12 +26,19 @@ class Frames:
     labels: list[str] = field(default_factory=list)
     chances: list[list[int]] = field(default_factory=list)
     shades: list[list[int]] = field(default_factory=list)
+    # In continuous time, the time from one frame to the next.
+    interval: float | None = None
 
 
 def frames_of(analysis: Analysis, squares: Sequence[Hashable]) -> Frames:
     """Return the frames from the start until under 1% of the probability is transient."""
     frames, index = Frames(), {"": 0}
-    for labels, shades in _steps(analysis, squares):
+    if view_of(analysis).model.time == "continuous":
+        interval = _interval(analysis)
+        frames.interval, steps = float(interval), _times(analysis, squares, interval)
+    else:
+        steps = _steps(analysis, squares)
+    for labels, shades in steps:
         frames.chances.append([index.setdefault(label, len(index)) for label in labels])
         frames.shades.append(shades)
     frames.labels = list(index)
@@ -69,6 +79,25 @@ def _steps(
         if settled or step == most or (step and possible <= chain.finished):
             return
         possible = {target for node in possible for target in rows[node]}
+
+
+def _interval(analysis: Analysis) -> sympy.Rational:
+    """Return a round time, about an eighth of the longest mean stay."""
+    chain = view_of(analysis).chain
+    stays: Any = chain.holding_times(chain.reachable - chain.finished).values()
+    return sympy.Rational(decimal(expression(max(stays, default=8)) / 8, 1))
+
+
+def _times(
+    analysis: Analysis, squares: Sequence[Hashable], interval: sympy.Rational
+) -> Iterator[tuple[list[str], list[int]]]:
+    for frame in range(_ENDLESS_STEPS + 1):
+        table = analysis.approximate(6).after(frame * interval)
+        chances = np.array([float(sort_key(table[square])) for square in squares])
+        labels = [
+            "" if table[square] is sympy.S.Zero else percent(table[square], 1) for square in squares
+        ]
+        yield labels, np.rint(100 * chances / chances.max()).astype(int).tolist()
 
 
 @cache

@@ -32,13 +32,16 @@ def is_readable(chain: Chain) -> bool:
 
 
 def draw_graph(analysis: Analysis, ax: Axes | None) -> Axes:
-    """Draw each state, coloured by its class, and each step with its exact chance."""
+    """Draw each state, coloured by its class, and each step with its exact chance or rate."""
     chain = view_of(analysis).chain
     _require_few(len(chain.order), _MOST_STATES, "states")
+    # A generator's diagonal is no arrow, and its classes have no period.
+    matrix, is_discrete = chain.model.matrix_of(chain), chain.model.time == "discrete"
     chances = {
         (chain.rank[i], chain.rank[j]): shortened(expression(chance)).replace("**", "^")
         for i in chain.order
-        for j, chance in chain.step_matrix[i].items()
+        for j, chance in matrix[i].items()
+        if j != i or is_discrete
     }
     _require_few(len(chances), _MOST_ARROWS, "arrows")
     sizes = {
@@ -62,7 +65,7 @@ def draw_graph(analysis: Analysis, ax: Axes | None) -> Axes:
         _draw_arrow(ax, diagram.lines[arrow] - corner, thickness)
         Label(ax, diagram.labels[arrow] - corner, words, _LABEL_SIZE, bbox=patch)
     keys: dict[str, Artist] = {}
-    for members, fill, words in _classes(analysis):
+    for members, fill, words in _classes(analysis, is_discrete):
         for node in nodes_of(members) & chain.step_boundaries:
             centre = complex(diagram.states[chain.rank[node]] - corner)
             _draw_state(ax, centre, str(chain.states[node]), fill, thickness, members.closed)
@@ -81,7 +84,9 @@ def _require_few(count: int, most: int, things: str) -> None:
         )
 
 
-def _classes(analysis: Analysis) -> Iterator[tuple[CommunicatingClass, tuple[float, ...], str]]:
+def _classes(
+    analysis: Analysis, has_periods: bool
+) -> Iterator[tuple[CommunicatingClass, tuple[float, ...], str]]:
     """Yield each class with its colour and its line of the legend. Lone states share theirs."""
     larger = 0
     for members in analysis.classes:
@@ -89,7 +94,7 @@ def _classes(analysis: Analysis) -> Iterator[tuple[CommunicatingClass, tuple[flo
             tint = tuple(0.62 + 0.38 * part for part in to_rgb(COLOURS[larger % 6]))
             larger += 1
             names = few((canvas.cut(state, 14) for state in members.states), most=4)
-            period = f", period {members.period}" if members.period != 1 else ""
+            period = f", period {members.period}" if has_periods and members.period != 1 else ""
             kind = "closed" if members.closed else "transient"
             yield members, tint, f"{kind} class {{{names}}}{period}"
         elif members.closed:

@@ -33,12 +33,16 @@ def draw_length(analyses: Mapping[str, Analysis], ax: Axes | None) -> Axes:
             f"Give {_MOST_SETS} at most, or plot a sweep."
         )
     analyses = {label: affordable(each, Work(solves=2)) for label, each in analyses.items()}
+    if any(view_of(each).model.time == "continuous" for each in analyses.values()):
+        from exactboard.present.pictures.duration import draw_duration
+
+        return draw_duration(analyses, ax)
     if len(analyses) == 1:
         last = _horizon(*analyses.values())
     else:
         last = max(_labelled_horizon(*pair) for pair in analyses.items())
     step = " or ".join(dict.fromkeys(map(step_name, analyses.values())))
-    upper, lower = _panels(ax, step)
+    upper, lower = panels(ax, f"{step}s", f"ends on this {step}", f"has ended by this {step}")
     keys: list[tuple[Artist, str]] = []
     first = float(last)
     for index, (label, analysis) in enumerate(analyses.items()):
@@ -50,19 +54,31 @@ def draw_length(analyses: Mapping[str, Analysis], ax: Axes | None) -> Axes:
         lower.plot(edges, within, dashes, color=colour, ds="steps-post" if few else "default")
         if len(analyses) == 1:
             _bars(upper, edges, heights)
-            keys = _mark(upper, lower, analysis, last)
+            keys = mark(upper, lower, analysis, last)
         else:
             upper.plot(edges[1:], heights, dashes, color=colour, marker="." if few else "")
             key = Line2D([], [], color=colour, linestyle=dashes)
-            keys.append((key, f"{canvas.cut(label, 44)}: {_summary(analysis)}"))
+            keys.append((key, f"{canvas.cut(label, 44)}: {summary(analysis)}"))
+    left = first if first > last / 3 else 0  # A long empty stretch at the start is cut off.
+    upper.set_xlim(left - 0.5, last + 0.5)
+    finish(upper, lower, analyses, keys, is_own=ax is None)
+    return upper
+
+
+def finish(
+    upper: Axes,
+    lower: Axes,
+    analyses: Mapping[str, Analysis],
+    keys: list[tuple[Artist, str]],
+    *,
+    is_own: bool,
+) -> None:
+    """Add the title, the vertical scales and the legend. `is_own`: the axes aren't the user's."""
     names = {view_of(analysis).chain.model.game.name for analysis in analyses.values()}
     canvas.entitle(upper, f"{names.pop()}: length" if len(names) == 1 else "Lengths compared")
-    left = first if first > last / 3 else 0  # A long empty stretch at the start is cut off.
-    upper.set(xlim=(left - 0.5, last + 0.5), ylim=(0, None))
+    upper.set_ylim(0, None)
     lower.set_ylim(0, 1.04)
-    columns = 3 if len(analyses) == 1 else 1
-    canvas.legend_below(lower, keys, columns, gap=0.24 if ax is None else 0.18)
-    return upper
+    canvas.legend_below(lower, keys, 3 if len(analyses) == 1 else 1, gap=0.24 if is_own else 0.18)
 
 
 def _labelled_horizon(label: str, analysis: Analysis) -> int:
@@ -83,15 +99,16 @@ def _horizon(analysis: Analysis) -> int:
     return last
 
 
-def _panels(ax: Axes | None, step: str) -> tuple[Axes, Axes]:
+def panels(ax: Axes | None, across: str, above: str, below: str) -> tuple[Axes, Axes]:
+    """Return the axes of a distribution and of its cumulative curve, with these labels."""
     if ax is None:
         upper, lower = canvas.Picture((7.5, 6.2), layout="constrained").subplots(2, sharex=True)
         lower.grid(color=FAINT, linewidth=0.6)
     else:
         upper = canvas.axes(ax, 0, 0)
         lower = upper.twinx()
-    canvas.chart_axes(upper, "" if ax is None else f"{step}s", f"ends on this {step}")
-    canvas.chart_axes(lower, f"{step}s", f"has ended by this {step}")
+    canvas.chart_axes(upper, "" if ax is None else across, above)
+    canvas.chart_axes(lower, across, below)
     lower.spines["right"].set_visible(ax is not None)
     lower.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     for each in upper, lower:
@@ -115,7 +132,7 @@ def _bars(ax: Axes, edges: NDArray[np.float64], heights: NDArray[np.float64]) ->
         ax.stairs(heights, edges + 0.5, fill=True, color=COLOURS[5])
 
 
-def _mark(upper: Axes, lower: Axes, analysis: Analysis, last: int) -> list[tuple[Artist, str]]:
+def mark(upper: Axes, lower: Axes, analysis: Analysis, last: float) -> list[tuple[Artist, str]]:
     """Mark the mean, the median and the percentiles. Return what the legend says of them."""
     length = analysis.length
     keys: list[tuple[Artist, str]] = []
@@ -131,7 +148,7 @@ def _mark(upper: Axes, lower: Axes, analysis: Analysis, last: int) -> list[tuple
     for level in PERCENTILES:
         steps = length.quantile(sympy.Rational(level, 100))
         if steps <= last:
-            point, late = (float(steps), level / 100), bool(steps > 0.88 * last)
+            point, late = (float(steps), level / 100), bool(float(steps) > 0.88 * float(last))
             lower.plot(*point, "o", color=INK, markersize=4)
             words = f"{level}% by {_number(steps)}"
             # The curve only rises, so the space below and to the right of it is free.
@@ -141,7 +158,8 @@ def _mark(upper: Axes, lower: Axes, analysis: Analysis, last: int) -> list[tuple
     return keys
 
 
-def _summary(analysis: Analysis) -> str:
+def summary(analysis: Analysis) -> str:
+    """Return what a legend says of one length among several."""
     length = analysis.length
     middle = f"mean {_number(length.mean)}, median {_number(length.median)}"
     if analysis.ends != 1:

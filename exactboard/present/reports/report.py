@@ -12,6 +12,7 @@ from exactboard.present.reports.dice import dice_sections
 from exactboard.present.reports.document import Section
 from exactboard.present.reports.ending import ending_sections
 from exactboard.present.reports.endless import endless_sections
+from exactboard.present.reports.generators import generator_sections
 from exactboard.present.reports.matrices import matrix_sections
 from exactboard.present.reports.rules import rules_in_force
 from exactboard.present.reports.terminal import render
@@ -21,6 +22,7 @@ _SECTIONS = {
     "ending": ending_sections,
     "endless": endless_sections,
     "matrix": matrix_sections,
+    "generator": generator_sections,
     "dice": dice_sections,
 }
 

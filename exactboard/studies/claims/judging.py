@@ -14,6 +14,7 @@ from exactboard.exact.numbers import binomial
 from exactboard.exact.numbers.scalars import require_no_symbols
 from exactboard.expressions.enclosure import Enclosure, narrowed, real_of
 from exactboard.expressions.reading import scalar
+from exactboard.studies.claims.exponentials import equals_printed, has_exp
 from exactboard.studies.claims.intervals import Interval
 from exactboard.studies.claims.lists import is_listed, is_spelled, ranking_of
 from exactboard.studies.claims.numerals import Printed
@@ -83,6 +84,8 @@ def _judge(analysis: Analysis, claim: Claim, value: Any, *, always_spread: bool)
     with view_of(analysis).limits, located("printed"):
         if finding := _judge_names(analysis, claim, value):
             return finding
+        if has_exp(claim.printed) and isinstance(value, sympy.Expr | Enclosure):
+            return Finding(value, _exact_or_wrong(equals_printed(value, claim.printed)))
         figure = read_printed(claim.printed, _symbols(analysis, value))
     finding = _judge_figure(claim, value, figure)
     wrong = finding.verdict == "wrong"
@@ -147,7 +150,7 @@ def _equals_formula(value: Any, formula: sympy.Expr, claim: Claim) -> bool:
         raise ExactboardError(
             f"printed: {quoted(claim.printed)} is no figure. Give just the number."
         )
-    return bool(scalar(value) == scalar(formula))
+    return not value.has(sympy.exp) and bool(scalar(value) == scalar(formula))
 
 
 def _judge_interval(value: Any, interval: Interval) -> Finding:
@@ -214,11 +217,14 @@ def _is_likely_quantile(
     """A sample's quantile is at most n exactly when enough of its games took at most n steps."""
     needed = int(sympy.ceiling(spread.level * trials))
     steps = sympy.ceiling(observed) - 1 if above else sympy.floor(observed)
-    probability: Any = scalar(_rational(spread.length.at_most(steps)))
+    is_time = hasattr(spread.length, "density")
+    probability: Any = scalar(_rational(spread.length.at_most(observed if is_time else steps)))
     if above:
         return binomial.at_most(needed - 1, trials, probability) >= binomial.THREE_SIGMA_TAIL
     return binomial.at_least(needed, trials, probability) >= binomial.THREE_SIGMA_TAIL
 
 
 def _rational(value: Any) -> sympy.Rational:
-    return narrowed(value, 30).upper if isinstance(value, Enclosure) else value
+    if isinstance(value, Enclosure):
+        return narrowed(value, 30).upper
+    return value if value.is_Rational else sympy.Rational(value.evalf(30, strict=True))

@@ -4,9 +4,13 @@ from collections import Counter
 from collections.abc import Collection, Hashable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice, pairwise
+from typing import Any
+
+import sympy
 
 from exactboard.games.move import events_of
 from exactboard.limits import in_force
+from exactboard.notation.numbers import decimal
 from exactboard.progress import tracked
 from exactboard.statespace.state_space import Events, Pause
 from exactboard.studies.simulation.playing import Player
@@ -88,3 +92,10 @@ def _batches(trials: int) -> list[Batch]:
 
 def _each_trial(batches: list[Batch]) -> Iterator[Batch]:
     return (batch for batch in batches for _ in range(batch.trials))
+
+
+def require_time(rolls: Any) -> None:
+    """Refuse a simulation that is expected to take too many rolls."""
+    limits = in_force()
+    if rolls > limits.rolls:
+        raise limits.refusal("rolls", f"That would take about {decimal(sympy.S(rolls), 2)} rolls")

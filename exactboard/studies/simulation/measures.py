@@ -93,20 +93,20 @@ def seen_events(batches: Sequence[Batch]) -> set[str]:
 
 def shares(table: str, squares: Iterable[Hashable]) -> Iterator[Measure]:
     """Yield the share of the trials that ended on each square."""
-    for square, key in _spelled(squares):
+    for square, key in spelled(squares):
         seen = partial(_on_square, square)
         yield Measure(f"{table}[{key}]", seen, sums_rewards=table.endswith("long_run"))
 
 
 def dice_shares(dice: Distribution, faces: Iterable[Hashable]) -> Iterator[Measure]:
     """Yield the share of the rolls that showed each total."""
-    for face, key in _spelled(faces):
+    for face, key in spelled(faces):
         yield Measure(f"dice[{key}]", partial(_showing, dice, face))
 
 
 def amounts(question: str, events: Iterable[str], model: Model) -> Iterator[Measure]:
     """Yield each event's amount for a trial."""
-    for event, key in _spelled(sorted(events)):
+    for event, key in spelled(sorted(events)):
         seen = partial(_amount, event, model.values)
         yield Measure(f"{question}({key})", seen, sums_rewards=True)
 
@@ -127,7 +127,7 @@ def _amount(event: str, values: Mapping[str, Scalar], batch: Batch) -> sympy.Rat
     return expression(amount)
 
 
-def _spelled(keys: Iterable[Any]) -> Iterator[tuple[Any, str]]:
+def spelled(keys: Iterable[Any]) -> Iterator[tuple[Any, str]]:
     """Yield the first keys that a question can spell, each with its spelling."""
     for key in islice(keys, MOST_KEYS):
         if isinstance(key, str) and not ('"' in key and "'" in key):

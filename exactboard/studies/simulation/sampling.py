@@ -17,7 +17,7 @@ from exactboard.analysis.rewards import Rewards
 from exactboard.analysis.variances import variance_of_total, variance_per_step
 from exactboard.exact.linear.arrays import Categorical
 from exactboard.exact.numbers.scalars import ONE, ZERO, Scalar, expression
-from exactboard.expressions.answers import root
+from exactboard.expressions.answers import answered, root
 from exactboard.expressions.reading import scalar
 from exactboard.expressions.syntax import Node
 from exactboard.games.chain import Chain
@@ -76,6 +76,8 @@ def spread_of(analysis: Analysis, question: str) -> Spread:
                 return Spread(scale**2 * chance * (1 - chance), chance, scale)
             if spread := _of_statistic(query, scale, interpreter, is_alone=node == tree):
                 return spread
+        if view_of(analysis).model.time == "continuous":
+            return _of_timed_rewards(queries, interpreter)
         return _of_one_length(queries, interpreter) or _of_rewards(queries, interpreter)
 
 
@@ -158,6 +160,27 @@ def _of_rewards(queries: TypedTerms, interpreter: Interpreter) -> Spread:
     else:
         variance = None if rewards.recurring.any() else variance_of_total(rewards)
     return Spread(None if variance is None else expression(variance))
+
+
+def _of_timed_rewards(queries: TypedTerms, interpreter: Interpreter) -> Spread:
+    """Return the spread of one reward in continuous time: over a path, or for each jump."""
+    (scale, query), *others = queries
+    analysis = viewed(interpreter, query.views)
+    chain, horizon = view_of(analysis).chain, _horizon(query)
+    if others or not horizon or (horizon == "step" and chain.finished & chain.reachable):
+        return Spread()
+    match query.question, query.key:
+        case q.Total(what) | q.Rate(what), _:
+            rewards = Rewards.of(chain, interpreter.argument(what))
+        case _, key:
+            rewards = Rewards.of(chain, {interpreter.argument(key): 1})  # type: ignore[arg-type]
+    if horizon == "step":
+        from exactboard.analysis.continuous.rewards import variance_per_jump
+
+        variance = variance_per_jump(rewards)
+    else:
+        variance = None if rewards.recurring.any() else variance_of_total(rewards)
+    return Spread(None if variance is None else scale**2 * answered(variance, chain.digits))
 
 
 def _horizon(query: q.Query) -> Literal["game", "step"] | None:

@@ -21,14 +21,19 @@ from exactboard.expressions.answers import root, sort_key
 from exactboard.expressions.enclosure import Enclosure
 from exactboard.games.chain import in_order
 from exactboard.games.dice import face_of
-from exactboard.limits import in_force
 from exactboard.notation.columns import in_columns
 from exactboard.notation.html import html_table
 from exactboard.notation.numbers import decimal
 from exactboard.storable import storable
 from exactboard.studies.deferred import Deferred, OnDemand, at_hand
-from exactboard.studies.simulation import measures
-from exactboard.studies.simulation.counting import Batch, play_games, play_rolls, rolls_per_game
+from exactboard.studies.simulation import continuous, measures
+from exactboard.studies.simulation.counting import (
+    Batch,
+    play_games,
+    play_rolls,
+    require_time,
+    rolls_per_game,
+)
 from exactboard.studies.simulation.measures import Measure
 from exactboard.studies.simulation.playing import Player
 from exactboard.studies.simulation.sampling import Spread, spread_of
@@ -67,7 +72,8 @@ class Observation:
 @storable
 @dataclass(frozen=True, repr=False)
 class Simulation(Sequence[Observation]):
-    """A simulation's observations. A trial is one of `unit`: games, or rolls of an endless game.
+    """A simulation's observations. A trial is one of `unit`: games, or rolls of an endless game;
+    in continuous time, paths or jumps.
 
     `notes` says what was left out or estimated.
     """
@@ -138,6 +144,8 @@ def simulated(analysis: Analysis, trials: int, seed: int | None, digits: int) ->
         seed = secrets.randbelow(10**6) if seed is None else whole_number(seed, "seed", 0)
         if view.conditions:
             raise ExactboardError("Play can't be simulated on a condition. Drop given.")
+        if view.model.time == "continuous":
+            return _in_continuous_time(affordable(analysis, TABLES, digits), trials, seed)
         if _is_quick_to_build(view):
             run: _Run = _RunBesideChain(analysis, trials, seed, digits)
         else:
@@ -146,6 +154,21 @@ def simulated(analysis: Analysis, trials: int, seed: int | None, digits: int) ->
         observations = [run.observed(x) for x in chosen if any(map(x.among, run.batches))]
     unit = "games" if run.can_end else "rolls"
     return Simulation(trials, unit, seed, observations, tuple(dict.fromkeys(run.notes)))
+
+
+def _in_continuous_time(analysis: Analysis, trials: int, seed: int) -> Simulation:
+    """Follow so many paths until they finish, or one endless path for so many jumps."""
+    chain = view_of(analysis).chain
+    require_no_symbols(chain.all_symbols, "A simulation")
+    player = Player(chain.compiled, {chain.states[i]: x for i, x in chain.start.items()}, seed)
+    can_end = not chain.finished.isdisjoint(chain.reachable)
+    follow, observations = continuous.until_finished if can_end else continuous.in_the_long_run, []
+    for question, seen, count in follow(analysis, player, trials):
+        exact, spread = analysis.ask(question), spread_of(analysis, question)
+        error, gap = spread.standard_error(count), spread.gap(seen - exact, count)
+        observations.append(Observation(question, seen, exact, error, gap))
+    notes = [_SEVERAL_CLASSES] * any(each.standard_error is None for each in observations)
+    return Simulation(trials, "paths" if can_end else "jumps", seed, observations, tuple(notes))
 
 
 def _is_quick_to_build(view: ModelView) -> bool:
@@ -194,7 +217,7 @@ class _Run:
         )
 
     def rolls(self) -> list[Measure]:
-        _require_time(self.trials)
+        require_time(self.trials)
         batches = self.batches = play_rolls(self.player, self.trials)
         chosen: list[Measure] = []
         if (dice := self.model.dice) is not None:
@@ -234,7 +257,7 @@ class _RunBesideChain(_Run):
         chain = view_of(self.analysis.by_roll).chain
         trapped = chain.nodes - chain.can_finish
         rolls = sort_key(Length(AbsorptionTime(chain.stopped_at(trapped | chain.finished))).mean)
-        _require_time(self.trials * rolls)
+        require_time(self.trials * rolls)
         stuck = {chain.states[node] for node in trapped}
         self.batches = play_games(self.player, self.trials, stuck, by_roll=self.view.by_roll)
         always_ends = trapped.isdisjoint(chain.reachable)
@@ -260,7 +283,7 @@ class _RunBesideChain(_Run):
         return chosen
 
     def rolls(self) -> list[Measure]:
-        _require_time(self.trials)
+        require_time(self.trials)
         self.batches, chosen = play_rolls(self.player, self.trials), list[Measure]()
         with suppress(ExactboardError):  # Dice that differ from state to state have no totals.
             faces, chain = self.analysis.dice, self.chain
@@ -292,9 +315,3 @@ class _RunBesideChain(_Run):
 
 def _in_errors(difference: Any, error: Any) -> Any:
     return None if error in (None, 0) else Spread(error**2).gap(difference, 1)
-
-
-def _require_time(rolls: Any) -> None:
-    limits = in_force()
-    if rolls > limits.rolls:
-        raise limits.refusal("rolls", f"That would take about {decimal(sympy.S(rolls), 2)} rolls")

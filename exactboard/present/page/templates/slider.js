@@ -11,7 +11,7 @@
   function show() {
     const step = slider.valueAsNumber;
     const label = (index) => frames.labels[frames.chances[step][index]];
-    byId("count").textContent = step;
+    byId("count").textContent = Number((step * frames.interval).toPrecision(9));
     spots.forEach((spot, index) => {
       spot.style.setProperty("--shade", frames.shades[step][index] / 100);
       spot.style.setProperty("--share", label(index).replace(/[<>]/, "") || "0%");
