@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
 import operator
 import re
 from collections.abc import Callable, Iterator
 from decimal import Decimal
 from fractions import Fraction
+from itertools import chain
 from typing import Any, NoReturn
 
 import sympy
@@ -97,9 +99,13 @@ class Enclosure:
         lower, upper = self._bounds
         if lower == upper and not (lower and self._real.exact_source):
             return str(rational(lower))
-        if shown := lower * upper > 0 and _digits_shown(lower, upper, self._places):
-            return shown
-        # No digit is shared, as around 6 or 0.
+        if lower * upper > 0:
+            if near := _round_number_within(lower, upper, self._places):
+                # Bounds around 0.25 share only "0.2", however tight they are.
+                return f"{_digits_shown(near, near, self._places)} ± 1e{_exponent(upper - lower)}"
+            if shown := _digits_shown(lower, upper, self._places):
+                return shown
+        # No digit is shared, as around 0.
         places = len(digits_of(int((1 / (upper - lower)).floor()))) - 1
         if not places:
             return f"between {lower.floor()} and {upper.ceil()}"
@@ -113,14 +119,26 @@ class Enclosure:
         return float(rational(lower)) if lower * upper > 0 else 0.0
 
     def __round__(self, places: int | None = None) -> Any:
-        value = self._decided(lambda bound: round(_fraction(bound), places), self._places)
-        return value if places is None else float(value)
+        value = self._decided(lambda bound: round(_fraction(bound), places), (places or 0) + 3)
+        return value if places is None else float(sympy.Rational(value))
+
+    def __floor__(self) -> int:
+        return int(self._decided(fmpq.floor, 3))
+
+    def __ceil__(self) -> int:
+        return int(self._decided(fmpq.ceil, 3))
+
+    def __int__(self) -> int:
+        return int(self._decided(lambda bound: math.trunc(_fraction(bound)), 3))
+
+    def __bool__(self) -> bool:
+        return self > 0 or self < 0
 
     def __format__(self, spec: str) -> str:
         if not re.search(r"[eEfFgGn%]$|\.[0-9]+$", spec):
             return format(str(self), spec)
         asked = re.search(r"\.([0-9]+).?$", spec)
-        spec = spec if asked or spec[-1] == "n" else f"{spec[:-1]}.6{spec[-1]}"
+        spec = spec if asked else f"{spec[:-1]}.6{spec[-1]}"
         digits = int(asked[1]) + 3 if asked else 9
         shown: str = self._decided(lambda x: format(_decimal(x, digits), spec), digits)
         # A float shows two digits of an exponent at least. The 0 takes the place of a space.
@@ -128,8 +146,13 @@ class Enclosure:
         return longer.replace(" ", "", len(longer) - len(shown))
 
     def _decided(self, rounding: Callable[[fmpq], Any], digits: int) -> Any:
-        """Return what both bounds round to."""
-        for lower, upper in self._real.refinements(_within_limit(digits)):
+        """Return what both bounds round to, where so many digits follow the point."""
+        size = max(map(abs, self._bounds))
+        whole = _exponent(size) if size > 1 and not self._real.exact_source else 0
+        digits = max(_within_limit(digits), 1)
+        for lower, upper in chain.from_iterable(
+            map(self._real.refinements, [digits, min(digits + whole, MAX_DIGITS)])
+        ):
             if (rounded := rounding(lower)) == rounding(upper):
                 return rounded
         raise ExactboardError(f"{self} may lie just between two roundings. Ask for one digit more.")
@@ -171,6 +194,9 @@ class Enclosure:
 
     def __neg__(self) -> Enclosure:
         return Enclosure(-self._real, self._places)
+
+    def __pos__(self) -> Enclosure:
+        return self
 
     def __abs__(self) -> Enclosure:
         return Enclosure(abs(self._real), self._places)
@@ -234,6 +260,22 @@ def _decimal(number: fmpq, digits: int) -> Decimal:
     # A last digit of 1 stands for all that was cut off.
     figures = digits_of(10 * int(scaled.floor()) + (scaled.q != 1))
     return Decimal(f"{'-' if number < 0 else ''}{figures}e-{places + 1}")
+
+
+def _exponent(size: fmpq) -> int:
+    """Return the least k for which a positive number is at most 10 to the power k."""
+    k = len(digits_of(int(size.p))) - len(digits_of(int(size.q)))
+    return k if size <= fmpq(10) ** k else k + 1
+
+
+def _round_number_within(lower: fmpq, upper: fmpq, digits: int) -> fmpq | None:
+    """Return a decimal of so many digits that tight bounds of one sign lie on both sides of."""
+    if upper < 0:
+        opposite = _round_number_within(-upper, -lower, digits)
+        return opposite and -opposite
+    unit = fmpq(10) ** (_exponent(upper) - digits)
+    near = (upper / unit).floor() * unit
+    return near if lower < near and agree((lower, upper), digits) else None
 
 
 def _digits_shown(lower: fmpq, upper: fmpq, most: int) -> str:

@@ -35,6 +35,17 @@ class AbsorptionTime(Law):
     @cached_property
     def phase_type(self) -> PhaseType:
         """The chain in whole steps, with one node for all that is finished and one for traps."""
+        whole = self.lumped
+        if within_steps := self.chain.under_way - self.chain.step_boundaries:
+            # The start is one more row, as it may lie within a step.
+            steps = dict(censored({**dict(whole.matrix.items()), -1: whole.start}, within_steps))
+            start = dict(steps.pop(-1))
+            return PhaseType(SparseMatrix.of(steps), start, whole.target, whole.trap)
+        return whole
+
+    @cached_property
+    def lumped(self) -> PhaseType:
+        """The same, but still with the nodes that lie within steps."""
         chain, under_way = self.chain, self.chain.under_way
         target = int(chain.nodes.indices[-1]) + 1
         trap, ends = target + 1, np.array([target, target + 1])
@@ -48,15 +59,11 @@ class AbsorptionTime(Law):
             rows.entries.concatenate(Categorical.constant(ONE, 2)),
         )
         start = sum_by_key((int(lumped[node]), x) for node, x in self.start.items())
-        if within_steps := under_way - chain.step_boundaries:
-            # The start is one more row, as it may lie within a step.
-            steps = dict(censored({**dict(matrix.items()), -1: start}, within_steps))
-            start, matrix = dict(steps.pop(-1)), SparseMatrix.of(steps)
         return PhaseType(matrix, start, target, trap)
 
     @cached_property
     def symbols(self) -> Collection[str]:
-        steps = self.phase_type
+        steps = self.phase_type if self.chain.symbols else self.lumped
         return symbols_in([*steps.matrix.entries.compact.values, *steps.start.values()])
 
     @cached_property

@@ -9,6 +9,7 @@ import numpy as np
 import sympy
 
 from exactboard.analysis.lengths.absorption_time import AbsorptionTime
+from exactboard.analysis.lengths.few_steps import absorption_time
 from exactboard.analysis.lengths.law import Law
 from exactboard.analysis.lengths.length import Length, law_of
 from exactboard.analysis.rewards import Rewards
@@ -140,6 +141,6 @@ class RewardSum(Law):
             np.concatenate([entered[kept], following, done.indices]),
             space.probabilities[self._reachable][kept].concatenate(certain),
         )
-        return AbsorptionTime(
+        return absorption_time(
             SparseChain(matrix, done | counters, done, chain.start, digits=chain.digits)
         )

@@ -42,6 +42,9 @@ class Real:
         self.exact_source: Callable[..., fmpq] | None = (
             exact if all(each.exact_source for each in operands) else None
         )
+        if not self.exact_source:
+            # This has no last resort, so each operand that has one must prove its own digits.
+            self.operands = [Real(x.narrowed) if x.exact_source else x for x in operands]
         self.known: dict[float, Bounds] = {}
 
     @staticmethod
@@ -101,6 +104,23 @@ class Real:
             if agree(bounds, digits):
                 break
         return bounds
+
+    # A formula in symbols can't hold bounds. It takes a real, as it does a rational, by these two.
+
+    @property
+    def numerator(self) -> fmpz:
+        """The numerator of the exact value."""
+        return self._fraction().p
+
+    @property
+    def denominator(self) -> fmpz:
+        """The denominator of the exact value."""
+        return self._fraction().q
+
+    def _fraction(self) -> fmpq:
+        if not self.exact_source:
+            raise ExactboardError("This is known only by bounds, so give every symbol a value.")
+        return self.bounds(_EXACTLY)[0]
 
     def _combined(self, apply: Callable[[Any, Any], Any], left: Any, right: Any) -> Any:
         if not all(isinstance(each, Real | fmpq | fmpz | int) for each in (left, right)):

@@ -81,6 +81,12 @@ class _Solution(ProvedVector):
             roots |= coupling.sources[solution.support.holds(coupling.targets)]
         return roots if len(roots) == len(self) else self.system.matrix.leading_to(roots)
 
+    @cached_property
+    def is_signed(self) -> bool:
+        terms: list[Any] = [self.rhs.values, *(each.entries for each in self.stage.couplings)]
+        is_negative = any(x < 0 for each in terms for x in each.compact.values)
+        return is_negative or any(each.is_signed for each in self.earlier)
+
     def fixed(self, bits: int) -> Fixed:
         lost = self.system.refiner.inverse_norm.bit_length() + 12
         return self.in_units(bits + lost * (len(self.earlier) + 1))

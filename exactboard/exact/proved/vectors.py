@@ -19,6 +19,8 @@ from exactboard.exact.proved.integer_rows import Entries, Fixed
 _SPARE_BITS = 24
 # Past so many bits for an entry, or in all, the exact solvers are likely to be quicker.
 _MOST_BITS, _MOST_BITS_IN_ALL = 40_000, 2 * 10**9
+# Terms of both signs may cancel to 0, which no bits can prove, so their sum gets only so many more.
+_CANCELLING_BITS = 1500
 
 
 class ProvedVector(LazyVector):
@@ -34,6 +36,11 @@ class ProvedVector(LazyVector):
     def support(self) -> NodeSet:
         """The nodes where the graph allows an entry that isn't zero."""
 
+    @property
+    def is_signed(self) -> bool:
+        """Whether an entry may be a sum of terms of both signs."""
+        return False
+
     @abstractmethod
     def fixed(self, bits: int) -> Fixed:
         """Return the vector with an error of about 2 to the −`bits`."""
@@ -45,6 +52,8 @@ class ProvedVector(LazyVector):
     def weighted(self, weights: Vector) -> Any:
         """Return the sum of the entries times these weights, which may be reals too."""
         if not is_numeric(weights.values()):
+            if not any(isinstance(x, Real) for x in weights.values()):
+                return self.exact_sum(weights)
             return total(x * self[node] for node, x in weights.items() if node in self.support)
         if not any(x and node in self.support for node, x in weights.items()):
             return ZERO
@@ -59,16 +68,20 @@ class ProvedVector(LazyVector):
             measure = methodcaller("entry", self.nodes.indices.searchsorted(node), weight)
         else:
             measure = methodcaller("weighted", *Entries.of(weights, self.nodes))
-        bits = 10 * digits // 3 + _SPARE_BITS
+        bits, most = 10 * digits // 3 + _SPARE_BITS, self._most_bits
+        if self.is_signed or min(weights.values()) < 0:  # type: ignore[type-var, operator]
+            most = min(most, bits + _CANCELLING_BITS)
         with suppress(SolverNotApplicableError):
-            while not self._failed and bits <= self._most_bits:
+            while not self._failed and bits <= most:
+                is_new = self._best is None
                 if self._best is None:
                     self._failed = True
                     self._best, self._failed = self.fixed(bits), False
-                if agree(found := measure(self._best), digits):
+                found: Bounds = measure(self._best)
+                if agree(found, digits):
                     return found
                 reached = self._best.bits - self._best.error.bit_length()
-                if (bits := max(bits, 2 * reached)) <= self._most_bits:
+                if (bits := max(bits << is_new, 2 * reached)) <= most:
                     self._best = None
         value = self.exact_sum(weights)
         return value, value

@@ -1,0 +1,148 @@
+"""The length of a large chain with few step boundaries, without the fractions of its whole steps.
+
+The chance of each whole step is enclosed and rounded down. With the probability that is lost sent
+to the trap, the length can only be later than the true one; sent to the target, only earlier.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property, partial
+from typing import Any, NamedTuple
+
+from flint import fmpq
+
+from exactboard.analysis.lengths.absorption_time import AbsorptionTime
+from exactboard.exact.linear import components
+from exactboard.exact.linear.matrix import SparseMatrix
+from exactboard.exact.linear.node_set import NodeSet
+from exactboard.exact.linear.vectors import dot, ones, sum_by_key
+from exactboard.exact.numbers.bounds import Bounds
+from exactboard.exact.numbers.real import Real
+from exactboard.exact.numbers.scalars import ONE, ZERO, Ratio, Scalar
+from exactboard.exact.phase_type.distribution import PhaseType
+from exactboard.exact.phase_type.quantile import quantile
+from exactboard.exact.proved.solutions import solve_left
+from exactboard.markov.sparse_chain import SparseChain
+
+# Each step boundary may cost a solve, and each pair of them a sum.
+_MOST_BOUNDARIES = 300
+_START = -1
+
+
+def absorption_time(chain: SparseChain) -> AbsorptionTime:
+    """Return a chain's length, by the method that suits its shape."""
+    within = len(chain.under_way - chain.step_boundaries)
+    boundaries = len(chain.under_way) - within
+    suits = within > components.SMALL and boundaries <= min(_MOST_BOUNDARIES, within // 4)
+    return FewSteps(chain) if suits and not chain.symbols else AbsorptionTime(chain)
+
+
+class _Rounded(NamedTuple):
+    """Two chains of whole steps, whose entries are at least the true ones times 1 − `error`."""
+
+    early: PhaseType
+    late: PhaseType
+    error: fmpq
+
+
+class FewSteps(AbsorptionTime):
+    """A length whose quantiles and proved decimals come from rounded chains, unless they tie."""
+
+    def __init__(self, chain: SparseChain) -> None:
+        super().__init__(chain)
+        self._known: dict[int, _Rounded] = {}
+
+    def cdf(self, n: int) -> Any:
+        if not self.digits:
+            return super().cdf(n)
+        if self.is_finite and n >= self.greatest:
+            return ONE
+        return self._enclosed(_cdf, self._exact.cdf, n) if n >= self.least else ZERO
+
+    def pmf(self, n: int) -> Any:
+        if not self.digits or n < 1:
+            return super().pmf(n)
+        return self._enclosed(_pmf, self._exact.pmf, n)
+
+    def survival(self, n: int) -> Any:
+        if not self.digits or n < self.least:
+            return 1 - self.cdf(n)
+        return self._enclosed(_survival, self._exact.survival, n)
+
+    def quantile(self, level: Ratio) -> int:
+        for digits in (20, 60):
+            early, late, _ = self._rounded(digits)
+            guess = quantile(early, level)
+            if late.comparable(guess, ones([late.target])) >= level:
+                return guess
+        return super().quantile(level)
+
+    def _enclosed(
+        self, paths: Callable[[_Rounded, int], Any], exact: Callable[[int], Any], n: int
+    ) -> Any:
+        """Enclose the probability of some paths, each a product of n + 1 entries at most."""
+        spare = len(str(n + 1)) + 1
+
+        def bounds(digits: int) -> Bounds:
+            chains = self._rounded(digits + spare)
+            lower, upper = Real.of(paths(chains, n)).narrowed(digits + 1)
+            return lower, upper / (1 - (n + 1) * chains.error)
+
+        # Rounding keeps every path, so the roughest chains tell whether there is any.
+        return Real(bounds, partial(exact, n)) if paths(self._rounded(1), n) else ZERO
+
+    @cached_property
+    def _exact(self) -> AbsorptionTime:
+        return AbsorptionTime(replace(self.chain, digits=None))
+
+    @cached_property
+    def _rows(self) -> dict[int, dict[int, Scalar]]:
+        """The whole steps from the start and from each step boundary, as reals."""
+        whole, within = self.lumped, self.chain.under_way - self.chain.step_boundaries
+        inner, boundaries = whole.matrix.restricted(within), whole.matrix.nodes - within
+        exits = {node: whole.matrix.inflow(NodeSet.of([node])) for node in boundaries}
+        rows = {_START: dict(whole.start)} | {node: whole.matrix[node] for node in boundaries}
+        for node, row in rows.items():
+            if entering := {target: row.pop(target) for target in list(row) if target in within}:
+                visits = solve_left(inner, entering)
+                later = ((target, dot(weights, visits)) for target, weights in exits.items())
+                rows[node] = sum_by_key([*row.items(), *(pair for pair in later if pair[1])])
+        return rows
+
+    def _rounded(self, digits: int) -> _Rounded:
+        digits = max([digits, 20, *self._known])
+        if digits not in self._known:
+            rows = {
+                node: {target: _below(x, digits) for target, x in row.items()}
+                for node, row in self._rows.items()
+            }
+            early, late = (self._completed(rows, x) for x in (self.lumped.target, self.lumped.trap))
+            self._known = {digits: _Rounded(early, late, fmpq(2, 10**digits))}
+        return self._known[digits]
+
+    def _completed(self, rows: dict[int, dict[int, fmpq]], sink: int) -> PhaseType:
+        full: dict[int, Any] = {}
+        for node, row in rows.items():
+            lost = ONE - sum(row.values())
+            full[node] = sum_by_key([*row.items(), (sink, lost)]) if lost else row
+        start = full.pop(_START)
+        return PhaseType(SparseMatrix.of(full), start, self.lumped.target, self.lumped.trap)
+
+
+def _below(probability: Any, digits: int) -> fmpq:
+    """Return a short lower bound, which falls short by under 2 parts in 10 to that power."""
+    lower, _ = Real.of(probability).narrowed(digits)
+    unit = 1 << int((10**digits / lower).ceil()).bit_length()
+    return fmpq((lower * unit).floor(), unit)
+
+
+def _cdf(chains: _Rounded, n: int) -> Any:
+    return chains.late.comparable(n, ones([chains.late.target]))
+
+
+def _pmf(chains: _Rounded, n: int) -> Any:
+    return chains.late.comparable(n - 1, chains.late.backward[1])
+
+
+def _survival(chains: _Rounded, n: int) -> Any:
+    return chains.early.comparable(n, ones(chains.early.matrix.nodes - {chains.early.target}))
