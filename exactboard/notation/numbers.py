@@ -96,7 +96,7 @@ def _rounded(number: sympy.Rational, digits: int, *, trim: bool) -> str:
 def _certain_decimal(value: Enclosure, digits: int) -> str | None:
     """Return what both bounds round to. A number on a tie gets one digit more."""
     longer = None
-    for tries, bounds in enumerate(refined_bounds(value, digits + 3)):
+    for tries, bounds in enumerate(refined_bounds(value, digits + 2)):
         lower, upper = (_rounded(bound, digits, trim=bounds[0] == bounds[1]) for bound in bounds)
         if lower == upper:
             return lower

@@ -44,10 +44,10 @@ class Measure(NamedTuple):
         return sympy.Rational(sum(map(self.seen, batches)), trials or 1), trials
 
     def squared_error(self, batches: Sequence[Batch]) -> sympy.Rational | None:
-        """Return the estimate's variance, by the method of batch means."""
+        """Return the estimate's variance, by the method of batch means, if the batches differ."""
         (mean, trials), count = self.estimate(batches), len(batches)
         squares = sum((self.seen(each) - mean * self.among(each)) ** 2 for each in batches)
-        return squares * count / ((count - 1) * trials**2) if trials > 1 else None
+        return squares * count / ((count - 1) * trials**2) if squares else None
 
 
 def finished(batch: Batch) -> int:

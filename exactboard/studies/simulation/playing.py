@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 
 from exactboard.exact.linear.vectors import sum_by_key
 from exactboard.exact.numbers.scalars import ONE, Scalar, require_no_symbols, symbols_in
+from exactboard.games.choices.choice import Choice
+from exactboard.games.choices.policy import RANDOM
 from exactboard.games.compiled import CompiledModel
 from exactboard.games.dice import as_dice
 from exactboard.games.distribution import Distribution, Weighted
@@ -87,7 +89,7 @@ class Player:
         if type(dice) is Weighted:  # A deck has other weights in every state.
             return Urn(dice.weights)
         rolls: list[tuple[Hashable, Scalar]] = []
-        for option, share in self.compiled.taken(state, None, dice):
+        for option, share in self._taken(state, None, dice):
             if isinstance(option, Move):
                 rolls.append((_Unrolled(option), share))
             else:
@@ -95,12 +97,29 @@ class Player:
                 rolls += [(roll, share * chance) for roll, chance in chances]
         return Urn.of(sum_by_key(rolls))
 
+    def _taken(self, state: Hashable, roll: Hashable, result: Any) -> list[tuple[Any, Scalar]]:
+        """Return the options that play takes. Only best play needs the game's other states."""
+        policy = self.compiled.model.policy
+        if not isinstance(result, Choice) or policy.objective is not None:
+            return self.compiled.taken(state, roll, result)
+        options = list(result.options.values())
+        if len(options) > 1 and policy.strategy_of(result.player) != RANDOM:
+            position = policy.followed(result.player, state, roll, tuple(result.options))
+            if position is None:
+                policy.maximizers([result.player])  # It refuses a choice that nothing settles.
+            options = options[position:][:1]
+        taken = (pair for option in options for pair in self._taken(state, roll, option))
+        return [(option, share / len(options)) for option, share in taken]
+
     def _result(self, state: Hashable, roll: Hashable) -> Move | Urn:
         result = self.game.result_of(state, roll)
         if len(self._results) < _TRIED_AGAIN and result != self.game.result_of(state, roll):
             refuse_as_random(state, roll)
+        if not isinstance(result, Choice | Distribution):
+            move = self._results[state, roll] = _as_move(result)
+            return move
         moves: list[tuple[Move, Scalar]] = []
-        for option, share in self.compiled.taken(state, roll, result):
+        for option, share in self._taken(state, roll, result):
             is_random = isinstance(option, Distribution)
             chances = chances_with(option, self.values) if is_random else {option: ONE}
             moves += [(_as_move(each), share * chance) for each, chance in chances.items()]

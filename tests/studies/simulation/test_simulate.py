@@ -138,3 +138,17 @@ def test_a_large_chain_shows_decimals_and_keeps_its_fractions(always_decimals):
     assert isinstance(played[0].standard_error, eb.Enclosure)
     assert f"{float(game.length.mean):.4f}"[:5] in repr(played)
     assert all(each.exact.is_Rational and each.exact == game.ask(each.question) for each in played)
+
+
+@pytest.mark.parametrize(("strategy", "mean"), [("random", 4), (lambda *_: "double", 3)])
+def test_a_strategy_is_played_without_the_chain(strategy, mean):
+    # A turn ends play with chance 1/6 on one face or 1/3 on two, so with 1/4 at random.
+    def move(turns, roll):
+        ends = {"single": roll == 6, "double": roll > 4}
+        return eb.Choice({label: "over" if ends[label] else turns + 1 for label in ends})
+
+    game = eb.Game(0, "d6", move, lambda state: state == "over")
+    played = eb.simulate(eb.analyze(game, strategy=strategy, limits={"states": 20}), 2000, seed=1)
+    assert abs(played[0].seen - mean) < 0.3
+    with refused("not settled"):
+        eb.simulate(eb.analyze(game, limits={"states": 20}), 10)
