@@ -253,7 +253,8 @@ def _(result: KeepsLimits) -> _Call | None:
 
 @_call.register
 def _(table: Table) -> _Call | None:
-    if len(table._known) < len(table) and _has_functions(table._origin) is False:
+    is_known = all(table._places.select(key) in table._known for key in table)
+    if not is_known and _has_functions(table._origin) is False:
         return _Call("with answers", _asked(table._origin), {})
     places, layout = table._places, table._places.layout
     values, sums, keys = {}, {}, set(table)

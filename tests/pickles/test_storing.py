@@ -87,6 +87,14 @@ def test_a_model_names_nothing_internal_before_any_analysis():
     }
 
 
+def test_a_table_that_was_worked_out_is_stored_as_its_values():
+    visits = eb.analyze(eb.Track(9, jumps={2: 6, 7: 1})).visits
+    assert b"analysis" in pickle.dumps(visits)
+    values = dict(visits)
+    assert b"analysis" not in pickle.dumps(visits)
+    assert pickle.loads(pickle.dumps(visits)) == values
+
+
 def test_an_argument_that_changes_later_is_stored_as_it_was():
     squares = [2]
     wait = eb.analyze(eb.Track(4, dice=[1])).time_to(squares)
