@@ -39,11 +39,11 @@ def decoded(data: bytes) -> str:
 
 
 def tidied(text: str) -> str:
-    """Return text without the invisible marks that editors leave."""
+    """Return text without the invisible marks that editors leave, or a Markdown fence."""
     text = text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
-    if text.isascii():
-        return text
-    return re.sub("[\u200b\ufeff]", "", re.sub("[\xa0\u202f]", " ", text))
+    if not text.isascii():
+        text = re.sub("[\u200b\ufeff]", "", re.sub("[\xa0\u202f]", " ", text))
+    return re.sub(r"\A\s*?```\w*(\n.*)```\s*\Z", r"\1", text, flags=re.S)  # Line numbers stay.
 
 
 def write_whole(path: Path, data: bytes, never: tuple[Path, ...] = ()) -> None:

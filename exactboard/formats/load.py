@@ -68,10 +68,8 @@ class _Reader:
         if not isinstance(model, str | os.PathLike):
             return self.value(model)
         if model in game_names():
-            return replace(
-                self.value(function_of(str(model)) or read_toml(rules_text(str(model)))),
-                place=str(model),
-            )
+            game = function_of(str(model)) or read_toml(rules_text(str(model)))
+            return replace(self.value(game), place=str(model))
         path = self.folder / model
         if os.path.exists(path) or not isinstance(model, str):  # noqa: PTH110 (it never raises)
             with located(str(model)):
@@ -114,13 +112,10 @@ class _Reader:
         if re.search(r"^(kind|extends) *= *[\"']|^\[(jumps|ladders|snakes|chutes)\]", text, re.M):
             return self.value(read_toml(text))
         values, table = source_code.split_off_values(text)
-        if r.is_printed_by_r(table):
-            found = r.read_printed_by_r(table)
-        elif latex.is_latex(table):
-            found = latex.read_latex(table)
-        elif source_code.is_code(text):
+        found = r.read_printed_by_r(table) or latex.read_latex(table)
+        if not found and source_code.is_code(text):
             found, values = source_code.read_code(text)
-        else:
+        elif not found:
             found = read_delimited(table)
         spec = self.value(found)
         if values and spec.body:  # They are a matrix's symbols, or else one may be a board's size.

@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import Any
 
 from exactboard.errors import ExactboardError, quoted
+from exactboard.formats.pasted.literals import keyed
 
 # What a line that isn't TOML may look like, and how to correct it.
 _ADVICE = {
@@ -21,7 +22,7 @@ _ADVICE = {
 def read_toml(text: str) -> dict[str, Any]:
     """Return a TOML document."""
     try:
-        return tomllib.loads(_unfenced(text), parse_float=Decimal)
+        return tomllib.loads(text, parse_float=Decimal)
     except (ValueError, RecursionError) as error:
         number = re.search(r"line (\d+)", str(error))
         line = text.split("\n")[int(number[1]) - 1] if number else text.rstrip().rpartition("\n")[2]
@@ -37,23 +38,9 @@ def read_json(text: str) -> Any:
     if re.search(r"(?m)(?:^|[,{\[\d])\s*/[/*]", text) and len(text) < 100_000:
         from json5 import loads  # It reads comments, but is far slower.
     try:
-        return loads(_unfenced(text), parse_float=Decimal, object_pairs_hook=_without_repeats)
+        return loads(text, parse_float=Decimal, object_pairs_hook=keyed)
     except (ValueError, RecursionError) as error:
         raise ExactboardError(
             f"This isn't JSON: {error}. Put keys and fractions in double quotes, "
             "and commas only between items."
         ) from None
-
-
-def _unfenced(text: str) -> str:
-    """Drop the Markdown fence that a pasted file may have, and keep the line numbers."""
-    return re.sub(r"\A\s*?```\w*(\n.*)```\s*\Z", r"\1", text, flags=re.S)
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    table: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in table:
-            raise ExactboardError(f"The key {quoted(key)} stands twice. Keep one of them.")
-        table[key] = value
-    return table

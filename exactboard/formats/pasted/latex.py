@@ -11,17 +11,14 @@ _RULES = rf"\\(?:hline|toprule|midrule|bottomrule)|\\noalign{_GROUP}|{_BLOCK}"
 _DECORATION = r"\\(?:left|right|big+l?r?|Big+l?r?)\s*[(\[.)\]]|\\[,;:! \[\]()]|[$&\s]"
 
 
-def is_latex(text: str) -> bool:
-    """Say whether text is a LaTeX matrix or table."""
-    return bool(re.search(_BEGINS, text) or re.match(r"[^\n&]*&[^\n]*\\\\", text.strip()))
-
-
-def read_latex(text: str) -> list[list[str]]:
-    r"""Return the cells of a LaTeX matrix or table, times any number that stands before it.
+def read_latex(text: str) -> list[list[str]] | None:
+    r"""Return the cells of a LaTeX matrix or table, if the text is one, times any number before it.
 
     >>> read_latex(r"P = \frac12 \begin{pmatrix} 1 & 1 \\ 0 & 2 \end{pmatrix}")[0]
     ['(\\frac12)*(1)', '(\\frac12)*(1)']
     """
+    if not (re.search(_BEGINS, text) or re.match(r"[^\n&]*&[^\n]*\\\\", text.strip())):
+        return None
     before, body, after = _parts(re.sub(r"(?<!\\)%.*", "", text))
     operator = re.match(r"\^|'|/|\\cdot|\\times", re.sub(_DECORATION, "", after))
     if operator or re.search(_BEGINS, after):

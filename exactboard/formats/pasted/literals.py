@@ -1,6 +1,7 @@
 """Lists and tables as people type them, in any of Python, TOML, JSON and Mathematica."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 from exactboard.errors import ExactboardError, LimitError, quoted
@@ -29,12 +30,16 @@ def literal(text: str) -> Any:
     pairs = [split(item, ":|=|->") for item in items]
     if text[0] != "{" or not all(len(pair) == 2 for pair in pairs):
         return (tuple if text[0] == "(" else list)(map(literal, items))
+    return keyed(map(literal, pair) for pair in pairs)
+
+
+def keyed(pairs: Iterable[Any]) -> dict[Any, Any]:
+    """Return pairs as a dict, in which no value may hide an earlier one."""
     table: dict[Any, Any] = {}
-    for written, value in pairs:
-        key = literal(written)
+    for key, value in pairs:
         if isinstance(key, list | dict) or key in table:
             raise ExactboardError(f"The key {quoted(key)} is a list, or stands twice. Correct it.")
-        table[key] = literal(value)
+        table[key] = value
     return table
 
 

@@ -14,13 +14,10 @@ _PLACE = r"\[(\d+),\]|\[,(\d+)\]"
 _ARGUMENTS = ("data", "nrow", "ncol", "byrow", "dimnames")
 
 
-def is_printed_by_r(text: str) -> bool:
-    """Say whether text has R's numbers of rows or columns, or markovchain's heading."""
-    return bool(re.search(rf"^\s*\[(1,|,1)\] |{_HEADING}", text, re.M))
-
-
 def read_printed_by_r(text: str) -> Any:
-    """Return the cells of a printed matrix, or the rules of a printed chain."""
+    """Return the cells of a printed matrix, the rules of a printed chain, or else None."""
+    if not re.search(rf"^\s*\[(1,|,1)\] |{_HEADING}", text, re.M):
+        return None
     *before, table = re.split(_HEADING, text, maxsplit=1)
     rows = read_delimited(re.sub(_PLACE, r"\1\2", table)).rows
     by_rows = before[1:] == ["rows"]

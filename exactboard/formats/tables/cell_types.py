@@ -64,8 +64,7 @@ def is_entry(cell: Any) -> bool:
 def is_chain(read: Callable[..., Any], *arguments: Any) -> bool:
     """Say whether `read` gives a grid whose rows, or else columns, sum to about 1, or to 0.
 
-    A sum such as p + q passes for 1 if several have it, which a misreading would hardly give.
-    A state that is also a symbol is the sign of one.
+    A row's sum of p + q passes, if another's is 1 or the same. No state may also be a symbol.
     """
     try:
         if not isinstance(grid := read(*arguments), Grid):
@@ -77,12 +76,11 @@ def is_chain(read: Callable[..., Any], *arguments: Any) -> bool:
         return False
     diagonal = sum_by_key((i, x) for i, j, x in entries if i == j)
     for axis in (0,) if grid.directed else (0, 1):
-        by_state = sum_by_key((x[axis], x[2]) for x in entries if x[2])
-        sums = list(by_state.values())
-        if sums and all(_is_negligible(x, diagonal.get(i)) for i, x in by_state.items()):
-            return True
-        others = [each for each in sums if each != 1]
-        if are_about_one(sums) or (len(others) > len({*others}) == 1 < len(symbols_in(others))):
+        sums = sum_by_key((x[axis], x[2]) for x in entries if x[2] or grid.directed)
+        rates = sums and all(_is_negligible(x, diagonal.get(i)) for i, x in sums.items())
+        others = {each for each in sums.values() if each != 1}
+        symbolic = axis == 0 and len(others) < len(sums) and all(map(_is_sum_of_symbols, others))
+        if rates or symbolic or are_about_one(sums.values()):
             return True
     return False
 
@@ -91,3 +89,7 @@ def _is_negligible(row_sum: Any, diagonal: Any) -> bool:
     """Say whether a generator's row sums to 0, within 3% of its diagonal entry."""
     share = row_sum / diagonal if diagonal else None
     return isinstance(share, Ratio) and 100 * abs(share) <= 3
+
+
+def _is_sum_of_symbols(value: Any) -> bool:
+    return len(names := symbols_in([value])) > 1 and value == value_of("+".join(names))

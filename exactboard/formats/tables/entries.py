@@ -52,14 +52,18 @@ def is_date(cell: object) -> bool:
     return bool(_DATE.fullmatch(cell)) if isinstance(cell, str) else isinstance(cell, DateCell)
 
 
-def may_mark_thousands(cells: Iterable[Any], mark: str) -> str | None:
-    """Return a cell such as 1,200, unless another shows that the mark is a decimal point."""
+def require_no_thousands(cells: Iterable[Any], mark: str) -> None:
+    """Refuse a cell such as 1,200, unless another shows that the mark is a decimal point."""
     texts = {cell.strip() if isinstance(cell, str) else "" for cell in cells}
     decimal = _WITH_COMMA if mark == "," else _DECIMAL
     marked = sorted(text for text in texts if mark in text and decimal.fullmatch(text))
     # If every count has the point, both readings give one chain.
     harmless = mark == "." and len(marked) == len(texts)
-    return marked[0] if marked and not harmless and all(map(_THOUSANDS.fullmatch, marked)) else None
+    if marked and not harmless and all(map(_THOUSANDS.fullmatch, marked)):
+        raise ExactboardError(
+            f"The {quoted(mark)} in {quoted(marked[0])} may mark thousands or decimals. "
+            f"Write {marked[0].replace(mark, '')}, or {marked[0].replace(mark, '.')}0."
+        )
 
 
 def read_entry(cell: Any) -> Entry:

@@ -8,7 +8,7 @@ from typing import Any
 
 from exactboard.errors import ExactboardError, listed
 from exactboard.formats.tables.actions import read_actions
-from exactboard.formats.tables.cell_types import column, is_chain, is_entry, is_number
+from exactboard.formats.tables.cell_types import column, is_chain, is_entry, is_number, value_of
 from exactboard.formats.tables.entries import is_date
 from exactboard.formats.tables.grid import Grid, Layout, Layouts, Sheet, Table, filled, is_blank
 from exactboard.formats.tables.lists import headed_list, unheaded_list
@@ -17,7 +17,9 @@ from exactboard.games.rules.fields import plain
 
 _MOST_TITLES = 30
 # A board's size, as a title gives it. A larger number is more likely a year.
-_SIZE = re.compile(r"(?i)(?:\D*(?:size|squares)\W+)?([3-9]|(?:\d|1[0-8])?\d\d)(?: squares)?")
+_SIZE = re.compile(
+    r"(?i)(?:(?:board.)?(?:size|squares)\W+)?([3-9]|(?:\d|1[0-8])?\d\d)(?: squares)?"
+)
 
 
 def interpret(sheet: Sheet, *, board: bool, normalize: bool) -> Any:
@@ -45,6 +47,7 @@ def _best(layouts: Layouts, table: Table) -> Layout | None:
             return layout
         tried.append(layout)
     valid = [layout for layout in tried if len(tried) == 1 or is_chain(layout.read)]
+    valid = list(filter(_has_numbers, valid)) or valid
     if len(valid) > 1:
         raise ExactboardError(
             f"The table that begins {listed(table[0])} may be {valid[0].description}, or "
@@ -56,11 +59,12 @@ def _best(layouts: Layouts, table: Table) -> Layout | None:
 
 
 def _has_numbers(layout: Layout) -> bool:
-    """Say whether a layout can be read, and its first entries are all numbers."""
+    """Say whether a layout can be read, and its first entries are all numbers, none negative."""
     with suppress(ExactboardError):
         if not isinstance(found := layout.read(), Grid):
             return True
-        return {is_number(x) for _, _, x in found.cells[:200] if not is_blank(x)} == {True}
+        cells = filled(cell for _, _, cell in found.cells[:200])
+        return bool(cells) and all(is_number(x) and value_of(x) >= 0 for x in cells)
     return False
 
 
@@ -75,16 +79,18 @@ def _layouts(titles: Table, table: Table, board: bool, counts: bool, saved: bool
     rows = [[row[j] for j in used if j < len(row)] for row in table]
     data_rows = 0
     for top, header in enumerate(rows[:_MOST_TITLES]):
-        body, worded = rows[top + 1 :], not any(is_number(x) and plain(x) for x in header)
-        lists = list(headed_list(header, body, board)) if worded and not data_rows else []
-        yield from (layout for layout in lists if layout.certain)
+        body, found = rows[top + 1 :], list[Layout]()
         # One row of numbers may stand over a header of words, as an initial distribution does.
         if not (data_rows and any(map(is_number, header))):
             banner = [*titles, *rows[:top]][-1:]
-            yield from headed_matrices(banner, header, body, counts, not data_rows)
-        yield from lists
+            found += headed_matrices(banner, header, body, counts, not data_rows)
+        if not data_rows and not any(is_number(x) and plain(x) for x in header):
+            for layout in headed_list(header, body, board):
+                found.insert(0 if layout.certain else len(found), layout)
+        yield from found
         entries = sum(is_entry(cell) and not is_date(cell) for cell in header)
-        if (data_rows := data_rows + (entries + (len(filled(header)) > 2) > 1)) > 1:
+        data_rows += entries >= (1 if len(filled(header)) > 2 else 2)
+        if data_rows > 1 or any(layout.certain for layout in found):
             break
     yield from unheaded_list(rows, board)
     # An empty column of a square table is a state that is never entered.

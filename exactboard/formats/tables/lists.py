@@ -41,12 +41,9 @@ def headed_list(header: list[Any], body: Table, board: bool) -> Layouts:
     body = body[_is_heading(body, ends) :]
     states = [plain(cell) for j in ends for cell in filled(column(body[:_SAMPLE], j))]
     jumps = len(header) == 2 and all(type(x) is int for x in states) and max([0, *states]) > 1
-    certain = not unlike and bool(chance or board or jumps or rank < 8)
-    like_entries = any(is_number(x) and type(x) is not int for x in states)
-    if certain or not like_entries or len(body) > len(header):
-        certain = certain or not all(map(cells.is_entry, states))
-        read = partial(_read, header, body, ends, chance[: not board], board)
-        yield Layout("a list", read, certain)
+    telling = not unlike and bool(chance or board or jumps or rank < 8)
+    certain = telling or not all(map(cells.is_entry, states))
+    yield Layout("a list", partial(_read, header, body, ends, chance[: not board], board), certain)
 
 
 def _without_index(header: list[Any], body: Table) -> tuple[list[Any], Table]:

@@ -42,7 +42,7 @@ def unnamed_grid(rows: Table, saved: bool = False) -> Grid:
     inner = [row[1:] for row in rows]
     if is_blank(rows[0][0]) and rows[1:] and _are_names([*rows[0][1:], rows[1][0]], inner[1:]):
         named_grid(column(rows[1:], 0), rows[0][1:], [[]] * len(rows[1:]))  # Names that differ.
-    symbol = r"[pqrα-ω]_?\d*" if saved else rf"\w\w?|\w[\d_]\w*|{GREEK}"
+    symbol = GREEK + (r"|[pqrα-ω]_?\d*" if saved else r"|\w\w?|\w[\d_]\w*")
     for names, body in (rows[0], rows[1:]), (column(rows, 0), inner):
         if _are_names(names, body) and not all(re.fullmatch(f"{symbol}|.*[(].*", x) for x in names):
             raise ExactboardError(
@@ -102,6 +102,7 @@ def headed_matrices(
             read = partial(_read, found, counts, transposed, first)
             yield Layout("a matrix with names on both sides", read, found.certain)
             break
+    body = rows if len(rows) == len(header) else body  # Then a row of words is one of symbols.
     numbered = cells.is_counting(header) and list(map(str, header)) not in (["0", "1"], ["1"])
     if first and len(body) == len(header) and (numbered or _are_names(header, body)):
         yield Layout("a matrix with names for columns", partial(named_grid, header, header, body))
@@ -152,10 +153,8 @@ def _two_sided(header: list[Any], body: Table, side: int, first: bool) -> _Named
     if (doubtful or (side and any(map(is_number, header[:2])))) and not _is_chain(*names, entries):
         return None
     remarks = filled(header[j] for j in sorted(spare) if j > side)
-    # The plainest table, which `export` writes, is certain whatever its names are.
-    plainest = header == [corner, *sources] and not corner and not side
-    total = sum(cells.value_of(cell) or 0 for cell in entries[-1])
-    certain = (plainest and total == 1) or (bool(words) and (numeric or not letters))
+    # What `export` writes for one numbered state would pass for a matrix of two.
+    certain = bool(words) or (header == [corner, *sources] and len(sources) == 1)
     return _Named(*names, entries, remarks, certain)
 
 
@@ -173,9 +172,12 @@ def _matched(
         unnamed = not filled(numbers) or (indexed and cells.is_counting(numbers))
         if unnamed and len(rows) == len(columns) == len({*map(str, filled(names))}):
             return (names, names) if all(map(is_word, names)) or cells.is_counting(names) else None
+    # Numbers may be entries, so each of them needs its partner.
+    if is_number(max(rows, columns, key=len)[0]) and len(rows) != len(columns):
+        return None
     for sources, targets in product(_without_affixes(rows), _without_affixes(columns)):
         inner, outer = sorted([{*sources}, {*targets}], key=len)
-        if len(inner) > 1 and inner <= outer and (is_word(rows[0]) or len(rows) <= len(columns)):
+        if len(inner) > 1 and inner <= outer:
             return sources, targets
     return None
 

@@ -46,11 +46,8 @@ def _from_array(array: Any) -> Grid:
 def _cells(value: Any) -> list[list[Any]]:
     # A pandas frame is known by its shape, so that pandas needn't be installed.
     if hasattr(value, "columns") and hasattr(value, "itertuples"):
-        blanks = value.isna().to_numpy()
-        return [[None, *value.columns]] + [
-            [name, *(None if blank else cell for cell, blank in zip(row, gaps, strict=True))]
-            for (name, *row), gaps in zip(value.itertuples(name=None), blanks, strict=True)
-        ]
+        rows = value.astype(object).where(value.notna(), None).itertuples(name=None)
+        return [[None, *value.columns], *map(list, rows)]
     if hasattr(value, "toarray"):
         value = value.toarray()
     if getattr(value, "ndim", None) == 2:

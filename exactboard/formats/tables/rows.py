@@ -9,7 +9,7 @@ from exactboard.errors import ExactboardError, listed, located, quoted
 from exactboard.exact.numbers.scalars import ONE, substituted, symbols_in, total
 from exactboard.expressions.reading import require_symbols, symbol_values
 from exactboard.formats.tables.constraints import Rows
-from exactboard.formats.tables.entries import GREEK, Entry, may_mark_thousands, read_entry
+from exactboard.formats.tables.entries import GREEK, Entry, read_entry, require_no_thousands
 from exactboard.formats.tables.grid import Grid, folded, require_distinct, state_names
 from exactboard.formats.tables.rates import checked_rates, seems_generator
 from exactboard.formats.tables.repair import Written, repaired
@@ -48,11 +48,7 @@ def stochastic_rows(grid: Grid, rules: Mapping[str, Any]) -> StochasticRows:
         orientation = orientation and choice(orientation, ("rows", "columns"))
     # As a probability 1.200 is refused anyway, so its point is in doubt only among counts.
     for mark in ",." if normalize and grid.thousands_point else ",":
-        if cell := may_mark_thousands((cell for _, _, cell in grid.cells), mark):
-            raise ExactboardError(
-                f"The {quoted(mark)} in {quoted(cell)} may mark thousands or decimals. "
-                f"Write {cell.replace(mark, '')}, or {cell.replace(mark, '.')}0."
-            )
+        require_no_thousands((cell for _, _, cell in grid.cells), mark)
     written = _read(grid, states, rename, values, given)
     _require_no_misspelling(written, normalize)
     symbols = symbols_in(entry.value for row in written.values() for _, entry in row)

@@ -21,6 +21,7 @@ from tests.support import R, refused
         "double P[2][2] = {{0.7, 0.3}, {0.2, 0.8}};",
         "static final double[][] P = {{0.7, 0.3}, {0.2, 0.8}};",
         "a = 3e-1\nb = 20%\n1-a a\nb 1-b",
+        "```python\nP = [[0.7, 0.3], [0.2, 0.8]]\n```\n",
         "P = torch.tensor([[0.7, 0.3], [0.2, 0.8]])",
         "a = .3, b = .2\n1-a a\nb 1-b",
         "a = .3\n\\begin{pmatrix}1-a & a \\\\ .2 & .8\\end{pmatrix}",

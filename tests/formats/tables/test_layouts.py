@@ -206,6 +206,27 @@ def test_states_that_look_like_entries_under_unlike_headings():
     assert noted(text).stationary["0-1"] == R(2, 5)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [",a,b,c\na,q,p,0\nb,0,1,0", ",a,b\n0,q,p\n1,0,1", "a,b\nstay,p\n0,1", "beta,alpha\n0,1"],
+)
+def test_one_row_of_symbols_over_numbers(text):
+    chain = noted(text)
+    assert str(chain.length.mean) in ("1/p", "1/alpha")
+
+
+@pytest.mark.parametrize(
+    ("text", "state", "chance"),
+    [
+        ("S1;6;3;2\nS2;2;6;1\nS3;6;0;2", "S2", R(3, 11)),
+        ("small,small,4\nsmall,size,6\nsize,small,4\nsize,size,4", "size", R(3, 5)),
+        ("start,end,x\n0-1,0-1,9\n0-1,2-3,2\n2-3,2-3,12", "2-3", R(2, 11)),
+    ],
+)
+def test_counts_under_awkward_names(text, state, chance):
+    assert noted(text, normalize=True).after(1)[state] == chance
+
+
 def test_a_frame_with_levels():
     frame = pd.DataFrame([[0.25, 0.75], [1, 0]], index=["a", "b"], columns=["a", "b"])
     bannered = pd.concat({"To": pd.concat({"From": frame})}, axis=1)
