@@ -1,6 +1,7 @@
 """The layouts of a matrix: with its states' names on both sides, on one, or on neither."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import product
@@ -105,7 +106,8 @@ def headed_matrices(
     body = rows if len(rows) == len(header) else body  # Then a row of words is one of symbols.
     numbered = cells.is_counting(header) and list(map(str, header)) not in (["0", "1"], ["1"])
     if first and len(body) == len(header) and (numbered or _are_names(header, body)):
-        yield Layout("a matrix with names for columns", partial(named_grid, header, header, body))
+        read = partial(named_grid, header, header, body)
+        yield Layout("a matrix with names for columns", read, not numbered and cells.is_chain(read))
 
 
 def _only(words: set[str], wanted: list[str], unwanted: list[str]) -> bool:
@@ -123,19 +125,13 @@ class _Named(NamedTuple):
 def _two_sided(header: list[Any], body: Table, side: int, first: bool) -> _Named | None:
     """Return the table in which the column `side` names the rows, if the names bear that out."""
     corner, sources = header[side], column(body, side)
-    known, spare = {*map(str, filled(sources))}, {side}
+    known = {*map(str, filled(sources))}
     is_state = str(corner) in known and header.count(corner) == 1
     if filled([corner]) and (not is_word(corner) or _ENTRY.match(corner) or is_state):
         return None
     if side and not known:
         return None
-    # Banners and remarks are words beside numbers, and an index only numbers the rows.
-    numbers = any(is_number(x) and cells.value_of(x) for x in body[0][side + 1 :] or body[0])
-    for j in (j for j, name in enumerate(header) if j != side and str(name) not in known):
-        texts = filled(column(body, j))
-        wordy = not any(map(is_entry, texts)) and (is_blank(header[j]) or (texts and numbers))
-        if wordy or (texts and j < min(side, 2) and cells.is_counting(texts)):
-            spare.add(j)
+    spare = {side, *_spare_columns(header, body, side, known)}
     targets, *entries = (
         [x for j, x in enumerate(row) if j not in spare] for row in [header, *body]
     )
@@ -154,8 +150,23 @@ def _two_sided(header: list[Any], body: Table, side: int, first: bool) -> _Named
         return None
     remarks = filled(header[j] for j in sorted(spare) if j > side)
     # What `export` writes for one numbered state would pass for a matrix of two.
-    certain = bool(words) or (header == [corner, *sources] and len(sources) == 1)
+    certain = (bool(words) and first) or (header == [corner, *sources] and len(sources) == 1)
     return _Named(*names, entries, remarks, certain)
+
+
+def _spare_columns(header: list[Any], body: Table, side: int, known: set[str]) -> Iterator[int]:
+    """Yield the columns of an index, a banner or remarks. `known` are the rows' names."""
+    filled_in = {j: filled(column(body[:10], j)) for j in range(len(header)) if j != side}
+    under_states = {j for j in filled_in if str(header[j]) in known}
+    entries = [x for j, xs in filled_in.items() for x in xs if j in under_states or is_entry(x)]
+    # Beside symbols, words are symbols too.
+    numeric = all(map(is_number, entries))
+    numeric &= any(is_number(x) and cells.value_of(x) for x in body[0][side + 1 :] or body[0])
+    for j in filled_in.keys() - under_states:
+        texts = filled(column(body, j))
+        wordy = not any(map(is_entry, texts)) and (is_blank(header[j]) or (texts and numeric))
+        if wordy or (texts and j < min(side, 2) and cells.is_counting(texts)):
+            yield j
 
 
 def _is_chain(rows: list[Any], columns: list[Any], entries: Table) -> bool:

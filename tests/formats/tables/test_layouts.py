@@ -227,6 +227,11 @@ def test_counts_under_awkward_names(text, state, chance):
     assert noted(text, normalize=True).after(1)[state] == chance
 
 
+def test_a_column_of_words_beside_symbols_is_no_remark():
+    chain = noted(",won,on,lost\nwon,1,,\non,win,,lose", start="on")
+    assert chain.after(1)["lost"] == sympy.Symbol("lose")
+
+
 def test_a_frame_with_levels():
     frame = pd.DataFrame([[0.25, 0.75], [1, 0]], index=["a", "b"], columns=["a", "b"])
     bannered = pd.concat({"To": pd.concat({"From": frame})}, axis=1)
