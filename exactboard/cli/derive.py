@@ -20,13 +20,25 @@ def derive(
     ] = None,
     markdown: Annotated[bool, typer.Option("--markdown", help="The same as that format.")] = False,
     latex: Annotated[bool, typer.Option("--latex", help="The same as that format.")] = False,
+    method: Annotated[
+        str | None, typer.Option("--method", metavar="METHOD", help="first-step or matrix.")
+    ] = None,
     output: Output = None,
     bounds: Bounds = None,
 ) -> None:
     """Show the working, as a textbook's solution would.
 
-    It derives length.mean, length.variance, outcomes, visits, fundamental, time_to(...).mean,
-    stationary, long_run, after(n), classes and sequence(...). A FILE is a .txt, .md or .tex.
+    \b
+    It derives these questions, in any view, and arithmetic on them:
+      P(...), E(...), Var(...), after(n), matrix^n, eigenvalues, sequence(...)
+      reaches(...), ends, outcomes, visits, fundamental, total, discounted, by_start(...)
+      length, time_to(...) and return_time: mean, variance, stdev, exactly, at_most,
+        at_least, median, quantile, generating_function
+      classes, period, transient, absorbing, is_irreducible, is_regular, is_absorbing
+      stationary, classes[i].stationary, long_run, rate, is_reversible, visits_per_return
+      mean_passage_times, ergodic_fundamental, kemeny, distance(n), mixing_time()
+
+    A FILE is a .txt, .md or .tex.
     """
     from exactboard.present.export import by_suffix, save
     from exactboard.present.worked.derive import derive
@@ -36,7 +48,7 @@ def derive(
         raise ExactboardError("More than one format is asked for. Choose one.")
     form = chosen.pop() if chosen else by_suffix(output, _SUFFIXES) if output else "text"
     analysis = open_model(model, settings, bounds)
-    working = derive(analysis, question, format=form)
+    working = derive(analysis, question, format=form, method=method)
     if output:
         save(analysis, output, f"{working}\n".encode())
     else:

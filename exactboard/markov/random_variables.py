@@ -227,7 +227,8 @@ def _arithmetic(mark: str, values: list[Any]) -> RandomVariable:
         numbers: list[Ratio] = [-values[0], values[0]] if mark == "abs" else values
         return min(numbers) if mark == "min" else max(numbers)
     try:
-        return reduce(lambda left, right: combined(left, mark, right), values)
+        scalars: list[Scalar] = values
+        return reduce(lambda left, right: combined(left, mark, right), scalars)
     except LimitError:
         raise
     except ExactboardError as error:

@@ -150,7 +150,7 @@ class Conditional:
         by_time = partial(expectation_by_time, variable, start, times, observe=self.observe)
         symbolic = [place for place, gap in enumerate(gaps) if is_formula(gap)]
         if not symbolic:
-            advance = self._by_bounds if self._prefers_bounds(int(sum(gaps))) else self._exactly
+            advance = self._by_bounds if self._prefers_bounds(int(sum(gaps))) else self.advanced
             return answered(total(by_time(advance=advance)), digits)
         gap = gaps[symbolic[0]]
         if len(symbolic) > 1 or _slope_and_offset(gap)[1] < 0:
@@ -164,6 +164,18 @@ class Conditional:
             return total(parts[: symbolic[0]]) / (1 - z) + total(parts[symbolic[0] :])
 
         return in_closed_form(gap, self.chain.symbols, series)
+
+    def advanced(self, vector: Vector, steps: Any) -> Vector:
+        """Return a row vector after a number of steps, exactly."""
+        if not steps:
+            return vector
+        powers = Powers(self.powers.matrix, vector)
+        if not powers.within_limits(int(steps)):
+            # A distribution that has settled, as a stationary one has, stays as it is.
+            early = powers.at(min(len(powers.matrix), 20))
+            if early == powers.at(min(len(powers.matrix), 20) + 1):
+                return early
+        return powers.at(int(steps))
 
     def _conditional(self, variable: RandomVariable) -> Any:
         if self._probability_of_condition == 0:
@@ -192,17 +204,6 @@ class Conditional:
         size = steps * max(len(powers.matrix.entries), steps * powers.growth)
         return bool(self.chain.digits) and powers.numeric and size > _CHEAP
 
-    def _exactly(self, vector: Vector, steps: Any) -> Vector:
-        if not steps:
-            return vector
-        powers = Powers(self.powers.matrix, vector)
-        if not powers.within_limits(int(steps)):
-            # A distribution that has settled, as a stationary one has, stays as it is.
-            early = powers.at(min(len(powers.matrix), 20))
-            if early == powers.at(min(len(powers.matrix), 20) + 1):
-                return early
-        return powers.at(int(steps))
-
     def _by_bounds(self, vector: Vector, steps: Any) -> Vector:
         if not steps:
             return vector
@@ -223,7 +224,7 @@ class Conditional:
     def _by_series(self, symbol: sympy.Symbol, vector: Vector, steps: Any) -> Vector:
         """Advance a vector. Over a gap in n, its entries become generating functions."""
         if not is_formula(steps):
-            return self._exactly(vector, steps)
+            return self.advanced(vector, steps)
         series = partial(generating_function, Powers(self.powers.matrix, vector), variable=symbol)
         return WeightedSums(self.powers.matrix.nodes, series)
 

@@ -1,15 +1,26 @@
 """The blackboard: a chain's states and matrices, as a solution writes them down."""
 
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import networkx as nx
 
-from exactboard.exact.linear.vectors import Matrix
-from exactboard.exact.numbers.scalars import ZERO, expression, total
+from exactboard.exact.linear.vectors import Matrix, Vector
+from exactboard.exact.numbers.scalars import ZERO, expression
 from exactboard.games.chain import Chain
 from exactboard.notation.numbers import text
-from exactboard.present.worked.pieces import Array, Equation, Step, Variable, added, equal, number
+from exactboard.present.worked.pieces import (
+    Array,
+    Equation,
+    Goal,
+    Piece,
+    Step,
+    Variable,
+    arrows,
+    compact,
+    row_vector,
+)
 
 # With more states than this, matrices are left out.
 MOST_STATES = 12
@@ -17,15 +28,33 @@ MOST_STATES = 12
 
 @dataclass(frozen=True)
 class Blackboard:
-    """Writes down the parts of one chain. `asked` has the states that the question names."""
+    """Writes down the parts of one chain.
+
+    `asked` has the states that the question's key names, and `method` is the user's choice, if
+    any. On a chain with no start, a solution gives the answer from every state. `powers_shown`
+    has the powers of P that are written down already.
+    """
 
     chain: Chain
     asked: Sequence[int] = ()
+    method: str | None = None
+    in_equilibrium: bool = False
+    powers_shown: set[int] = field(default_factory=set)
 
     @property
     def small(self) -> bool:
         """Whether the matrices fit on a page."""
         return len(self.chain.order) <= MOST_STATES
+
+    @cached_property
+    def steps(self) -> Matrix:
+        """The transition matrix, by rows."""
+        return dict(self.chain.step_matrix.items())
+
+    @cached_property
+    def graph(self) -> "nx.DiGraph[int]":
+        """The graph of steps, to find paths in."""
+        return nx.DiGraph((i, j) for i, row in self.steps.items() for j in row)
 
     def shown(self, nodes: Iterable[int]) -> list[int]:
         """Return the states to write a line for: all, or in a large chain the one that matters."""
@@ -38,18 +67,54 @@ class Blackboard:
         """Return a node's state as text."""
         return text(self.chain.states[node])
 
-    def names(self, nodes: Sequence[int]) -> str:
+    def names(self, nodes: Sequence[int], conjunction: str = "and") -> str:
         """Return one state or more as a list in words."""
         names = [self.name(node) for node in nodes[:MOST_STATES]]
         if len(nodes) > MOST_STATES:
             names.append(f"{len(nodes) - MOST_STATES:,} more")
         *others, last = names
-        return f"{', '.join(others)} and {last}" if others else last
+        return f"{', '.join(others)} {conjunction} {last}" if others else last
+
+    def states(self, nodes: Sequence[int], conjunction: str = "and") -> str:
+        """Return the same after its noun, as in "states 1 and 2" or "state 1 or 2"."""
+        is_plural = len(nodes) > 1 and conjunction == "and"
+        return f"state{'s' * is_plural} {self.names(nodes, conjunction)}"
+
+    @property
+    def which(self) -> str:
+        """The states that the question is about, in words."""
+        return self.states(self.asked, "or") if self.asked else "each state"
+
+    def path(self, nodes: Sequence[int]) -> list[Piece]:
+        """Return a path, without its middle if it is long."""
+        names = [*map(self.name, nodes)]
+        return arrows(names if len(names) <= 30 else [*names[:10], "...", *names[-10:]])
+
+    def entry(self, i: int, j: int, steps: object = 1, letter: str = "p") -> Variable:
+        """Return the name of a transition probability over some steps, or of another entry."""
+        return Variable(
+            letter, (self.name(i), self.name(j)), None if steps == 1 else compact(steps)
+        )
+
+    def of_start(self, letter: str, key: str = "") -> Variable:
+        """Return P or E, marked with the start if that is one state, or else the table's key."""
+        start = self.chain.initial
+        if start is None:
+            return Variable(letter, key)
+        return Variable(letter, self.name(min(start)) if len(start) == 1 else None)
 
     def array(self, matrix: Matrix, rows: Sequence[int], columns: Sequence[int]) -> Array:
         """Return part of a matrix, with its states' names."""
         cells = [[expression(matrix[i].get(j, ZERO)) for j in columns] for i in rows]
         return Array(cells, [*map(self.name, rows)], [*map(self.name, columns)])
+
+    def square(self, matrix: Matrix) -> Array:
+        """Return a matrix whose columns are its rows."""
+        return self.array(matrix, self.chain.ordered(matrix), self.chain.ordered(matrix))
+
+    def row(self, vector: Vector) -> Array:
+        """Return a vector over all the states."""
+        return row_vector(vector.get(node, ZERO) for node in self.chain.order)
 
     def columns(self, nodes: Sequence[int]) -> Matrix:
         """Return the transpose of the transition matrix on some states, in their order."""
@@ -57,27 +122,38 @@ class Blackboard:
         return {node: transpose[node] for node in nodes}
 
     def transitions(self) -> Step:
-        """Return the step that sets out the transition matrix."""
-        order = self.chain.order
-        if not self.small:
-            return Step(f"Let $P$ be the transition matrix. Its {len(order):,} rows are left out.")
-        matrix = self.array(self.chain.step_matrix, order, order)
+        """Return the step that sets out the chain."""
+        chain = self.chain
+        sentence = "Let $X_n$ be the state after $n$ steps."
+        if self.small:
+            sentence += (
+                " The transition matrix $P$ has in row $i$ and column $j$ the probability $p_ij$ "
+                "of a step from $i$ to $j$."
+            )
+        else:
+            sentence += f" The transition matrix $P = (p_ij)$ has {len(chain.order):,} rows, "
+            sentence += "which are left out."
+        equations: list[Equation] = [["P", "=", self.square(self.steps)]] if self.small else []
+        if not (finished := chain.ordered(chain.finished)):
+            return Step(sentence, equations)
         return Step(
-            "Write down the transition matrix. Rows are from, and columns are to.",
-            [["P", "=", matrix]],
+            f"{sentence} The chain is absorbed in {{}}.", equations, [self.states(finished)]
         )
 
-    def row_sum(self, node: int, within: Collection[int]) -> Equation:
-        """Return a state's chance of stepping to one of some states, added up."""
-        chances = [x for target, x in self.chain.step_matrix[node].items() if target in within]
-        result = [number(total(chances))] if len(chances) > 1 else []
-        return equal([Variable("r", self.name(node))], added(chances), result)
-
-    def within_reach(self) -> "Blackboard":
-        """Return the blackboard of just the states that play can reach."""
-        return Blackboard(self.chain.restricted(self.chain.reachable))
-
-
-def digraph(matrix: Matrix) -> "nx.DiGraph[int]":
-    """Return the graph of a matrix, to find paths in."""
-    return nx.DiGraph((i, j) for i, row in matrix.items() for j in row)
+    def goal(
+        self, sentence: str, symbol: Callable[[str], Equation], *names: str | Equation
+    ) -> Goal:
+        """Return the question in words, after a sentence on where the chain starts."""
+        start = self.chain.initial
+        if self.in_equilibrium:
+            sentence = f"The chain starts in its stationary distribution, $lambda = pi$. {sentence}"
+            return Goal(sentence, (), names, symbol)
+        if start is None:
+            where = self.states(self.asked, "or") if self.asked else "each state in turn"
+        elif len(start) == 1:
+            where = self.states(list(start))
+        else:
+            equations: list[Equation] = [["lambda", "=", self.row(start)]] if self.small else []
+            sentence = f"The distribution of $X_0$ is $lambda$. {sentence}"
+            return Goal(sentence, equations, names, symbol)
+        return Goal(f"The chain starts in {{}}. {sentence}", (), [where, *names], symbol)

@@ -1,66 +1,104 @@
 """The step that states the answer."""
 
+from collections.abc import Mapping
 from itertools import islice
 
 import sympy
 
+from exactboard.notation.matrix import NamedMatrix, names_of
 from exactboard.notation.numbers import decimal, is_whole_decimal, text
 from exactboard.notation.table import Table
 from exactboard.present.worked.blackboard import MOST_STATES, Blackboard
-from exactboard.present.worked.pieces import Equation, Piece, Step, Value, Variable, cut_short
+from exactboard.present.worked.pieces import (
+    Answer,
+    Array,
+    Equation,
+    Goal,
+    Value,
+    cut_short,
+    equal,
+)
 
-_ASK = "To get it whole, put the same question to exactboard ask, or to Analysis.ask in Python."
+_CUT = (
+    " It is too long for the page. To get it whole, put the same question to exactboard ask, or "
+    "to Analysis.ask in Python."
+)
+_SO = "So the answer is as follows."
 
 
-def conclusion(board: Blackboard, answer: object) -> list[Step]:
-    """Return the step that states a number or a table, or says how to get what can't be shown."""
+def conclusion(board: Blackboard, goal: Goal, key: str, answer: object) -> list[Answer]:
+    """Return the step that states a number, a table or a matrix, or says how to get it."""
     if isinstance(answer, Table):
-        return [_entries(board, answer)]
-    if isinstance(answer, sympy.MatrixBase):
-        is_cut = answer.rows and (not board.small or cut_short([Value(x) for x in answer]))
-        return (
-            [Step(f"The answer is $N$, which is too long for the page. {_ASK}")] if is_cut else []
-        )
+        return [_entries(board, goal, answer)]
+    if isinstance(answer, NamedMatrix) and answer.rows:
+        if answer.rows > MOST_STATES:
+            return [Answer(f"The answer is {{}}.{_CUT}", names=[goal.symbol("")])]
+        array = Array(answer.applyfunc(real_form).tolist(), *[names_of(answer)] * 2)
+        return [stating(_SO, [equal(goal.symbol(""), [array])])]
     if isinstance(answer, sympy.Expr):
-        return [_one_value(board, answer)]
+        line = stated([goal.symbol(key)], answer)
+        if len(board.asked) < 2:
+            return [stating(_SO, [line])]
+        return [stating("So the answer is the sum for {}.", [line], board.states(board.asked))]
     return []
 
 
-def _one_value(board: Blackboard, answer: sympy.Expr) -> Step:
-    line = _stated("answer", answer)
-    sentence, names = "So the answer is as follows.", []
-    if len(board.asked) > 1:
-        sentence, names = "So the answer is the sum for the states {}.", [board.names(board.asked)]
-    if cut_short(line):
-        sentence += f" It is too long for the page. {_ASK}"
-    return Step(sentence, [line], names)
+def stating(sentence: str, lines: list[Equation], *names: str) -> Answer:
+    """Return an answer, with how to get it whole if any of it is cut short."""
+    return Answer(sentence + _CUT * any(map(cut_short, lines)), lines, names)
 
 
-def _entries(board: Blackboard, table: Table) -> Step:
-    chain = board.chain
+def _entries(board: Blackboard, goal: Goal, table: Mapping[object, sympy.Expr]) -> Answer:
+    chain, is_long = board.chain, len(table) > MOST_STATES
     # A table works out each entry on demand, so stop at one more than can be shown.
-    entries = list(islice(((key, x) for key, x in table.items() if x != 0), MOST_STATES + 1))
+    wanted = ((key, x) for key, x in table.items() if not is_long or x != 0)
+    entries = list(islice(wanted, MOST_STATES + 1))
     if not entries:
-        return Step("So every entry is 0.")
-    lines = [
-        _stated(Variable("answer", chain.layout.label(key)), value)
-        for key, value in entries[:MOST_STATES]
-    ]
+        return Answer("So every entry is 0.")
+    lines = [stated([goal.symbol(text(key))], x) for key, x in entries[:MOST_STATES]]
     if len(entries) > MOST_STATES:
-        sentence = "So the answer begins as follows."
-    elif len(entries) < len(table):
-        sentence = "So the answer is as follows; the rest is 0."
-    else:
-        sentence = "So the answer is as follows."
+        return Answer(f"So the answer begins as follows.{_CUT}", lines)
+    sentence = _SO if len(entries) == len(table) else "So the answer is as follows; the rest is 0."
     if len(chain.squares_of(chain.step_boundaries)) < len(chain.order):
         sentence += " A square's entry is the sum for its states."
-    if len(entries) > MOST_STATES or any(map(cut_short, lines)):
-        sentence += f" It is too long for the page. {_ASK}"
-    return Step(sentence, lines)
+    return stating(sentence, lines)
 
 
-def _stated(name: Piece, value: sympy.Expr) -> Equation:
+def stated(sides: list[Equation], value: sympy.Expr) -> Equation:
+    """Return an equation that ends in a value, and in its real form or its decimal."""
+    line = equal(*sides, [Value(value)], [Value(real_form(value))])
     rounded = decimal(value, 6)
     if rounded is None or rounded == text(value) or Value(value).stand_in:
-        return [name, "=", Value(value)]
-    return [name, "=", Value(value), "=" if is_whole_decimal(value, 6) else "≈", rounded]
+        return line
+    return [*line, "=" if is_whole_decimal(value, 6) else "≈", rounded]
+
+
+def argument(number: sympy.Expr) -> sympy.Expr:
+    """Return a complex number's argument, so that its conjugate's is plainly the negative."""
+    return sympy.sign(sympy.im(number)) * sympy.acos(sympy.re(number) / abs(number))
+
+
+def real_form(formula: sympy.Expr) -> sympy.Expr:
+    """Return a real sum of complex powers in terms of cosines and sines.
+
+    >>> n = sympy.Symbol("n")
+    >>> real_form(sympy.I**n / 2 + (-sympy.I) ** n / 2)
+    cos(pi*n/2)
+    """
+    if not formula.has(sympy.I) or not formula.free_symbols:
+        return formula
+    real = {symbol: sympy.Dummy(real=True) for symbol in formula.free_symbols}
+    terms = []
+    for term in sympy.Add.make_args(formula.xreplace(real)):
+        powers = [x for x in sympy.Mul.make_args(term) if x.is_Pow and x.exp.free_symbols]
+        weight, turning = term / sympy.Mul(*powers), [x for x in powers if x.base.has(sympy.I)]
+        if any(x.base.free_symbols for x in turning) or any(
+            x.exp.free_symbols or not (x.exp.is_Integer or x.base.is_number)
+            for x in weight.atoms(sympy.Pow)
+        ):
+            return formula
+        size = sympy.Mul(*(abs(x.base) ** x.exp if x in turning else x for x in powers))
+        angle = sum(x.exp * argument(x.base) for x in turning)
+        a, b = sympy.expand(weight).as_real_imag()
+        terms += [a * size * sympy.cos(angle), -b * size * sympy.sin(angle)]
+    return sympy.Add(*terms).xreplace({dummy: symbol for symbol, dummy in real.items()})

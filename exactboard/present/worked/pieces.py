@@ -1,23 +1,29 @@
-"""What a worked solution is made of, apart from how it is printed."""
+"""What a worked solution is made of, apart from how it is printed.
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+Our own notation is plain text that each format sets in its own way: `h_i`, `p_ij^(n)`, `P^-1`,
+`pi`, `sum_j`, `oo`, `>=`, `->`. It stands in equations as strings, and in sentences between `$`.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
 import sympy
 
-from exactboard.exact.numbers.scalars import Scalar, expression
+from exactboard.exact.numbers.scalars import Scalar, expression, is_negative
 from exactboard.notation.numbers import decimal, text
 
 # The longest that a value stands whole in an equation.
 LONGEST = 400
+# The same for a number among many others, as in a matrix.
+SHORT = 30
 
 
 class Variable(NamedTuple):
-    """A letter, with the state that it belongs to and the step that it is at, if any."""
+    """A letter, with the state or the two states that it belongs to, and the step that it is at."""
 
     letter: str
-    state: str | None = None
+    state: str | tuple[str, str] | None = None
     step: str | None = None
 
 
@@ -37,11 +43,19 @@ class Value(NamedTuple):
 
 
 class Array(NamedTuple):
-    """A matrix, with names for its rows and its columns or without."""
+    """A matrix, perhaps with names for its rows and columns, or with a `bar` before a column."""
 
     rows: Sequence[Sequence[sympy.Expr]]
     sides: Sequence[str] = ()
     heads: Sequence[str] = ()
+    bar: int | None = None
+
+    @property
+    def cells(self) -> list[list[Value]]:
+        """The entries as pieces."""
+        return [
+            [Value(x, longest=SHORT if x.is_Rational else LONGEST) for x in r] for r in self.rows
+        ]
 
     def unnamed(self) -> "Array":
         """Return the entries alone, as they stand in a product."""
@@ -54,22 +68,44 @@ class Name(NamedTuple):
     words: str
 
 
-# A string is our own notation, such as "=", "*" or "(I - Q)^-1".
-Piece: TypeAlias = str | Variable | Value | Array | Name
+class Exponent(NamedTuple):
+    """The power that the piece before it is raised to."""
+
+    pieces: Sequence["Piece"]
+
+
+Piece: TypeAlias = str | Variable | Value | Array | Name | Exponent
 Equation: TypeAlias = Sequence[Piece]
 
 
 @dataclass(frozen=True)
 class Step:
-    """A sentence and its equations. `$` encloses mathematics, and `{}` takes one of the names."""
+    """A sentence and its equations. `$` encloses mathematics, and `{}` takes one of the names.
+
+    A name is the user's text, or an equation to set within the sentence.
+    """
 
     sentence: str
     equations: Sequence[Equation] = ()
-    names: Sequence[str] = ()
+    names: Sequence[str | Equation] = ()
+
+
+@dataclass(frozen=True)
+class Goal(Step):
+    """A method's first step: the question in words.
+
+    `symbol` gives what the answer is called. For an entry of a table, it is given the key.
+    """
+
+    symbol: Callable[[str], Equation] = field(default=lambda _: [], compare=False)
+
+
+class Answer(Step):
+    """The answer, where a method states it itself because it is no number or table."""
 
 
 class Check(Step):
-    """The last step, which comes after the answer."""
+    """A method's last step, which is put after the answer."""
 
 
 def number(value: Scalar, *, factor: bool = False, longest: int = LONGEST) -> Value:
@@ -78,14 +114,51 @@ def number(value: Scalar, *, factor: bool = False, longest: int = LONGEST) -> Va
 
 
 def equal(*sides: Sequence[Piece]) -> list[Piece]:
-    """Return an equation of the sides that aren't empty."""
-    return joined("=", filter(None, sides))
+    """Return an equation of the sides that aren't empty and don't repeat the one before."""
+    kept = [list(side) for side in sides if side]
+    return joined("=", (x for k, x in enumerate(kept) if not k or _bare(x) != _bare(kept[k - 1])))
+
+
+def _bare(side: Sequence[Piece]) -> list[object]:
+    return [text(piece.value) if isinstance(piece, Value) else piece for piece in side]
 
 
 def scaled(weight: Scalar | sympy.Expr, piece: Piece, longest: int = LONGEST) -> list[Piece]:
     """Return a multiple of a piece."""
     value = weight if isinstance(weight, sympy.Expr) else expression(weight)
     return [piece] if value == 1 else [Value(value, True, longest), "*", piece]
+
+
+def linear(
+    constant: Scalar, terms: Iterable[tuple[Scalar, Equation]], longest: int = LONGEST
+) -> list[Piece]:
+    """Return a constant plus multiples of some pieces, with no 0, no factor 1 and no "+ -"."""
+    pieces: list[Piece] = [number(constant, longest=longest)] if constant else []
+    for weight, term in terms:
+        sign, size = (["-"], -weight) if is_negative(weight) else (["+"] * bool(pieces), weight)
+        pieces += [*sign, *scaled(size, term[0], longest), *term[1:]] if weight else []
+    return pieces or ["0"]
+
+
+def row_vector(values: Iterable[Scalar]) -> Array:
+    """Return a matrix of one row."""
+    return Array([[*map(expression, values)]])
+
+
+def in_braces(names: Iterable[str]) -> list[Piece]:
+    """Return a set of states."""
+    return ["{", *joined(",", ([Name(name)] for name in names)), "}"]
+
+
+def compact(time: object) -> str:
+    """Return a number of steps as it stands in a subscript or a superscript."""
+    return str(time).replace(" ", "").replace("*", "")
+
+
+def is_one_of(time: object, names: Sequence[str]) -> list[Piece]:
+    """Return the event that the chain is in one of some states at a time."""
+    at = Variable("X", compact(time))
+    return [at, "=", Name(names[0])] if len(names) == 1 else [at, "in", *in_braces(names)]
 
 
 def added(values: Iterable[Scalar]) -> list[Piece]:
@@ -111,9 +184,18 @@ def joined(mark: str, parts: Iterable[Sequence[Piece]]) -> list[Piece]:
     return pieces[1:] or ["0"]
 
 
+def nested(equation: Equation) -> Iterator[tuple[Piece, int]]:
+    """Yield each piece with the number of brackets that are open before it."""
+    depth = 0
+    for piece in equation:
+        yield piece, depth
+        if isinstance(piece, str):
+            depth += sum(map(piece.count, "([{")) - sum(map(piece.count, ")]}"))
+
+
 def cut_short(equation: Equation) -> list[Value]:
     """Return the values in an equation, and in its matrices, that are too long to show."""
     values = [piece for piece in equation if isinstance(piece, Value)]
     arrays = [piece for piece in equation if isinstance(piece, Array)]
-    values += [Value(entry) for array in arrays for row in array.rows for entry in row]
+    values += [cell for array in arrays for row in array.cells for cell in row]
     return [value for value in values if value.stand_in]

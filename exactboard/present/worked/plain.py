@@ -3,28 +3,38 @@
 import re
 import textwrap
 from collections.abc import Sequence
-from itertools import pairwise
-from typing import TypeAlias
+from itertools import groupby, pairwise
+from typing import Any
 
+import sympy
 from rich.cells import cell_len
 
 from exactboard.errors import printable
 from exactboard.notation.numbers import text
-from exactboard.present.worked.pieces import Array, Equation, Name, Piece, Step, Value, Variable
-
-Word: TypeAlias = str | Variable | Value | Name
+from exactboard.present.worked.pieces import (
+    Array,
+    Equation,
+    Exponent,
+    Name,
+    Piece,
+    Step,
+    Value,
+    Variable,
+)
 
 _WIDTH = 80
 # Stands for a space where a line mustn't break. No printable name holds it.
 _TIE = "\0"
+_SUBSCRIPTS = str.maketrans("0123456789+-ijkn", "₀₁₂₃₄₅₆₇₈₉₊₋ᵢⱼₖₙ")
+_SIGNS = {"pi": "π", "lambda": "λ", "gamma": "γ", "theta": "θ", "sum": "Σ", "oo": "∞", "in": "∈"}  # noqa: RUF001
+_SIGNS |= {">=": "≥", "<=": "≤", "!=": "≠", "=>": "⇒", "notin": "∉"}
 
 
 def as_text(title: str, steps: Sequence[Step]) -> str:
     """Return the steps, numbered, with each equation set apart."""
     blocks = [printable(title)]
     for count, step in enumerate(steps, 1):
-        sentence = re.sub(r"\$(.*?)\$", lambda found: found[1].replace(" ", _TIE), step.sentence)
-        sentence, mark = sentence.format(*map(printable, step.names)), f"{count}. "
+        sentence, mark = _sentence(step), f"{count}. "
         filled = textwrap.fill(mark + sentence, _WIDTH, subsequent_indent=" " * len(mark))
         blocks.append(filled.replace(_TIE, " "))
         equations = [textwrap.indent(_equation(each), " " * 5) for each in step.equations]
@@ -33,12 +43,27 @@ def as_text(title: str, steps: Sequence[Step]) -> str:
     return "\n\n".join(blocks)
 
 
+def _sentence(step: Step) -> str:
+    names = iter(step.names)
+
+    def filled(found: re.Match[str]) -> str:
+        name = [found[1]] if found[1] else next(names)
+        return printable(name) if isinstance(name, str) else _line(name).replace(" ", _TIE)
+
+    return re.sub(r"\$(.*?)\$|\{\}", filled, step.sentence)
+
+
+def _notation(ours: str) -> str:
+    ours = re.sub(r"[a-z]{2,}|[<>!]=|=>", lambda found: _SIGNS.get(found[0], found[0]), ours)
+    return re.sub(r"_([0-9a-z]+)", lambda x: x[1].translate(_SUBSCRIPTS), ours).replace("^(", "(")
+
+
 def _equation(equation: Equation) -> str:
     """Set the pieces side by side, on the middle row of the tallest."""
-    words = [piece for piece in equation if not isinstance(piece, Array)]
-    if len(words) == len(equation):
-        return _line(words)
-    boxes = [_box(piece) for piece in equation]
+    boxes = []
+    for is_array, run in groupby(equation, lambda piece: isinstance(piece, Array)):
+        pieces = list(run)
+        boxes += map(_box, pieces) if is_array else [([_line(pieces)], 0)]
     above = max(middle for _, middle in boxes)
     height = max(above - middle + len(lines) for lines, middle in boxes)
     columns = []
@@ -49,20 +74,31 @@ def _equation(equation: Equation) -> str:
     return "\n".join(" ".join(row).rstrip() for row in zip(*columns, strict=True))
 
 
-def _line(pieces: Sequence[Word]) -> str:
+def _line(given: Equation) -> str:
+    pieces = [*map(_unbracketed, ["", *given], given, [*given[1:], ""])]
     line = _word(pieces[0])
     for before, piece in pairwise(pieces):
-        gap = "" if before == "(" or piece == ")" else " "
-        line += gap + _word(piece)
+        opens = isinstance(before, str) and before[-1] in "([{"
+        closes = isinstance(piece, Exponent) or (isinstance(piece, str) and piece[0] in ")]},")
+        applies = isinstance(before, Variable) and piece in ("(", "[")
+        line += ("" if opens or closes or applies else " ") + _word(piece)
     return line
 
 
-def _box(piece: Piece) -> tuple[list[str], int]:
-    """Return a piece's lines, and which of them the equation runs along."""
-    if not isinstance(piece, Array):
-        return [_word(piece)], 0
+def _unbracketed(before: Piece, piece: Piece, after: Piece) -> Piece:
+    """Drop the brackets of a positive number that is no factor after all."""
+    is_factor = before in ("*", "/") or after in ("*", "/") or isinstance(after, Exponent)
+    if isinstance(piece, Value) and piece.value.is_Rational and piece.value > 0 and not is_factor:
+        return piece._replace(factor=False)
+    return piece
+
+
+def _box(piece: Any) -> tuple[list[str], int]:
+    """Return a matrix's lines, and which of them the equation runs along."""
     heads = [[printable(head) for head in piece.heads]] if piece.heads else []
-    table = heads + [[_word(Value(value)) for value in row] for row in piece.rows]
+    table = heads + [[*map(_word, row)] for row in piece.cells]
+    if piece.bar is not None:
+        table = [[*row[: piece.bar], "|", *row[piece.bar :]] for row in table]
     widths = [max(map(cell_len, column)) for column in zip(*table, strict=True)]
     lines = ["  ".join(map(_right, row, widths)) for row in table]
     lines = [f"  {x}" for x in lines[: len(heads)]] + [f"[ {x} ]" for x in lines[len(heads) :]]
@@ -77,12 +113,26 @@ def _right(words: str, width: int) -> str:
     return " " * (width - cell_len(words)) + words
 
 
-def _word(piece: Word) -> str:
+def _subscript(state: str | tuple[str, str] | None, letter: str) -> str:
+    """Return a subscript in small digits if they are clear, and otherwise in square brackets."""
+    names = [state] if isinstance(state, str) else state or ()
+    pattern = "[0-9]" if len(names) > 1 else "[-+0-9n]+" if letter == "X" else "-?[0-9]+"
+    if all(re.fullmatch(pattern, name) for name in names):
+        return "".join(names).translate(_SUBSCRIPTS)
+    return f"[{printable(','.join(names))}]"
+
+
+def _word(piece: Any) -> str:
+    if isinstance(piece, Exponent):
+        words = _line(piece.pieces)
+        return f"^{words}" if words.isalnum() else f"^({words})"
     if isinstance(piece, Variable):
         step = "" if piece.step is None else f"({piece.step})"
-        return piece.letter + step + ("" if piece.state is None else f"[{printable(piece.state)}]")
+        return _notation(piece.letter) + _subscript(piece.state, piece.letter) + step
     if isinstance(piece, Value):
+        if piece.value is sympy.oo:
+            return "∞"
         words = piece.stand_in or printable(text(piece.value).replace("**", "^"))
         bare = not piece.factor or re.fullmatch(r"[\w.]+", words)
         return words if bare else f"({words})"
-    return printable(piece.words) if isinstance(piece, Name) else piece
+    return printable(piece.words) if isinstance(piece, Name) else _notation(piece)

@@ -1,14 +1,20 @@
 """Linear equations with an unknown for each state: set out, solved by hand, and checked."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 from exactboard.errors import ExactboardError
-from exactboard.exact.linear.vectors import Matrix, Vector, dot, sum_by_key
-from exactboard.exact.numbers.scalars import ZERO, Scalar
+from exactboard.exact.linear.matrix import SparseMatrix
+from exactboard.exact.linear.solve import solve
+from exactboard.exact.linear.vectors import Joined, Matrix, Vector, dot, sum_by_key
+from exactboard.exact.numbers.scalars import ONE, ZERO, Scalar, expression
 from exactboard.present.worked.blackboard import Blackboard
+from exactboard.present.worked.inverse import fundamental_matrix
 from exactboard.present.worked.pieces import (
     LONGEST,
+    SHORT,
+    Array,
     Check,
     Equation,
     Piece,
@@ -16,76 +22,160 @@ from exactboard.present.worked.pieces import (
     Variable,
     cut_short,
     equal,
-    joined,
+    linear,
     number,
-    scaled,
 )
 
-# The longest that a value stands whole in a large chain's check, which has many terms.
-_SHORT = 30
+# With more unknowns than this, a substitution shows only its result.
+_MOST_BRACKETED = 6
+# With more equations than this, only those that are shown are checked.
+_MOST_CHECKED = 2000
+
+# A constant, and the weight of each unknown.
+Side = tuple[Scalar, Vector]
 
 
 @dataclass(frozen=True)
 class System:
-    """The equations xᵢ = bᵢ + Σ aᵢⱼ xⱼ for each row i, with the values that solve them."""
+    """The equations xᵢ = bᵢ + Σ aᵢⱼ xⱼ for each row i, where any other xⱼ is `known`.
+
+    `column` is a second subscript. `solved` has the solution, if it is at hand already.
+    """
 
     board: Blackboard
     letter: str
     rows: Matrix
-    constants: Vector
-    values: Vector
+    constants: Vector = field(default_factory=dict)
+    known: Vector = field(default_factory=dict)
+    column: str | None = None
+    solved: Vector | None = None
+
+    @cached_property
+    def values(self) -> Vector:
+        """The solution, with the known values."""
+        if self.solved is not None or not self.rows:
+            return self.solved or self.known
+        matrix = SparseMatrix.of({i: row for i, (_, row) in self._reduced.items()})
+        return Joined(self.known, solve(matrix, {i: b for i, (b, _) in self._reduced.items()}))
 
     def variable(self, node: int) -> Variable:
         """Return a state's unknown."""
-        return Variable(self.letter, self.board.name(node))
+        name = self.board.name(node)
+        return Variable(self.letter, name if self.column is None else (name, self.column))
 
     def equations(self) -> list[Equation]:
         """Return the equations in their unknowns."""
-        return [self._unknown(i, self._constant(i), self.rows[i]) for i in self._shown]
+        return [self._equation(i, self._side(i)) for i in self._shown]
+
+    def boundary(self) -> list[Equation]:
+        """Return the known values, with those that are equal on one line."""
+        alike: dict[Scalar, list[Equation]] = {}
+        for node in self.board.shown(self.board.chain.ordered(self.known)):
+            alike.setdefault(self.known[node], []).append([self.variable(node)])
+        return [equal(*names, [number(value)]) for value, names in alike.items()]
 
     def solution(self) -> list[Equation]:
         """Return each unknown's value."""
         return [[self.variable(i), "=", number(self._value(i))] for i in self._shown]
 
-    def from_start(self, name: Piece) -> Equation:
-        """Return the average of the values over the start."""
-        start = self.board.chain.start
-        terms = (scaled(x, self.variable(i)) for i, x in start.items() if i in self.rows)
-        return [name, "=", *joined("+", terms), "=", number(dot(start, self.values))]
+    def average(self, weights: Vector, constant: Scalar = ZERO) -> list[Equation]:
+        """Return the sides of a weighted sum of unknowns: by name, by value, and worked out."""
+        side = constant, weights
+        result = [number(constant + dot(weights, self.values))]
+        if len(weights) > 2 * LONGEST // SHORT:
+            return [result]
+        return [self._terms(side), self._with_values(side), result]
+
+    def solving(self) -> Iterator[Step]:
+        """Yield the steps that solve the equations, by the blackboard's method."""
+        if self.board.method == "matrix":
+            return self._by_matrix()
+        return self.elimination()
 
     def elimination(self) -> Iterator[Step]:
-        """Yield the steps that solve the equations by hand."""
-        solved: dict[int, tuple[Scalar, Vector]] = {}
-        for node, row in self.rows.items():
-            constant, terms = self._constant(node), dict(row)
-            for earlier, (their_constant, theirs) in solved.items():
-                if weight := terms.pop(earlier, ZERO):
-                    constant += weight * their_constant
-                    put_in = ((j, weight * x) for j, x in theirs.items())
-                    terms = sum_by_key([*terms.items(), *put_in])
-            scale = 1 / (1 - terms.pop(node, ZERO))
-            solved[node] = constant * scale, {j: x * scale for j, x in terms.items()}
-        yield Step(
-            "Solve each equation in turn for its own unknown, putting in the results before it.",
-            [self._unknown(node, *result) for node, result in solved.items()],
-        )
-        back = [self._known(i, b, row) for i, (b, row) in reversed(solved.items()) if row]
-        if back:
-            yield Step("Substitute back, from the last equation to the first.", back)
+        """Yield the steps that solve the equations by substitution."""
+        if not self.board.small:
+            sentence = f"Elimination among the {len(self.rows):,} equations gives the solution."
+            yield Step(sentence, self.solution())
+            return
+        left, done = dict(self._reduced), dict[int, Side]()
+        if changed := [i for i in left if left[i] != self._side(i)]:
+            yield Step("Put in the known values.", [self._equation(i, left[i]) for i in changed])
+        while left:
+            # The equation with the fewest other unknowns keeps the rest short.
+            node = min(left, key=lambda i: len(left[i][1].keys() - {i}))
+            done[node], collected = self._isolated(node, left.pop(node))
+            lines = [self._put_in(node, done[node], i, left) for i in left if node in left[i][1]]
+            if collected or lines:
+                sentence = "Solve for {}, and substitute." if collected else "Substitute for {}."
+                sentence = sentence if lines else "Solve for {}."
+                yield Step(sentence, [*collected, *lines], [[self.variable(node)]])
+        if back := [self._evaluated(i, side) for i, side in reversed(done.items()) if side[1]]:
+            yield Step("Substitute back.", back)
 
-    def check(self, what: str) -> Check:
+    def check(self, what: str = "the equations") -> Check:
         """Return the step that puts the values back into the equations."""
-        for node, row in self.rows.items():
-            if self._constant(node) + dot(row, self.values) != self._value(node):
-                raise ExactboardError("The working fails its own check. Please report this.")
-        lines = [self._known(i, self._constant(i), self.rows[i]) for i in self._shown]
+        checked = list(self.rows) if len(self.rows) <= _MOST_CHECKED else self._shown
+        if any(
+            self._constant(i) + dot(self.rows[i], self.values) != self._value(i) for i in checked
+        ):
+            raise ExactboardError("The working fails its own check. Please report this.")
+        lines = [self._evaluated(i, self._side(i)) for i in self._shown]
         # A decimal may stand for a long fraction, but nothing readable stands for a long formula.
         lines = [line for line in lines if all(x.value.is_number for x in cut_short(line))]
         sentence = f"Check by substitution in {what}."
-        if len(lines) < len(self.rows):
+        if len(lines) < len(checked):
             sentence += " Every equation holds exactly"
             sentence += "; not all are shown." if lines else ", but is too long to show."
         return Check(sentence, lines)
+
+    def _by_matrix(self) -> Iterator[Step]:
+        board, letter = self.board, self.letter
+        inverse = yield from fundamental_matrix(board, self.rows, board.chain.ordered(self.known))
+        sentence = (
+            f"With the known values put in, the equations are ${letter} = b + Q {letter}$ for a "
+            f"column $b$ of constants, so ${letter} = N b$."
+        )
+        if not board.small:
+            yield Step(sentence, self.solution())
+            return
+        constants = Array([[expression(b)] for b, _ in self._reduced.values()])
+        result = Array([[expression(self._value(i))] for i in self.rows])
+        product: Equation = [board.square(inverse).unnamed(), "*", constants]
+        yield Step(sentence, [equal(["N * b"], product, [result])])
+        yield Step("Read off the entries.", self.solution())
+
+    @cached_property
+    def _reduced(self) -> dict[int, Side]:
+        """The equations with the known values put in."""
+        return {
+            i: (
+                self._constant(i) + dot(row, self.known),
+                {j: x for j, x in row.items() if j in self.rows},
+            )
+            for i, row in self.rows.items()
+        }
+
+    def _isolated(self, node: int, side: Side) -> tuple[Side, list[Equation]]:
+        """Return an equation solved for its own unknown, and the line that does it, if any."""
+        constant, row = side
+        if node not in row:
+            return side, []
+        others, factor = {j: x for j, x in row.items() if j != node}, 1 - row[node]
+        result = constant / factor, {j: x / factor for j, x in others.items()}
+        collected = equal(self._terms((ZERO, {node: factor})), self._terms((constant, others)))
+        return result, [[*collected, "=>", *self._equation(node, result)]]
+
+    def _put_in(self, node: int, side: Side, target: int, left: dict[int, Side]) -> Equation:
+        """Replace one unknown in the equation of `target`, and return the line that shows it."""
+        (constant, row), terms = left[target], self._terms(side)
+        weight, others = row[node], [(j, x) for j, x in row.items() if j != node]
+        summed = sum_by_key([*others, *((j, weight * x) for j, x in side[1].items())])
+        left[target] = constant + weight * side[0], {j: x for j, x in summed.items() if x}
+        inside: Equation = ["(", *terms, ")"] if side[1] else [number(side[0], factor=True)]
+        shown = self._terms((constant, row), {node: inside})
+        is_short = len(self.rows) <= _MOST_BRACKETED
+        return equal([self.variable(target)], shown * is_short, self._terms(left[target]))
 
     @property
     def _shown(self) -> list[int]:
@@ -94,24 +184,31 @@ class System:
     def _constant(self, node: int) -> Scalar:
         return self.constants.get(node, ZERO)
 
+    def _side(self, node: int) -> Side:
+        return self._constant(node), self.rows[node]
+
     def _value(self, node: int) -> Scalar:
-        return self.values.get(node, ZERO)
+        return dot({node: ONE}, self.values)
 
-    def _unknown(self, node: int, constant: Scalar, row: Vector) -> Equation:
-        terms = self._terms(constant, row, {j: self.variable(j) for j in row}, LONGEST)
-        return [self.variable(node), "=", *terms]
+    @property
+    def _longest(self) -> int:
+        return LONGEST if self.board.small else SHORT
 
-    def _known(self, node: int, constant: Scalar, row: Vector) -> Equation:
-        longest = LONGEST if self.board.small else _SHORT
-        values = {j: number(self._value(j), factor=True, longest=longest) for j in row}
-        terms = self._terms(constant, row, values, longest)
-        result = [number(self._value(node), longest=longest)] if row else []
-        return equal([self.variable(node)], terms, result)
+    def _equation(self, node: int, side: Side) -> Equation:
+        return [self.variable(node), "=", *self._terms(side)]
+
+    def _evaluated(self, node: int, side: Side) -> Equation:
+        result = [number(self._value(node), longest=self._longest)]
+        return equal([self.variable(node)], self._with_values(side), result)
+
+    def _with_values(self, side: Side) -> list[Piece]:
+        values = {j: [number(self._value(j), factor=True, longest=self._longest)] for j in side[1]}
+        return self._terms(side, values, self._longest)
 
     def _terms(
-        self, constant: Scalar, row: Vector, others: Mapping[int, Piece], longest: int
+        self, side: Side, stand_ins: Mapping[int, Equation] = {}, longest: int = LONGEST
     ) -> list[Piece]:
-        terms: list[Equation] = [[number(constant, longest=longest)]] if constant else []
-        for j in sorted(row, key=self.board.chain.rank.__getitem__):
-            terms.append(scaled(row[j], others[j], longest))
-        return joined("+", terms)
+        constant, row = side
+        nodes = sorted(row, key=self.board.chain.rank.__getitem__)
+        terms = ((row[j], stand_ins.get(j) or [self.variable(j)]) for j in nodes)
+        return linear(constant, terms, longest)

@@ -1,0 +1,1 @@
+"""Working for hitting probabilities, hitting times and sums until absorption."""

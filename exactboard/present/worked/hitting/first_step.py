@@ -1,0 +1,243 @@
+"""First-step analysis: the probability of hitting some states, and the mean time that it takes."""
+
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import networkx as nx
+import sympy
+
+from exactboard.exact.linear.node_set import NodeSet
+from exactboard.exact.linear.vectors import Matrix, Vector, dot, ones, times
+from exactboard.exact.numbers.scalars import ONE, ZERO
+from exactboard.markov.absorption import qualitative
+from exactboard.present.worked.blackboard import Blackboard
+from exactboard.present.worked.pieces import Equation, Exponent, Step, Value, equal, number
+from exactboard.present.worked.system import System
+
+_NOTATION = "$P_i$ and $E_i$ mean that $X_0 = i$."
+
+
+@dataclass(frozen=True)
+class Passage:
+    """The time T at which the chain is first in one of `targets`.
+
+    For a return, T is the first such time after step 0, and is written R. `column` is a second
+    subscript for the unknowns, where there are several sets of targets.
+    """
+
+    board: Blackboard
+    targets: Sequence[int]
+    is_return: bool = False
+    column: str | None = None
+
+    @property
+    def letter(self) -> str:
+        """The name of the time that is asked about."""
+        return "R" if self.is_return else "T"
+
+    @property
+    def in_words(self) -> str:
+        """What that time is the number of steps until."""
+        verb = "returns to" if self.is_return else "first reaches"
+        return f"the chain {verb} {self.board.states(self.targets, 'or')}"
+
+    @cached_property
+    def first(self) -> Vector | None:
+        """The distribution from which the targets are sought: for a return, after one step."""
+        start = self.board.chain.initial
+        return times(start, self.board.steps) if start and self.is_return else start
+
+    @cached_property
+    def sure(self) -> NodeSet:
+        """The states from which a target is hit with probability 1."""
+        stopped = self.board.chain.stopped_at(self.targets)
+        return qualitative(stopped, stopped.nodes)[0] & stopped.step_boundaries
+
+    @cached_property
+    def hopeless(self) -> list[int]:
+        """The states from which no path leads to a target."""
+        chain = self.board.chain
+        return chain.ordered(chain.nodes - chain.matrix.leading_to(self.targets))
+
+    @cached_property
+    def hitting(self) -> System:
+        """The equations for the probabilities of hitting a target."""
+        known = ones(self.targets) | dict.fromkeys(self.hopeless, ZERO)
+        rows = self.rows(self.board.chain.step_boundaries - set(self.hopeless))
+        return System(self.board, "h", rows, {}, known, self.column)
+
+    @cached_property
+    def waiting(self) -> System:
+        """The equations for the mean times until a target is hit, where they are finite."""
+        rows, zeros = self.rows(self.sure), dict.fromkeys(self.targets, ZERO)
+        letter = "k" if self.column is None else "m"
+        return System(self.board, letter, rows, ones(rows), zeros, self.column)
+
+    def rows(self, among: NodeSet) -> Matrix:
+        """Return the rows of some states, without the targets."""
+        nodes = self.board.chain.ordered(among - set(self.targets))
+        return {node: self.board.steps[node] for node in nodes}
+
+    def definition(self, unknown: str) -> Step:
+        """Return the step that defines T, and an unknown in terms of it."""
+        sentence = (
+            f"Let $T$ be the first time $n >= 0$ at which $X_n$ is in {{}}, and let ${unknown}$. "
+            f"Here {_NOTATION}"
+        )
+        if self.column is not None:
+            sentence += " A second subscript names the target."
+        return Step(sentence, names=[self.board.states(self.targets, "or")])
+
+    def from_start(self, system: System, symbol: Equation, constant: int) -> Iterator[Step]:
+        """Yield the step from the unknowns to the start, unless there is none or it is a state."""
+        if self.first is None or (len(self.first) == 1 and not self.is_return):
+            return
+        sentence = "Weigh each state by the probability of starting there."
+        if self.is_return:
+            sentence = "A return is one step, and then a hit from wherever that step leads."
+        yield Step(sentence, [equal(symbol, *system.average(self.first, ONE * constant))])
+
+
+def probabilities(passage: Passage) -> Iterator[Step]:
+    """Yield the working for the hitting probabilities."""
+    board, zeros, system = passage.board, passage.hopeless, passage.hitting
+    yield passage.definition("h_i = P_i(T < oo)")
+    sentence, names = "The boundary values are 1 in the target", []
+    if zeros:
+        sentence += ", and 0 in {}, from which no path leads to it"
+        names.append(board.states(zeros))
+    yield Step(f"{sentence}.", system.boundary(), names)
+    if not system.rows:
+        return
+    yield Step(
+        "From any other state, condition on the first step. By the Markov property, "
+        "$h_i = sum_j p_ij h_j$.",
+        system.equations(),
+    )
+    yield from system.solving()
+    reason = "Minimality gives the zeros above, and with those the" if zeros else "The"
+    yield Step(
+        "The hitting probabilities are the minimal non-negative solution of these equations. "
+        f"{reason} solution is unique, so it is the one found."
+    )
+
+
+def means(passage: Passage) -> Iterator[Step]:
+    """Yield the working for the mean hitting times."""
+    chain, system, letter = passage.board.chain, passage.waiting, passage.waiting.letter
+    yield passage.definition(f"{letter}_i = E_i[T]")
+    yield Step("The boundary value is 0 in the target, as no step is needed.", system.boundary())
+    if endless := chain.ordered(chain.step_boundaries - passage.sure):
+        yield _infinite(passage, system, endless)
+    if not system.rows:
+        return
+    yield Step(
+        "From any other state, condition on the first step, which counts 1. By the Markov "
+        f"property, ${letter}_i = 1 + sum_j p_ij {letter}_j$.",
+        system.equations(),
+    )
+    yield from system.solving()
+    yield Step(
+        "The mean hitting times are the minimal non-negative solution of these equations. They "
+        "have just one finite solution, so it is the one found."
+    )
+
+
+def _infinite(passage: Passage, system: System, endless: list[int]) -> Step:
+    board, hopeless = passage.board, set(passage.hopeless)
+    sentence, names = "No path leads to the target from {}.", [board.states(passage.hopeless)]
+    lines: list[Equation] = []
+    if risky := [node for node in endless if node not in hopeless]:
+        sentence += " From {} the chain may go there before it hits the target, as in this path."
+        names.append(board.states(risky))
+        graph = nx.restricted_view(board.graph, passage.targets, [])
+        paths = nx.shortest_path(graph, min(risky, key=lambda x: x not in (passage.first or ())))
+        lines.append(board.path(next(path for end, path in paths.items() if end in hopeless)))
+    lines.append(equal(*([system.variable(x)] for x in board.shown(endless)), [Value(sympy.oo)]))
+    sentence += " So $T = oo$ has a positive probability, and the mean is infinite."
+    return Step(sentence, lines, names)
+
+
+def checked(system: System) -> Iterator[Step]:
+    """Yield the check of some equations, if there are any."""
+    if system.rows:
+        yield system.check()
+
+
+def no_target(board: Blackboard) -> Iterator[Step]:
+    """Yield the working for a target that no step can end in."""
+    yield board.goal("The question is about the time $T$ until a target is hit.", lambda _: [])
+    yield Step("No state of the chain is a target, so $T = oo$ with probability 1.")
+
+
+def probability(passage: Passage) -> Iterator[Step]:
+    """Yield the working for the probability that T is finite."""
+    board, letter = passage.board, passage.letter
+
+    def symbol(key: str) -> Equation:
+        return [board.of_start("P", key), "(", f"{letter} < oo", ")"]
+
+    yield board.goal(
+        f"Find the probability that ${letter}$ is finite, where ${letter}$ is the number of steps "
+        "until {}.",
+        symbol,
+        passage.in_words,
+    )
+    yield from probabilities(passage)
+    system = passage.hitting
+    yield from passage.from_start(system, symbol(""), 0)
+    yield from checked(system)
+
+
+def moment(passage: Passage, what: str) -> Iterator[Step]:
+    """Yield the working for the `mean`, `second moment`, `variance` or `standard deviation`."""
+    board, letter = passage.board, passage.letter
+    forms = {
+        "mean": ("E", "[", letter, "]"),
+        "second moment": ("E", "[", f"{letter}^2", "]"),
+        "variance": ("Var", "(", letter, ")"),
+        "standard deviation": ("sd", "(", letter, ")"),
+    }
+
+    def symbol(key: str, form: str = what) -> Equation:
+        return [board.of_start(forms[form][0], key), *forms[form][1:]]
+
+    sentence = f"Find the {what} of the number of steps ${letter}$ until {{}}."
+    yield board.goal(sentence, symbol, passage.in_words)
+    yield from means(passage)
+    system, first = passage.waiting, passage.first
+    if first is not None and not passage.sure >= first.keys():
+        yield Step(f"From the start, the target may never be hit, so the {what} is infinite.")
+        return
+    yield from passage.from_start(system, symbol("", "mean"), passage.is_return)
+    if what == "mean" or not system.rows:
+        yield from checked(system)
+        return
+    squares = yield from _squares(system)
+    lines: list[Equation] = []
+    starts = {"": first} if first else {board.name(i): ones([i]) for i in board.shown(system.rows)}
+    for key, start in starts.items():
+        mean = passage.is_return + dot(start, system.values)
+        sides = squares.average(start, (2 * mean - 1) * passage.is_return)
+        lines.append(equal(symbol(key, "second moment"), *sides))
+        square = dot(start, squares.values) + (2 * mean - 1) * passage.is_return
+        worked: Equation = [number(square), "-", number(mean, factor=True), Exponent(["2"])]
+        lines.append(equal(symbol(key, "variance"), worked, [number(square - mean**2)]))
+    sentence = "The variance is the second moment less the square of the mean."
+    if passage.is_return:
+        sentence += " As before, $E[R^2] = 2 E[R] - 1 + sum_j p_ij s_j$."
+    yield Step(sentence + " The standard deviation is its root." * ("dev" in what), lines)
+    yield squares.check()
+
+
+def _squares(means: System) -> Generator[Step, None, System]:
+    constants = {node: 2 * means.values[node] - 1 for node in means.rows}
+    system = System(means.board, "s", means.rows, constants, means.known)
+    yield Step(
+        "Let $s_i = E_i[T^2]$. After the first step $T$ is 1 more than a new hitting time, so "
+        "$s_i = 1 + sum_j p_ij (2 k_j + s_j)$, which is $2 k_i - 1 + sum_j p_ij s_j$.",
+        [*system.boundary(), *system.equations()],
+    )
+    yield from system.solving()
+    return system

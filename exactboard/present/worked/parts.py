@@ -1,0 +1,245 @@
+"""A question taken apart: the working for each part, and the arithmetic that joins them."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import sympy
+
+from exactboard.analysis.analysis import Analysis, interpreter_of
+from exactboard.analysis.queries import query as q
+from exactboard.analysis.queries.arithmetic import FUNCTIONS
+from exactboard.analysis.queries.interpreter import Interpreter, question_names
+from exactboard.analysis.queries.reading import query_of, read_query, viewed
+from exactboard.errors import ExactboardError
+from exactboard.expressions.syntax import Node, parse_question
+from exactboard.notation.numbers import text
+from exactboard.notation.table import Table
+from exactboard.present.worked.blackboard import MOST_STATES
+from exactboard.present.worked.conclusion import conclusion, stated, stating
+from exactboard.present.worked.methods import Problem, has_every_start, working
+from exactboard.present.worked.pieces import (
+    Answer,
+    Check,
+    Equation,
+    Exponent,
+    Goal,
+    Name,
+    Piece,
+    Step,
+    Value,
+    joined,
+)
+from exactboard.present.worked.views import exact_view, opening
+
+
+class Part(NamedTuple):
+    """A piece of arithmetic, in the names of its answers and in their values."""
+
+    named: Equation
+    valued: Equation
+
+
+class Solution:
+    """Collects the steps for one question. A step that an earlier part had is not repeated."""
+
+    def __init__(self, method: str | None) -> None:
+        self.method = method
+        self.steps: list[Step] = []
+
+    def solve(self, analysis: Analysis, question: str) -> None:
+        """Add the working for a whole question."""
+        interpreter, tree = interpreter_of(analysis), _exact(parse_question(question))
+        query = query_of(tree)
+        if has_every_start(query) and exact_view(viewed(interpreter, query.views)).start is None:
+            tree = Node("call", "", (Node("name", "by_start"), Node("string", question)))
+        answer = interpreter.value(tree)
+        part = self._part(interpreter, tree)
+        if not self.steps:
+            raise ExactboardError("There is no worked solution, as this asks nothing of the chain.")
+        if _is_arithmetic(tree) and isinstance(answer, sympy.Expr):
+            self._add([stating("Put the parts together.", [stated([*part], answer)])])
+
+    def _add(self, steps: Iterable[Step]) -> None:
+        earlier = list(self.steps)
+        self.steps += [step for step in steps if isinstance(step, Goal) or step not in earlier]
+
+    def _part(self, interpreter: Interpreter, node: Node) -> Part:
+        if not _asks(interpreter, node):
+            value = interpreter.value(node)
+            piece = (
+                Value(value, factor=True) if isinstance(value, sympy.Expr) else Name(text(value))
+            )
+            return Part([piece], [piece])
+        if not _is_arithmetic(node):
+            return self._question(interpreter, node)
+        operands = node.parts[1:] if node.kind == "call" else node.parts
+        parts = [self._part(interpreter, each) for each in operands]
+        if node.kind in ("operations", "negative", "percent"):
+            parts = [
+                Part(*(["(", *side, ")"] for side in part)) if _needs_brackets(x, node) else part
+                for x, part in zip(operands, parts, strict=True)
+            ]
+        return Part(*(_combined(node, sides) for sides in zip(*parts, strict=True)))
+
+    def _question(self, interpreter: Interpreter, node: Node) -> Part:
+        query, exponent = _without_power(node)
+        answer, analysis = interpreter.value(node), viewed(interpreter, query.views)
+        if query.statistic or query.path:
+            owner = interpreter.value(query.subject if query.statistic else _owner(node))
+            if isinstance(owner, Table):
+                return self._of_table(interpreter, node, owner)
+        power = interpreter.argument(exponent) if exponent else 1
+        problem = Problem(query, analysis, interpreter, answer, self.method, power)
+        if isinstance(query.question, q.ByStart):
+            return self._by_start(problem, problem.value(query.question.question))
+        return self._problem(problem, opening(interpreter, query.views), text(problem.key))
+
+    def _problem(self, problem: Problem, opening: Iterable[Step], key: str) -> Part:
+        """Add the opening, the method, the answer and the check."""
+        board, answer = problem.board, problem.answer
+        goal, *steps = working(problem)
+        assert isinstance(goal, Goal)
+        if problem.nodes == []:
+            steps = [Step("No step begins or ends there, so it is no state of the chain.")]
+        checks = [steps.pop()] if steps and isinstance(steps[-1], Check) else []
+        if not any(isinstance(step, Answer) for step in steps):
+            steps += conclusion(board, goal, key, answer)
+        matrix, *views = opening
+        self._add([matrix, goal, *views, *steps, *checks])
+        if isinstance(answer, Table):
+            entries = list(answer.items())
+            named = joined(",", (goal.symbol(text(label)) for label, _ in entries))
+            is_short = len(entries) <= MOST_STATES
+            valued = joined(",", ([Value(x)] for _, x in entries))
+            return Part(named, valued) if is_short else Part(["..."], ["..."])
+        value = Value(answer, factor=True) if isinstance(answer, sympy.Expr) else Name(text(answer))
+        return Part(goal.symbol(key) or [value], [value])
+
+    def _by_start(self, problem: Problem, question: str) -> Part:
+        outer, chain = problem.query, exact_view(problem.analysis).chain
+        inner, interpreter = read_query(question), interpreter_of(problem.analysis)
+        squares = [problem.key] if outer.key else chain.squares_of(chain.step_boundaries)
+        if has_every_start(inner) and not outer.path:
+            analysis = viewed(interpreter, inner.views)
+            chain = exact_view(analysis).chain
+            starts = chain.ordered(chain.places.select(problem.key)) if outer.key else []
+            if len(starts) == bool(outer.key):
+                whole = replace(problem, query=inner, analysis=analysis, interpreter=interpreter)
+                whole = replace(whole, from_every_start=True, starts=starts)
+                steps = opening(problem.interpreter, [*outer.views, *inner.views])
+                return self._problem(whole, steps, text(problem.key))
+        for square in squares[:MOST_STATES]:
+            self.solve(problem.analysis.starting_at(square), question)
+        if len(squares) > MOST_STATES:
+            self._add([Step("The other starts go the same way.")])
+        answer = problem.answer
+        values = list(answer.values()) if isinstance(answer, Table) else [answer]
+        valued = joined(",", ([Value(x, True)] for x in values if isinstance(x, sympy.Expr)))
+        return Part(valued, valued)
+
+    def _of_table(self, interpreter: Interpreter, node: Node, table: Table) -> Part:
+        """Add the working for a table, and then for its mean, its variance or the like."""
+        name, answer = query_of(node), interpreter.value(node)
+        self._question(interpreter, name.subject if name.statistic else _owner(node))
+        if not isinstance(answer, sympy.Expr):
+            self._add([Answer("The answer is read off that table.")])
+            return Part([Name(text(answer))], [Name(text(answer))])
+        word = (node.parts[0] if node.kind == "call" else node).text
+        entries = [
+            (Value(sympy.S(key), True), Value(x, True)) for key, x in table.items() if x != 0
+        ]
+        sides: list[Equation] = [[word.replace("_", " ")]]
+        if word in ("at_most", "at_least"):
+            bound = interpreter.value(
+                node.parts[1].parts[0] if node.parts[1].kind == "keyword" else node.parts[1]
+            )
+            kept = [
+                x
+                for key, x in entries
+                if (key.value <= bound if word == "at_most" else key.value >= bound)
+            ]
+            sentence, sides = "Add up the entries that count.", [joined("+", ([x] for x in kept))]
+        else:
+            sentence = "Weigh each value by its probability, which gives the mean."
+            sides = [["mean"], joined("+", ([key, "*", x] for key, x in entries))]
+            if word != "mean":
+                self._add(
+                    [
+                        Step(
+                            sentence,
+                            [stated(sides[: 1 + (len(entries) <= MOST_STATES)], table.mean)],
+                        )
+                    ]
+                )
+                sentence = "The variance is the mean square less the square of the mean."
+                squares = joined("+", ([key, Exponent(["2"]), "*", x] for key, x in entries))
+                worked = [*squares, "-", Value(table.mean, True), Exponent(["2"])]
+                sides = [[word], worked if word == "variance" else ["sqrt(", *worked, ")"]]
+        self._add(
+            [stating(sentence, [stated(sides if len(entries) <= MOST_STATES else [], answer)])]
+        )
+        return Part([Value(answer, True)], [Value(answer, True)])
+
+
+def _exact(node: Node) -> Node:
+    """Return a question without the view `approximate`, as working is in fractions."""
+    parts = tuple(map(_exact, node.parts))
+    if node.kind == "attribute" and parts[0].kind == "call":
+        view = parts[0].parts[0]
+        if view.text == "approximate":
+            return Node("attribute" if view.parts else "name", node.text, view.parts)
+    return node._replace(parts=parts)
+
+
+def _owner(node: Node) -> Node:
+    """Return what stands before a question's last name."""
+    while node.kind in ("call", "index"):
+        node = node.parts[0]
+    return node.parts[0] if node.parts else node
+
+
+def _without_power(node: Node) -> tuple[q.Query, Node | None]:
+    """Return the query of a question, and the exponent if it is a power of the matrix."""
+    inner = node.parts[0] if node.kind == "index" else node
+    if inner.kind == "operations" and inner.text == "^":
+        query = query_of(inner.parts[0])
+        if query.question == q.Other("matrix") and query.key is None:
+            return replace(query, key=None if inner is node else node.parts[1]), inner.parts[1]
+    return query_of(node), None
+
+
+def _is_arithmetic(node: Node) -> bool:
+    if node.kind == "call":
+        return node.parts[0].kind == "name" and node.parts[0].text in FUNCTIONS
+    kinds = "operations", "negative", "percent", "list", "tuple"
+    return node.kind in kinds and _without_power(node)[1] is None
+
+
+def _asks(interpreter: Interpreter, node: Node) -> bool:
+    """Say whether a node holds a question, and not only numbers and symbols."""
+    if node.kind == "name":
+        is_symbol = node.text in interpreter.symbols()
+        return node.text in question_names(interpreter.analysis) and not is_symbol
+    is_question = node.kind in ("expectation", "attribute")
+    return is_question or any(_asks(interpreter, part) for part in node.parts)
+
+
+def _needs_brackets(operand: Node, outer: Node) -> bool:
+    is_product = operand.kind == "operations" and operand.text[0] not in "+-"
+    if is_product and outer.kind == "operations" and outer.text[0] in "+-":
+        return False
+    return operand.kind in ("operations", "negative", "percent")
+
+
+def _combined(node: Node, sides: Any) -> list[Piece]:
+    if node.kind == "call":
+        return [f"{node.parts[0].text}(", *joined(",", sides), ")"]
+    if node.kind in ("list", "tuple"):
+        return joined(",", sides)
+    if node.kind != "operations":
+        return ["-", *sides[0]] if node.kind == "negative" else [*sides[0], "/", "100"]
+    pieces = list(sides[0])
+    for mark, side in zip(node.text, sides[1:], strict=True):
+        pieces += [Exponent(side)] if mark == "^" else [mark, *side]
+    return pieces

@@ -1,0 +1,1 @@
+"""Working for where the chain is at given times."""

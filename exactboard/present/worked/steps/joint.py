@@ -1,0 +1,288 @@
+"""The working for joint and conditional probabilities, and for expectations."""
+
+from collections.abc import Callable, Generator, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import islice, pairwise
+from typing import Any
+
+import sympy
+
+from exactboard.analysis.formulas import is_formula
+from exactboard.analysis.queries.arithmetic import calculate
+from exactboard.analysis.textbook.joint import Conditional
+from exactboard.exact.linear.vectors import Vector, ones, times
+from exactboard.exact.numbers.scalars import ONE, ZERO, Scalar, expression
+from exactboard.markov.random_variables import (
+    Observation,
+    RandomVariable,
+    cases,
+    conjuncts,
+    observations,
+    operation,
+)
+from exactboard.present.worked.blackboard import Blackboard
+from exactboard.present.worked.pieces import (
+    Equation,
+    Exponent,
+    Goal,
+    Piece,
+    Step,
+    Value,
+    Variable,
+    equal,
+    is_one_of,
+    joined,
+    linear,
+)
+from exactboard.present.worked.steps.eigenvalues import entry_formula
+from exactboard.present.worked.steps.notation import written
+from exactboard.present.worked.steps.powers import (
+    distribution_in_closed_form,
+    distributions,
+    entries_in_closed_form,
+    matrix_powers,
+)
+
+# With more terms than this, a sum over the states at the times named is not written out.
+_MOST_TERMS = 16
+# The search for those terms stops after so many partial paths.
+_MOST_TRIED = 5000
+_BRACKETS = {"P": "()", "E": "[]", "Var": "()"}
+_NOUNS = {"P": "probability", "E": "expectation", "Var": "variance"}
+
+# A factor's name and value, and a term's weight and factors.
+Factor = tuple[Piece, sympy.Expr]
+Term = tuple[Scalar, list[Factor]]
+
+
+def joint(board: Blackboard, question: Conditional, letter: str) -> Iterator[Step]:
+    """Yield the working for `P(...)`, `E(...)` or `Var(...)`."""
+    board = replace(board, chain=question.chain)
+    symbol = _named(letter, question.variable, question.condition)
+    sentence = f"Find the {'conditional ' * (question.condition != ONE)}{_NOUNS[letter]} {{}}."
+    if question.fixed_node is None:
+        yield board.goal(sentence, lambda _: symbol, symbol)
+    else:
+        yield Goal(sentence, (), [symbol], lambda _: symbol)
+    if (recent := _without_the_past(question)).condition != question.condition:
+        question = recent
+        yield Step(
+            "By the Markov property, once the present state is known the past adds nothing.",
+            [equal(symbol, _named(letter, question.variable, question.condition))],
+        )
+    sums = _Sums(board, question)
+    if question.fixed_node is not None:
+        yield Step(
+            "The condition fixes {}. The transition probabilities are the same at every time, so "
+            "start the chain there and then.",
+            names=[is_one_of(question.times[0], [board.name(question.fixed_node)])],
+        )
+    if letter != "Var":
+        yield from sums.conditional(letter, question.variable)
+        return
+    square = operation("^", [question.variable, 2 * ONE])
+    mean = yield from sums.conditional("E", question.variable)
+    second = yield from sums.conditional("E", square)
+    worked: Equation = [Value(second), "-", Value(mean, True), Exponent(["2"])]
+    yield Step(
+        "The variance is the second moment less the square of the mean.", [equal(symbol, worked)]
+    )
+
+
+def _named(letter: str, variable: RandomVariable, condition: RandomVariable) -> list[Piece]:
+    opening, closing = _BRACKETS[letter]
+    given = [] if condition == ONE else ["|", *written(condition)]
+    return [Variable(letter), opening, *written(variable), *given, closing]
+
+
+def _without_the_past(question: Conditional) -> Conditional:
+    """Drop the conditions before the latest that fixes a state, if no earlier time is asked of."""
+    events, places = conjuncts(question.condition), question.chain.places
+    asked = [question.times.index(x.time) for x in observations(question.variable)]
+    spans = [{question.times.index(x.time) for x in observations(event)} for event in events]
+    for now in reversed(range(min(asked, default=0) + 1)):
+        fixes = any(
+            isinstance(event, Observation)
+            and span == {now}
+            and len(question.chain.ordered(places.select(*event.keys or ()))) == 1
+            for event, span in zip(events, spans, strict=True)
+        )
+        if fixes and not any(min(span) < now <= max(span) for span in spans):
+            kept = (event for event, span in zip(events, spans, strict=True) if min(span) >= now)
+            return replace(question, condition=operation("and", kept))
+    return question
+
+
+@dataclass
+class _Sums:
+    """Writes expectations as sums over the states at the times that are named."""
+
+    board: Blackboard
+    question: Conditional
+    rows: dict[tuple[int, Any], dict[int, sympy.Expr]] = field(default_factory=dict)
+
+    @cached_property
+    def fixed(self) -> RandomVariable:
+        """The event that the chain is taken to start from, if the condition gives one."""
+        if (node := self.question.fixed_node) is None:
+            return ONE
+        return Observation(self.question.times[0], (self.board.chain.states[node],))
+
+    @cached_property
+    def rest(self) -> RandomVariable:
+        """What the condition says besides."""
+        question, node = self.question, self.question.fixed_node
+        if node is None:
+            return question.condition
+        return next(iter(cases(question.condition, question.times[0], [node], question.observe)))
+
+    def conditional(self, letter: str, variable: RandomVariable) -> Generator[Step, None, Any]:
+        """Yield the working for an expectation on the whole condition, and return its value."""
+        if self.rest == ONE:
+            return (yield from self.plain(letter, variable, variable))
+        both = operation("and" if letter == "P" else "*", [variable, self.rest])
+        times = self.question.times
+        latest, earliest = (
+            choose((times.index(x.time) for x in observations(each)), default=0)
+            for choose, each in ((max, self.rest), (min, variable))
+        )
+        reason = "By the definition of conditional probability, divide by that of the condition."
+        if latest > earliest:
+            reason = "The condition speaks of a later time, so use Bayes' rule."
+        if letter != "P":
+            reason += " In a product, an event counts 1 where it holds and 0 elsewhere."
+        name = _named(letter, variable, self.question.condition)
+        quotient = [*_named(letter, both, self.fixed), "/", *_named("P", self.rest, self.fixed)]
+        yield Step(reason, [equal(name, quotient)])
+        top = yield from self.plain(letter, both, operation("when", [self.rest, variable]))
+        bottom = yield from self.plain("P", self.rest, self.rest)
+        value = calculate(top, "/", bottom)
+        yield Step(
+            "Divide.", [equal(name, [Value(top, True), "/", Value(bottom, True)], [Value(value)])]
+        )
+        return value
+
+    def plain(
+        self, letter: str, shown: RandomVariable, variable: RandomVariable
+    ) -> Generator[Step, None, Any]:
+        """Yield the working for an expectation from the origin, and return its value."""
+        question, name = self.question, _named(letter, shown, self.fixed)
+        value, (origin, start) = question.expectation(variable), question.origin
+        named = {each.time for each in observations(variable)}
+        times = [time for time in question.times if time in named]
+        times = [origin, *(time for time in times if time != origin)] if len(start) == 1 else times
+        times = times or [origin]
+        terms = list(islice(self._terms(variable, times), _MOST_TERMS + 1))
+        yield from self._ingredients(times, terms, is_mixed=len(start) > 1)
+        sentence = "By the Markov property, the probability of given states at these times is a "
+        sentence += "product, with a factor for each gap between them."
+        if len(times) == 1:
+            sentence = "Only one time matters, so read off its distribution."
+        if len(terms) > 1 or letter != "P":
+            sentence += " Sum over the states that fit."
+            sentence += " Weigh each term by its value." * (letter != "P")
+        if len(terms) > _MOST_TERMS or None in terms:
+            yield from self._by_vectors(variable, times)
+            yield Step(f"{sentence} The terms are too many to list.", [equal(name, [Value(value)])])
+        else:
+            found = [term for term in terms if term]
+            sides = [
+                _sum(found, lambda factor: factor[0]),
+                _sum(found, lambda x: Value(x[1], True)),
+            ]
+            sentence += "" if found else " Here none has a positive probability."
+            yield Step(sentence, [equal(name, *sides, [Value(value)])])
+        return value
+
+    def _ingredients(
+        self, times: list[Any], terms: list[Term | None], *, is_mixed: bool
+    ) -> Iterator[Step]:
+        board = self.board
+        if is_mixed and is_formula(times[0]):
+            yield from distribution_in_closed_form(board, board.chain.order[:1], times[0])
+        elif is_mixed and times[0] and not self._is_settled:
+            yield from distributions(board, times[0])
+        elif is_mixed and times[0]:
+            yield Step("As $lambda P = lambda$, every $X_n$ has the distribution $lambda$.")
+        gaps = [later - earlier for earlier, later in pairwise(times)]
+        yield from matrix_powers(board, {int(gap) for gap in gaps if not is_formula(gap)})
+        for gap in filter(is_formula, gaps):
+            used = {name for term in terms if term for name, _ in term[1]}
+            entries = [(i, j) for (i, each), row in self.rows.items() if each == gap for j in row]
+            pairs = [(i, j) for i, j in entries if board.entry(i, j, gap) in used]
+            yield from entries_in_closed_form(board, pairs[:1], gap)
+            if len(pairs) > 1:
+                lines = [
+                    [board.entry(i, j, gap), "=", Value(self._row(i, gap)[j])] for i, j in pairs[1:]
+                ]
+                yield Step("The other entries that are needed are fitted in the same way.", lines)
+
+    @cached_property
+    def _is_settled(self) -> bool:
+        start = self.question.origin[1]
+        return times(start, self.board.steps) == dict(start)
+
+    def _row(self, node: int, gap: Any) -> dict[int, sympy.Expr]:
+        if (node, gap) not in self.rows:
+            self.rows[node, gap] = self._after(ones([node]), gap)
+        return self.rows[node, gap]
+
+    def _after(self, start: Vector, gap: Any) -> dict[int, sympy.Expr]:
+        chain = self.board.chain
+        if is_formula(gap):
+            nodes = chain.ordered(chain.matrix.reachable_from(start))
+            return {j: entry_formula(self.board, start, [j], gap) for j in nodes}
+        vector = self.question.advanced(start, gap)
+        return {j: expression(vector[j]) for j in chain.ordered(vector)}
+
+    def _terms(self, variable: RandomVariable, times: list[Any]) -> Iterator[Term | None]:
+        """Yield a term for each sequence of states that counts, or None if the search is long."""
+        board, (origin, start) = self.board, self.question.origin
+        step = str(times[0]) if times[0] and not self._is_settled else None
+        first = self._after(start, times[0] - origin)
+        factors = {j: [(Variable("lambda", board.name(j), step), x)] for j, x in first.items()}
+        stack: list[Any] = [(variable, 0, {j: [] for j in first} if len(start) == 1 else factors)]
+        for _ in range(_MOST_TRIED):
+            if not stack:
+                return
+            function, place, reached = stack.pop()
+            found = cases(function, times[place], reached, self.question.observe)
+            going = [(j, rest) for rest, nodes in found.items() if rest != ZERO for j in nodes]
+            going.sort(key=lambda pair: board.chain.rank[pair[0]])
+            if place + 1 == len(times):
+                yield from ((rest, reached[j]) for j, rest in going)  # type: ignore[misc]
+                continue
+            gap = times[place + 1] - times[place]
+            for i, rest in reversed(going):
+                row = self._row(i, gap)
+                longer = {j: [*reached[i], (board.entry(i, j, gap), x)] for j, x in row.items()}
+                stack.append((rest, place + 1, longer))
+        yield None
+
+    def _by_vectors(self, variable: RandomVariable, named: list[Any]) -> Iterator[Step]:
+        """Yield one pass through the times, if the event is a restriction at each of them."""
+        board, (before, vector) = self.board, self.question.origin
+        lines: list[Equation] = []
+        for time in named if board.small and not any(map(is_formula, named)) else ():
+            vector = self.question.advanced(vector, time - before)
+            found = cases(variable, time, vector, self.question.observe)
+            if len(going := found.keys() - {ZERO}) != 1:
+                return
+            variable, before = going.pop(), time
+            vector = {node: vector[node] for node in found[variable]}
+            lines.append([Variable("a", None, str(time)), "=", board.row(vector)])
+        if lines and variable == ONE:
+            yield Step(
+                "Go through the times in order. The row $a^(n)$ is the one before it times the "
+                "power of $P$ for the gap, with 0 for each state that the event rules out at time "
+                "$n$. The last row's sum is the probability.",
+                lines,
+            )
+
+
+def _sum(terms: list[Term], piece: Callable[[Factor], Piece]) -> list[Piece]:
+    products = (
+        joined("*", ([piece(x)] for x in factors)) if factors else ["1"] for _, factors in terms
+    )
+    return linear(ZERO, zip((weight for weight, _ in terms), products, strict=True))

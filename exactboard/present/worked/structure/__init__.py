@@ -1,0 +1,1 @@
+"""Working for classes, stationary distributions and what follows from them."""

@@ -1,0 +1,57 @@
+"""The opening of a solution: the model's chain, and the steps from it to a view's."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from exactboard.analysis.analysis import Analysis, view_of
+from exactboard.analysis.queries import query as q
+from exactboard.analysis.queries.interpreter import Interpreter
+from exactboard.analysis.queries.reading import viewed
+from exactboard.analysis.view import Equilibrium, ModelView
+from exactboard.present.worked.blackboard import Blackboard
+from exactboard.present.worked.hitting.first_step import Passage, probabilities
+from exactboard.present.worked.pieces import Equation, Step
+from exactboard.present.worked.structure.reversal import reversal
+from exactboard.present.worked.structure.stationary import equilibrium
+
+
+def exact_view(analysis: Analysis) -> ModelView:
+    """Return the view that working is shown for, which is in fractions."""
+    return view_of(analysis).replaced(digits=None)
+
+
+def opening(interpreter: Interpreter, views: Sequence[q.View]) -> Iterator[Step]:
+    """Yield the transition matrix, and how the views change it."""
+    view = exact_view(viewed(interpreter, views))
+    board = Blackboard(view.unconditioned)
+    if q.Reversed() in views:
+        before = views[: max(k for k, each in enumerate(views) if each == q.Reversed())]
+        yield from opening(interpreter, before)
+        yield from reversal(Blackboard(exact_view(viewed(interpreter, before)).chain), board)
+    else:
+        matrix = board.transitions()
+        step = "roll" if view.by_roll else view.model.step_name
+        unit = f"A step is one {step}. " if view.model.has_dice else ""
+        yield replace(matrix, sentence=unit + matrix.sentence)
+        yield from (Step("A note on the model. {}", names=[note]) for note in view.notes)
+    if isinstance(view.start, Equilibrium):
+        yield Step("First find the stationary distribution.")
+        yield from equilibrium(board)
+    if view.conditions:
+        yield from _conditioning(board, Blackboard(view.chain))
+
+
+def _conditioning(board: Blackboard, given: Blackboard) -> Iterator[Step]:
+    ends = given.chain.ordered(given.chain.finished)
+    yield Step(
+        "The question is on condition that the chain is absorbed in {}. Find the probability of "
+        "that first.",
+        names=[given.states(ends, "or")],
+    )
+    yield from probabilities(Passage(board, ends))
+    matrix: list[Equation] = [["P", "=", given.square(given.steps)]] if given.small else []
+    yield Step(
+        "By Bayes' rule, on that condition a step from $i$ to $j$ has the probability "
+        "$p_ij h_j / h_i$. From here on, $P$ is the matrix of those.",
+        matrix,
+    )
