@@ -33,7 +33,7 @@ def conclusion(board: Blackboard, goal: Goal, key: str, answer: object) -> list[
     if isinstance(answer, NamedMatrix) and answer.rows:
         if answer.rows > MOST_STATES:
             return [Answer(f"The answer is {{}}.{_CUT}", names=[goal.symbol("")])]
-        array = Array(answer.applyfunc(real_form).tolist(), *[names_of(answer)] * 2)
+        array = Array(answer.applyfunc(real_form).tolist(), names_of(answer), names_of(answer))
         return [stating(_SO, [equal(goal.symbol(""), [array])])]
     if isinstance(answer, sympy.Expr):
         line = stated([goal.symbol(key)], answer)

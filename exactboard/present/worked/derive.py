@@ -5,18 +5,20 @@ from typing import Any, Self
 
 from exactboard.analysis.analysis import Analysis, as_analysis
 from exactboard.analysis.queries.interpreter import parsed
-from exactboard.errors import located
+from exactboard.errors import collected_notes, located
 from exactboard.games.rules.fields import choice
 from exactboard.present.worked.parts import Solution
 from exactboard.present.worked.pieces import Equation, cut_short, nested
 from exactboard.present.worked.plain import as_text
 from exactboard.present.worked.typeset import as_latex, as_markdown
 from exactboard.present.worked.views import exact_view
+from exactboard.storable import storable
 
 _FORMATS = {"text": as_text, "markdown": as_markdown, "latex": as_latex}
 _METHODS = ("first-step", "matrix")
 
 
+@storable
 class Working(str):
     """A worked solution's text. A prompt shows it as it is, and a notebook typesets it."""
 
@@ -53,7 +55,8 @@ def derive(model: Any, question: str, format: str = "text", method: str | None =
         solution = Solution(None if method is None else choice(method, _METHODS))
     view = exact_view(as_analysis(model))
     with view.limits:
-        with parsed(question):
+        # The working itself says what the notes on an answer would.
+        with parsed(question), collected_notes():
             solution.solve(Analysis(view), question)
         steps = [
             replace(step, equations=[*map(_with_approximations, step.equations)])

@@ -35,7 +35,7 @@ _TOPICS = (
     "time_to(...).mean, return_time.mean, visits, total, fundamental, classes, stationary, "
     "long_run and is_reversible; `exactboard derive --help` has the rest"
 )
-_MARKS = {q.Exactly: "=", q.AtMost: "<=", q.AtLeast: ">="}
+_MARKS: dict[type, str] = {q.Exactly: "=", q.AtMost: "<=", q.AtLeast: ">="}
 _MOMENTS = {1: "mean", 2: "second moment"}
 
 Steps = Iterable[Step] | None

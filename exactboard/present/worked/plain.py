@@ -60,7 +60,7 @@ def _notation(ours: str) -> str:
 
 def _equation(equation: Equation) -> str:
     """Set the pieces side by side, on the middle row of the tallest."""
-    boxes = []
+    boxes: list[tuple[list[str], int]] = []
     for is_array, run in groupby(equation, lambda piece: isinstance(piece, Array)):
         pieces = list(run)
         boxes += map(_box, pieces) if is_array else [([_line(pieces)], 0)]

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 import exactboard as eb
 from tests.present.worked.equations import assert_the_working_holds
 from tests.strategies import matrices
-from tests.support import DATA, DRUNKARD, OZ, PIG, cases, quietly, refused
+from tests.support import DATA, DRUNKARD, OZ, PIG, cases, refused
 
 CAFE = DATA / "files" / "clean.csv"
 TWO_CLASSES = "[1/5 1/5 0 3/5 0; 0 1/3 2/3 0 0; 0 1/4 3/4 0 0; 0 0 0 0 1; 0 0 0 2/5 3/5]"
@@ -24,8 +24,7 @@ GAME_WORDS = re.compile(r"\b(play|squares|share|shares|answer\[|chance)", re.I)
 
 def holds(chain, question, **options):
     """Check a solution's equations and its words, and return it."""
-    with quietly():
-        text = eb.derive(chain, question, **options)
+    text = eb.derive(chain, question, **options)
     checked, unchecked = assert_the_working_holds(text, chain.states)
     assert checked > 2 * unchecked or not unchecked
     assert not GAME_WORDS.search(text)
@@ -151,7 +150,6 @@ def test_the_reader_of_equations_catches_a_slip():
         ("time_to('S').mean", None, [("(1/4) *", "(1/6) *"), ("10/3", "11/3")]),
         ("time_to('S').mean", "matrix", [("8/3", "7/3")]),
         ("P(X1 = R, X3 = N)", None, [("p[R,N](2)", "p[R,N](3)")]),
-        
     ):
         text = eb.derive(OZ, question, method=method)
         for right, wrong in slips:
@@ -189,8 +187,7 @@ def test_a_large_chain_shows_the_method_and_no_matrix(model, question):
 
 
 def prose(model, question, **rules):
-    with quietly():
-        return " ".join(eb.derive(eb.analyze(model, **rules), question).split())
+    return " ".join(eb.derive(eb.analyze(model, **rules), question).split())
 
 
 LOADED = eb.Track(squares=14, dice={1: "p", 2: "1-p"}, jumps={7: 1, 12: 2})

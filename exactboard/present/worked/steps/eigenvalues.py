@@ -167,7 +167,7 @@ def _weights(
     n: sympy.Symbol,
 ) -> Iterator[Step]:
     weights = [Variable("c", str(k)) for k, _ in enumerate(basis, 1)]
-    general = [
+    general: list[Equation] = [
         [c, "*", Value(x, x.is_Add)] if x != 1 else [c]
         for c, (x, _) in zip(weights, basis, strict=True)
     ]

@@ -48,7 +48,7 @@ from exactboard.present.worked.steps.powers import (
 _MOST_TERMS = 16
 # The search for those terms stops after so many partial paths.
 _MOST_TRIED = 5000
-_BRACKETS = {"P": "()", "E": "[]", "Var": "()"}
+_BRACKETS = {"P": ("(", ")"), "E": ("[", "]"), "Var": ("(", ")")}
 _NOUNS = {"P": "probability", "E": "expectation", "Var": "variance"}
 
 # A factor's name and value, and a term's weight and factors.
@@ -213,7 +213,7 @@ class _Sums:
             pairs = [(i, j) for i, j in entries if board.entry(i, j, gap) in used]
             yield from entries_in_closed_form(board, pairs[:1], gap)
             if len(pairs) > 1:
-                lines = [
+                lines: list[Equation] = [
                     [board.entry(i, j, gap), "=", Value(self._row(i, gap)[j])] for i, j in pairs[1:]
                 ]
                 yield Step("The other entries that are needed are fitted in the same way.", lines)

@@ -140,7 +140,7 @@ def _period(board: Blackboard, graph: "nx.DiGraph[int]", members: Sequence[int],
     first = next((node for node in members if graph.has_edge(node, node)), members[0])
     cycles = _cycles(graph, first, d)
     lengths = ", ".join(str(len(cycle) - 1) for cycle in cycles)
-    lines = [
+    lines: list[Equation] = [
         *map(board.path, cycles),
         [Variable("d", board.name(first)), "=", f"gcd({lengths})", "=", str(d)],
     ]

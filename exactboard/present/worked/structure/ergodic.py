@@ -92,10 +92,11 @@ def passage_times(board: Blackboard, pair: Sequence[int]) -> Iterator[Step]:
     targets = pair[1:] or board.shown(chain.order)
     if board.method == "matrix" and len(chain.classes_of(chain.step_boundaries)) == 1:
         pi, z = yield from _z(board)
-        lines = []
+        lines: list[Equation] = []
         for i, j in ((i, j) for i in pair[:1] or board.shown(z) for j in targets if i != j):
-            gap = ["(", number(z[j][j]), "-", number(z[i][j], factor=True), ")"]
-            worked, result = [*gap, "/", number(pi[j], factor=True)], (z[j][j] - z[i][j]) / pi[j]
+            gap: Equation = ["(", number(z[j][j]), "-", number(z[i][j], factor=True), ")"]
+            worked: Equation = [*gap, "/", number(pi[j], factor=True)]
+            result = (z[j][j] - z[i][j]) / pi[j]
             lines.append(equal([board.entry(i, j, letter="m")], worked, [number(result)]))
         yield Step("The mean times are $m_ij = (z_jj - z_ij) / pi_j$.", lines)
         return
@@ -182,7 +183,7 @@ def mixing_time(board: Blackboard, level: Scalar, answer: sympy.Expr) -> Iterato
     for k in times if board.small else ():
         rows = list(power_of(board, k).values())
         gaps: list[Any] = [[x.get(j, ZERO) - pi.get(j, ZERO) for j in chain.order] for x in rows]
-        distances = [sum(map(abs, each)) / 2 for each in gaps]
+        distances: list[Any] = [sum(map(abs, each)) / 2 for each in gaps]
         worst = board.row(rows[distances.index(max(distances))]).rows[0]
         sides = _half_sum(board, worst, pi), [number(max(distances))]
         lines.append(equal([Variable("d", None, str(k))], *sides))

@@ -81,12 +81,16 @@ def _factors(board: Blackboard, cycle: list[int]) -> list[Scalar]:
     return [board.steps[i].get(j, ZERO) for i, j in pairwise(cycle)]
 
 
+def _product(board: Blackboard, cycle: list[int]) -> Scalar:
+    return math.prod(_factors(board, cycle), start=ONE)
+
+
 def _around(board: Blackboard, cycle: list[int]) -> Equation:
     names, factors = (
         joined("*", ([board.entry(*x)] for x in pairwise(cycle))),
         _factors(board, cycle),
     )
-    return equal(names, multiplied(factors), [number(math.prod(factors, start=ONE))])
+    return equal(names, multiplied(factors), [number(_product(board, cycle))])
 
 
 def _unbalanced_cycle(board: Blackboard) -> list[int]:
@@ -95,8 +99,7 @@ def _unbalanced_cycle(board: Blackboard) -> list[int]:
         if not graph.has_edge(j, i):
             return [i, *nx.shortest_path(graph, j, i)]
     cycles = ([*x, x[0]] for x in sorted(nx.cycle_basis(graph.to_undirected()), key=len))
-    product = lambda cycle: math.prod(_factors(board, cycle), start=ONE)  # noqa: E731
-    return next(cycle for cycle in cycles if product(cycle) != product(cycle[::-1]))
+    return next(x for x in cycles if _product(board, x) != _product(board, x[::-1]))
 
 
 def reversal(board: Blackboard, backward: Blackboard) -> Iterator[Step]:
