@@ -29,6 +29,7 @@ from exactboard.expressions.reading import scalar
 from exactboard.games.chain import Chain
 from exactboard.markov.moments import conditional_moments, moments
 from exactboard.markov.solutions import ChainSolutions
+from exactboard.markov.sparse_chain import SparseChain
 from exactboard.notation.table import Table, sum_over
 
 
@@ -205,13 +206,23 @@ def discounted(chain: Chain, what: object, factor: object) -> sympy.Expr:
     weight = discount_factor(chain, factor)
     if weight == 1:
         return total(chain, what)
-    expected = Rewards.of(chain, what).expected
-    # Discounting is the same as ending play, at the end of each step, with probability 1 − factor.
-    matrix = chain.matrix.restricted(chain.reachable - chain.finished)
-    weights = Categorical(chain.step_boundaries.holds(matrix.targets).astype(int), [ONE, weight])
-    matrix = matrix.with_entries(matrix.entries.combine(weights, operator.mul))
-    sums = chain.solver.solve(matrix.where(matrix.entries.where()), expected)
+    rewards, nodes = Rewards.of(chain, what), chain.reachable - chain.finished
+    if (condition := chain.condition) and rewards.unconditioned and chain.digits:
+        # A reward counts by the chance of the condition after it, so no fraction of h is needed.
+        plain, earned = condition.unconditioned, rewards.unconditioned.matrix(1)
+        counts = plain.solver.solve_left(_discounting(plain, nodes, weight), plain.start)
+        counted = earned.where(nodes.holds(earned.sources)).applied(condition.h)
+        return answered(dot(counted, counts) / condition.probability, chain.digits)
+    sums = chain.solver.solve(_discounting(chain, nodes, weight), rewards.expected)
     return answered(dot(chain.start, sums), chain.digits)
+
+
+def _discounting(chain: SparseChain, nodes: NodeSet, factor: Scalar) -> SparseMatrix:
+    """Return the matrix on some nodes, if play goes on after each step only with this chance."""
+    matrix = chain.matrix.restricted(nodes)
+    weights = Categorical(chain.step_boundaries.holds(matrix.targets).astype(int), [ONE, factor])
+    matrix = matrix.with_entries(matrix.entries.combine(weights, operator.mul))
+    return matrix.where(matrix.entries.where())
 
 
 def rolls_per_turn(by_turn: Chain) -> sympy.Expr:

@@ -83,7 +83,8 @@ class HTransform:
     def after(self, steps: int) -> Vector:
         """Return the conditional distribution after so many steps."""
         plain = self.unconditioned
-        return _Weighted(plain.distribution_after(plain.powers, steps), self)
+        possible = plain.reachable & plain.can_finish & plain.step_boundaries
+        return _Weighted(plain.distribution_after(plain.powers, steps), self, possible)
 
     def exit_probability(self, nodes: NodeSet, targets: NodeSet) -> Scalar:
         """Return the conditional probability of leaving some transient nodes for the targets."""
@@ -99,10 +100,16 @@ class HTransform:
 
 
 class _Weighted(LazyVector):
-    def __init__(self, plain: Vector, condition: HTransform) -> None:
-        self.plain, self.condition = plain, condition
+    """A vector times h. If it is a distribution, it lies on the nodes `possible`."""
+
+    def __init__(
+        self, plain: Vector, condition: HTransform, possible: NodeSet | None = None
+    ) -> None:
+        self.plain, self.condition, self.possible = plain, condition, possible
 
     def weighted(self, weights: Vector) -> Scalar:
+        if self.possible and all(weights.get(node) is ONE for node in self.possible):
+            return ONE
         h = self.condition.h
         scaled = {node: x * h[node] for node, x in weights.items() if node in self and node in h}
         return dot(scaled, self.plain) / self.condition.probability

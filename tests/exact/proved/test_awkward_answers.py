@@ -84,3 +84,18 @@ def test_visits_to_one_state_of_many_are_geometric(digits):
             assert_proved(found, exact)
         else:
             assert found == exact
+
+
+def test_a_conditioned_walk_is_discounted_and_averaged():
+    # Given a win, the first step from k gains 1/k on average.
+    winner = walk(60).approximate().given(240)
+    assert_proved(winner.discounted("won", 0), R(1, 60))
+    assert_proved(winner.after(1).mean, 60 + R(1, 60))
+    # Until an end can be reached, E[Xₙ] = E[Sₙ²] / 60 for the fair walk S, so each step does.
+    assert_proved(winner.after(50).mean, 60 + R(50, 60))
+    exact = walk(60).given(240)
+    assert_proved(winner.discounted("won", "9/10"), exact.discounted("won", "9/10"))
+    short = walk(3, size=10)
+    assert short.approximate().given(10).discounted("won", A) == short.given(10).discounted(
+        "won", A
+    )
