@@ -44,7 +44,8 @@ Questions count turns, from the start:
   always(2).finishes     that pattern repeated; also turns, probability, path, cycle
   shortest_wins.count    the fastest wins; also probability, and shortest_wins[0]
   advice(10), choices    each option's value in a state, or after a roll; every decision
-  race(2).wins[1]        each seat's chance; also race([0, 26]), .rounds.mean, .moves.mean
+  race(2).wins[1]        each seat's chance; also race([0, 26]), .draws, .rounds, .moves.mean
+  jump_effects()[80]     the change in length.mean, or in a question given, without that jump
   states, matrix[0, 1]   the chain, by place from 0; also graph, transient, absorbing, fundamental
   classes[0].period      its classes; also period, is_absorbing, is_irreducible, is_reversible
   notes                  what was mended in reading the model

@@ -17,6 +17,7 @@ from exactboard.notation.layout import Layout
 from exactboard.notation.words import few
 
 if TYPE_CHECKING:
+    from exactboard.exact.linear.arrays import Indices
     from exactboard.exact.linear.matrix import SparseMatrix
     from exactboard.exact.linear.node_set import NodeSet
     from exactboard.games.chain import Chain
@@ -46,12 +47,14 @@ class JointChain(NamedTuple):
     """The chain of several players, whose steps are their turns.
 
     `round_starts` has the nodes where the first seat's turn begins, and `winners` the finished
-    node of each seat.
+    node of each seat. Twins are nodes that differ only in the seat that is to move or has won, and
+    `least_twin` has the least of each node's.
     """
 
     chain: SparseChain
     round_starts: NodeSet
     winners: Sequence[int]
+    least_twin: Indices
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -76,7 +76,9 @@ def test_help_names_every_question(command):
 
 def test_a_printed_game_is_a_rules_file(command, tmp_path):
     assert [line.split()[0] for line in command("games").out.splitlines()] == [
+        "candy-land",
         "chutes-and-ladders",
+        "goose",
         "hi-ho-cherry-o",
         "monopoly",
         "monopoly-uk",

@@ -1,19 +1,16 @@
-"""Races: of independent players, from each one's own length; of others, on their joint chain."""
+"""Races. Those of independent players are worked out from each one's own length."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import (
     Callable,
-    Collection,
     Hashable,
     Iterable,
-    Iterator,
     Mapping,
     Sequence,
     Set,
 )
-from dataclasses import replace
 from functools import cached_property, partial
 from itertools import islice
 from typing import Any, ClassVar
@@ -26,17 +23,13 @@ from exactboard.analysis.lengths.race_length import RaceLength, Sums
 from exactboard.analysis.outcomes import winning
 from exactboard.analysis.view import ModelView
 from exactboard.errors import ExactboardError, listed, located
-from exactboard.exact.linear.node_set import NodeSet
-from exactboard.exact.linear.vectors import dot, ones
-from exactboard.exact.numbers.scalars import ONE, ZERO, Ratio, Scalar
+from exactboard.exact.numbers.scalars import ZERO, Scalar
 from exactboard.expressions.answers import answered
 from exactboard.frozen import FrozenMap
 from exactboard.games.chain import Chain
 from exactboard.games.compiled import CompiledModel, Start
-from exactboard.games.model import JointChain
 from exactboard.limits import in_force
 from exactboard.markov.solutions import ChainSolutions
-from exactboard.markov.sparse_chain import SparseChain
 from exactboard.notation.layout import Layout, Places
 from exactboard.notation.record import Record
 from exactboard.notation.table import Table
@@ -62,12 +55,12 @@ class Race(Record):
     @cached_property
     def wins(self) -> Table:
         """Each seat's chance of winning. Seats count from 1."""
-        return _by_seat(range(len(self._sums.players)), partial(_chance, self._sums))
+        return by_seat(range(len(self._sums.players)), partial(_chance, self._sums))
 
     @cached_property
     def draws(self) -> Any:
         """The chance that nobody ever wins."""
-        each_stuck = (_stuck(ChainSolutions(each.chain)) for each in self._sums.players)
+        each_stuck = (never_finishing(ChainSolutions(each.chain)) for each in self._sums.players)
         return answered(math.prod(each_stuck), self._sums.digits)
 
     @cached_property
@@ -81,97 +74,13 @@ class Race(Record):
         return Length(RaceLength(self._sums, stride=len(self._sums.players)))
 
 
-class JointRace(Race):
-    """A race of players who interact.
-
-    >>> from exactboard import Track, analyze
-    >>> analyze(Track(squares=2, dice="d2", overshoot="win", occupied="bump")).race(2).wins[1]
-    2/3
-    """
-
-    _kind = "Race"
-    _shown = ("wins", "draws")
-
-    def __init__(self, joint: JointChain, digits: int | None) -> None:
-        self._joint, self._chain = joint, replace(joint.chain, digits=digits)
-        self._solutions = ChainSolutions(self._chain)
-        self._moves = _JointTime(self._chain, self._solutions)
-
-    @cached_property
-    def wins(self) -> Table:
-        """Each seat's chance of winning. Seats count from 1."""
-        return _by_seat(self._joint.winners, partial(_absorbed, self._solutions))
-
-    @cached_property
-    def draws(self) -> Any:
-        """The chance that nobody ever wins."""
-        return answered(_stuck(self._solutions), self._chain.digits)
-
-    @cached_property
-    def rounds(self) -> Length:
-        """The winner's turns."""
-        chain = replace(self._chain, step_boundaries=self._joint.round_starts)
-        return Length(_Rounds(chain, self._solutions, self._moves, len(self._joint.winners)))
-
-    @cached_property
-    def moves(self) -> Length:
-        """Everyone's turns. A player who must wait still passes, which counts as a turn."""
-        return Length(self._moves)
-
-
-class _JointTime(AbsorptionTime):
-    """A length on a joint chain, whose mean comes of the visits that gave the seats' chances."""
-
-    def __init__(self, chain: SparseChain, solutions: ChainSolutions) -> None:
-        super().__init__(chain)
-        self._shared = solutions
-
-    def moments(self, order: int) -> list[Scalar]:
-        if order > 1:
-            return super().moments(order)
-        steps = ones(self.chain.under_way & self.chain.step_boundaries)
-        return [ONE, dot(steps, self._shared.visits)]
-
-
-class _Rounds(_JointTime):
-    """The rounds of a joint chain. Its turns give the probabilities, as they are far sparser."""
-
-    def __init__(
-        self, chain: SparseChain, solutions: ChainSolutions, turns: AbsorptionTime, players: int
-    ) -> None:
-        super().__init__(chain, solutions)
-        self._turns, self._players = turns, players
-
-    @property
-    def symbols(self) -> Collection[str]:
-        return self._turns.symbols
-
-    def cdf(self, n: int) -> Scalar:
-        return self._turns.cdf(n * self._players)
-
-    def pmf(self, n: int) -> Any:
-        return sum(self._turns.pmf(n * self._players - seat) for seat in range(self._players))
-
-    def survival(self, n: int) -> Any:
-        return self._turns.survival(n * self._players)
-
-    def quantile(self, level: Ratio) -> int:
-        return -(-self._turns.quantile(level) // self._players)
-
-    def cdf_bounds(self) -> Iterator[tuple[float, float]]:
-        return islice(self._turns.cdf_bounds(), 0, None, self._players)
-
-
-def _by_seat(nodes: Sequence[int], measure: Callable[[frozenset[int]], Any]) -> Table:
+def by_seat(nodes: Sequence[int], measure: Callable[[frozenset[int]], Any]) -> Table:
+    """Return the table of the seats, from 1, given the node that stands for each."""
     seats: dict[Hashable, list[int]] = {seat: [node] for seat, node in enumerate(nodes, 1)}
     return Table(Places(Layout(list(seats), noun="seat"), seats, {}), measure)
 
 
-def _absorbed(solutions: ChainSolutions, nodes: Iterable[int]) -> Any:
-    return answered(solutions.absorption_probability(NodeSet.of(nodes)), solutions.chain.digits)
-
-
-def _stuck(solutions: ChainSolutions) -> Scalar:
+def never_finishing(solutions: ChainSolutions) -> Scalar:
     """Return the chance of never finishing as a sum of its own: 1 − `ends` loses a tiny one."""
     return solutions.absorption_probability(solutions.recurrent - solutions.chain.finished)
 
@@ -201,6 +110,8 @@ def race(view: ModelView, starts: Sequence[Start | None]) -> Race:
     if view.model.joint_chain is None or len(starts) == 1:
         chains = {start: view.replaced(start=start).chain for start in dict.fromkeys(starts)}
         return _independent([chains[start] for start in starts])
+    from exactboard.analysis.lengths.joint_race import JointRace
+
     if view.by_roll:
         raise ExactboardError("Players who interact take whole turns. Drop by_roll from the race.")
     if view.model.goal is not None:

@@ -7,6 +7,9 @@ the guesses, the digits x add up to the solution but for A⁻¹r, and two bounds
 - A vector v > 0 with Av ≥ 1, checked exactly, bounds A⁻¹.
 - The product of an M-matrix's diagonal bounds its determinant, and so every denominator.
 
+Q may have negative entries, if I − |Q| is an M-matrix. The inverse of that one then bounds A⁻¹, and
+Hadamard's inequality the determinant.
+
 Anything that might overflow is bounded first, and another solver takes over if it would.
 """
 
@@ -61,7 +64,14 @@ class Lifter:
             )
         except RuntimeError:
             raise SolverNotApplicableError from None
-        self._inverse_norm = self._bound_inverse_norm()
+        if scaled.data.min(initial=0) >= 0:
+            self.inverse_norm: int = self._bound_inverse_norm()
+            return
+        absolute: Any = matrix.entries
+        self.inverse_norm = Lifter(matrix.with_entries(absolute.map(abs)), left=left).inverse_norm
+        squares = np.unique(system.multiply(system).sum(axis=1), return_counts=True)
+        powers = zip(*squares, strict=True)
+        self.height = math.isqrt(math.prod(int(x) ** int(count) for x, count in powers)) + 1
 
     def integer_vector(self, vector: Vector, *, scaled: bool) -> tuple[Integers, int]:
         """Return a vector as integers over one denominator, with or without the rows' scales."""
@@ -87,7 +97,7 @@ class Lifter:
 
         The second is safe in the worst case. That case is rare, so a larger size is tried first.
         """
-        guess = self._inverse_norm * (2 * self._norm + coupling)
+        guess = self.inverse_norm * (2 * self._norm + coupling)
         bits = min(52, 61 - self._norm.bit_length()) - guess.bit_length()
         if bits < _FEWEST_BITS:
             raise SolverNotApplicableError
@@ -104,7 +114,7 @@ class Lifter:
             digit = self._guess(residual)
             residual -= self._matrix @ digit
             largest = _largest(residual)
-            yield digit, self._inverse_norm * (largest + remainder)
+            yield digit, self.inverse_norm * (largest + remainder)
 
     def is_solution(self, numerators: Sequence[int], denominator: int, rhs: Integers) -> bool:
         """Say whether these fractions satisfy every equation, in Python's unbounded integers."""

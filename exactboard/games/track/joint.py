@@ -167,7 +167,7 @@ class _Positions(NamedTuple):
 
 
 class _JointMoves:
-    """The transitions among joint states, each coded as one number. Seat s has won in −1 − s."""
+    """The transitions among joint states, each coded as one number. A win's is negative."""
 
     def __init__(self, track: Track, starts: Sequence[Start]) -> None:
         self.track, self.players = track, len(starts)
@@ -191,7 +191,7 @@ class _JointMoves:
     def root(self, states: Sequence[Hashable]) -> int:
         """Return the code of the tokens' starts. One that starts on the last square has won."""
         if self.track.squares in (squares := list(map(square_of, states))):
-            return -1 - squares.index(self.track.squares)
+            return squares.index(self.track.squares) - self.players
         return int(np.ravel_multi_index((0, 0, 0, *map(self.tokens.number, states)), self.shape))
 
     def transitions(self, codes: Indices) -> tuple[Indices, Indices, Indices]:
@@ -213,7 +213,9 @@ class _JointMoves:
         seat, pile = at.seat[source], self.piles.rest[at.pile[source], table.roll[row]]
         in_order = list(map(np.where, [again] * self.players, tokens, [*tokens[1:], tokens[0]]))
         target = self.code(_Positions((seat + ~again) % self.players, again, pile, in_order))
-        target = np.where(table.square[tokens[0]] == self.track.squares, -1 - seat, target)
+        target = np.where(
+            table.square[tokens[0]] == self.track.squares, seat - self.players, target
+        )
         return source, target, chance * len(table.share.values) + table.share.codes[row]
 
     def _is_held(self, mover: Indices, *others: Indices) -> Mask:
@@ -258,10 +260,13 @@ def joint_chain(track: Track, starts: Sequence[Start]) -> JointChain:
     )
     at, finished = moves.positions(np.maximum(nodes, 0)), NodeSet(won)
     start = {int(nodes.searchsorted(code)): chance for code, chance in roots.items()}
+    unseated = np.where(nodes < 0, -1, nodes % math.prod(moves.shape[1:]))
+    _, least, position = np.unique(unseated, return_index=True, return_inverse=True)
     return JointChain(
         SparseChain(matrix, NodeSet.where(~at.within_turn), finished, start),
         NodeSet.where(~at.within_turn & (at.seat == 0)),
-        winners=won[::-1].tolist(),
+        winners=won.tolist(),
+        least_twin=least[position],
     )
 
 
