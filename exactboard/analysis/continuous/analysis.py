@@ -166,7 +166,7 @@ class ContinuousAnalysis(Analysis):
             t: A number, or a formula in symbols.
 
         Returns:
-            Formulas in `exp`; or at a numeric time with over 20 states in reach, `Enclosure`s.
+            Formulas in `exp`; or at a numeric time with over 12 states in reach, `Enclosure`s.
 
         >>> from exactboard import analyze
         >>> analyze([[0, 2], [3, 0]], time="continuous").after("t")[0]

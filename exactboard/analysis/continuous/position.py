@@ -20,7 +20,7 @@ from exactboard.markov.continuous import ContinuousChain
 from exactboard.notation.table import Table
 
 # With more states, a formula at a numeric time is too long to be of use.
-_MOST_EXACT = 20
+_MOST_EXACT = 12
 
 
 def process_of(chain: Chain) -> ContinuousChain:

@@ -6,7 +6,7 @@ the error of any sum of entries.
 
 import math
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cached_property, partial
 from itertools import count
 from typing import Any
 
@@ -25,10 +25,13 @@ from exactboard.exact.numbers.real import Real
 from exactboard.exact.numbers.scalars import ONE, ZERO
 from exactboard.exact.proved.integer_rows import Entries, Fixed
 from exactboard.exact.proved.vectors import ProvedVector
+from exactboard.exact.series.float_powers import FLOAT_TYPES, FloatPowers
 from exactboard.limits import in_force
 from exactboard.progress import tracked
 
 _MOST_DENSE = 600
+# A vector of so many bits is stepped in floats, which may still prove this many digits.
+_FLOAT_BITS, _FLOAT_DIGITS = 64, 8
 # Bounds on a function of the distribution that grows with time.
 _Measure = Callable[[Fixed], Bounds]
 
@@ -54,8 +57,7 @@ class Exponential:
 
     def __init__(self, generator: SparseMatrix) -> None:
         self.generator, self.nodes = generator, generator.nodes
-        steps, self.rate = uniformized(generator)
-        self._columns = steps.transposed()
+        self._steps, self.rate = uniformized(generator)
         self._dense: dict[tuple[fmpq, int], Any] = {}
 
     def at(self, start: Vector, time: fmpq) -> Vector:
@@ -81,7 +83,7 @@ class Exponential:
     ) -> Iterator[list[float]]:
         """Yield some weighted sums at the times 0, `interval`, twice that and so on, to draw."""
         entries = [Entries.of(each, self.nodes) for each in weights]
-        vector = self.fixed(start, 96)
+        vector = self.fixed(start, _FLOAT_BITS)
         while True:
             yield [float(vector.weighted(*x)[0]) if len(x.positions) else 0.0 for x in entries]
             vector = self.advanced(vector, interval)
@@ -90,14 +92,16 @@ class Exponential:
         """Return a distribution after some more time."""
         size, mean, bits = len(self.nodes), int((self.rate * time).ceil()), vector.bits
         steps = mean + math.isqrt(2 * mean * bits) + bits // 4
-        # As measured, a term of flint's dense product costs a quarter of a sparse one in Python.
+        # As measured, in terms of a sparse product of Python's integers.
         squaring = size**3 * (mean.bit_length() + 12) // 4
-        if size <= _MOST_DENSE and squaring < steps * (len(self._columns.entries) + 100):
+        stepping = steps * (len(self._steps.entries) // (1 if bits > _FLOAT_BITS else 50) + 100)
+        if size <= _MOST_DENSE and squaring < stepping:
             values = vector.values @ self._by_squaring(time, bits) >> bits
         elif steps > in_force().steps:
             raise in_force().refusal("steps", "The chain jumps too often in so long a time")
         else:
-            values = self._by_steps(vector.values, time, bits, steps)
+            step = self._in_integers if bits > _FLOAT_BITS else self._in_floats
+            values = step(vector.values, _poisson(self.rate * time, bits), bits)
         return Fixed(values, (1 << bits) - int(values.sum()), bits)
 
     def _by_squaring(self, time: fmpq, bits: int) -> Any:
@@ -108,19 +112,41 @@ class Exponential:
             self._dense[time, bits] = np.array(rows, object)
         return self._dense[time, bits]
 
-    def _by_steps(self, values: Any, time: fmpq, bits: int, steps: int) -> Any:
+    def _in_integers(self, values: Any, weights: list[int], bits: int) -> Any:
+        """Return the sum over k of weights[k] times a distribution after k steps."""
         graph, unit, mixture = self._columns.graph, 1 << bits, np.zeros(len(values), object)
         entries: Any = self._columns.entries
         probabilities = entries.array(lambda x: int((x * unit).floor()), object)
-        for weight in tracked(_poisson(self.rate * time, bits), "Stepping", steps):
+        for weight in tracked(weights, "Stepping", len(weights)):
             if weight:
                 mixture += weight * values
             values = row_products(graph.starts, probabilities, values[graph.targets]) >> bits
         return mixture >> bits
 
+    def _in_floats(self, values: Any, weights: list[int], bits: int) -> Any:
+        """Return a lower bound on the same sum, which is far quicker and less close."""
+        start = {node: fmpq(x, 1 << bits) for node, x in zip(self.nodes, values, strict=True)}
+        terms = zip(weights, self._floats.iterates(start), strict=False)
+        with np.errstate(under="ignore"):
+            mixture = sum(
+                self._floats.number(fmpq(x, 1 << bits)) * vector for x, vector in terms if x
+            )
+        # Counting each step twice covers the roundings of its weight and of the sum.
+        lower, _ = self._floats.bounds(mixture, 2 * len(weights))
+        return np.array([int(x) for x in np.ldexp(lower.clip(0), bits)], object)
+
+    @cached_property
+    def _columns(self) -> SparseMatrix:
+        return self._steps.transposed()
+
+    @cached_property
+    def _floats(self) -> FloatPowers:
+        return FloatPowers(self._steps, FLOAT_TYPES[-1])
+
     def _latest(self, starts: list[Vector], measure: _Measure, level: fmpq, digits: int) -> Bounds:
         """Bound the time when a measure has reached a level from all of some starts."""
-        bits, latest = 64 * ((4 * digits + level.height_bits()) // 64 + 2), (fmpq(0), fmpq(0))
+        bits = _FLOAT_BITS if digits <= _FLOAT_DIGITS else 64 * (digits // 16 + 2)
+        latest = fmpq(0), fmpq(0)
         for start in starts:
             # A sum of exponentials is irrational at a rational time, so enough bits decide.
             while not (found := self._bisected(self.fixed(start, bits), measure, level, digits)):
@@ -149,6 +175,7 @@ class _Distribution(ProvedVector):
     def __init__(self, exponential: Exponential, start: Vector, time: fmpq) -> None:
         super().__init__(exponential.nodes)
         self.exponential, self.start, self.time = exponential, start, time
+        self._tried = False
 
     @property
     def support(self) -> NodeSet:
@@ -163,7 +190,13 @@ class _Distribution(ProvedVector):
     def fixed(self, bits: int) -> Fixed:
         flow = self.exponential
         steps = (flow.rate * self.time).ceil() + bits
-        bits += int(steps * len(self) ** 2).bit_length()
+        is_rough = not self._tried and bits <= 24 + 10 * _FLOAT_DIGITS // 3
+        bits = (
+            _FLOAT_BITS
+            if is_rough
+            else max(bits, _FLOAT_BITS) + int(steps * len(self) ** 2).bit_length()
+        )
+        self._tried = True
         return flow.advanced(flow.fixed(self.start, bits), self.time)
 
     def exact_sum(self, weights: Vector) -> Any:

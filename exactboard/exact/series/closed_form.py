@@ -6,6 +6,7 @@ that a root of that factor generates. So no root is ever computed, only named.
 
 import math
 from collections.abc import Callable
+from functools import lru_cache
 from itertools import chain, count
 from typing import Any
 
@@ -39,18 +40,12 @@ class RootSum(sympy.RootSum):  # type: ignore[misc]
     def _eval_evalf(self, prec: int) -> sympy.Expr | None:
         if not self.is_number:
             return None
-        polynomial = fmpz_poly([int(x) for x in self.poly.clear_denoms()[1].all_coeffs()[::-1]])
-        for doublings in range(1, 12):
-            with ctx.workprec((prec + 20) << doublings):
-                roots: Any = polynomial.complex_roots()
-                try:
-                    value = sum((_ball(self.fun.expr, root) for root, _ in roots), acb(0)).real
-                except KeyError:
-                    return super()._eval_evalf(prec)
-            if value.rel_accuracy_bits() > prec:
-                mantissa, exponent = map(int, value.mid().man_exp())
-                return sympy.Float(mantissa, precision=prec) * sympy.Float(2) ** exponent
-        return None
+        try:
+            # Sympy asks again and again, each time for a few more bits.
+            value = _sum_of(self, 1 << (prec + 20).bit_length())
+        except KeyError:
+            return super()._eval_evalf(prec)
+        return None if value is None else sympy.Float(value, precision=prec)
 
     @classmethod
     def _rational_case(cls, polynomial: sympy.Poly, function: sympy.Lambda) -> sympy.Expr:
@@ -72,6 +67,21 @@ class RootSum(sympy.RootSum):  # type: ignore[misc]
         )
         leading = remainder.coefficients[-1] if remainder.degree == modulus.degree - 1 else ZERO
         return expression(leading / modulus.coefficients[-1])
+
+
+@lru_cache(256)
+def _sum_of(roots: RootSum, bits: int) -> sympy.Float | None:
+    """Return a sum over roots to so many bits, or None if it seems to be 0."""
+    coefficients = roots.poly.clear_denoms()[1].all_coeffs()[::-1]
+    polynomial: Any = fmpz_poly([int(each) for each in coefficients])
+    for doublings in range(1, 9):
+        with ctx.workprec(bits << doublings):
+            terms = (_ball(roots.fun.expr, root) for root, _ in polynomial.complex_roots())
+            value = sum(terms, acb(0)).real
+        if value.rel_accuracy_bits() > bits:
+            mantissa, exponent = map(int, value.mid().man_exp())
+            return sympy.Float(mantissa, precision=bits) * sympy.Float(2) ** exponent
+    return None
 
 
 def _ball(summand: sympy.Expr, root: acb) -> acb:

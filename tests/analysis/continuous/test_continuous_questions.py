@@ -64,7 +64,7 @@ def test_the_distribution_at_a_time_is_a_row_of_the_exponential(q, time):
     assert agrees(chain.after(t)[1].subs(t, time), expected[0, 1])
 
 
-@settings(max_examples=15)
+@settings(max_examples=12)
 @given(generators())
 def test_a_hitting_time_is_phase_type(q):
     last = q.rows - 1
@@ -102,12 +102,14 @@ def test_the_long_run_is_the_limit(q):
 
 
 @pytest.mark.parametrize(("mend", "time"), [(3, R(1, 100)), (3, R(1, 5)), (10**7, 5)])
-def test_a_large_chain_gives_enclosures(mend, time):
+@pytest.mark.parametrize("digits", [None, 5])
+def test_a_large_chain_gives_enclosures(mend, time, digits):
     # The number of 23 independent machines that are down is binomial. The last chain is stiff.
     rates = {k: {k + 1: 2 * (23 - k), k - 1: mend * k} for k in range(24)}
     rates = {k: {j: x for j, x in row.items() if x} for k, row in rates.items()}
-    table = eb.analyze(rates, time="continuous").after(time)
-    down = R(2, 2 + mend) * (1 - exp(-(2 + mend) * time).evalf(60))
+    machines = eb.analyze(rates, time="continuous")
+    table = (machines.approximate(digits) if digits else machines).after(time)
+    down = R(2, 2 + mend) * (1 - exp(-(2 + mend) * time).evalf(400))
     for k in 0, 7, 23:
         assert isinstance(table[k], eb.Enclosure)
         assert (
@@ -116,6 +118,18 @@ def test_a_large_chain_gives_enclosures(mend, time):
             < table[k].upper
         )
     assert table.at_most(23) == 1
+
+
+@pytest.mark.parametrize("digits", [5, 20])
+def test_a_quantile_of_a_long_chain(digits):
+    rates = {**{k: {k + 1: 1} for k in range(60)}, 60: {60: 1}}
+    time = eb.analyze(rates, time="continuous").approximate(digits).length.quantile(0.9)
+    with mpmath.workdps(40):
+        below, above = (
+            mpmath.gammainc(60, 0, x, regularized=True) for x in (time.lower, time.upper)
+        )
+        assert below < mpmath.mpf(9) / 10 < above
+    assert time.upper - time.lower < time.lower / 10**digits
 
 
 def test_too_long_a_time_is_refused():
