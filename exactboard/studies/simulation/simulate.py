@@ -18,7 +18,7 @@ from exactboard.analysis.view import ModelView
 from exactboard.errors import ExactboardError, LimitError
 from exactboard.exact.numbers.scalars import require_no_symbols
 from exactboard.expressions.answers import root, sort_key
-from exactboard.expressions.enclosure import Enclosure
+from exactboard.expressions.enclosure import Enclosure, real_of
 from exactboard.games.chain import in_order
 from exactboard.games.dice import face_of
 from exactboard.notation.columns import in_columns
@@ -102,7 +102,7 @@ class Simulation(Sequence[Observation]):
 
     def _cells(self) -> list[list[str]]:
         def shown(value: Any, digits: int) -> str:
-            return "-" if value is None else decimal(value, digits) or "0"
+            return "-" if value is None else decimal(value, digits) or str(value)
 
         rows = [
             [
@@ -305,12 +305,23 @@ class _RunBesideChain(_Run):
             gap = _in_errors(seen - exact, error)
         else:
             spread = spread_of(self.analysis, question)
-            error, gap = spread.standard_error(trials), spread.gap(seen - exact, trials)
+            error = spread.standard_error(trials)
+            is_stepped = isinstance(exact, Enclosure) and question.startswith("length.at_most")
+            if is_stepped and error and self.digits <= _TEXT_DIGITS:
+                gap = (seen - _as_it_stands(exact)) / error
+            else:
+                gap = spread.gap(seen - exact, trials)
             self.notes += [_SEVERAL_CLASSES] * (error is None)
         is_rounded = isinstance(exact, Enclosure) and not self.view.digits
         if is_rounded and self.has_fractions:
             exact = Deferred(exact, self.given, question)
         return Observation(question, seen, exact, error, gap)
+
+
+def _as_it_stands(value: Enclosure) -> Enclosure:
+    """Return an enclosure that is never narrowed, as a tiny gap's digits aren't worth the time."""
+    bounds = real_of(value).narrowed(_TEXT_DIGITS)
+    return Enclosure(lambda _: bounds, _TEXT_DIGITS)
 
 
 def _in_errors(difference: Any, error: Any) -> Any:
