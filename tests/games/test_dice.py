@@ -1,6 +1,7 @@
 from collections import Counter
 from itertools import product
 
+import icepool
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -31,7 +32,14 @@ def test_bad_notation(notation):
 
 
 @settings(max_examples=1000)
-@given(st.lists(st.sampled_from([*"0126dD+- %x*(),.٣²", "d6", "2d", "9" * 30]), max_size=7))
+@given(
+    st.lists(
+        st.sampled_from(
+            [*"0126dD+- %x*(),.٣²", "d6", "2d", "kh", "dl", "r", "ro", "f", "!", "9" * 30]
+        ),
+        max_size=7,
+    )
+)
 def test_any_notation_is_read_or_refused(pieces):
     try:
         with eb.Limits(sides=999):
@@ -76,3 +84,107 @@ def test_the_limits_on_dice_are_met_exactly():
         ]:
             with refused(words):
                 as_dice(dice)
+
+
+def counted(faces, value):
+    counts = Counter(map(value, product(*faces)))
+    return {key: R(n, counts.total()) for key, n in counts.items()}
+
+
+D6 = range(1, 7)
+
+
+@pytest.mark.parametrize(
+    ("notation", "faces", "total"),
+    [
+        ("4d6kh3", [D6] * 4, lambda x: sum(x) - min(x)),
+        ("4d6dl1", [D6] * 4, lambda x: sum(x) - min(x)),
+        ("3D6dh - 1", [D6] * 3, lambda x: sum(x) - max(x) - 1),
+        ("d6-2d20kl1", [D6, range(1, 21), range(1, 21)], lambda x: x[0] - min(x[1:])),
+        ("d%", [range(1, 101)], sum),
+        ("4dF", [(-1, 0, 1)] * 4, sum),
+        ("2d6r1", [range(2, 7)] * 2, sum),
+        ("d6ro1", [D6, D6], lambda x: x[x[0] == 1]),
+        ("3d4r2kh2", [(1, 3, 4)] * 3, lambda x: sum(x) - min(x)),
+    ],
+)
+def test_pools_agree_with_counting(notation, faces, total):
+    assert dict(eb.dice(notation)) == dict(eb.analyze(notation).dice) == counted(faces, total)
+
+
+def test_faces_in_order_and_sorted():
+    assert dict(eb.dice("d6+2d2", "ordered")) == counted([D6, (1, 2), (1, 2)], tuple)
+    assert dict(eb.dice("d6+d2", "sorted")) == counted([D6, (1, 2)], lambda x: tuple(sorted(x)))
+    assert dict(eb.dice("3d6kh2", "sorted")) == counted([D6] * 3, lambda x: tuple(sorted(x)[1:]))
+
+
+@pytest.mark.parametrize(
+    ("given", "words"),
+    [
+        (["2d6kh3"], "keep 3 of 2"),
+        (["2d6dl2"], "keep 0 of 2"),
+        (["d6r7"], "no face 7"),
+        (["d1r1"], "for ever"),
+        (["200d100kh100"], "sides"),
+        (["2d999kh1"], "300 sides"),
+        (["20d6", "ordered"], "more ways"),
+        (["2d6+1", "sorted"], "map"),
+        (["3d6kh2", "ordered"], "no order"),
+        (["2d6", "faces"], "'sorted'"),
+    ],
+)
+def test_bad_pools(given, words):
+    with refused(words):
+        eb.dice(*given)
+
+
+def test_the_refusal_of_exploding_dice_answers_them():
+    with pytest.raises(eb.ExactboardError) as caught:
+        eb.analyze("2d6!")
+    *lines, last = str(caught.value).partition("at_least: ")[2].split("; ")
+    exec("\n".join(lines), names := {"eb": eb})
+    assert eval(last, names).mean == 2 * R(7, 2) / R(5, 6)
+
+
+def test_an_icepool_die_is_dice():
+    die, weights = icepool.Die([1, 1, 2]), {1: R(2, 3), 2: R(1, 3)}
+    for game in [
+        eb.analyze(die),
+        eb.analyze(eb.Track(9, dice=die)),
+        eb.analyze("chutes-and-ladders", dice=die),
+        eb.analyze(eb.Loop(9, dice=die)),
+        eb.analyze(eb.Game(0, die, lambda *_: 0)),
+        eb.analyze(eb.Game(0, lambda _: die, lambda *_: 0)),
+    ]:
+        assert dict(game.dice) == weights
+
+
+def test_arithmetic_on_distributions():
+    d6, loaded = eb.dice("d6"), eb.Distribution.from_weights({1: "p", 2: 1})
+    assert dict(sum([d6, d6]) - d6 + 1) == counted([D6] * 3, lambda x: x[0] + x[1] - x[2] + 1)
+    assert dict(7 - d6) == dict(d6)
+    assert dict(d6.map(lambda x: x > 4)) == {False: R(2, 3), True: R(1, 3)}
+    assert loaded[2].subs("p", 3) == R(1, 4)
+    for fault, words in [
+        (lambda: d6 + "d6", "eb.dice"),
+        (lambda: d6.map(lambda x: [x]), "tuple"),
+        (lambda: eb.Distribution.from_weights({1: 0}), "sum to 0"),
+        (lambda: eb.Distribution.from_weights({1: 2, 2: -1}), "negative"),
+    ]:
+        with refused(words):
+            fault()
+
+
+def test_a_deck_in_a_state():
+    # The first of 2 blue cards among 6 comes on draw 7/3, on average.
+    deck = eb.Deck({"red": 4, "blue": 2})
+    assert deck == eb.Deck(["blue", *["red"] * 4, "blue"]) != deck.without("red")
+
+    def move(_, drawn):
+        return "done" if drawn[0] == "blue" else drawn[1]
+
+    game = eb.Game(deck, lambda pile: pile.draw(), move, lambda state: state == "done")
+    assert eb.analyze(game).length.mean == R(7, 3)
+    for cards in {}, {"a": -1}, {"a": 1.5}, 3:
+        with refused("Deck"):
+            eb.Deck(cards)

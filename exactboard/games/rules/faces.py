@@ -61,6 +61,9 @@ def _options(given: Mapping[Any, Any]) -> Any:
         raise ExactboardError(
             f"{quoted(given)} is no choice of dice. Write it as {{choose = ['d4', [1, 1, 5]]}}."
         )
+    for each in options.values() if isinstance(options, Mapping) else options:
+        if isinstance(each, Mapping) and CHOOSE in each:
+            raise ExactboardError("choose: One choice stands in another. Make one list of them.")
     with located(CHOOSE):
         if isinstance(options, Mapping):
             return FrozenMap({label: dice_rule(each) for label, each in options.items()})

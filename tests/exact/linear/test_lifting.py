@@ -10,6 +10,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import sympy
+from flint import fmpq, fmpq_mat
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse import csr_array
@@ -203,7 +204,7 @@ def test_each_digit_s_bound_holds_all_that_follows(seed, noise):
     inverse, factors = exactly(lifter._matrix.toarray()).inv(), lifter._factors
     assert (
         max(map(sum, inverse.tolist()))
-        <= lifter._inverse_norm
+        <= lifter.inverse_norm
         <= 2 * max(map(sum, inverse.tolist())) + 1
     )
     lifter._factors = SimpleNamespace(solve=lambda *given: factors.solve(*given) * (1 + noise))
@@ -320,3 +321,15 @@ def test_a_leap_is_some_of_euclid_s_own_steps(seed, monkeypatch):
         while pairs[-1][1]:
             pairs.append((pairs[-1][1], pairs[-1][0] % pairs[-1][1]))
         assert (p * a + q * b, r * a + s * b) in pairs
+
+
+def test_negative_entries_are_lifted():
+    size, source = 40, random.Random(1)
+    rows = {
+        i: {j: fmpq(source.choice([-1, 1]), 5) for j in source.sample(range(size), 4)}
+        for i in range(size)
+    }
+    dense = fmpq_mat([[(i == j) - rows[i].get(j, 0) for j in rows] for i in rows])
+    lifted = Lifted(SparseMatrix.of(rows), {0: fmpq(1)}, unexpected, left=False)
+    assert lifted[0] == dense.inv()[0, 0]
+    assert abs(dense.det()) * 5**size <= lifted._lifter.height

@@ -1,6 +1,10 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import exactboard as eb
+from tests import reference
+from tests.strategies import loops
 from tests.support import R, refused
 
 
@@ -71,3 +75,37 @@ CIRCLE = {"a": {"squares": [0, 4], "size": 1, "moves": ["forward 4"]}}
 def test_bad_rules(rules, words):
     with refused(*words):
         eb.Loop(**{"squares": 8, **rules})
+
+
+@settings(max_examples=25)
+@given(loops(), st.sampled_from(["pass go", "card first", "card second"]))
+def test_a_roll_s_events_agree_with_the_plain_rules(rules, event):
+    game = eb.analyze(eb.Loop(**rules)).by_roll
+    for square in range(rules["squares"]):
+        rolls = reference.roll_loop(rules, (square, 0, None))
+        expected = sum(chance * events.count(event) for chance, *_, events in rolls)
+        assert game.starting_at(square).discounted(event, 0) == R(expected)
+
+
+@pytest.mark.parametrize(
+    ("move", "laps"), [(1, 1), ("back to 1", 0), ("back 4", 0), ("forward 9", 2)]
+)
+def test_only_a_forward_move_passes_go(move, laps):
+    game = eb.analyze(eb.Loop(squares=6, dice=[3], jumps={3: move}))
+    assert game.discounted("pass go", 0) == laps
+
+
+def test_the_card_to_old_kent_road_goes_back():
+    forward = {"chest": {"moves": [0, 1, "go to jail"]}}
+    usual, other = eb.analyze("monopoly-uk"), eb.analyze("monopoly-uk", decks=forward)
+    assert other.rate("pass go") - usual.rate("pass go") == usual.rate("card chest") / 16
+
+
+def test_a_prisoner_pays_or_tries():
+    # Every roll ends in jail. A try is free if it shows doubles, with chance 1/2.
+    board = eb.Loop(squares=2, dice="2d2", jail=0, jumps={0: "go to jail", 1: "go to jail"})
+    rules = {"jail_choice": True, "jail_tries": 1, "doubles_limit": 0}
+    assert eb.analyze(board, **rules, minimize="rate('fine')").rate("fine") == R(1, 2)
+    assert eb.analyze(board, **rules, maximize="rate('fine')").rate("fine") == 1
+    with refused("jail_choice", "jail_tries"):
+        eb.analyze(board, jail_choice=True)
