@@ -61,6 +61,8 @@ def test_json_keeps_costly_fractions(command, always_decimals):
         ("length.mean", "90", 100),
         ("length.median", "80", 100),
         ("1 - length.at_most(80)", "51%", 100),
+        ("length.at_most(80) + 2 * length.at_most(90)", "1.5", 100),
+        ("visits[7]", "0.3", 100),
         ("reaches(1)", "1/6", None),
         ("reaches(2)", "0.194444444444444444444444444444444444445", None),
         ("reaches(2)", "0.19", None),

@@ -16,8 +16,9 @@ from exactboard.analysis.queries.reading import query_of, viewed
 from exactboard.analysis.rewards import Rewards
 from exactboard.analysis.variances import variance_of_total, variance_per_step
 from exactboard.exact.linear.arrays import Categorical
-from exactboard.exact.numbers.scalars import ONE, ZERO, Scalar, expression
+from exactboard.exact.numbers.scalars import ONE, ZERO, Scalar
 from exactboard.expressions.answers import answered, root
+from exactboard.expressions.enclosure import Enclosure
 from exactboard.expressions.reading import scalar
 from exactboard.expressions.syntax import Node
 from exactboard.games.chain import Chain
@@ -134,7 +135,7 @@ def _of_one_length(queries: TypedTerms, interpreter: Interpreter) -> Spread | No
         sum(x * x * p for x, p in chances.items()) - sum(x * p for x, p in chances.items()) ** 2
     )
     if len(chances) != 2:
-        return Spread(sympy.S(variance))
+        return Spread(variance if isinstance(variance, Enclosure) else sympy.S(variance))
     return Spread(variance, chances[max(chances)], max(chances) - min(chances))
 
 
@@ -159,7 +160,7 @@ def _of_rewards(queries: TypedTerms, interpreter: Interpreter) -> Spread:
         variance = variance_per_step(rewards)
     else:
         variance = None if rewards.recurring.any() else variance_of_total(rewards)
-    return Spread(None if variance is None else expression(variance))
+    return Spread(None if variance is None else answered(variance, chain.digits))
 
 
 def _of_timed_rewards(queries: TypedTerms, interpreter: Interpreter) -> Spread:

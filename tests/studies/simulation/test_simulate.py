@@ -1,4 +1,5 @@
 import json
+import pickle
 from itertools import product
 
 import pytest
@@ -152,3 +153,13 @@ def test_a_strategy_is_played_without_the_chain(strategy, mean):
     assert abs(played[0].seen - mean) < 0.3
     with refused("not settled"):
         eb.simulate(eb.analyze(game, limits={"states": 20}), 10)
+
+
+@pytest.mark.parametrize("model", ["chutes-and-ladders", OZ])
+def test_the_view_in_decimals_gives_the_same_table(model):
+    game = eb.analyze(model)
+    exact, proved = (eb.simulate(each, 30, seed=1) for each in (game, game.approximate()))
+    for ours, theirs in zip(proved, exact, strict=True):
+        for name in "exact", "standard_error", "gap":
+            assert float(getattr(ours, name)) == pytest.approx(float(getattr(theirs, name)))
+    assert repr(pickle.loads(pickle.dumps(proved))) == repr(proved)
