@@ -24,6 +24,11 @@ from exactboard.statespace.state_space import Events, Pause, StateSpace, chain_o
 
 _TRIED_AGAIN = 200
 _MOST_REMEMBERED = 1000
+# What a move with events, and each new effect, count against the allowance of bytes. They are slow
+# to make, and this gets a game that never stops making states refused about as soon as a plain one.
+_EVENT_BYTES, _EFFECT_BYTES = 100, 500
+# The index of the effect that is another roll and nothing else.
+AGAIN = 1
 
 
 # Given a decision's player, state, roll and labels: the position of the only option to explore.
@@ -108,7 +113,7 @@ class Explorer:
         self.valued: set[str] = set()
         self.state_types: set[type] = set()
         self.moved, self.moved_effects = array("q"), array("i")
-        self.effects: list[tuple[Events, bool]] = [((), False)]
+        self.effects: list[tuple[Events, bool]] = [((), False), ((), True)]
         self.effect_codes: dict[Hashable, int] = {}
         # These are keyed by `id`, and hold the object so that its id stays its own.
         self.known_dice: dict[int, tuple[list[Hashable], array[int], object]] = {}
@@ -200,11 +205,18 @@ class Explorer:
             raise in_force().refusal("states", f"The game has over {self.most_moves:,} moves")
 
     def add_move(self, move: Move) -> None:
-        self.moved.append(len(self.targets))
-        self.moved_effects.append(self.effect_codes.get(effect_of(move)) or self.effect(move))
+        if move.events:
+            self.bytes_left -= _EVENT_BYTES
+            self.moved.append(len(self.targets))
+            self.moved_effects.append(self.effect_codes.get(effect_of(move)) or self.effect(move))
+        elif move.again:
+            self.moved.append(len(self.targets))
+            self.moved_effects.append(AGAIN)
         target = self.numbers.get(move.state)
         if target is None:
-            target = self.add_state(require_result(move).state)
+            if type(move.state) not in self.state_types:
+                self.state_types.add(type(require_result(move).state))
+            target = self.add_state(move.state)
         self.targets.append(target)
 
     def add_any(self, result: Any, state: Hashable) -> None:
@@ -229,7 +241,7 @@ class Explorer:
         """Return the index of a move's events and extra roll."""
         code = self.effect_codes.setdefault(effect_of(move), len(self.effects))
         if code == len(self.effects):
-            events = events_of(move)
+            events, self.bytes_left = events_of(move), self.bytes_left - _EFFECT_BYTES
             if self.values:
                 self.valued.update(symbols_in(amount for _, amount in events))
                 events = tuple((name, substituted(x, self.values)) for name, x in events)

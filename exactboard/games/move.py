@@ -15,7 +15,7 @@ from exactboard.frozen import FrozenMap
 from exactboard.statespace.state_space import Events
 from exactboard.storable import public
 
-_set = object.__setattr__
+_NO_EVENTS = ()
 
 
 class _WithAmounts(tuple[str, ...]):
@@ -48,21 +48,11 @@ class Move:
         self,
         state: Hashable,
         again: bool = False,
-        events: Iterable[str] | Mapping[str, Any] = (),
+        events: Iterable[str] | Mapping[str, Any] = _NO_EVENTS,
     ) -> None:
-        names: Any = events
-        if not isinstance(names, tuple):
-            names = (names,) if isinstance(names, str) else tuple(names)
-        if names and not all(map(isinstance, names, repeat(str))):
-            raise ExactboardError(
-                f"Move: {quoted(names)} can't be events. Give their names as text."
-            )
-        if hasattr(events, "items") and (amounts := _checked_amounts(events.items())):
-            names = _WithAmounts(names)
-            names.amounts = amounts
-        _set(self, "state", state)
-        _set(self, "again", bool(again))
-        _set(self, "events", names)
+        _set_state(self, state)
+        _set_again(self, bool(again))
+        _set_events(self, events if events is _NO_EVENTS else _names_of(events))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Move) and (self.state, effect_of(self)) == (
@@ -87,6 +77,22 @@ class Move:
     def amounts(self) -> Mapping[str, sympy.Expr]:
         """Each event's amount. A name that was listed twice has 2."""
         return amounts_by_name(events_of(self))
+
+
+# A large game makes millions of moves, and these are the quickest way past a frozen class's guard.
+_set_state, _set_again, _set_events = (vars(Move)[name].__set__ for name in Move.__slots__)
+
+
+def _names_of(events: Any) -> tuple[str, ...]:
+    names: Any = events
+    if not isinstance(names, tuple):
+        names = (names,) if isinstance(names, str) else tuple(names)
+    if not all(map(isinstance, names, repeat(str))):
+        raise ExactboardError(f"Move: {quoted(names)} can't be events. Give their names as text.")
+    if hasattr(events, "items") and (amounts := _checked_amounts(events.items())):
+        names = _WithAmounts(names)
+        names.amounts = amounts
+    return names  # type: ignore[no-any-return]
 
 
 def _checked_amounts(given: Iterable[tuple[str, Any]]) -> tuple[tuple[str, Scalar | int], ...]:

@@ -61,10 +61,10 @@ def test_pig_is_drawn_over_score_and_pot():
         [each.get_text() for each in ax.get_legend().get_texts()],
         ax.images[0].get_array(),
     )
-    values = [0, *range(2, 16)]
+    assert labels == ["hold", "roll"]
     for each in game.choices:
         if (each.state.player, each.state.opponent) == (1, 4):
-            cell = cells[values.index(each.state.pot), values.index(each.state.score)]
+            cell = cells[each.state.pot, each.state.score]
             assert labels[int(cell)] == each.chosen
     assert np.ma.is_masked(cells[-1, -1])
 
@@ -152,3 +152,31 @@ def test_a_simulation_plays_the_strategy(model, rules):
         gaps = [each.gap for each in eb.simulate(game, 1500, seed=1) if each.gap is not None]
         assert len(gaps) > 3
         assert max(map(abs, gaps)) < 4
+
+
+def test_the_working_shows_bellmans_equations_and_each_round():
+    lines = [line.strip() for line in eb.derive(REROLL, "outcomes.mean").splitlines()]
+    wanted = [
+        "V[first after 3] = max(keep: 3, again: V[second])",
+        "V[first] = 7/2",
+        "first after 3 -> again",
+        "V[first] = 17/4",
+        "first after 4 -> keep: 4, again: 7/2 ⇒ keep",
+    ]
+    assert [line for line in lines if line in wanted] == wanted
+
+
+def test_the_working_for_a_rate_has_gains_and_biases():
+    # Mending is worn one step in five, so it earns (4 * 10 - 5)/5. Never mending earns 4.
+    rows = [["from", "action", "to", "probability", "reward"]]
+    rows += [["good", "run", "good", "3/4", 10], ["good", "run", "worn", "1/4", 10]]
+    rows += [["worn", "run", "worn", 1, 4], ["worn", "mend", "good", 1, -5]]
+    machine = eb.analyze(rows, maximize="rate('reward')")
+    working = eb.derive(machine, "advice('worn')")
+    assert "g[good] = 4, h[good] = 24" in working
+    assert "worn -> run: (7, -63/5), mend: (7, -48/5) ⇒ mend" in working
+    assert "worn mend -9.6 run -12.6" in " ".join(eb.report(machine).split())
+
+
+def test_a_large_problem_leaves_its_equations_out():
+    assert "left out" in eb.derive(eb.analyze("shut-the-box", tiles=6), "choices")

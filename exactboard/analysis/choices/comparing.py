@@ -20,7 +20,10 @@ _HORIZON = 10**7
 
 
 class Contrast(NamedTuple):
-    """A decision, with the value after its chosen option, and its runner-up with that one's."""
+    """A decision, with the value after its chosen option, and its runner-up with that one's.
+
+    Where the two have the same rate, the values are their biases.
+    """
 
     decision: Decision
     value: Any
@@ -60,6 +63,7 @@ def strategy_values(
         values = own.play.values(
             chosen[chosen.searchsorted(own.fixed.choice_starts[roots])], digits
         )
+        del own
         yield name, sum(x * expression(p) for x, p in zip(values, start.values(), strict=True))
 
 
@@ -84,12 +88,17 @@ def contrasts(
     )
     (met,) = (visits > 0).nonzero()
 
+    is_rate = settlement.objective.kind in ("rate", "share")
+    biases = play.iteration.scores(play.iteration.rounds[-1])[1] if is_rate else None
+
     def contrast(index: int) -> Contrast:
         node = deciding[index]
         (decision,) = listed_decisions(settlement, settlement.decisions.nodes.searchsorted([node]))
         (labels,) = settlement.decisions.labels[settlement.decisions.nodes.searchsorted([node])]
         pair = np.array([starts[node] + labels.index(decision.chosen), worse[index]])
         value, other = play.values(pair, digits)
+        if biases is not None and value == other:
+            value, other = map(expression, biases[pair])
         return Contrast(decision, value, labels[worse[index] - starts[node]], other)
 
     def first_by(keys: Floats) -> list[Contrast]:

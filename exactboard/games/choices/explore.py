@@ -14,7 +14,7 @@ from exactboard.games.choices.choice import Choice
 from exactboard.games.choices.decisions import Decisions
 from exactboard.games.choices.policy import Labels
 from exactboard.games.dice import as_dice
-from exactboard.games.explore import Exploration, Explorer, Follow
+from exactboard.games.explore import AGAIN, Exploration, Explorer, Follow
 from exactboard.games.game import Game, require_result
 from exactboard.games.move import Move
 from exactboard.progress import tracked
@@ -39,7 +39,6 @@ class ChoiceExplorer(Explorer):
         self.choice_starts, self.inner_nodes = array("q"), array("q")
         self.pending: dict[int, tuple[Choice, Hashable]] = {}
         self.no_roll = self.table.code((ONE, Pause.NO_ROLL))
-        self.into_decision = self.effect(Move(0, again=True))
         # Each decision is a node, and the code of its player, roll and labels.
         self.deciding, self.decision_codes = array("q"), array("i")
         self.decision_table: dict[tuple[int, Hashable, Labels], int] = {}
@@ -74,7 +73,7 @@ class ChoiceExplorer(Explorer):
         kind = self.no_roll if roll is Pause.NO_ROLL else self.table.code((ONE, roll))
         for label, option in zip(labels, options, strict=True):
             self.starts.append(len(self.targets))
-            if roll is Pause.NO_ROLL and not isinstance(option, Move | Choice):
+            if roll is Pause.NO_ROLL and not isinstance(option, (Move, Choice)):
                 self._roll(state, self._dice_of(option, state, label))
                 continue
             self.kinds.append(kind)
@@ -103,10 +102,13 @@ class ChoiceExplorer(Explorer):
         rolls, kinds = self.rolls_of(dice, state)
         self.count_moves(len(rolls))
         self.kinds += kinds
-        move = self.game.move
+        move, add_move = self.game.move, self.add_move
         try:
             for roll in rolls:
-                self._add(move(state, roll), state, roll)
+                if type(result := move(state, roll)) is Move:
+                    add_move(result)
+                else:
+                    self._add(result, state, roll)
         except Exception as error:
             self.explain(error, state, roll)
 
@@ -120,7 +122,7 @@ class ChoiceExplorer(Explorer):
                 (self.table.values[self.kinds[index]][0], Pause.NO_ROLL)
             )
             self.moved.append(index)
-            self.moved_effects.append(self.into_decision)
+            self.moved_effects.append(AGAIN)
             self.targets.append(node)
             self.states.append(state)
             self.inner_nodes.append(node)

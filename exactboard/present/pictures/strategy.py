@@ -43,7 +43,7 @@ def draw_strategy(
     names = _axis_names(coordinates, over)
     fixed, shown = _section(coordinates, names, where or {})
     labels, codes = _options(settlement, shown)
-    values = [in_order(coordinates[name][k] for k in shown) for name in names]
+    values = [_scale(in_order(coordinates[name][k] for k in shown)) for name in names]
     places = [{value: k for k, value in enumerate(each)} for each in values]
     cells = np.full([*map(len, values), 1][:2], np.nan)
     for decision, code in zip(shown[::-1].tolist(), codes[::-1], strict=True):
@@ -63,7 +63,7 @@ def draw_strategy(
     )
     canvas.chart_axes(ax, *names)
     for axis, own in zip((ax.xaxis, ax.yaxis), [*values, []], strict=False):
-        axis.set_major_locator(MaxNLocator(12, integer=True, min_n_ticks=1))
+        axis.set_major_locator(MaxNLocator(12, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
         axis.set_major_formatter(FuncFormatter(lambda k, _, own=own: _tick(own, k)))
     if any(len(text(value)) > 6 for value in values[0]):
         ax.tick_params("x", labelrotation=90, labelsize=7)
@@ -91,7 +91,7 @@ def _on_board(analysis: Analysis, ax: Axes | None, settlement: Settlement) -> Ax
             )
     ax.collections[0].set_facecolor("none")
     if jumps := ax.get_legend():
-        ax.add_artist(jumps)
+        ax.add_artist(jumps).set_clip_on(False)
     keys = [(Patch(color=x), canvas.cut(label, 30)) for label, x in zip(labels, pale, strict=False)]
     canvas.legend(ax, keys, loc="upper left", bbox_to_anchor=(1, 1))
     return ax
@@ -170,6 +170,12 @@ def _options(settlement: Settlement, shown: Any) -> tuple[list[str], list[int]]:
         ]
     labels = sorted(set(words))
     return labels, list(map(labels.index, words))
+
+
+def _scale(values: list[Any]) -> list[Any]:
+    """Return an axis's values. Whole numbers keep their gaps, unless those are most of it."""
+    is_dense = all(type(x) is int for x in values) and values[-1] - values[0] < 2 * len(values)
+    return list(range(values[0], values[-1] + 1)) if is_dense else values
 
 
 def _tick(values: Sequence[Hashable], position: float) -> str:

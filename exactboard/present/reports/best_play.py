@@ -16,7 +16,7 @@ from exactboard.games.choices.policy import RANDOM
 from exactboard.games.choices.settlement import Settlement
 from exactboard.games.model import Lines
 from exactboard.notation.numbers import decimal, shortened, text
-from exactboard.present.reports.document import Block, Figure, Rows, Section, exact, section
+from exactboard.present.reports.document import Block, Cell, Figure, Rows, Section, exact, section
 
 _MOST_ROWS, _DIGITS = 5, 7
 
@@ -78,7 +78,11 @@ def _strategies(view: ModelView) -> Iterator[Block]:
     first, *others = players_of(free)
     if others:
         yield f"Player {first} plays each of these, and the opponent plays best against it."
-    rows = [(name, exact(x, brief=True)) for name, x in strategy_values(view, free, view.digits)]
+    rows: list[tuple[str, Cell]] = []
+    for name, value in strategy_values(view, free, view.digits):
+        # An enclosure would keep the whole of its solution in memory.
+        rows.append((name, str(exact(value)) if view.digits else exact(value, brief=True)))
+        del value
     yield Rows(rows, ("strategy", str(free.policy.objective)))
 
 
@@ -102,7 +106,7 @@ def _contrasts(settlement: Settlement, found: list[Contrast], meaning: str) -> I
     used = [k for k, column in enumerate(zip(*rows, strict=True)) if any(map(str, column))]
     yield Rows([[row[k] for k in used] for row in rows], [headings[k] for k in used])
     if settlement.objective.kind in ("rate", "share"):
-        yield "Where the rates are equal, the chosen option gains more on the way."
+        yield "Where the rates are equal, the values are biases: what is gained beyond the rate."
 
 
 def _figure(value: Any) -> Figure:

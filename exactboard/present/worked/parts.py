@@ -15,6 +15,7 @@ from exactboard.errors import ExactboardError
 from exactboard.expressions.syntax import Node, parse_question
 from exactboard.notation.numbers import text
 from exactboard.notation.table import Table
+from exactboard.present.worked.bellman import advised, settling
 from exactboard.present.worked.blackboard import MOST_STATES
 from exactboard.present.worked.conclusion import conclusion, stated, stating
 from exactboard.present.worked.methods import Problem, has_every_start, working
@@ -85,6 +86,10 @@ class Solution:
     def _question(self, interpreter: Interpreter, node: Node) -> Part:
         query, exponent = _without_power(node)
         answer, analysis = interpreter.value(node), viewed(interpreter, query.views)
+        if query.question in (q.Other("advice"), q.Other("choices")):
+            self._add([*settling(exact_view(analysis), to_chain=False), advised(answer)])
+            shown = Value(answer, True) if isinstance(answer, sympy.Expr) else Name("...")
+            return Part([shown], [shown])
         if query.statistic or query.path:
             owner = interpreter.value(query.subject if query.statistic else _owner(node))
             if isinstance(owner, Table):
@@ -106,6 +111,7 @@ class Solution:
         if not any(isinstance(step, Answer) for step in steps):
             steps += conclusion(board, goal, key, answer)
         matrix, *views = opening
+        self._add(settling(exact_view(problem.analysis)))
         self._add([matrix, goal, *views, *steps, *checks])
         if isinstance(answer, Table):
             entries = list(answer.items())
