@@ -47,6 +47,8 @@ def saved(name, text):
 
 @cache
 def rules(name):
+    if name == "small":
+        return saved("small.toml", rules_file(20, 10))
     if name in BOARDS or name == "warm":
         return saved(f"{name}.toml", rules_file(*BOARDS.get(name, (400, 60))))
     return saved(f"{name}.toml", LOADED if name == "loaded" else rules_text(name))
@@ -166,6 +168,11 @@ def best_play(name, question, rules, digits=None):
     return of_function(function, question, rules, rules | small, digits)
 
 
+def on_board(name, question, changes, digits=None):
+    job = json.dumps([question, changes, *[digits] * bool(digits)])
+    return timed("proved" if digits else "asked", job, rules(name), rules("small"))
+
+
 def near_mean(squares):
     file = saved(f"near-{squares}.toml", rules_file(squares, 60))
     return timed("proved", json.dumps(["length.mean", {}, 15]), file, rules("warm"))
@@ -237,6 +244,16 @@ def with_target(name, seconds, work, **more):
     return Row(name, "the target", lambda: (work(), {"seconds": seconds}), **more)
 
 
+BUMP = {"occupied": "bump"}
+# Each has a name, a target in seconds, any known answer, a board, a question, rules and digits.
+REAL_BOARDS = [
+    ("Goose for 2, exact", 5, None, "goose", "race(2).wins[1]", {}, None),
+    ("bumping for 2, exact", 8, None, GAME, "race(2).wins[1]", BUMP, None),
+    ("bumping for 2, decimals", 1, "0.505496653288", GAME, "race(2).wins[1]", BUMP, 12),
+    ("Goose for 3, 12 digits", 30, "0.345959804736", "goose", "race(3).wins[1]", {}, 12),
+    ("bumping for 3, 10 digits", 120, None, GAME, "race(3).wins[1]", BUMP, 10),
+    ("jump_effects, 1,000 far", 5, None, "1,000 far", "jump_effects()", {}, 15),
+]
 # Each has a name, a target in seconds, any short published answer, a game, a question and rules.
 BEST_PLAY = [
     ("Shut the Box", 1, "466473281/6530347008", "shut-the-box", "outcomes[0]", {}),
@@ -301,6 +318,12 @@ ROWS = [
         5,
         partial(of_function, RUIN, "length.mean", {"states": 1000}, {"states": 10}),
         same_answer=False,
+    ),
+    *(
+        with_target(
+            f"boards, {name}", x, partial(on_board, *work), published=known, digits=work[-1]
+        )
+        for name, x, known, *work in REAL_BOARDS
     ),
     *(
         with_target(f"best play, {name}", seconds, partial(best_play, *work), published=published)
