@@ -147,7 +147,10 @@ def _seats(analysis: Analysis) -> Iterator[Block]:
 def _met_most(analysis: Analysis) -> Iterator[Block]:
     chain = view_of(analysis).chain
     words, table = meetings(analysis)
-    squares = [(chain.layout.label(x), amount(n)) for x, n in table.top(5) if n]
+    # Most squares of a game with choices may lie where best play never goes.
+    met = ((x, table[x]) for x in chain.squares_of(chain.step_boundaries))
+    ranked = sorted(met, key=lambda pair: sort_key(pair[1]), reverse=True)
+    squares = [(chain.layout.label(x), amount(n)) for x, n in ranked[:5] if n]
     named = chain.model.event_labels(chain.events)
     totals = sorted(((analysis.total(x), x) for x in named), key=lambda pair: -sort_key(pair[0]))
     events = [(named[name], amount(times)) for times, name in totals[:5] if times]
