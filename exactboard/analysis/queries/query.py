@@ -74,6 +74,11 @@ class Approximate(View):
 
 
 @dataclass(frozen=True)
+class JumpChain(View):
+    """`jump_chain`."""
+
+
+@dataclass(frozen=True)
 class Reversed(View):
     """`reversed`."""
 

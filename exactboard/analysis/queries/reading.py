@@ -17,6 +17,7 @@ _VIEWS = {
     "given": q.Given,
     "approximate": q.Approximate,
     "reversed": q.Reversed,
+    "jump_chain": q.JumpChain,
 }
 _QUESTIONS = {
     "ends": q.Ends,
@@ -109,6 +110,8 @@ def viewed(interpreter: Interpreter, views: Iterable[q.View]) -> Any:
                 analysis = analysis.starting_at(interpreter.argument(where))
             case q.Approximate(digits):
                 analysis = analysis.approximate(*[interpreter.argument(digits)] if digits else [])
+            case q.JumpChain():
+                analysis = analysis.jump_chain
             case q.Reversed():
                 analysis = analysis.reversed
             case q.Given(squares):

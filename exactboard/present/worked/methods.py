@@ -19,6 +19,7 @@ from exactboard.expressions.reading import scalar
 from exactboard.expressions.syntax import Node
 from exactboard.notation.numbers import text
 from exactboard.present.worked.blackboard import Blackboard
+from exactboard.present.worked.continuous.methods import in_continuous_time
 from exactboard.present.worked.hitting import absorption, distribution, first_step, sums
 from exactboard.present.worked.hitting.first_step import Passage
 from exactboard.present.worked.pieces import Equation, Step
@@ -118,6 +119,8 @@ def has_every_start(query: q.Query) -> bool:
 
 def working(problem: Problem) -> Iterable[Step]:
     """Return a problem's steps, of which the first is its `Goal`."""
+    if exact_view(problem.analysis).model.time == "continuous":
+        return in_continuous_time(problem, working)
     for subject in _SUBJECTS:
         if (steps := subject(problem)) is not None:
             return steps

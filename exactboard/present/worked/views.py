@@ -9,6 +9,8 @@ from exactboard.analysis.queries.interpreter import Interpreter
 from exactboard.analysis.queries.reading import viewed
 from exactboard.analysis.view import Equilibrium, ModelView
 from exactboard.present.worked.blackboard import Blackboard
+from exactboard.present.worked.continuous.methods import rates_of
+from exactboard.present.worked.continuous.rates import balance
 from exactboard.present.worked.hitting.first_step import Passage, probabilities
 from exactboard.present.worked.pieces import Equation, Step
 from exactboard.present.worked.structure.reversal import reversal
@@ -24,7 +26,13 @@ def opening(interpreter: Interpreter, views: Sequence[q.View]) -> Iterator[Step]
     """Yield the transition matrix, and how the views change it."""
     view = exact_view(viewed(interpreter, views))
     board = Blackboard(view.unconditioned)
-    if q.Reversed() in views:
+    if view.model.time == "continuous":
+        yield from _generator(interpreter, views)
+        return
+    if q.JumpChain() in views and q.Reversed() not in views[views.index(q.JumpChain()) :]:
+        before = views[: views.index(q.JumpChain())]
+        yield from _generator(interpreter, [x for x in before if not isinstance(x, q.Given)])
+    elif q.Reversed() in views:
         before = views[: max(k for k, each in enumerate(views) if each == q.Reversed())]
         yield from opening(interpreter, before)
         yield from reversal(Blackboard(exact_view(viewed(interpreter, before)).chain), board)
@@ -39,6 +47,36 @@ def opening(interpreter: Interpreter, views: Sequence[q.View]) -> Iterator[Step]
         yield from equilibrium(board)
     if view.conditions:
         yield from _conditioning(board, Blackboard(view.chain))
+
+
+def _generator(interpreter: Interpreter, views: Sequence[q.View]) -> Iterator[Step]:
+    """Yield a generator with its holding times and jump chain, and how the views change them."""
+    analysis = viewed(interpreter, views)
+    view = exact_view(analysis)
+    rates = rates_of(Analysis(view.replaced(conditions=())))
+    if q.Reversed() in views:
+        before = views[: max(k for k, each in enumerate(views) if each == q.Reversed())]
+        yield from _generator(interpreter, before)
+        forward = rates_of(viewed(interpreter, before))
+        for closed in forward.board.chain.closed_classes:
+            yield from balance(forward, closed)
+        yield rates.generator(
+            "The reversed chain has the rate $pi_j q_ji / pi_i$ from $i$ to $j$. From here on, $Q$ "
+            "is its generator."
+        )
+    else:
+        yield rates.generator(
+            "Let $X(t)$ be the state at the time $t$. The generator $Q$ has the rate $q_ij$ of "
+            "jumps from $i$ to $j$, and each of its rows sums to 0."
+        )
+        yield from (Step("A note on the model. {}", names=[note]) for note in view.notes)
+    yield from rates.jumps()
+    if isinstance(view.start, Equilibrium):
+        yield from balance(rates, rates.board.chain.closed_classes[0])
+    if view.conditions:
+        given = rates_of(analysis)
+        yield from _conditioning(rates.board, given.board)
+        yield given.generator("The holding times stay the same, which gives a new generator.")
 
 
 def _conditioning(board: Blackboard, given: Blackboard) -> Iterator[Step]:

@@ -40,7 +40,7 @@ def eigenvalues(board: Blackboard, answer: dict[sympy.Expr, int]) -> Iterator[St
     """Yield the working for the eigenvalues of P."""
     yield Goal("Find the eigenvalues of $P$, with their multiplicities.")
     matrix = board.chain.step_matrix
-    roots = yield from _spectrum(matrix, "P")
+    roots = yield from spectrum(matrix, "P")
     listed = [root for root, times in answer.items() for _ in range(times)][:MOST_STATES]
     lines = [stated([[Variable("lambda", str(k))]], x) for k, x in enumerate(listed, 1)]
     some = "these" if board.small else f"these and {len(matrix) - len(listed):,} more"
@@ -52,7 +52,7 @@ def eigenvalues(board: Blackboard, answer: dict[sympy.Expr, int]) -> Iterator[St
         yield Check("Check by substitution that they sum to the trace of $P$.", [sums])
 
 
-def _spectrum(matrix: SparseMatrix, letter: str) -> Generator[Step, None, Roots]:
+def spectrum(matrix: SparseMatrix, letter: str) -> Generator[Step, None, Roots]:
     """Yield the characteristic polynomial, and return the roots that need no more than a square."""
     sentence = f"The eigenvalues of ${letter}$ are the roots of its characteristic polynomial."
     if len(matrix) > MOST_STATES:
@@ -107,7 +107,7 @@ def fitted(
 
     `name` and `term` give its name and its value at a step, and `form` is its closed form.
     """
-    roots = yield from _spectrum(matrix, letter)
+    roots = yield from spectrum(matrix, letter)
     size, form = len(matrix) + delay, real_form(form)
     is_solved = sum(times for _, times in roots) == len(matrix)
     zeros = delay + sum(times for root, times in roots if root == 0)

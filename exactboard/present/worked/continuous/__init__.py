@@ -1,0 +1,1 @@
+"""The working for a chain in continuous time."""
