@@ -124,5 +124,6 @@ def moves_of(track: Track) -> TrackMoves:
 
 
 def _rolling_again(given: object, faces: Mapping[Any, None]) -> tuple[Face, ...] | str:
-    is_doubles = isinstance(given, str) and given.strip().lower() == DOUBLES
+    word = given[0] if isinstance(given, list | tuple) and len(given) == 1 else given
+    is_doubles = isinstance(word, str) and word.strip().lower() == DOUBLES
     return DOUBLES if is_doubles else some_faces(given, faces)
