@@ -96,6 +96,8 @@ def plan_of(analysis: Analysis) -> Plan:
     """Return a model's board, laid out."""
     view = view_of(analysis)
     if (board := view.model.board) is None:
+        if view.model.report_type == "dice":
+            raise ExactboardError("Dice alone have no board. Plot their outcomes.")
         raise ExactboardError(
             f"A {view.spec.kind} has no board: only a track or a loop has. "
             "Plot its graph, length or long-run."

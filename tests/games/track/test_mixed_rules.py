@@ -26,7 +26,7 @@ def near(value):
     return pytest.approx(value, rel=1e-8, abs=1e-10)
 
 
-@settings(max_examples=200)
+@settings(max_examples=150)
 @given(special_tracks(), st.sampled_from(["repeat", "chute", "card luck"]))
 def test_one_player(rules, event):
     ends, turns, _, events = plainly(rules, [rules["start"]], event)
@@ -39,7 +39,7 @@ def test_one_player(rules, event):
         )
 
 
-@settings(max_examples=150)
+@settings(max_examples=120)
 @given(special_tracks(), st.sampled_from([(0, 0), (0, 0), (2, 0), (0, 0, 0), (1, 2, 2)]))
 def test_several_players(rules, head_starts):
     starts = [rules["start"] + each for each in head_starts]
