@@ -1,4 +1,7 @@
-"""The thin front over the topics: every question, by name."""
+"""The thin front over the topics: every question, by name.
+
+A topic that a plain mean doesn't need is imported when it is asked, to keep start-up short.
+"""
 
 from __future__ import annotations
 
@@ -10,18 +13,12 @@ from typing import TYPE_CHECKING, Any
 
 import sympy
 
-from exactboard.analysis import cautions, outcomes, position, rewards, sequences, structure
+from exactboard.analysis import cautions, outcomes, position, rewards, structure
 from exactboard.analysis.arguments import whole_number
-from exactboard.analysis.dice import dice_totals
 from exactboard.analysis.fundamental import fundamental
-from exactboard.analysis.jump_effects import jump_effects
 from exactboard.analysis.lengths import passage
-from exactboard.analysis.lengths.accumulated import Accumulated, RewardSum
 from exactboard.analysis.lengths.length import Length
-from exactboard.analysis.lengths.race import Race, race, seats
 from exactboard.analysis.queries.interpreter import Interpreter, parsed
-from exactboard.analysis.shortest import ShortestWins
-from exactboard.analysis.textbook import ergodic
 from exactboard.analysis.view import ModelView
 from exactboard.errors import ExactboardError, ExactboardWarning, LimitError, located
 from exactboard.expressions.answers import USUAL_DIGITS, answered
@@ -40,7 +37,11 @@ from exactboard.notation.table import Table
 if TYPE_CHECKING:
     import networkx as nx
 
+    from exactboard.analysis import sequences
     from exactboard.analysis.choices.listing import Choices
+    from exactboard.analysis.lengths.accumulated import Accumulated
+    from exactboard.analysis.lengths.race import Race
+    from exactboard.analysis.shortest import ShortestWins
 
 
 def analyze(
@@ -338,6 +339,8 @@ class Analysis(Record):
         >>> chutes.median, chutes.shortest
         (3, 0)
         """
+        from exactboard.analysis.lengths.accumulated import Accumulated, RewardSum
+
         require_unaveraged(self._view.model.averaged_events, what)
         return Accumulated(RewardSum(rewards.Rewards.of(self._view.chain, what)))
 
@@ -421,21 +424,29 @@ class Analysis(Record):
     @property
     def mean_passage_times(self) -> sympy.Matrix:
         """The mean steps from each state until another is first reached, with 0 on the diagonal."""
+        from exactboard.analysis.textbook import ergodic
+
         return NamedMatrix.of(ergodic.mean_passage_times(self._exact_chain), self._names)
 
     @property
     def ergodic_fundamental(self) -> sympy.Matrix:
         """The matrix Z = (I − P + W)⁻¹, where each row of W is the stationary distribution."""
+        from exactboard.analysis.textbook import ergodic
+
         return NamedMatrix.of(ergodic.fundamental(self._exact_chain), self._names)
 
     @cached_property
     def kemeny(self) -> sympy.Expr:
         """The mean time to a state drawn from `stationary`, which is the same from every start."""
+        from exactboard.analysis.textbook import ergodic
+
         return answered(ergodic.kemeny(self._exact_chain), self._view.digits)
 
     @cached_property
     def visits_per_return(self) -> Table:
         """The expected visits to each square between two visits to the start."""
+        from exactboard.analysis.textbook import ergodic
+
         return ergodic.visits_per_return(self._view.chain)
 
     def distance(self, n: Any) -> sympy.Expr:
@@ -447,6 +458,8 @@ class Analysis(Record):
         >>> analyze("[1/2 1/2; 1/4 3/4]").distance(2)
         1/24
         """
+        from exactboard.analysis.textbook import ergodic
+
         return ergodic.distance(self._view.chain, n)
 
     def mixing_time(self, epsilon: Any = "1/4") -> sympy.Expr:
@@ -458,6 +471,8 @@ class Analysis(Record):
         >>> analyze("[1/2 1/2; 1/4 3/4]").mixing_time(0.01)
         4
         """
+        from exactboard.analysis.textbook import ergodic
+
         return ergodic.mixing_time(self._exact_chain, epsilon)
 
     # Rolls
@@ -465,19 +480,27 @@ class Analysis(Record):
     @cached_property
     def dice(self) -> Table:
         """The chance of each total."""
+        from exactboard.analysis.dice import dice_totals
+
         return dice_totals(self._view.unconditioned)
 
     def sequence(self, *rolls: Any) -> sequences.Played:
         """Play these rolls. Each is a total, or the dice in order, as `(2, 2)` is."""
+        from exactboard.analysis import sequences
+
         return sequences.sequence(self._view.unconditioned, rolls, self._view.chain.condition)
 
     def always(self, *rolls: Any) -> sequences.Repeated:
         """Play this pattern of rolls over and over."""
+        from exactboard.analysis import sequences
+
         return sequences.always(self._view.unconditioned, rolls, self._view.chain.condition)
 
     @cached_property
     def shortest_wins(self) -> ShortestWins:
         """The roll sequences that win in the fewest steps."""
+        from exactboard.analysis.shortest import ShortestWins
+
         return ShortestWins(self._view.chain)
 
     def jump_effects(self, question: str = "length.mean") -> Table:
@@ -489,6 +512,8 @@ class Analysis(Record):
         >>> round(float(analyze("chutes-and-ladders").jump_effects()[80]), 1)
         19.8
         """
+        from exactboard.analysis.jump_effects import jump_effects
+
         return jump_effects(self._view, partial(_asked, question), question)
 
     def race(self, players: int | Iterable[Any]) -> Race:
@@ -502,6 +527,8 @@ class Analysis(Record):
         >>> analyze("goose").approximate(4).race(2).draws
         0.2263…
         """
+        from exactboard.analysis.lengths.race import race, seats
+
         if self._view.conditions:
             raise ExactboardError("A race has no condition, as its players end apart. Drop given.")
         starts = seats(players, self._view.compiled, self._view.start)

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import sympy
@@ -19,9 +19,9 @@ from exactboard.exact.linear.matrix import SparseMatrix
 from exactboard.exact.linear.node_set import NodeSet
 from exactboard.exact.linear.vectors import Vector, ones
 from exactboard.exact.numbers.scalars import ONE, symbols_in
-from exactboard.exact.proved import solutions as proved
-from exactboard.exact.proved.powers import distribution_after
-from exactboard.exact.series.powers import Powers
+
+if TYPE_CHECKING:
+    from exactboard.exact.series.powers import Powers
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +58,8 @@ class SparseChain:
     @property
     def solver(self) -> Any:
         """The module whose `solve`, `solve_left` and `solve_stages` suit `digits`."""
+        from exactboard.exact.proved import solutions as proved
+
         return proved if self.digits else exact
 
     def holding_times(self, nodes: NodeSet) -> Vector:
@@ -66,6 +68,8 @@ class SparseChain:
 
     def distribution_after(self, powers: Powers, steps: int) -> Vector:
         """Return a·Pⁿ, as fractions or as reals."""
+        from exactboard.exact.proved.powers import distribution_after
+
         return distribution_after(powers, steps) if self.digits else powers.at(steps)
 
     @cached_property
@@ -82,6 +86,8 @@ class SparseChain:
     @cached_property
     def powers(self) -> Powers:
         """The distribution after each number of steps."""
+        from exactboard.exact.series.powers import Powers
+
         matrix = self.step_matrix.restricted(self.reachable & self.step_boundaries)
         return Powers(matrix, self.start)
 

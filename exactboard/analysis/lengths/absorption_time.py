@@ -1,8 +1,10 @@
 """The number of steps until one chain finishes."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Iterator
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import sympy
@@ -14,14 +16,13 @@ from exactboard.exact.linear.matrix import SparseMatrix
 from exactboard.exact.linear.node_set import NodeSet
 from exactboard.exact.linear.vectors import Vector, dot, ones, sum_by_key
 from exactboard.exact.numbers.scalars import ONE, ZERO, Ratio, Scalar, symbols_in
-from exactboard.exact.phase_type.distribution import PhaseType
-from exactboard.exact.phase_type.mode import mode
-from exactboard.exact.phase_type.quantile import quantile
-from exactboard.exact.series.generating_function import generating_function
 from exactboard.markov.conditioning import HTransform
 from exactboard.markov.moments import moments, step_counts
 from exactboard.markov.solutions import ChainSolutions
 from exactboard.markov.sparse_chain import SparseChain
+
+if TYPE_CHECKING:
+    from exactboard.exact.phase_type.distribution import PhaseType
 
 
 class AbsorptionTime(Law):
@@ -35,6 +36,8 @@ class AbsorptionTime(Law):
     @cached_property
     def phase_type(self) -> PhaseType:
         """The chain in whole steps, with one node for all that is finished and one for traps."""
+        from exactboard.exact.phase_type.distribution import PhaseType
+
         whole = self.lumped
         if within_steps := self.chain.under_way - self.chain.step_boundaries:
             # The start is one more row, as it may lie within a step.
@@ -46,6 +49,8 @@ class AbsorptionTime(Law):
     @cached_property
     def lumped(self) -> PhaseType:
         """The same, but still with the nodes that lie within steps."""
+        from exactboard.exact.phase_type.distribution import PhaseType
+
         chain, under_way = self.chain, self.chain.under_way
         target = int(chain.nodes.indices[-1]) + 1
         trap, ends = target + 1, np.array([target, target + 1])
@@ -126,12 +131,18 @@ class AbsorptionTime(Law):
         return dot(weights, self.chain.distribution_after(self.phase_type.powers, n))
 
     def quantile(self, level: Ratio) -> int:
+        from exactboard.exact.phase_type.quantile import quantile
+
         return quantile(self.phase_type, level)
 
     def mode(self) -> int:
+        from exactboard.exact.phase_type.mode import mode
+
         return mode(self.phase_type)
 
     def cdf_series(self, variable: sympy.Symbol) -> Scalar:
+        from exactboard.exact.series.generating_function import generating_function
+
         return generating_function(self.phase_type.powers, ones([self.phase_type.target]), variable)
 
     def cdf_bounds(self) -> Iterator[tuple[float, float]]:

@@ -9,8 +9,6 @@ from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
-from flint import fmpq
-
 from exactboard.analysis.lengths.absorption_time import AbsorptionTime
 from exactboard.exact.linear import components
 from exactboard.exact.linear.matrix import SparseMatrix
@@ -42,7 +40,7 @@ class _Rounded(NamedTuple):
 
     early: PhaseType
     late: PhaseType
-    error: fmpq
+    error: Ratio
 
 
 class FewSteps(AbsorptionTime):
@@ -117,10 +115,10 @@ class FewSteps(AbsorptionTime):
                 for node, row in self._rows.items()
             }
             early, late = (self._completed(rows, x) for x in (self.lumped.target, self.lumped.trap))
-            self._known = {digits: _Rounded(early, late, fmpq(2, 10**digits))}
+            self._known = {digits: _Rounded(early, late, Ratio(2, 10**digits))}
         return self._known[digits]
 
-    def _completed(self, rows: dict[int, dict[int, fmpq]], sink: int) -> PhaseType:
+    def _completed(self, rows: dict[int, dict[int, Ratio]], sink: int) -> PhaseType:
         full: dict[int, Any] = {}
         for node, row in rows.items():
             lost = ONE - sum(row.values())
@@ -129,11 +127,11 @@ class FewSteps(AbsorptionTime):
         return PhaseType(SparseMatrix.of(full), start, self.lumped.target, self.lumped.trap)
 
 
-def _below(probability: Any, digits: int) -> fmpq:
+def _below(probability: Any, digits: int) -> Ratio:
     """Return a short lower bound, which falls short by under 2 parts in 10 to that power."""
     lower, _ = Real.of(probability).narrowed(digits)
     unit = 1 << int((10**digits / lower).ceil()).bit_length()
-    return fmpq((lower * unit).floor(), unit)
+    return Ratio((lower * unit).floor(), unit)
 
 
 def _cdf(chains: _Rounded, n: int) -> Any:
