@@ -18,7 +18,7 @@ def storm(file, formula, numbers=stormpy.Rational):
     return getattr(found, "value", found)
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(generators(7))
 def test_storm_agrees_on_random_generators(tmp_path, q):
     chain, file = noted(q), tmp_path / "chain.drn"

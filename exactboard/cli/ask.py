@@ -61,6 +61,10 @@ Textbook questions, where X3 or X[3] is the square after 3 steps:
   distance(5)            the total variation from stationary; also mixing_time(1/4)
 
 \b
+For a generator, or rates with --set time=continuous, lengths are times:
+  after(t)[0]            length.density(t)    P(X[0.5] = 1)    jump_chain.matrix
+
+\b
 Views go before a question:
   by_roll.length.mean    starting_at(79).length.mean    given(100).length.mean
   reversed.matrix        starting_at("stationary").P(X0 = 1, X1 = 2)

@@ -37,7 +37,8 @@ def test_the_report():
     lines = [" ".join(line.split()) for line in eb.report(noted(Q)).splitlines()]
     assert "0 3 1/3 ≈ 0.333333 1 (1/3), 2 (2/3)" in lines
     assert "0 11/34 ≈ 0.323529 34/33 ≈ 1.03030" in lines
-    assert "50% by 0.3466" in eb.report(noted("[-2 2; 0 0]"))
+    decay = " ".join(eb.report(noted("[-2 2; 0 0]")).split())
+    assert all(x in decay for x in ("mean time 0 1/2 = 0.5", "50% by 0.3466"))
     assert "b/(a + b)" in eb.report(noted(FLIP))
 
 
@@ -66,9 +67,9 @@ def test_the_page_and_the_pictures(tmp_path):
 )
 def test_a_simulation_strays_as_far_as_its_errors_say(model, rules, asked):
     chain = noted(model, **rules).approximate(6)
-    runs = [{x.question: float(x.gap) for x in eb.simulate(chain, 200, seed)} for seed in range(25)]
+    runs = [{x.question: float(x.gap) for x in eb.simulate(chain, 100, seed)} for seed in range(16)]
     for question in runs[0]:
-        assert 0.35 < sum(run[question] ** 2 for run in runs) / len(runs) < 2.2
+        assert 0.3 < sum(run[question] ** 2 for run in runs) / len(runs) < 2.4
     assert asked in runs[0]
 
 

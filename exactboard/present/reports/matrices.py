@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 
 from exactboard.analysis.analysis import Analysis, view_of
 from exactboard.analysis.structure import CommunicatingClass, nodes_of
-from exactboard.exact.linear.vectors import ones
 from exactboard.markov.absorption import finishing_probabilities, qualitative
 from exactboard.notation.table import sum_over
 from exactboard.notation.words import few
@@ -68,7 +67,8 @@ def absorption(analysis: Analysis, heading: str) -> Iterator[Block]:
     rows: list[tuple[Cell, ...]] = []
     chain = view_of(analysis).chain
     # Each column is one solve, for every start at once.
-    columns = [chain.solver.solve(chain.matrix.restricted(chain.transient), ones(chain.transient))]
+    times = chain.holding_times(chain.transient)
+    columns = [chain.solver.solve(chain.matrix.restricted(chain.transient), times)]
     for stopped in (chain.stopped_at(nodes_of(each)) for each in shown):
         columns.append(finishing_probabilities(stopped, *qualitative(stopped, chain.nodes)))
     for node in chain.ordered(chain.transient)[:MOST_ROWS]:

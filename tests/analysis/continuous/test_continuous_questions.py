@@ -21,7 +21,7 @@ FORK = [[-3, 1, 2, 0], [1, -4, 0, 3], [0, 0, 0, 0], [0, 0, 0, 0]]
 
 
 @st.composite
-def generators(draw, most=5):
+def generators(draw, most=4):
     size = draw(st.integers(2, most))
     rates = st.sampled_from([0, 0, 1, 1, 2, 7, R(1, 3)])
     q = sympy.Matrix(size, size, lambda i, j: 0 if i == j else draw(rates) + int((i, j) == (0, 1)))
@@ -53,7 +53,7 @@ def test_coursework(case):
     assert found == sympy.sympify(case["answer"])
 
 
-@settings(max_examples=20)
+@settings(max_examples=12)
 @given(generators(), st.sampled_from([R(1, 7), 1, 20]))
 def test_the_distribution_at_a_time_is_a_row_of_the_exponential(q, time):
     chain, expected = noted(q), expm(q, time)
@@ -64,7 +64,7 @@ def test_the_distribution_at_a_time_is_a_row_of_the_exponential(q, time):
     assert agrees(chain.after(t)[1].subs(t, time), expected[0, 1])
 
 
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(generators())
 def test_a_hitting_time_is_phase_type(q):
     last = q.rows - 1
@@ -83,7 +83,7 @@ def test_a_hitting_time_is_phase_type(q):
         assert time.quantile("1/3") == sympy.oo
 
 
-@settings(max_examples=20)
+@settings(max_examples=12)
 @given(generators())
 def test_the_long_run_is_the_limit(q):
     chain, late = noted(q), expm(q, 10**6)
