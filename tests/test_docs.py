@@ -18,7 +18,11 @@ import pytest
 
 from tests.support import ROOT, quietly
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+
+
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
 
 
 def blocks(page):
@@ -27,7 +31,7 @@ def blocks(page):
     )
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_a_page(page, command, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
@@ -52,8 +56,16 @@ def test_a_page(page, command, tmp_path, monkeypatch):
                     expected, ran.err + ran.out, doctest.ELLIPSIS
                 )
                 assert same, f"{line}\n{ran.err}{ran.out}"
-    for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8")):
-        assert (page.parent / target).exists()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
+def test_a_page_s_links(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8").lower(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", x).replace(" ", "-") for x in headings]
 
 
 def test_the_commands_that_start_a_cluster(command):
