@@ -38,8 +38,8 @@ class Digraph:
 
     @property
     def _suits_scipy(self) -> bool:
-        is_loaded = "scipy.sparse.linalg" in sys.modules
-        return len(self.targets) > (min(_TINY, _FEW_EDGES) if is_loaded else _FEW_EDGES)
+        is_loaded, size = "scipy.sparse.linalg" in sys.modules, max(len(self.targets), len(self))
+        return size > (min(_TINY, _FEW_EDGES) if is_loaded else _FEW_EDGES)
 
     @cached_property
     def sources(self) -> Indices:

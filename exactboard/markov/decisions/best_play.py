@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal, Protocol
 
 import numpy as np
@@ -129,46 +130,57 @@ class BestPlay:
         return RateIteration(process, ends_step, expected_rewards(self._space, lasting))
 
     def _best_total(self) -> StrategyIteration:
-        kind = self._objective.kind
+        kind, exiting = self._objective.kind, None
         if kind == "discounted":
             self._require_steps_to_end()
             ends_step = self._objective.ends_step[~self._stops]
             self._process = self._process.discounted(ends_step, self._objective.factor)
-        process, lossless = self._process, self._lossless()
-        must_exit = kind == "length" or self.must_finish
         if kind == "total":
             self._require_no_endless_losses()
-        if must_exit:
-            finite, strategy = sure_exit(process, self._fatal, self._anything)
-            if not finite.all():
-                first = self._first_where_infinite(~finite)
-                allowed = process.taken(first) | (finite | ~process.maximizes)[process.nodes]
-                spoils = ~sure_exit(process, self._fatal, allowed)[0] | ~process.maximizes
-                self._spoiling[~finite] = np.where(spoils, first, strategy)[~finite]
-        elif kind == "total" and ((unbounded := self._unbounded(self._anything)) >= 0).any():
-            first = self._first_where_infinite(unbounded >= 0)
-            self._spoiling = np.where(self._unbounded(process.taken(first)) >= 0, first, unbounded)
+        if kind == "length" or self.must_finish:
+            exiting = self._settle_infinite_lengths()
+        elif kind == "total" and self._lasting.any():
+            self._settle_unbounded_totals()
+        elif kind != "payoff":
+            exiting = self._process.first(self._anything)  # Every strategy ends play.
         (self._finite,) = (~self.infinite).nonzero()
-        exiting = None
-        if must_exit:
-            # A node of infinite value stays, for the sake of any finite choices that it has.
-            strategy = np.where(finite, strategy, process.first(~self.infinite))
-            exiting = self._finite.searchsorted(strategy[strategy >= 0])
-        return StrategyIteration(
-            process.restricted(~self.infinite), lossless[self._finite], exiting
-        )
+        if exiting is not None:
+            exiting = self._finite.searchsorted(exiting[exiting >= 0])
+        process = self._process.restricted(~self.infinite)
+        return StrategyIteration(process, self._lossless()[self._finite], exiting)
+
+    def _settle_infinite_lengths(self) -> Strategy:
+        """Settle the nodes where play can be kept from ending, and return a way to end it."""
+        process = self._process
+        finite, strategy = sure_exit(process, self._fatal, self._anything)
+        if not finite.all():
+            first = self._first_where_infinite(~finite)
+            allowed = process.taken(first) | (finite | ~process.maximizes)[process.nodes]
+            spoils = ~sure_exit(process, self._fatal, allowed)[0] | ~process.maximizes
+            self._spoiling[~finite] = np.where(spoils, first, strategy)[~finite]
+        # A node of infinite value stays, for the sake of any finite choices that it has.
+        return np.where(finite, strategy, process.first(~self.infinite))
+
+    def _settle_unbounded_totals(self) -> None:
+        unbounded = self._unbounded(self._anything, self._lasting)
+        if (unbounded >= 0).any():
+            first = self._first_where_infinite(unbounded >= 0)
+            taken = self._process.taken(first)
+            earns = self._unbounded(taken, in_end_component(self._process, taken)) >= 0
+            self._spoiling = np.where(earns, first, unbounded)
+
+    @cached_property
+    def _lasting(self) -> Mask:
+        return in_end_component(self._process, self._anything)
 
     def _first_where_infinite(self, nodes: Mask) -> Strategy:
         self.infinite = self._process.leading_to(nodes) | self._fatal
         return self._process.first(self.infinite & nodes[self._process.nodes])
 
-    def _unbounded(self, allowed: Mask) -> Strategy:
-        """Return choices that may earn without bound, or −1 where there are none."""
+    def _unbounded(self, allowed: Mask, lasting: Mask) -> Strategy:
+        """Return choices that may earn without bound, or −1, given those in end components."""
         process = self._process
-        lasting = in_end_component(process, allowed)
         earning = lasting & process.rewards.where()
-        if not earning.any():
-            return process.first(earning)
         within = attractor(process, process.maximizes, earning, lasting)
         towards = attractor(process, process.maximizes, process.taken(within), allowed)
         return np.where(within >= 0, within, towards)
@@ -189,7 +201,7 @@ class BestPlay:
     def _require_no_endless_losses(self) -> None:
         negative = self._objective.rewards.where(is_negative)
         losing = any_in_group(self._space.transition_starts, negative)
-        if losing.any() and (losing & in_end_component(self._process, self._anything)).any():
+        if losing.any() and (losing & self._lasting).any():
             raise ExactboardError(
                 "The choices can repeat a negative amount for ever, so this total may have no best "
                 "value. Use discounted or rate, or make every way of playing end."

@@ -19,6 +19,7 @@ from exactboard.exact.linear.arrays import (
     sum_groups,
 )
 from exactboard.exact.linear.components import SolverNotApplicableError, solve_by_components
+from exactboard.exact.linear.matrix import SparseMatrix
 from exactboard.exact.linear.node_set import NodeSet
 from exactboard.exact.linear.solve import solve
 from exactboard.exact.linear.vectors import Vector
@@ -124,16 +125,27 @@ class Evaluation:
     def bounds(self) -> tuple[Floats, Floats]:
         """Proved bounds on each node's value. They are infinite where exact values come sooner."""
         middle, radius = self._sure.astype(float), np.where(self._unsure, np.inf, 0)
-        if self._unsure.sum() > components.SMALL:
+        matrix = self._matrix.restricted(NodeSet.where(self._unsure))
+        if len(matrix) > components.SMALL and not self._solve_if_short(matrix):
             with suppress(SolverNotApplicableError, OverflowError):
-                middle[self._unsure], radius[self._unsure] = self._refined()
+                middle[self._unsure], radius[self._unsure] = self._refined(matrix)
         return (middle - radius)[self._alias], (middle + radius)[self._alias]
 
-    def _refined(self) -> tuple[Floats, Floats]:
+    def _solve_if_short(self, matrix: SparseMatrix) -> bool:
+        """Find every exact value if that is about as quick as bounds, which ties would waste."""
+        largest = sizes(matrix.graph.component_members[1]).max()
+        if len(matrix) <= 250 * components.SMALL and largest <= 2 * components.SMALL:
+            with suppress(SolverNotApplicableError):
+                (solution,) = solve_by_components(matrix, [self._rhs], len(matrix.entries))
+                self._values[list(solution)], self._known[:] = list(solution.values()), True
+                return True
+        return False
+
+    def _refined(self, matrix: SparseMatrix) -> tuple[Floats, Floats]:
         """Return the unsure nodes' values in floats, and bounds on their errors."""
         rewards: Any = self._rewards.compact.values
         magnitude = max(x.p.bit_length() - x.q.bit_length() for x in rewards if x)
-        solution: Any = self._proved
+        solution: Any = proved.solve(matrix, self._rhs)
         values, error, bits = solution.fixed(max(_BITS - magnitude, 0))
         middle = np.ldexp(values.astype(float), -bits)
         # This allows for the rounding of the conversions, and of adding the two.
