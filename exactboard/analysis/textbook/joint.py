@@ -18,6 +18,7 @@ from exactboard.analysis.queries.arithmetic import calculate
 from exactboard.analysis.textbook.events import EventReader, event_of
 from exactboard.analysis.view import ModelView
 from exactboard.errors import ExactboardError
+from exactboard.exact.linear.dense_steps import DenseSteps
 from exactboard.exact.linear.node_set import NodeSet
 from exactboard.exact.linear.vectors import LazyVector, Vector, dot, is_numeric, ones
 from exactboard.exact.numbers.rational_functions import RationalFunction
@@ -42,6 +43,8 @@ from exactboard.markov.random_variables import (
 
 # In the view `approximate`, fractions are quicker than bounds up to this many digits times entries.
 _CHEAP = 3_000_000
+# Past this gap, `Powers` has better ways than one step at a time.
+_MOST_DENSE_STEPS = 3000
 
 
 def probability(view: ModelView, states: object, given: object) -> Any:
@@ -169,6 +172,9 @@ class Conditional:
         """Return a row vector after a number of steps, exactly."""
         if not steps:
             return vector
+        dense = self._dense if steps <= _MOST_DENSE_STEPS and is_numeric(vector.values()) else None
+        if dense and steps * len(self.times) * dense.growth <= in_force().digits:
+            return dense.advanced(vector, int(steps))
         powers = Powers(self.powers.matrix, vector)
         if not powers.within_limits(int(steps)):
             # A distribution that has settled, as a stationary one has, stays as it is.
@@ -189,6 +195,11 @@ class Conditional:
     @cached_property
     def _probability_of_condition(self) -> Any:
         return self.expectation(self.condition) if conjuncts(self.condition) else sympy.S.One
+
+    @cached_property
+    def _dense(self) -> DenseSteps | None:
+        matrix = self.powers.matrix
+        return DenseSteps(matrix) if DenseSteps.suits(matrix) else None
 
     @property
     def _observations(self) -> list[Observation]:

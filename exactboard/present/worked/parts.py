@@ -31,6 +31,7 @@ from exactboard.present.worked.pieces import (
     Value,
     joined,
 )
+from exactboard.present.worked.steps import tables
 from exactboard.present.worked.views import exact_view, opening
 
 
@@ -67,10 +68,7 @@ class Solution:
 
     def _part(self, interpreter: Interpreter, node: Node) -> Part:
         if not _asks(interpreter, node):
-            value = interpreter.value(node)
-            piece = (
-                Value(value, factor=True) if isinstance(value, sympy.Expr) else Name(text(value))
-            )
+            piece = _piece(interpreter.value(node))
             return Part([piece], [piece])
         if not _is_arithmetic(node):
             return self._question(interpreter, node)
@@ -91,8 +89,8 @@ class Solution:
             shown = Value(answer, True) if isinstance(answer, sympy.Expr) else Name("...")
             return Part([shown], [shown])
         if query.statistic or query.path:
-            owner = interpreter.value(query.subject if query.statistic else _owner(node))
-            if isinstance(owner, Table):
+            owner = query.subject if query.statistic else _owner(node)
+            if isinstance(interpreter.value(owner), Table):
                 return self._of_table(interpreter, node, owner)
         power = interpreter.argument(exponent) if exponent else 1
         problem = Problem(query, analysis, interpreter, answer, self.method, power)
@@ -113,14 +111,13 @@ class Solution:
         matrix, *views = opening
         self._add(settling(exact_view(problem.analysis)))
         self._add([matrix, goal, *views, *steps, *checks])
-        if isinstance(answer, Table):
-            entries = list(answer.items())
-            named = joined(",", (goal.symbol(text(label)) for label, _ in entries))
-            is_short = len(entries) <= MOST_STATES
-            valued = joined(",", ([Value(x)] for _, x in entries))
-            return Part(named, valued) if is_short else Part(["..."], ["..."])
-        value = Value(answer, factor=True) if isinstance(answer, sympy.Expr) else Name(text(answer))
-        return Part(goal.symbol(key) or [value], [value])
+        if not isinstance(answer, Table):
+            value = _piece(answer) if isinstance(answer, sympy.Expr) else "..."
+            return Part(goal.symbol(key) or [value], [value])
+        if len(answer) > MOST_STATES:
+            return Part(["..."], ["..."])
+        named = joined(",", (goal.symbol(text(label)) for label in answer))
+        return Part(named, joined(",", ([Value(x)] for x in answer.values())))
 
     def _by_start(self, problem: Problem, question: str) -> Part:
         outer, chain = problem.query, exact_view(problem.analysis).chain
@@ -144,48 +141,23 @@ class Solution:
         valued = joined(",", ([Value(x, True)] for x in values if isinstance(x, sympy.Expr)))
         return Part(valued, valued)
 
-    def _of_table(self, interpreter: Interpreter, node: Node, table: Table) -> Part:
+    def _of_table(self, interpreter: Interpreter, node: Node, owner: Node) -> Part:
         """Add the working for a table, and then for its mean, its variance or the like."""
-        name, answer = query_of(node), interpreter.value(node)
-        self._question(interpreter, name.subject if name.statistic else _owner(node))
-        if not isinstance(answer, sympy.Expr):
-            self._add([Answer("The answer is read off that table.")])
-            return Part([Name(text(answer))], [Name(text(answer))])
-        word = (node.parts[0] if node.kind == "call" else node).text
-        entries = [
-            (Value(sympy.S(key), True), Value(x, True)) for key, x in table.items() if x != 0
-        ]
-        sides: list[Equation] = [[word.replace("_", " ")]]
-        if word in ("at_most", "at_least"):
-            bound = interpreter.value(
-                node.parts[1].parts[0] if node.parts[1].kind == "keyword" else node.parts[1]
-            )
-            kept = [
-                x
-                for key, x in entries
-                if (key.value <= bound if word == "at_most" else key.value >= bound)
-            ]
-            sentence, sides = "Add up the entries that count.", [joined("+", ([x] for x in kept))]
-        else:
-            sentence = "Weigh each value by its probability, which gives the mean."
-            sides = [["mean"], joined("+", ([key, "*", x] for key, x in entries))]
-            if word != "mean":
-                self._add(
-                    [
-                        Step(
-                            sentence,
-                            [stated(sides[: 1 + (len(entries) <= MOST_STATES)], table.mean)],
-                        )
-                    ]
-                )
-                sentence = "The variance is the mean square less the square of the mean."
-                squares = joined("+", ([key, Exponent(["2"]), "*", x] for key, x in entries))
-                worked = [*squares, "-", Value(table.mean, True), Exponent(["2"])]
-                sides = [[word], worked if word == "variance" else ["sqrt(", *worked, ")"]]
-        self._add(
-            [stating(sentence, [stated(sides if len(entries) <= MOST_STATES else [], answer)])]
-        )
-        return Part([Value(answer, True)], [Value(answer, True)])
+        self._question(interpreter, owner)
+        table, answer = interpreter.value(owner), interpreter.value(node)
+        match query_of(node).statistic or node.text:
+            case q.AtMost(bound) | q.AtLeast(bound) as tail:
+                is_lower = isinstance(tail, q.AtMost)
+                self._add(tables.tail(table, interpreter.value(bound), answer, is_lower=is_lower))
+            case q.Mean() | q.Variance() | "stdev":
+                self._add(tables.moments(table, node.text))
+            case _:
+                self._add([Answer("The answer is read off that table: {}.", names=[text(answer)])])
+        return Part([_piece(answer)], [_piece(answer)])
+
+
+def _piece(answer: object) -> Piece:
+    return Value(answer, factor=True) if isinstance(answer, sympy.Expr) else Name(text(answer))
 
 
 def _exact(node: Node) -> Node:

@@ -27,7 +27,7 @@ _WIDTH = 80
 _TIE = "\0"
 _SUBSCRIPTS = str.maketrans("0123456789+-ijkn", "₀₁₂₃₄₅₆₇₈₉₊₋ᵢⱼₖₙ")
 _SIGNS = {"pi": "π", "lambda": "λ", "gamma": "γ", "theta": "θ", "sum": "Σ", "oo": "∞", "in": "∈"}  # noqa: RUF001
-_SIGNS |= {">=": "≥", "<=": "≤", "!=": "≠", "=>": "⇒", "notin": "∉"}
+_SIGNS |= {">=": "≥", "<=": "≤", "!=": "≠", "=>": "⇒", "notin": "∉", "mu": "μ", "tau": "τ"}
 
 
 def as_text(title: str, steps: Sequence[Step]) -> str:

@@ -22,10 +22,12 @@ from exactboard.present.worked.pieces import (
 
 _MARKS = {"*": r"\cdot", "≈": r"\approx", "->": r"\to", "=>": r"\quad\Rightarrow\quad"}
 _MARKS |= {">=": r"\ge", "<=": r"\le", "!=": r"\ne", "|": r"\mid", "{": r"\{", "}": r"\}"}
+_MARKS |= {"X_{oo}": r"X_\infty"}
 _MARKS |= {word: rf"\text{{ {word} }}" for word in ("and", "or", "not")}
-_COMMANDS = {"pi", "lambda", "gamma", "theta", "sum", "in", "notin", "gcd", "det", "min", "max"}
+_COMMANDS = {"pi", "lambda", "mu", "tau", "gamma", "theta"}
+_COMMANDS |= {"sum", "in", "notin", "gcd", "det", "min", "max"}
 # About how many characters of a formula fill a line.
-_LINE = 75
+_LINE = 90
 
 
 def as_latex(title: str, steps: Sequence[Step]) -> str:
@@ -77,22 +79,28 @@ def _spelled(word: str) -> str:
 
 def _broken(equation: Equation, named: Callable[[Array], str]) -> str:
     """Return an equation, on several lines if it is long. They begin at signs outside brackets."""
-    terms: list[list[Piece]] = [[]]
-    for piece, depth in nested(equation):
-        if terms[-1] and not depth and piece in ("=", "≈", "=>", "+", "-"):
-            terms.append([])
-        terms[-1].append(piece)
     lines, room = [list[Piece]()], _LINE
-    for term in terms:
-        if (width := sum(map(_width, term))) > room and len(lines[-1]) > 1:
-            lines.append([])
-            room = _LINE
-        lines[-1] += term
-        room -= width
+    for side in _split(equation, ("=", "≈", "=>")):
+        terms = [side] if sum(map(_width, side)) <= _LINE else _split(side, ("+", "-"))
+        for term in terms:
+            if (width := sum(map(_width, term))) > room and len(lines[-1]) > 1:
+                lines.append([])
+                room = _LINE
+            lines[-1] += term
+            room -= width
     if len(lines) == 1:
         return _equation(equation, named)
     body = r" \\[3pt] &\quad {} ".join(_equation(line, named) for line in lines)
     return rf"\begin{{aligned}} & {body} \end{{aligned}}"
+
+
+def _split(equation: Equation, signs: Sequence[str]) -> list[list[Piece]]:
+    runs: list[list[Piece]] = [[]]
+    for piece, depth in nested(equation):
+        if runs[-1] and not depth and piece in signs:
+            runs.append([])
+        runs[-1].append(piece)
+    return runs
 
 
 def _width(piece: Piece) -> int:
@@ -106,22 +114,31 @@ def _width(piece: Piece) -> int:
 
 
 def _equation(equation: Equation, named: Callable[[Array], str]) -> str:
-    # A dot is needed only before a number.
-    kept = (
-        piece
-        for piece, following in pairwise([*equation, ""])
-        if piece != "*" or isinstance(following, Value | Name)
-    )
-    words = [
-        rf"\left({latex(piece.value)}\right)"
-        if isinstance(piece, Value) and isinstance(following, Exponent) and not _is_atom(piece)
-        else _piece(piece, named)
-        for piece, following in pairwise([*kept, ""])
-    ]
-    if any(isinstance(piece, Value) and not piece.value.is_Integer for piece in equation):
-        sizes = {"(": r"\bigl(", ")": r"\bigr)"}
-        words = [sizes.get(word, word) for word in words]
+    words: list[str] = []
+    opened: list[tuple[int, str]] = []
+    for piece, following in pairwise([*equation, ""]):
+        if piece == "*" and not isinstance(following, Value | Name):
+            continue
+        if piece == "/" and isinstance(following, Value) and not _is_atom(following):
+            words.append(r"\div")
+        elif isinstance(piece, Value) and isinstance(following, Exponent) and not _is_atom(piece):
+            words.append(rf"\left({latex(piece.value)}\right)")
+        elif piece == ")" and opened:
+            first, name = opened.pop()
+            words[first:] = [_applied(name, " ".join(words[first + 1 :]))]
+        else:
+            if isinstance(piece, str) and re.fullmatch(r"\w*\(", piece):
+                opened.append((len(words), piece[:-1]))
+            words.append(_piece(piece, named))
     return " ".join(words)
+
+
+def _applied(name: str, inside: str) -> str:
+    """Return a function's brackets, or plain ones, as tall as what is in them."""
+    if name in ("abs", "sqrt"):
+        return rf"\left| {inside} \right|" if name == "abs" else rf"\sqrt{{{inside}}}"
+    is_tall = r"\frac" in inside
+    return _notation(name) + (rf"\left( {inside} \right)" if is_tall else f"( {inside} )")
 
 
 def _is_atom(piece: Value) -> bool:
@@ -158,7 +175,7 @@ def _subscript(variable: Variable) -> str:
 
 
 def _value(piece: Value) -> str:
-    words = latex(piece.stand_in or piece.value)
+    words = latex(piece.stand_in or piece.value).replace(r"\operatorname{acos}", r"\arccos")
     bracketed = piece.factor and (piece.value.is_Add or words.startswith("-"))
     return rf"\left({words}\right)" if bracketed else words
 

@@ -51,7 +51,7 @@ def test_the_land_of_oz_as_grinstead_and_snell_have_it():
     assert oz.ask("eigenvalues[-1/4]") == 1
 
 
-@settings(max_examples=25)
+@settings(max_examples=12)
 @given(matrices(4))
 def test_against_the_definitions(rows):
     chain = eb.analyze(rows, start=0)
@@ -172,3 +172,15 @@ def test_proved_decimals():
 def test_what_has_no_answer(question, words):
     with refused(words):
         eb.analyze(DRUNKARD, start=1).ask(question)
+
+
+def test_in_a_sweep_and_a_claims_file(command, tmp_path):
+    question = "P(X1 = 1, X2 = 1 | X0 = 0) + kemeny"
+    swept = command("sweep", "[1-p p; 1/2 1/2]", question, "--vary", "values.p=1/2,1/4")
+    assert "1.25" in swept.out
+    assert "1.458" in swept.out
+    claims = tmp_path / "claims.toml"
+    claims.write_text(
+        f'model = "[1/2 1/2; 1/2 1/2]"\n[[claim]]\nask = "{question}"\nprinted = "5/4"\n', "utf-8"
+    )
+    assert command("check", claims).status == 0

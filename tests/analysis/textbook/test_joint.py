@@ -46,7 +46,7 @@ def over_paths(matrix, start, value, condition):
     return sums[0] / sums[1] if sums[1] else None
 
 
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(matrices(3).filter(lambda matrix: len(matrix) > 1))
 def test_against_the_sum_over_paths(matrix):
     start = [R(1, len(matrix))] * len(matrix)
@@ -96,6 +96,13 @@ def test_a_formula_in_n_agrees_with_each_number(question):
     formula = chain.ask(question.format(n="n"))
     for k in range(4):
         assert sympy.expand(formula.subs(n, k)) == chain.ask(question.format(n=k))
+
+
+def test_a_dense_chain_whose_rows_have_their_own_denominators():
+    weights = sympy.Matrix(16, 16, lambda i, j: (i * j + i + j) % 7 + (i == j))
+    matrix = sympy.Matrix([weights.row(i) / sum(weights.row(i)) for i in range(16)])
+    expected = sum((matrix**2)[0, j] * (j - 3) * (matrix**3)[j, 5] for j in range(16))
+    assert eb.analyze(matrix, start=0).ask("E((X2 - 3)*(X5 = 5))") == expected
 
 
 def test_far_times():

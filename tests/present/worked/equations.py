@@ -93,9 +93,12 @@ class Reader:
             if sides[0] in "PQRMλ" or len(sides[0]) == 1 == len(sides) - 1:
                 return
         values = [self.value(side, names) for side in sides if side != "N * b"]
+        result = (
+            values[-1].xreplace(self.known) if isinstance(values[-1], sympy.Symbol) else values[-1]
+        )
         for value in values[:-1]:
-            if isinstance(value, sympy.Symbol) and not values[-1].free_symbols - AT.keys():
-                self.known.setdefault(value, values[-1])
+            if isinstance(value, sympy.Symbol) and not result.free_symbols - AT.keys():
+                self.known.setdefault(value, result)
         self.claims += [(values[-1], other) for other in values[:-1]]
 
     def event(self, words):

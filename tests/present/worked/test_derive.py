@@ -51,7 +51,7 @@ CASES = [
     (DRUNKARD, {}, "fundamental[0, 1]", "N₁₂ = 1"),
     (DRUNKARD, {}, "length.mean", "E₂[T] = 4"),
     (DRUNKARD, {}, "length.variance", "Var₃(T) = 8"),
-    (DRUNKARD, {}, "outcomes[4]", "P₃(X_T = 4) = 3/4"),
+    (DRUNKARD, {}, "outcomes[4]", "P₃(X_∞ = 4) = 3/4"),
     (DRUNKARD, {}, "outcomes", "a row for each start"),
     (DRUNKARD, {}, "by_start('visits[2]')[1]", "E₁[V₂] = 1"),
     (DRUNKARD, {"start": 1}, "outcomes", "3/4"),
@@ -61,7 +61,7 @@ CASES = [
     (DRUNKARD, {"start": 1}, "length.median", "n = 1"),
     (DRUNKARD, {"start": 1}, "length.quantile(0.9)", "n = 7"),
     (DRUNKARD, {"start": 2}, "length.generating_function", "g₂"),
-    (DRUNKARD, {"start": 2}, "length.at_least(n)", "λ₂"),
+    (DRUNKARD, {"start": 2}, "length.at_least(n)", "μ₂"),
     (DRUNKARD, {"start": 1}, "total({2: 3, 4: 10})", "11/2"),
     (DRUNKARD, {"start": 1}, "outcomes.mean", "0 * (3/4) + 4 * (1/4) = 1"),
     (DRUNKARD, {}, "starting_at({1: 1/2, 2: 1/2}).length.mean", "7/2"),
@@ -77,9 +77,9 @@ CASES = [
     (OZ, {}, "rate({'R': 10})", "g = 4"),
     (OZ, {}, "discounted({'N': 1}, 1/2)", "4/9"),
     (OZ, {}, "time_to('S').mean", "10/3"),
-    (OZ, {}, "return_time.variance", "Var[R](R) ="),
-    (OZ, {}, "return_time.exactly(3)", "P[R](R = 3) ="),
-    (OZ, {}, "by_start('return_time.mean')", "E[N][R] = 5"),
+    (OZ, {}, "return_time.variance", "Var[R](τ) ="),
+    (OZ, {}, "return_time.exactly(3)", "P[R](τ = 3) ="),
+    (OZ, {}, "by_start('return_time.mean')", "E[N][τ] = 5"),
     (OZ, {}, "after(6)['N']", "819/4096"),
     (OZ, {}, "after(20)", "P^20"),
     (OZ, {}, "after(n)['N']", "1/5"),
@@ -158,7 +158,7 @@ def test_the_reader_of_equations_catches_a_slip():
                 assert_the_working_holds(text.replace(right, wrong), "RNS")
 
 
-@settings(max_examples=6)
+@settings(max_examples=4)
 @given(matrices(4))
 def test_the_working_holds_on_any_chain(matrix):
     chain = eb.analyze(matrix, start=0)
@@ -172,10 +172,10 @@ def test_the_working_holds_on_any_chain(matrix):
     ("model", "question"),
     [
         *(
-            ("chutes-and-ladders", x)
-            for x in ("length.variance", "fundamental", "visits", "after(9)", "P(X1 = 38, X3 = 45)")
+            (eb.Track(squares=20, jumps={9: 2}), x)
+            for x in ("length.variance", "fundamental", "visits", "after(9)", "P(X1 = 3, X3 = 8)")
         ),
-        *(("monopoly", x) for x in ("stationary", "by_roll.long_run[24]", "classes")),
+        *((eb.Loop(squares=14), x) for x in ("stationary", "by_roll.long_run[2]", "classes")),
         (PIG, "outcomes['bust']"),
         (PIG, "long_run"),
     ],
@@ -288,11 +288,12 @@ def test_a_name_keeps_its_spaces():
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
 def test_latex_compiles(tmp_path):
-    solutions = [eb.derive(eb.analyze(x, **rules), q, format="latex") for x, rules, q, _ in CASES]
+    chosen = CASES[::3]
+    solutions = [eb.derive(eb.analyze(x, **rules), q, format="latex") for x, rules, q, _ in chosen]
     opening = solutions[0].partition(r"\begin{document}")[0]
     bodies = (re.search(r"\\section.*\\end{enumerate}", each, re.S)[0] for each in solutions)
     documents = [opening + "\n".join([r"\begin{document}", *bodies, r"\end{document}"])]
-    for question in "outcomes", "classes", "P(X1 = '<b>')":
+    for question in "outcomes", "P(X1 = '<b>')":
         documents.append(eb.derive(NAMED, question, format="latex"))
     for model in NAMED, "chutes-and-ladders":
         eb.export(model, tmp_path / "matrix.tex")

@@ -30,10 +30,10 @@ def outcomes(board: Blackboard, asked: Sequence[int] | None, label: str) -> Iter
 
     def symbol(key: str) -> Equation:
         end = key if asked is None else label
-        return [board.of_start("P", key), "(", "X_T", "=", Name(end), ")"]
+        return _absorbed_in(board, key, end)
 
-    where = board.states(asked, "or") if asked else "each absorbing state"
-    sentence = "Find the probability that it is in {} at the time $T$ of absorption."
+    where = board.states(asked, "or") if asked else "each absorbing state in turn"
+    sentence = "Find the probability that $X_oo$, the state in which it is absorbed, is {}."
     yield board.goal(sentence, symbol, where)
     if not finished:
         yield Step("No state is absorbing, so the chain is never absorbed.")
@@ -47,6 +47,10 @@ def outcomes(board: Blackboard, asked: Sequence[int] | None, label: str) -> Iter
         yield from checked(system)
     else:
         yield from _each_ending(board, ends)
+
+
+def _absorbed_in(board: Blackboard, start: str, end: str) -> Equation:
+    return [board.of_start("P", start), "(", "X_oo", "=", Name(end), ")"]
 
 
 def _each_ending(board: Blackboard, ends: list[int]) -> Iterator[Step]:
@@ -65,7 +69,7 @@ def _each_ending(board: Blackboard, ends: list[int]) -> Iterator[Step]:
         passage = Passage(board, [end], column=board.name(end))
         system = columns[end] = passage.hitting
         yield from () if by_matrix else probabilities(passage)
-        yield from passage.from_start(system, ["P", "(", "X_T", "=", Name(board.name(end)), ")"], 0)
+        yield from passage.from_start(system, _absorbed_in(board, "", board.name(end)), 0)
     if not board.small and len(ends) > 1:
         yield Step("The other absorbing states go the same way.")
     if chain.initial is None and board.small:

@@ -22,7 +22,7 @@ _NOTATION = "$P_i$ and $E_i$ mean that $X_0 = i$."
 class Passage:
     """The time T at which the chain is first in one of `targets`.
 
-    For a return, T is the first such time after step 0, and is written R. `column` is a second
+    For a return, T is the first such time after step 0, and is written τ. `column` is a second
     subscript for the unknowns, where there are several sets of targets.
     """
 
@@ -34,7 +34,7 @@ class Passage:
     @property
     def letter(self) -> str:
         """The name of the time that is asked about."""
-        return "R" if self.is_return else "T"
+        return "tau" if self.is_return else "T"
 
     @property
     def in_words(self) -> str:
@@ -90,8 +90,11 @@ class Passage:
         return Step(sentence, names=[self.board.states(self.targets, "or")])
 
     def from_start(self, system: System, symbol: Equation, constant: int) -> Iterator[Step]:
-        """Yield the step from the unknowns to the start, unless there is none or it is a state."""
-        if self.first is None or (len(self.first) == 1 and not self.is_return):
+        """Yield the step from the unknowns to the start, if there is one."""
+        if self.first is None:
+            return
+        if len(self.first) == 1 and not self.is_return:
+            yield Step("Read off the start.", [equal(symbol, [system.variable(min(self.first))])])
             return
         sentence = "Weigh each state by the probability of starting there."
         if self.is_return:
@@ -226,7 +229,7 @@ def moment(passage: Passage, what: str) -> Iterator[Step]:
         lines.append(equal(symbol(key, "variance"), worked, [number(square - mean**2)]))
     sentence = "The variance is the second moment less the square of the mean."
     if passage.is_return:
-        sentence += " As before, $E[R^2] = 2 E[R] - 1 + sum_j p_ij s_j$."
+        sentence += " As before, $E[tau^2] = 2 E[tau] - 1 + sum_j p_ij s_j$."
     yield Step(sentence + " The standard deviation is its root." * ("dev" in what), lines)
     yield squares.check()
 

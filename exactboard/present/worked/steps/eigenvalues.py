@@ -52,7 +52,9 @@ def eigenvalues(board: Blackboard, answer: dict[sympy.Expr, int]) -> Iterator[St
         yield Check("Check by substitution that they sum to the trace of $P$.", [sums])
 
 
-def spectrum(matrix: SparseMatrix, letter: str) -> Generator[Step, None, Roots]:
+def spectrum(
+    matrix: SparseMatrix, letter: str, root: str = "lambda"
+) -> Generator[Step, None, Roots]:
     """Yield the characteristic polynomial, and return the roots that need no more than a square."""
     sentence = f"The eigenvalues of ${letter}$ are the roots of its characteristic polynomial."
     if len(matrix) > MOST_STATES:
@@ -64,8 +66,8 @@ def spectrum(matrix: SparseMatrix, letter: str) -> Generator[Step, None, Roots]:
     expanded = Value(sympy.collect(sympy.expand(product), x, sympy.factor))
     lines = [equal(determinant, [expanded], [Value(product)])]
     roots = [(r, times) for f, times in factors if f.degree <= 2 for r in roots_of(f, x)]
-    listed = [root for root, times in roots for _ in range(times)]
-    lines += [[Variable("lambda", str(k)), "=", Value(r)] for k, r in enumerate(listed, 1)]
+    listed = [r for r, times in roots for _ in range(times)]
+    lines += [[Variable(root, str(k)), "=", Value(r)] for k, r in enumerate(listed, 1)]
     if unsolved := len(matrix) - len(listed):
         sentence += f" It has {plural(unsolved, 'root')} in factors of degree 3 or more."
     yield Step(sentence, lines)
@@ -107,7 +109,8 @@ def fitted(
 
     `name` and `term` give its name and its value at a step, and `form` is its closed form.
     """
-    roots = yield from spectrum(matrix, letter)
+    # Here lambda is the distribution.
+    roots = yield from spectrum(matrix, letter, "mu")
     size, form = len(matrix) + delay, real_form(form)
     is_solved = sum(times for _, times in roots) == len(matrix)
     zeros = delay + sum(times for root, times in roots if root == 0)

@@ -96,7 +96,7 @@ def _summary(
     for each in shown:
         members = board.chain.ordered(nodes_of(each))
         kind = "not closed, so transient" if not each.closed else "closed, so recurrent"
-        kind = "closed, and absorbing" if each.closed and len(members) == 1 else kind
+        kind = "absorbing, so recurrent" if each.closed and len(members) == 1 else kind
         period = {None: "no period", 1: "aperiodic"}.get(each.period, f"period {each.period}")
         parts.append(f"{{}} ({kind}; {period})")
         names.append(as_set(board, members))
@@ -125,8 +125,8 @@ def one_class(board: Blackboard, members: Sequence[int], period: int | None) -> 
         sentence += " The step {} leaves the class for good, so it is transient."
         names.append(board.path(way_out))
     else:
-        kind = "recurrent" if len(members) > 1 else "absorbing, and recurrent"
-        sentence += f" No step leaves the class, so it is closed, and {kind}."
+        sentence += " No step leaves the class, so it is closed and recurrent."
+        sentence += " The state is absorbing." * (len(members) == 1)
     if period is None:
         yield Step(f"{sentence} There is no cycle, so it has no period.", lines, names)
     elif len(members) == 1:

@@ -1,0 +1,45 @@
+"""The working for a statistic of a table whose keys are numbers."""
+
+from collections.abc import Iterator
+
+import sympy
+
+from exactboard.exact.numbers.scalars import expression
+from exactboard.expressions.reading import scalar
+from exactboard.notation.table import Table
+from exactboard.present.worked.blackboard import MOST_STATES
+from exactboard.present.worked.conclusion import stated, stating
+from exactboard.present.worked.pieces import Equation, Exponent, Piece, Step, Value, joined
+
+
+def moments(table: Table, name: str) -> Iterator[Step]:
+    """Yield the working for a table's `mean`, `variance` or `stdev`."""
+    entries = _entries(table)
+    terms = _sum([[key, "*", x] for key, x in entries])
+    sentence = "For the mean, weigh each value by its probability."
+    yield stating(sentence, [stated([["mean"], terms], table.mean)])
+    if name == "mean":
+        return
+    squares = _sum([[key, Exponent(["2"]), "*", x] for key, x in entries])
+    worked: Equation = squares and [*squares, "-", Value(table.mean, True), Exponent(["2"])]
+    lines = [stated([["variance"], worked], table.variance)]
+    if name == "stdev":
+        lines.append(stated([["sd"], ["sqrt(", Value(table.variance), ")"]], table.stdev))
+    yield stating("The variance is the mean square less the square of the mean.", lines)
+
+
+def tail(table: Table, bound: sympy.Expr, answer: sympy.Expr, *, is_lower: bool) -> Iterator[Step]:
+    """Yield the working for the probability of a key that is at most, or at least, a bound."""
+    sign = 1 if is_lower else -1
+    terms = _sum([[x] for key, x in _entries(table) if sign * key.value <= sign * bound])
+    yield stating("Add up the entries that count.", [stated([terms], answer)])
+
+
+def _entries(table: Table) -> list[tuple[Value, Value]]:
+    return [
+        (Value(expression(scalar(k)), True), Value(x, True)) for k, x in table.items() if x != 0
+    ]
+
+
+def _sum(terms: list[list[Piece]]) -> list[Piece]:
+    return joined("+", terms) if len(terms) <= MOST_STATES else []
