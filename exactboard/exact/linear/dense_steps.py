@@ -38,7 +38,9 @@ class DenseSteps:
         unit = fmpz(1)
         for value in vector.values():
             unit = unit.lcm(value.q) if unit % value.q else unit
-        row = [vector[i].p * (unit // vector[i].q) if i in vector else 0 for i in self._nodes]
+        row: list[Any] = [
+            vector[i].p * (unit // vector[i].q) if i in vector else 0 for i in self._nodes
+        ]
         for _ in range(steps):
             scaled = [x * factor for x, factor in zip(row, self._factors, strict=True)]
             row = (fmpz_mat([scaled]) * self._integers).entries()

@@ -43,7 +43,7 @@ class Part(NamedTuple):
 
 
 class Solution:
-    """Collects the steps for one question. A step that an earlier part had is not repeated."""
+    """Collects the steps for one question. A step that was taken already is not repeated."""
 
     def __init__(self, method: str | None) -> None:
         self.method = method
@@ -63,8 +63,9 @@ class Solution:
             self._add([stating("Put the parts together.", [stated([*part], answer)])])
 
     def _add(self, steps: Iterable[Step]) -> None:
-        earlier = list(self.steps)
-        self.steps += [step for step in steps if isinstance(step, Goal) or step not in earlier]
+        for step in steps:
+            if isinstance(step, Goal) or step not in self.steps:
+                self.steps.append(step)
 
     def _part(self, interpreter: Interpreter, node: Node) -> Part:
         if not _asks(interpreter, node):

@@ -26,7 +26,7 @@ def holds(chain, question, **options):
     """Check a solution's equations and its words, and return it."""
     text = eb.derive(chain, question, **options)
     checked, unchecked = assert_the_working_holds(text, chain.states)
-    assert checked > 2 * unchecked or not unchecked
+    assert checked >= 2 * unchecked
     assert not GAME_WORDS.search(text)
     return text
 

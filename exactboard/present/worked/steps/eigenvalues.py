@@ -187,8 +187,8 @@ def _weights(
     yield Step("The first terms give one equation each.", lines)
     right = sympy.Matrix([x.value for x in known])
     both = system.row_join(right).to_DM(extension=True).to_field()
-    solution = both[:, :-1].lu_solve(both[:, -1:]).to_Matrix().applyfunc(sympy.factor)
-    pairs = zip(weights, solution, strict=True)
+    solution = both[:, :-1].lu_solve(both[:, -1:]).to_Matrix()
+    pairs = zip(weights, (x if x.is_number else sympy.factor(x) for x in solution), strict=True)
     yield Step("Solve for the weights.", [[weight, "=", Value(x)] for weight, x in pairs])
 
 
