@@ -15,12 +15,28 @@ from exactboard.storable import public, reduced
 
 @public
 class ExactboardError(Exception):
-    """A refusal. Its message names the place, the cause and the mend."""
+    """A refusal. Its message names the place, the cause and the remedy.
+
+    >>> from exactboard import analyze
+    >>> try:
+    ...     analyze("[1/2 1/2; 0 1]").length.quantile(2)
+    ... except ExactboardError:
+    ...     print("refused")
+    refused
+    """
 
 
 @public
 class LimitError(ExactboardError):
-    """The work would pass one of the `Limits`."""
+    """A refusal of work that would pass one of the `Limits`. Its message says how to raise it.
+
+    >>> from exactboard import analyze
+    >>> try:
+    ...     analyze("[1/2 1/2; 0 1]", limits={"players": 2}).race(3)
+    ... except LimitError:
+    ...     print("too many players")
+    too many players
+    """
 
 
 class UnknownKeyError(ExactboardError, KeyError):
@@ -34,7 +50,14 @@ class UnknownKeyError(ExactboardError, KeyError):
 
 @public
 class ExactboardWarning(UserWarning):
-    """A note on how a model was read, what an output lacks, or how an answer may mislead."""
+    """A note on how a model was read, what an output lacks, or how an answer may mislead.
+
+    >>> from exactboard import analyze
+    >>> with warnings.catch_warnings(record=True, action="always") as notes:
+    ...     in_per_cent = analyze("[50 50; 0 100]")
+    >>> notes[0].category is ExactboardWarning
+    True
+    """
 
 
 _collected: ContextVar[list[str] | None] = ContextVar("notes", default=None)

@@ -27,24 +27,24 @@ _UNITS = {"race": "digits", "power": "digits"}
 @public
 @dataclass(frozen=True, kw_only=True)
 class Limits:
-    """Bounds that turn a hang into a refusal.
-
-    | limit | bounds |
-    |---|---|
-    | `states` | a game's states |
-    | `digits` | the estimated digits of an answer |
-    | `steps` | how far a search or a sum over steps goes |
-    | `bytes` | a file's size, unpacked |
-    | `players` | the players of a race |
-    | `race` | the estimated digits of an exact race; past it, answers are enclosures |
-    | `rows` | the rows of a sweep |
-    | `rolls` | the expected rolls of a simulation |
-    | `terms` | the length of an expression, as it is written and once it is expanded |
-    | `power` | the digits of a power in an expression |
-    | `dice`, `sides` | the dice of one roll, and their sides in all |
+    """Bounds on work, past which a question is refused with a `LimitError`.
 
     Give them to `analyze`. A `Track`, `Loop`, `Game` or `Distribution` is checked as it is made,
-    so make a large one in a block, where these limits are the defaults:
+    so make a large one in a `with` block, where these limits are the defaults.
+
+    Args:
+        states: The most states of a model. It also bounds their transitions and their memory.
+        digits: The most digits that an answer is estimated to have.
+        steps: How far a search or a sum over steps goes.
+        bytes: The largest file, unpacked, and the largest matrix that is written in full.
+        players: The most players in a race.
+        race: The most estimated digits of an exact race; past it, answers are enclosures.
+        rows: The most rows of a sweep.
+        rolls: The most rolls that a simulation is expected to take.
+        terms: The longest expression, as it is written and once it is expanded.
+        power: The most digits of a power in an expression.
+        dice: The most dice in one roll.
+        sides: The most sides that the dice of one roll have in all.
 
     >>> from exactboard import Track
     >>> with Limits(dice=300):
@@ -81,7 +81,15 @@ class Limits:
         _entered.set(_entered.get()[:-1])
 
     def refusal(self, name: str, cause: str) -> LimitError:
-        """Return the error for passing the limit called `name`."""
+        """Return the error for passing a limit.
+
+        Args:
+            name: The limit's name.
+            cause: What passed it, as a sentence with no full stop.
+
+        >>> str(Limits(rows=5).refusal("rows", "The sweep is too long")).split(";")[0]
+        'The sweep is too long. The limit is 5 rows'
+        """
         mend = f"use --limit {name}=N or limits={{'{name}': N}}"
         if self is _UNASKED:
             mend = f"do this in a block `with eb.Limits({name}=N):`"

@@ -19,6 +19,11 @@ class FundamentalEntries(KeepsLimits):
 
     Index it as `[row, column]`, by places in `transient`. It is what `fundamental` gives in the
     view `approximate`, since a sympy matrix can't hold enclosures.
+
+    >>> from exactboard import analyze
+    >>> visits = analyze("[1/4 3/4; 0 1]").approximate(3).fundamental
+    >>> visits.shape, visits[0, 0], visits.tolist()
+    ((1, 1), 1.33…, [[1.33…]])
     """
 
     def __init__(self, chain: Chain, times: Vector | None = None) -> None:

@@ -19,7 +19,13 @@ from exactboard.notation.record import Record
 
 
 class Played(Record):
-    """What came of some rolls."""
+    """What came of some rolls. Get one from `Analysis.sequence`.
+
+    >>> from exactboard import Track, analyze
+    >>> played = analyze(Track(squares=3, dice="d2")).sequence(1, 2)
+    >>> played.path, played.probability, played.finishes, played.turns
+    ([0, 1, 3], 1/4, True, 2)
+    """
 
     _shown: ClassVar[tuple[str, ...]] = ("finishes", "turns", "probability", "path")
 
@@ -50,7 +56,13 @@ class Played(Record):
 
 
 class Repeated(Played):
-    """What came of a pattern of rolls, repeated until play finished or came round again."""
+    """What came of a pattern of rolls, repeated until play finished or came round again.
+
+    >>> from exactboard import Track, analyze
+    >>> twos = analyze(Track(squares=5, dice="d2", snakes={4: 0})).always(2)
+    >>> twos.finishes, twos.turns, sorted(twos.cycle)
+    (False, oo, [0, 2])
+    """
 
     _shown = ("finishes", "turns", "probability", "path", "cycle")
 

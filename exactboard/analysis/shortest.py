@@ -34,8 +34,8 @@ class ShortestWins(Record):
 
     >>> from exactboard import Track, analyze
     >>> wins = analyze(Track(squares=3, dice="d2")).shortest_wins
-    >>> wins.count, wins.probability, list(wins)
-    (2, 1/2, [(1, 2), (2, 1)])
+    >>> wins.turns, wins.count, wins.probability, list(wins)
+    (2, 2, 1/2, [(1, 2), (2, 1)])
     """
 
     _shown = ("turns", "count", "probability")

@@ -18,7 +18,13 @@ from exactboard.notation.table import Table
 
 
 class CommunicatingClass(Record):
-    """States that can all be reached from one another."""
+    """A largest set of states that can all be reached from one another.
+
+    >>> from exactboard import analyze
+    >>> pair = analyze("[0 1; 1 0]").classes[0]
+    >>> pair.states, pair.closed, pair.period, pair.stationary[0]
+    ([0, 1], True, 2, 1/2)
+    """
 
     _shown = ("states", "closed", "period")
 

@@ -37,9 +37,11 @@ class Enclosure:
         places: The digits to show.
 
     >>> from exactboard import analyze
-    >>> mean = analyze("chutes-and-ladders").approximate(6).length.mean
-    >>> mean, f"{mean:.10f}", mean < 40
-    (39.5983…, '39.5983656402', True)
+    >>> mean = analyze("[1/4 3/4; 0 1]").approximate(6).length.mean
+    >>> mean, f"{mean:.10f}", mean < 2
+    (1.33333…, '1.3333333333', True)
+    >>> 3 * mean.lower <= 4 <= 3 * mean.upper
+    True
     """
 
     free_symbols: frozenset[sympy.Symbol] = frozenset()
@@ -72,8 +74,8 @@ class Enclosure:
             digits: The significant digits that they must agree to; by default, twice as many.
 
         >>> from exactboard import analyze
-        >>> analyze("chutes-and-ladders").approximate(3).length.mean.narrow(8)
-        39.598365…
+        >>> analyze("[1/4 3/4; 0 1]").approximate(3).length.mean.narrow(8)
+        1.3333333…
         """
         digits = 2 * self._places if digits is None else digits
         if type(digits) is not int or digits < 1:
@@ -90,8 +92,8 @@ class Enclosure:
             digits: Its significant digits.
 
         >>> from exactboard import analyze
-        >>> analyze("chutes-and-ladders").approximate().length.mean.evalf(5)
-        39.598
+        >>> analyze("[1/4 3/4; 0 1]").approximate().length.mean.evalf(5)
+        1.3333
         """
         return self.narrow(digits + 3).lower.evalf(digits)
 

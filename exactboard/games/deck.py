@@ -47,7 +47,11 @@ class Deck:
 
     @property
     def counts(self) -> dict[Hashable, int]:
-        """Each card that is left, with its number of copies."""
+        """Each card that is left, with its number of copies.
+
+        >>> Deck(["red", "red"]).counts
+        {'red': 2}
+        """
         return {card: count for card, count in zip(self._cards, self._left, strict=True) if count}
 
     def draw(self) -> Distribution:

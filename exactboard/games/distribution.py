@@ -31,8 +31,11 @@ from exactboard.storable import public, storable
 class Distribution(Mapping[Hashable, sympy.Expr]):
     """A mapping from outcomes to probabilities that sum to exactly 1.
 
-    A probability is a number, a sympy expression, or text such as `"1/6"` or `"1-p"`. With `+`
-    and `-`, two distributions are independent, and any other value is a constant.
+    With `+` and `-`, two distributions are independent, and any other value is a constant.
+
+    Args:
+        probabilities: Each outcome's probability: a number, a sympy expression, or text such as
+            `"1/6"` or `"1-p"`. An icepool `Die` will do too.
 
     >>> Distribution({"heads": "1/3", "tails": "2/3"})["tails"]
     2/3

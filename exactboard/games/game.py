@@ -77,21 +77,50 @@ class Game:
                 )
 
     def dice_at(self, state: Hashable) -> Distribution | Choice:
-        """Return the dice that are rolled in this state, or the choice that comes first."""
+        """Return the dice that are rolled in this state, or the choice that comes first.
+
+        Args:
+            state: Any state of the game.
+
+        >>> Game(0, lambda state: "d6" if state else "d4", max).dice_at(0)[1]
+        1/4
+        """
         if not callable(self.dice):
             return self.dice  # type: ignore[no-any-return]
         return _called("dice", self.dice, _dice_or_choice, state)  # type: ignore[no-any-return]
 
     def is_finished(self, state: Hashable) -> bool:
-        """Say whether play is over in this state."""
+        """Say whether play is over in this state.
+
+        Args:
+            state: Any state of the game.
+
+        >>> Game(0, "d6", max, finished=lambda state: state == 6).is_finished(6)
+        True
+        """
         return bool(self.finished and _called("finished", self.finished, bool, state))
 
     def square_of(self, state: Hashable) -> Any:
-        """Return the label that answers give this state."""
+        """Return the label that answers give this state.
+
+        Args:
+            state: Any state of the game.
+
+        >>> Game(0, "d6", max, square=lambda state: state % 2).square_of(5)
+        1
+        """
         return _called("square", self.square, require_state, state) if self.square else state
 
     def result_of(self, state: Hashable, roll: Hashable) -> Any:
-        """Return what `move` gives: a state, a `Move`, or a `Distribution` of either."""
+        """Return what `move` gives: a state, a `Move`, or a `Distribution` of either.
+
+        Args:
+            state: The state before the roll.
+            roll: An outcome of the dice.
+
+        >>> Game(0, "d6", lambda state, roll: (state + roll) % 10).result_of(8, 3)
+        1
+        """
         return _called("move", self.move, require_result, state, roll)
 
 

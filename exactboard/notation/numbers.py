@@ -35,6 +35,9 @@ class _Printer(StrPrinter):  # type: ignore[misc]
 def text(value: object) -> str:
     """Return an answer, or anything computed from one, in full at any size.
 
+    Args:
+        value: A number, a formula or a matrix, or a list, tuple or mapping of them.
+
     >>> text([sympy.Rational(1, 3), "jail"])
     "[1/3, 'jail']"
     >>> len(text(sympy.Rational(1, 10**5000) / 3))

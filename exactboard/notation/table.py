@@ -28,6 +28,11 @@ class Table(KeepsLimits, Mapping[Hashable, sympy.Expr]):
     """An exact value for each square, worked out when it is asked for.
 
     It iterates over squares. A square's name is a key too, and so is a group's, for the sum.
+
+    >>> from exactboard import analyze
+    >>> shares = analyze("[1/2 1/2; 1/4 3/4]", states=["sun", "rain"]).stationary
+    >>> shares["rain"], dict(shares)
+    (2/3, {'sun': 1/3, 'rain': 2/3})
     """
 
     def __init__(
@@ -75,12 +80,25 @@ class Table(KeepsLimits, Mapping[Hashable, sympy.Expr]):
         return np.array(list(self.values()), dtype=dtype or object)
 
     def to_floats(self) -> dict[Any, float]:
-        """Return the entries as floats, for plotting and the like."""
+        """Return the entries as floats, for plotting and the like.
+
+        >>> from exactboard import analyze
+        >>> analyze("[1/4 3/4; 0 1]").after(1).to_floats()
+        {0: 0.25, 1: 0.75}
+        """
         require_no_symbols({s.name for x in self.values() for s in x.free_symbols}, "A float")
         return {key: float(value) for key, value in self.items()}
 
     def to_pandas(self, *, exact: bool = False) -> Any:
-        """Return a pandas series of floats, or of the exact values."""
+        """Return the entries as a pandas series.
+
+        Args:
+            exact: Whether it holds the exact values, and not floats.
+
+        >>> from exactboard import analyze
+        >>> analyze("[1/4 3/4; 0 1]").after(1).to_pandas(exact=True).tolist()
+        [1/4, 3/4]
+        """
         import pandas
 
         values = dict(self) if exact else self.to_floats()
@@ -89,23 +107,43 @@ class Table(KeepsLimits, Mapping[Hashable, sympy.Expr]):
 
     @property
     def by_group(self) -> Table:
-        """The table of the groups' sums."""
+        """The table of each group's sum over its squares.
+
+        >>> from exactboard import Loop, analyze
+        >>> dict(analyze(Loop(squares=4, dice="d4", groups={"red": [1, 2]})).after(1).by_group)
+        {'red': 1/2}
+        """
         return Table(self._places, self._measure, list(self._places.layout.groups))
 
     @property
     def mean(self) -> sympy.Expr:
-        """The mean of the keys, for a distribution whose keys are numbers."""
+        """The mean of the keys, for a distribution whose keys are numbers.
+
+        >>> from exactboard import analyze
+        >>> analyze("d6").dice.mean
+        7/2
+        """
         return self._expectation("mean", lambda key: key)
 
     @property
     def variance(self) -> sympy.Expr:
-        """The variance of the keys, for a distribution whose keys are numbers."""
+        """The variance of the keys, for a distribution whose keys are numbers.
+
+        >>> from exactboard import analyze
+        >>> analyze("d6").dice.variance
+        35/12
+        """
         square, mean = self._expectation("variance", lambda key: key**2), self.mean
         return linear_combination([(1, square), (-1, mean * mean)])
 
     @property
     def stdev(self) -> sympy.Expr:
-        """The standard deviation of the keys, for a distribution whose keys are numbers."""
+        """The standard deviation of the keys, for a distribution whose keys are numbers.
+
+        >>> from exactboard import analyze
+        >>> analyze("d2").dice.stdev
+        1/2
+        """
         return root(self.variance)
 
     def at_most(self, k: Any) -> sympy.Expr:
@@ -115,7 +153,7 @@ class Table(KeepsLimits, Mapping[Hashable, sympy.Expr]):
             k: Any number.
 
         >>> from exactboard import analyze
-        >>> analyze("monopoly").dice.at_most(4)
+        >>> analyze("2d6").dice.at_most(4)
         1/6
         """
         return self._tail("at_most", operator.le, k)
@@ -127,7 +165,7 @@ class Table(KeepsLimits, Mapping[Hashable, sympy.Expr]):
             k: Any number.
 
         >>> from exactboard import analyze
-        >>> analyze("monopoly").dice.at_least(12)
+        >>> analyze("2d6").dice.at_least(12)
         1/36
         """
         return self._tail("at_least", operator.ge, k)
@@ -161,6 +199,13 @@ class Table(KeepsLimits, Mapping[Hashable, sympy.Expr]):
         """Return the k largest entries as pairs of key and value. Ties keep the table's order.
 
         Enclosures that agree in all their digits count as ties.
+
+        Args:
+            k: How many to give.
+
+        >>> from exactboard import analyze
+        >>> analyze("2d6").dice.top(2)
+        [(7, 1/6), (6, 5/36)]
         """
         if not isinstance(k, SupportsIndex) or operator.index(k) < 0:
             raise ExactboardError(f"top needs a whole number, 0 or more, not {quoted(k)}.")

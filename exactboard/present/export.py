@@ -35,6 +35,13 @@ def export(model: Any, path: str | os.PathLike[str], *, what: str | None = None)
         what: For a model with choices: the settled `chain`, the `strategy` as `.csv`, or the
             undecided `mdp` as `.drn`. Where a choice has no fixed strategy, those two suffixes
             stand for the last two.
+
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "chain.csv")
+    ...     export("[1/2 1/2; 1/4 3/4]", path)
+    ...     path.read_text().splitlines()[1:]
+    ['0,1/2,1/2', '1,1/4,3/4']
     """
     writer, analysis = by_suffix(path, _WRITERS), as_analysis(model)
     view = view_of(analysis)

@@ -21,10 +21,18 @@ _BATCH, _MOST_SHOWN = 10_000, 20
 
 @storable
 class Decision(NamedTuple):
-    """One decision. `roll` is None before the roll.
+    """One point where a player chooses.
 
-    `best` has all the labels that tie for best, or none if the player follows a strategy.
-    `chosen` is the label that is taken, or None if it is drawn at random.
+    Attributes:
+        state: The state that play is in.
+        roll: The roll that the choice comes after, or None before the roll.
+        player: Who chooses, counted from 1.
+        best: All the labels that tie for best, or none if the player follows a strategy.
+        chosen: The label that is taken, or None if it is drawn at random.
+
+    >>> from exactboard import analyze
+    >>> analyze("shut-the-box", tiles=3).choices[1].best
+    ((3,), (1, 2))
     """
 
     state: Any
@@ -70,11 +78,22 @@ class Choices(Record):
 
     @property
     def count(self) -> int:
-        """The number of decisions."""
+        """The number of decisions.
+
+        >>> from exactboard import Track, analyze
+        >>> pick = Track(squares=1, dice={"choose": ["d2", "d4"]})
+        >>> analyze(pick, minimize="length.mean").choices.count
+        1
+        """
         return len(self)
 
     def to_pandas(self) -> Any:
-        """Return a data frame with a row for each decision."""
+        """Return a data frame with a row for each decision.
+
+        >>> from exactboard import analyze
+        >>> list(analyze("shut-the-box", tiles=3).choices.to_pandas())
+        ['state', 'roll', 'player', 'best', 'chosen']
+        """
         import pandas
 
         return pandas.DataFrame(list(self), columns=Decision._fields, dtype=object).astype(

@@ -51,6 +51,11 @@ class ContinuousAnalysis(Analysis):
     """Every question about a chain in continuous time. `analyze` returns one for a generator.
 
     Questions on where the chain goes are inherited, since its steps alone settle them.
+
+    >>> from exactboard import analyze
+    >>> machine = analyze([[0, 2], [3, 0]], time="continuous")
+    >>> machine.stationary[0], machine.jump_chain.stationary[0], machine.return_time.mean
+    (3/5, 1/2, 5/6)
     """
 
     def __init__(self, view: ModelView) -> None:

@@ -28,13 +28,26 @@ class Accumulated(Length):
 
     It has the questions of a `Length`. Those beyond the moments need amounts that are whole numbers
     and not negative.
+
+    >>> from exactboard import analyze
+    >>> points = analyze("[1/2 1/2; 0 1]").accumulated({0: 10})
+    >>> points.mean, points.exactly(10)
+    (10, 1/4)
     """
 
     _kind = "Accumulated"
     _shown = ("mean", "variance")
 
     def moment(self, k: int) -> sympy.Expr:
-        """Return the expected kth power of the sum."""
+        """Return the expected kth power of the sum.
+
+        Args:
+            k: A whole number, 0 or more.
+
+        >>> from exactboard import analyze
+        >>> analyze("[1/2 1/2; 0 1]").accumulated({0: 1}).moment(2)
+        3
+        """
         value, law = super().moment(k), law_of(self)
         if value is sympy.oo and isinstance(law, RewardSum):
             return law.rewards.infinite_total() ** int(k)

@@ -19,10 +19,13 @@ from exactboard.notation.record import Record
 
 
 class Length(Record):
-    """The distribution of the steps until play finishes, which may be never.
+    """The distribution of a number of steps T, such as the time to absorption or a hitting time.
+
+    `length`, `time_to` and `return_time` give one. T is infinite for play that never gets there,
+    and if that can happen, the moments are `oo`.
 
     >>> from exactboard import analyze
-    >>> wait = analyze([["5/6", "1/6"], [0, 1]]).length
+    >>> wait = analyze("[5/6 1/6; 0 1]").length
     >>> wait.mean, wait.variance, wait.median, wait.exactly(2)
     (6, 30, 4, 5/36)
     """
@@ -35,44 +38,84 @@ class Length(Record):
 
     @cached_property
     def mean(self) -> sympy.Expr:
-        """The expected length."""
+        """The expected length, E[T].
+
+        >>> from exactboard import analyze
+        >>> analyze("[5/6 1/6; 0 1]").length.mean
+        6
+        """
         return self.moment(1)
 
     @cached_property
     def variance(self) -> sympy.Expr:
-        """The expected square of the distance from the mean."""
+        """The variance, E[(T − E[T])²].
+
+        >>> from exactboard import analyze
+        >>> analyze("[1/2 1/2; 0 1]").length.variance
+        2
+        """
         return self._answered(self._central_moment(2)) if self._law.is_finite else sympy.oo
 
     @cached_property
     def stdev(self) -> sympy.Expr:
-        """The standard deviation."""
+        """The standard deviation: the square root of `variance`.
+
+        >>> from exactboard import analyze
+        >>> analyze("[1/2 1/2; 0 1]").length.stdev
+        sqrt(2)
+        """
         return root(self.variance)
 
     @cached_property
     def skewness(self) -> sympy.Expr:
-        """The third standardised moment."""
+        """The third standardised moment, E[(T − E[T])³] / stdev³.
+
+        >>> from exactboard import analyze
+        >>> analyze("[1/4 3/4; 0 1]").length.skewness
+        5/2
+        """
         variance = self._nonzero_variance("skewness")
         return self._answered(self._central_moment(3) / variance**2) * self.stdev
 
     @cached_property
     def kurtosis(self) -> sympy.Expr:
-        """The fourth standardised moment, which is 3 for a normal distribution."""
+        """The fourth standardised moment, which is 3 for a normal distribution.
+
+        >>> from exactboard import analyze
+        >>> analyze("[1/2 1/2; 0 1]").length.kurtosis
+        19/2
+        """
         variance = self._nonzero_variance("kurtosis")
         return self._answered(self._central_moment(4) / variance**2)
 
     @cached_property
     def shortest(self) -> sympy.Expr:
-        """The least length that can happen."""
+        """The least length that has a positive probability.
+
+        >>> from exactboard import Track, analyze
+        >>> analyze(Track(squares=4, dice="d2")).length.shortest
+        2
+        """
         return self._law.least
 
     @cached_property
     def longest(self) -> sympy.Expr:
-        """The greatest length that can happen."""
+        """The greatest length that has a positive probability, or `oo` if there is no bound.
+
+        >>> from exactboard import Track, analyze
+        >>> analyze(Track(squares=4, dice="d2", overshoot="win")).length.longest
+        4
+        """
         return self._law.greatest if self._law.is_finite else sympy.oo
 
     @cached_property
     def mode(self) -> sympy.Expr:
-        """The likeliest length of play that finishes; of several, the least."""
+        """The likeliest length of play that finishes; of several, the least.
+
+        >>> from exactboard import Track, analyze
+        >>> analyze(Track(squares=4, dice="d2", overshoot="win")).length.mode
+        3
+        """
         if self.shortest in (self._law.greatest, sympy.oo):
             return self.shortest
         require_no_symbols(self._law.symbols, "The mode")
@@ -80,17 +123,35 @@ class Length(Record):
 
     @cached_property
     def median(self) -> sympy.Expr:
-        """The least n by which half of all play has finished."""
+        """The least n for which P(T ≤ n) ≥ 1/2.
+
+        >>> from exactboard import analyze
+        >>> analyze("[5/6 1/6; 0 1]").length.median
+        4
+        """
         return self.quantile(sympy.S.Half)
 
     @cached_property
     def generating_function(self) -> sympy.Expr:
-        """The sum over n of `exactly(n)`·zⁿ, as a rational function of the symbol z."""
+        """The probability generating function Σ P(T = n)·zⁿ, a rational function of the symbol z.
+
+        >>> from exactboard import analyze
+        >>> analyze("[0 1/2 1/2; 0 0 1; 0 0 1]").length.generating_function.expand()
+        z**2/2 + z/2
+        """
         require_unused(Z, self._law.symbols)
         return expression((1 - RationalFunction.of(Z)) * self._law.cdf_series(Z))
 
     def moment(self, k: int) -> sympy.Expr:
-        """Return the expected kth power of the length."""
+        """Return the kth moment about 0, E[Tᵏ].
+
+        Args:
+            k: A whole number, 0 or more.
+
+        >>> from exactboard import analyze
+        >>> analyze("[1/2 1/2; 0 1]").length.moment(2)
+        6
+        """
         order = whole_number(k, "moment", 0)
         return (
             self._answered(self._law.moments(order)[order])
@@ -99,7 +160,18 @@ class Length(Record):
         )
 
     def quantile(self, q: Any) -> sympy.Expr:
-        """Return the least n with `at_most(n)` ≥ q."""
+        """Return the least n for which P(T ≤ n) ≥ q.
+
+        Args:
+            q: A probability, such as `"9/10"` or `0.9`.
+
+        Returns:
+            A number of steps, or `oo` if no n reaches q.
+
+        >>> from exactboard import analyze
+        >>> analyze("[1/2 1/2; 0 1]").length.quantile("9/10")
+        4
+        """
         level = chance_level(q, "quantile")
         if level == 0:
             return sympy.Integer(0)
@@ -110,7 +182,15 @@ class Length(Record):
         return sympy.Integer(self._law.quantile(level))
 
     def exactly(self, n: Any) -> sympy.Expr:
-        """Return the chance of finishing on step n. With a symbol for n, a closed form."""
+        """Return P(T = n), the probability of finishing on step n.
+
+        Args:
+            n: A number of steps; a symbol, for a closed form; or `oo`, for never finishing.
+
+        >>> from exactboard import analyze
+        >>> analyze("[5/6 1/6; 0 1]").length.exactly(2)
+        5/36
+        """
         if _is_infinite(n):
             return self._answered(1 - self._law.finite_probability)
         if is_formula(n):
@@ -120,7 +200,15 @@ class Length(Record):
         return self._answered(self._law.pmf(whole_number(n, "exactly")))
 
     def at_most(self, n: Any) -> sympy.Expr:
-        """Return the chance of finishing within n steps; for `oo`, of finishing at all."""
+        """Return P(T ≤ n), the probability of finishing within n steps.
+
+        Args:
+            n: A number of steps; a symbol, for a closed form; or `oo`, for finishing at all.
+
+        >>> from exactboard import analyze
+        >>> analyze("[5/6 1/6; 0 1]").length.at_most(2)
+        11/36
+        """
         if _is_infinite(n):
             return self._answered(self._law.finite_probability)
         if is_formula(n):
@@ -128,7 +216,15 @@ class Length(Record):
         return self._answered(self._law.cdf(whole_number(n, "at_most")))
 
     def at_least(self, n: Any) -> sympy.Expr:
-        """Return the chance of taking n steps or more, or of never finishing."""
+        """Return P(T ≥ n), the probability of taking n steps or more, or of never finishing.
+
+        Args:
+            n: A number of steps; a symbol, for a closed form; or `oo`, for never finishing.
+
+        >>> from exactboard import analyze
+        >>> analyze("[5/6 1/6; 0 1]").length.at_least(3)
+        25/36
+        """
         if _is_infinite(n):
             return self.exactly(n)
         if is_formula(n):

@@ -42,9 +42,9 @@ class Race(Record):
     """Players who take turns in seat order until one wins.
 
     >>> from exactboard import analyze
-    >>> first_six = analyze([["5/6", "1/6"], [0, 1]]).race(2)
-    >>> first_six.wins[1], first_six.moves.mean
-    (6/11, 6)
+    >>> first_six = analyze("[5/6 1/6; 0 1]").race(2)
+    >>> first_six.wins[1], first_six.draws, first_six.rounds.mean, first_six.moves.mean
+    (6/11, 0, 36/11, 6)
     """
 
     _shown: ClassVar[tuple[str, ...]] = ("wins",)

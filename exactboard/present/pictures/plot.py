@@ -40,22 +40,26 @@ def plot(
     over: Sequence[str | int] | None = None,
     where: Mapping[str | int, Any] | None = None,
 ) -> Figure:
-    """Draw an analysis, a model or a sweep, and return the matplotlib figure.
+    """Draw a picture of a model or a sweep, and return the matplotlib figure.
 
-    | kind | shows | options |
-    |---|---|---|
-    | `board` | a track or a loop | `shade` (`visits`, `long-run` or `none`), or `after` n steps |
-    | `length` | the length, also of a list or a mapping of analyses | |
-    | `long-run` | ranked shares | `groups`, and the `top` how many |
-    | `outcomes` | the chance of each ending, or of each total of dice alone | |
-    | `graph` | a small chain's states and steps | |
-    | `strategy` | the chosen options | `over` two parts of the state, `where` others are fixed |
+    Args:
+        model: An analysis, or anything that `analyze` takes; for `length`, also a list or a mapping
+            of analyses. A sweep is drawn as lines, and needs no kind.
+        kind: `board`, a track or a loop; `length`, its distribution; `long-run`, ranked shares;
+            `outcomes`, the chance of each ending, or of each total of dice alone; `graph`, a small
+            chain's states and transitions; or `strategy`, the options that are chosen.
+        path: A file to write, which ends in .png, .svg or .pdf.
+        ax: Your own axes to draw on.
+        shade: For `board`, what colours the squares: `visits`, `long-run` or `none`.
+        after: For `board`, shade by the distribution after so many steps.
+        groups: For `long-run`, whether to rank the groups, and not the squares.
+        top: For `long-run`, how many bars to draw.
+        over: For `strategy`, the two parts of the state on the axes, by name or by place.
+        where: For `strategy`, the values at which other parts of the state are fixed.
 
-    A sweep's table is drawn as lines, and needs no kind.
-    It draws on `ax` if that is given, and writes to a `path` that ends in .png, .svg or .pdf.
-
-    >>> plot("hi-ho-cherry-o", "length").axes[0].get_title()
-    'Hi Ho! Cherry-O: length'
+    >>> from exactboard import analyze
+    >>> plot(analyze("[1/2 1/2; 0 1]", name="Coin"), "length").axes[0].get_title()
+    'Coin: length'
     """
     from exactboard.present.pictures.canvas import encoded
     from exactboard.present.pictures.fonts import font_note

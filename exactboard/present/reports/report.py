@@ -49,12 +49,15 @@ class Report(str):
 
 
 def report(model: Any, path: str | os.PathLike[str] | None = None) -> Report:
-    """Return the report on an analysis or a model.
+    """Return a summary of a model as text: its rules, and the main answers that suit it.
 
-    With a `path` that ends in .html, also write it there as a page with pictures.
+    Args:
+        model: An analysis, or anything that `analyze` takes.
+        path: A file that ends in .html, where it is also written as a page with pictures.
 
-    >>> str(report("hi-ho-cherry-o")).splitlines()[:3]
-    ['Hi Ho! Cherry-O', '', 'Rules']
+    >>> from exactboard import Track
+    >>> report(Track(squares=3, dice="d2", name="Sprint")).splitlines()[:3]
+    ['Sprint', '', 'Rules']
     """
     if path is not None:
         by_suffix(path, {".html": None, ".htm": None})

@@ -28,12 +28,25 @@ def check(
     trials: int | None = None,
     limits: Limits | Mapping[str, int] | None = None,
 ) -> Any:
-    """Judge one printed figure and return its `Verdict`, or a claims file and return them all.
+    """Judge a printed figure against the exact answer, and look for rules that explain a wrong one.
 
-    `trials` says that the figure was simulated.
+    Args:
+        model: An analysis, or anything that `analyze` takes. With no question, a claims file.
+        question: The question that the figure answers, as text.
+        printed: The figure as it was printed, such as `"36.20"` or `"4.5%"`. Its digits set the
+            precision that it is held to.
+        trials: The number of trials, if the figure was simulated.
+        limits: A `Limits`, or a mapping of some limits' names to values.
 
-    >>> check("chutes-and-ladders", "length.mean", "36.2").explained_by[0]
-    Explanation(rules={'overshoot': 'win'}, verdict='rounded')
+    Returns:
+        A `Verdict`, or for a claims file, the sequence of them.
+
+    >>> from exactboard import Track
+    >>> sprint = Track(squares=2, dice="d2")
+    >>> check(sprint, "length.mean", "2").verdict
+    'exact'
+    >>> check(sprint, "length.mean", "1.5").explained_by[0]
+    Explanation(rules={'overshoot': 'win'}, verdict='exact')
     """
     if question is None and printed is None and trials is None:
         if not isinstance(model, str | os.PathLike):

@@ -22,7 +22,16 @@ Attempt = tuple[tuple[Change, ...], dict[int, str]]
 @storable
 @dataclass(frozen=True)
 class Explanation:
-    """Changes to the rules, and the verdict that a figure gets under them."""
+    """Other rules under which a wrong figure holds.
+
+    Attributes:
+        rules: The changes, as `analyze` takes them.
+        verdict: The figure's verdict under them.
+
+    >>> from exactboard import Track, check
+    >>> check(Track(squares=2, dice="d2"), "length.mean", "1.5").explained_by[0].rules
+    {'overshoot': 'win'}
+    """
 
     rules: Mapping[str, Any]
     verdict: str

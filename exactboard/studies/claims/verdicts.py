@@ -25,9 +25,20 @@ _MAX_EXPLANATIONS_SHOWN = 5
 @storable
 @dataclass(frozen=True, repr=False)
 class Verdict:
-    """One claim, judged. If it couldn't be, `verdict` is None and `error` says why.
+    """One claim, judged. Get one from `check`.
 
-    `tried` counts the sets of rules that were tried on a wrong claim.
+    Attributes:
+        question: The question, as text.
+        printed: The figure, as it was printed.
+        trials: The number of trials, if it was simulated.
+        explained_by: For a wrong figure, each change of `rules` that gives it another `verdict`.
+        tried: How many sets of rules were tried on a wrong figure.
+        error: Why the claim couldn't be judged, in which case `verdict` is None.
+
+    >>> from exactboard import check
+    >>> judged = check("[1/4 3/4; 0 1]", "length.mean", "1.33")
+    >>> judged.verdict, judged.exact, judged.remarks
+    ('rounded', 4/3, ['0.0033 too low'])
     """
 
     question: str
@@ -97,10 +108,22 @@ class Verdict:
 @storable
 @dataclass(frozen=True, repr=False)
 class Verdicts(Sequence[Verdict]):
-    """A file's verdicts in order.
+    """The verdicts on a claims file, in its order.
 
-    `best_rules` are the changes under which the most claims hold, or None if no change does
-    better than the stated rules.
+    Attributes:
+        source: Where the figures were printed.
+        claims: Each claim's `Verdict`.
+        best_rules: The changes under which the most claims hold, or None if no change does better
+            than the stated rules.
+
+    >>> from exactboard import check
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "claims.toml")
+    ...     _ = path.write_text('model = "d6"\\nclaim = [{ask = "dice.mean", printed = "3.5"}]')
+    ...     verdicts = check(path)
+    >>> verdicts[0].verdict, verdicts.best_rules, verdicts.remarks
+    ('exact', None, [])
     """
 
     source: str

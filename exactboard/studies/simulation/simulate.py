@@ -56,10 +56,19 @@ _SEVERAL_CLASSES = "One run settles in one closed class, so it needn't show the 
 @storable
 @dataclass(frozen=True)
 class Observation:
-    """A question's value as it was seen and as it is, with the gap in standard errors.
+    """A question's simulated estimate, beside its exact answer.
 
-    `exact` and `gap` are None where they can't be had quickly. A long fraction is worked out only
-    when `exact` is read, and one that would take minutes is an `Enclosure`.
+    Attributes:
+        question: The question, as text.
+        seen: The estimate from the trials.
+        exact: The true value, or None where it can't be had quickly. A long fraction is worked out
+            only when this is read, and one that would take minutes is an `Enclosure`.
+        standard_error: The standard deviation of such an estimate.
+        gap: `seen` minus `exact`, in standard errors, or None without `exact`.
+
+    >>> mean = simulate("[1/2 1/2; 0 1]", trials=200, seed=1)[0]
+    >>> mean.question, mean.exact, float(mean.standard_error)
+    ('length.mean', 2, 0.1)
     """
 
     question: str
@@ -72,10 +81,19 @@ class Observation:
 @storable
 @dataclass(frozen=True, repr=False)
 class Simulation(Sequence[Observation]):
-    """A simulation's observations. A trial is one of `unit`: games, or rolls of an endless game;
-    in continuous time, paths or jumps.
+    """The sequence of a simulation's observations. Get one from `simulate`.
 
-    `notes` says what was left out or estimated.
+    Attributes:
+        trials: The number of trials.
+        unit: What the trials are: games, or rolls of an endless game; in continuous time, paths
+            or jumps.
+        seed: The seed that repeats this play.
+        observations: An `Observation` for each question.
+        notes: What was left out or estimated.
+
+    >>> played = simulate("[1/2 1/2; 0 1]", trials=200, seed=1)
+    >>> played.trials, played.unit, played[0].question
+    (200, 'games', 'length.mean')
     """
 
     trials: int
@@ -129,9 +147,9 @@ def simulate(model: Any, trials: int = 10_000, seed: int | None = None) -> Simul
         trials: The number of games, or of rolls if play never ends.
         seed: A whole number that fixes the play. By default one is drawn, and the result has it.
 
-    >>> mean = simulate("hi-ho-cherry-o", trials=1000, seed=1)[0]
-    >>> mean.question, bool(abs(mean.gap) < 3)
-    ('length.mean', True)
+    >>> mean = simulate("[5/6 1/6; 0 1]", trials=1000, seed=1)[0]
+    >>> mean.question, mean.exact, bool(abs(mean.gap) < 3)
+    ('length.mean', 6, True)
     """
     return simulated(as_analysis(model), trials, seed, _TEXT_DIGITS)
 

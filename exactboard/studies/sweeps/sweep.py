@@ -44,11 +44,19 @@ _SPARE_DIGITS = 3
 @storable
 @dataclass(frozen=True)
 class Row:
-    """One combination and its answers.
+    """One combination of rules in a sweep, and its answers.
 
-    `varied` has a value for each of the sweep's `varied`, and `rules` is the same as `analyze`
-    takes it. They differ only for a range of keys: `{"jumps.{1..9}": 5}` and `{"jumps.5": 100}`.
-    `refusal` says why an answer is missing. `notes` are those on its model and its answers.
+    Attributes:
+        varied: A value for each of the sweep's `varied`.
+        rules: The same, as `analyze` takes it. They differ only for a range of keys:
+            `{"jumps.{1..9}": 5}` and `{"jumps.5": 100}`.
+        answers: Each question's answer.
+        refusal: Why an answer is missing.
+        notes: The notes on its model and its answers.
+
+    >>> row = sweep("[1-p p; 0 1]", "length.mean", vary={"values.p": ["1/5"]})[0]
+    >>> row.rules, row.answers
+    ({'values.p': '1/5'}, {'length.mean': 5})
     """
 
     varied: Mapping[str, Any]
@@ -69,7 +77,18 @@ class _Result(NamedTuple):
 @storable
 @dataclass(frozen=True, repr=False)
 class Sweep(Sequence[Row]):
-    """A sweep's rows. `complete` is false if it was interrupted, and then some rows are missing."""
+    """The sequence of a sweep's rows. Get one from `sweep`.
+
+    Attributes:
+        varied: The names of the rules that vary.
+        questions: The questions, as text.
+        rows: A `Row` for each combination.
+        complete: False if the sweep was interrupted, and so some rows are missing.
+
+    >>> table = sweep("[1-p p; 0 1]", "length.mean", vary={"values.p": ["1/2", "1/5"]})
+    >>> table.varied, [row.answers["length.mean"] for row in table]
+    (['values.p'], [2, 5])
+    """
 
     varied: list[str]
     questions: list[str]
@@ -87,7 +106,16 @@ class Sweep(Sequence[Row]):
         return sweep_text(self, 10)
 
     def sorted(self, by: str | None = None, *, reverse: bool = False) -> Sweep:
-        """Return the rows in order of a question, by default the first. Refusals come last."""
+        """Return the sweep with its rows in order of one column. Refusals come last.
+
+        Args:
+            by: A question or a varied rule; by default, the first question.
+            reverse: Whether the largest comes first.
+
+        >>> table = sweep("[1-p p; 0 1]", "length.mean", vary={"values.p": ["1/2", "1/5"]})
+        >>> table.sorted(reverse=True)[0].rules
+        {'values.p': '1/5'}
+        """
         by = self.questions[0] if by is None else by
         require_column(by, [*self.questions, *self.varied])
         values = [{**row.varied, **row.answers}.get(by) for row in self.rows]
@@ -102,7 +130,11 @@ class Sweep(Sequence[Row]):
         return replace(self, rows=[*(row for _, row in ranked), *rest])
 
     def to_pandas(self) -> Any:
-        """Return a pandas frame of the exact answers, with a column `refusal`."""
+        """Return a pandas frame of the exact answers, with a column `refusal`.
+
+        >>> list(sweep("[1-p p; 0 1]", "length.mean", vary="values.p=1/2,1/5").to_pandas())
+        ['values.p', 'length.mean', 'refusal']
+        """
         import pandas
 
         records = [{**row.varied, **row.answers, "refusal": row.refusal} for row in self.rows]
@@ -141,15 +173,21 @@ def _cells(table: Sweep, digits: int) -> list[list[str]]:
 
 
 def sweep(model: Any, *questions: Any, vary: Any, executor: Any = None) -> Sweep:
-    """Ask the questions under every combination of the values in `vary`.
+    """Ask questions under every combination of some rules' values, and return the table.
 
-    `vary` maps rules to lists of values, or to text such as `"d2..d20"`. `executor` is any
-    `concurrent.futures` executor or a Dask client; without one, all cores are used if it pays.
+    Args:
+        model: An analysis, or anything that `analyze` takes.
+        questions: Questions as text.
+        vary: A mapping from rules to lists of values, or to text such as `"d2..d20"`; or text as
+            `--vary` takes it, such as `"start=0..5"`.
+        executor: Any `concurrent.futures` executor, or a Dask client. Without one, all cores are
+            used if that pays.
 
-    >>> sweep("chutes-and-ladders", "length.median", vary={"overshoot": ["stay", "win"]})
-    overshoot  length.median
-    stay       33
-    win        30
+    >>> from exactboard import Track
+    >>> sweep(Track(squares=2, dice="d2"), "length.at_most(2)", vary={"overshoot": ["stay", "win"]})
+    overshoot  length.at_most(2)
+    stay       0.75
+    win        1
     """
     asked = [x for each in questions for x in (each if isinstance(each, list | tuple) else [each])]
     needed = parameters_from(model, vary)
