@@ -5,7 +5,7 @@ from functools import partial
 from math import inf
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from exactboard import ExactboardError
@@ -73,7 +73,6 @@ def minimiser_chooses(problem, maximizes):
     return any(len(x) > 1 and not owner for x, owner in zip(problem, maximizes, strict=False))
 
 
-@settings(max_examples=100)
 @given(
     problems(5, [0, 1], final_only=True) | problems(5, [-1, 0, 1, 1 + TINY], final_only=True),
     owners,

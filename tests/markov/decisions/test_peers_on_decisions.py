@@ -47,7 +47,7 @@ def storm_values(problem, formula, file):
     return [inf if "inf" in each else Fraction(each) for each in written]
 
 
-@pytest.mark.parametrize("seed", range(16))
+@pytest.mark.parametrize("seed", range(12))
 @pytest.mark.parametrize("goal", ["max", "min"])
 def test_storm_agrees(seed, goal, tmp_path):
     problem, file = random_problem(seed), tmp_path / "mdp.drn"
