@@ -155,3 +155,9 @@ def test_the_command_and_its_refusals(command, tmp_path):
     with refused("can't be written"):
         eb.export(OZ, tmp_path / "nowhere" / "oz.csv")
     assert list(tmp_path.iterdir()) == [file]
+
+
+def test_a_board_keeps_steps_as_its_only_reward_model(tmp_path):
+    # Storm's `R=?` needs a single one, and Monopoly's events have amounts where cards chain.
+    eb.export("monopoly", tmp_path / "a.drn")
+    assert "@reward_models\nsteps\n" in (tmp_path / "a.drn").read_text()

@@ -67,7 +67,9 @@ def listing(chain: Chain) -> Listing:
 
 
 def _reward_names(chain: Chain) -> list[str]:
-    """Return the events, unless they are mere counts: all of amount 1, and not from a file."""
+    """Return the events, unless they are mere counts: a board's, or all 1 and from no file."""
+    if chain.model.board:
+        return []
     space = (chain.unconditioned or chain).space
     has_amounts = any(x != ONE for events in space.events.compact.values for _, x in events)
     return sorted(chain.events) if has_amounts or chain.model.states else []
