@@ -47,12 +47,25 @@ if TYPE_CHECKING:
 def analyze(
     model: Any, /, *, limits: Limits | Mapping[str, int] | None = None, **rules: Any
 ) -> Analysis:
-    """Return the analysis of a model, with keyword rules laid over its own.
+    """Return the `Analysis` of a model, which answers every question about it.
 
-    The model is a catalogue name, a file, a `Game`, a `Track`, a `Loop` or a matrix.
+    Args:
+        model: A catalogue game's name; a file of rules or of a chain; a transition matrix or a
+            generator, as text or as a Python object; dice notation; a `Game`, a `Track` or a
+            `Loop`; a function with keyword parameters that returns a model; or an analysis.
+        limits: A `Limits`, or a mapping of some limits' names to values.
+        rules: Rules to lay over the model's own: the arguments of a `Track`, a `Loop` or the
+            function; a matrix's `start`, `finished`, `states`, `normalize`, `orientation` and
+            `time`; `values` for symbols; `goal`, the endings that win; and `maximize`, `minimize`
+            and `strategy`, which settle choices.
 
-    >>> analyze("chutes-and-ladders", overshoot="win").length.exactly(7)
-    23/11664
+    >>> from exactboard import Track
+    >>> analyze("[1-p p; 0 1]").length.mean
+    1/p
+    >>> analyze("[1-p p; 0 1]", values={"p": "1/6"}).length.mean
+    6
+    >>> analyze(Track(squares=2, dice="d2"), overshoot="win").length.mean
+    3/2
     """
     return analyzed(model, rules, limits)
 
@@ -86,6 +99,10 @@ class Analysis(Record):
 
     It never changes. It works out each answer when asked, and remembers it. A step is a turn,
     or a roll in the view `by_roll`.
+
+    >>> weather = analyze("[1/2 1/2; 1/4 3/4]", states=["sun", "rain"])
+    >>> weather.stationary["sun"], weather.after(2)["rain"], weather.time_to("rain").mean
+    (1/3, 5/8, 2)
     """
 
     def __new__(cls, view: ModelView) -> Analysis:
@@ -113,32 +130,62 @@ class Analysis(Record):
     def ask(self, question: str) -> Any:
         """Answer a question that is written as text. It is interpreted, never executed.
 
-        >>> analyze("chutes-and-ladders").ask("1 - length.at_most(6)")
-        1
+        Args:
+            question: A question as Python spells it, or arithmetic on several. It may also use
+                `P(...)`, `E(...)` and `Var(...)`, where `X3` is the square after 3 steps.
+
+        >>> coin = analyze("[1/2 1/2; 0 1]")
+        >>> coin.ask("1 - length.at_most(3)"), coin.ask("P(X2 = 1 | X1 = 0)")
+        (1/8, 1/2)
         """
         with parsed(question) as tree:
             return interpreter_of(self).value(tree)
 
     @property
     def notes(self) -> list[str]:
-        """What was mended or assumed in reading the model."""
+        """What was mended or assumed in reading the model.
+
+        >>> analyze("[1/2 1/2; 0 1]").notes
+        []
+        """
         return self._view.notes
 
     # Views
 
     @cached_property
     def by_roll(self) -> Analysis:
-        """The view in which each roll is a step."""
+        """The view in which each roll is a step.
+
+        >>> from exactboard import Track
+        >>> game = analyze(Track(squares=2, dice=[1], roll_again=[1]))
+        >>> game.length.mean, game.by_roll.length.mean
+        (1, 2)
+        """
         return self._with(by_roll=True)
 
     def starting_at(self, where: Any) -> Analysis:
-        """Return the view from a square, a mapping of squares to probabilities, or "stationary"."""
+        """Return the view with another initial distribution.
+
+        Args:
+            where: A square, a mapping of squares to probabilities, or `"stationary"`.
+
+        >>> analyze("[1/2 1/2; 1/4 3/4]").starting_at(1).time_to(0).mean
+        4
+        """
         with located("starting_at"):
             view = self._view.starting_at(where)
         return self if view is self._view else Analysis(view)
 
     def given(self, *outcomes: Any) -> Analysis:
-        """Return the view on condition that play ends on one of these squares, or ends at all."""
+        """Return the view that is conditioned on how play ends.
+
+        Args:
+            outcomes: Play ends on one of these squares. With none, it merely ends.
+
+        >>> game = analyze("[0 1/2 1/2 0; 0 0 0 1; 0 0 1 0; 0 0 0 1]")
+        >>> game.length.mean, game.given(3).length.mean
+        (3/2, 2)
+        """
         return self._with(conditions=(*self._view.conditions, outcomes))
 
     def approximate(self, digits: int = USUAL_DIGITS) -> Analysis:
@@ -150,8 +197,8 @@ class Analysis(Record):
         Args:
             digits: The significant digits to prove.
 
-        >>> analyze("chutes-and-ladders").approximate(10).length.mean
-        39.59836564…
+        >>> analyze("[1/4 3/4; 0 1]").approximate(6).length.mean
+        1.33333…
         """
         count = whole_number(digits, "approximate, for its digits,", 1)
         if count > MAX_DIGITS:
@@ -160,14 +207,22 @@ class Analysis(Record):
 
     @cached_property
     def reversed(self) -> Analysis:
-        """The time-reversed chain, as a matrix with the same states and start."""
+        """The time-reversed chain, as a matrix with the same states and start.
+
+        >>> analyze("[0 1 0; 0 0 1; 1 0 0]").reversed.matrix.tolist()
+        [[0, 0, 1], [1, 0, 0], [0, 1, 0]]
+        """
         from exactboard.analysis.textbook.reversal import reversed_view
 
         return Analysis(reversed_view(self._view))
 
     @cached_property
     def jump_chain(self) -> Analysis:
-        """In continuous time, the discrete chain of the states that are visited, in order."""
+        """In continuous time, the discrete chain of the states that are visited, in order.
+
+        >>> analyze([[0, 2], [3, 0]], time="continuous").jump_chain.matrix.tolist()
+        [[0, 1], [1, 0]]
+        """
         raise ExactboardError(
             "jump_chain needs a chain in continuous time, and this one takes discrete steps. "
             "Drop it; or if the entries are rates, set time=continuous."
@@ -180,32 +235,59 @@ class Analysis(Record):
         """The frozen graph of states, with an edge for each way that a roll can turn out.
 
         Edges have `roll`, `probability`, `events`, `amounts` and `ends_turn`.
+
+        >>> list(analyze("[5/6 1/6; 0 1]").graph.edges(data="probability"))
+        [(0, 0, 5/6), (0, 1, 1/6)]
         """
         return self._view.chain.multigraph()
 
     @property
     def states(self) -> list[Any]:
-        """The states that steps begin and end in, in the order of `matrix`."""
+        """The states that steps begin and end in, in the order of `matrix`.
+
+        >>> from exactboard import Track
+        >>> analyze(Track(squares=3, dice="d2", ladders={1: 2})).states
+        [0, 2, 3]
+        """
         return self._view.chain.states_of(self._view.chain.step_boundaries)
 
     @property
     def matrix(self) -> sympy.Matrix:
-        """The transition matrix: rows are from, columns are to."""
+        """The transition matrix: rows are from, columns are to.
+
+        >>> from exactboard import Track
+        >>> analyze(Track(squares=2, dice="d2")).matrix.tolist()
+        [[0, 1/2, 1/2], [0, 1/2, 1/2], [0, 0, 1]]
+        """
         return NamedMatrix.of(self._matrix, self._names)
 
     @property
     def transient(self) -> list[Any]:
-        """The states that play is sure to leave for good."""
+        """The states that play is sure to leave for good.
+
+        >>> analyze("[1/2 1/6 1/3; 0 1 0; 0 0 1]").transient
+        [0]
+        """
         return self._view.chain.states_of(self._view.chain.transient)
 
     @property
     def absorbing(self) -> list[Any]:
-        """The states where play has finished. One where it is merely stuck is in `traps`."""
+        """The states where play has finished. One where it is merely stuck is in `traps`.
+
+        >>> analyze("[1/2 1/6 1/3; 0 1 0; 0 0 1]").absorbing
+        [1, 2]
+        """
         return self._view.chain.states_of(self._view.chain.finished)
 
     @property
     def fundamental(self) -> sympy.Matrix:
-        """The matrix (I − Q)⁻¹, in the order of `transient`."""
+        """The fundamental matrix N = (I − Q)⁻¹, in the order of `transient`.
+
+        Q is the transition matrix among those states, and N[i, j] the expected visits to j from i.
+
+        >>> analyze("[0 1 0; 0 1/2 1/2; 0 0 1]").fundamental.tolist()
+        [[1, 2], [0, 2]]
+        """
         cautions.note_no_transient_state(self._view.chain)
         if self._view.digits and not self._view.chain.symbols:
             return self._view.fundamental_entries
@@ -213,83 +295,152 @@ class Analysis(Record):
 
     @property
     def classes(self) -> list[structure.CommunicatingClass]:
-        """The communicating classes, each with `states`, `closed` and `period`."""
+        """The communicating classes, each with `states`, `closed` and `period`.
+
+        >>> [(each.states, each.closed) for each in analyze("[0 1 0; 0 0 1; 0 1 0]").classes]
+        [([0], False), ([1, 2], True)]
+        """
         return list(self._classes)
 
     @property
     def is_absorbing(self) -> bool:
-        """Whether play can finish from every state."""
+        """Whether play can finish from every state.
+
+        >>> analyze("[1/2 1/2; 0 1]").is_absorbing, analyze("[0 1; 1 0]").is_absorbing
+        (True, False)
+        """
         return len(self._view.chain.can_finish) == len(self._view.chain.matrix)
 
     @property
     def is_irreducible(self) -> bool:
-        """Whether every state can be reached from every other."""
+        """Whether every state can be reached from every other.
+
+        >>> analyze("[0 1; 1 0]").is_irreducible, analyze("[1/2 1/2; 0 1]").is_irreducible
+        (True, False)
+        """
         return len(self._classes) == 1
 
     @property
     def is_regular(self) -> bool:
-        """Whether some power of the matrix is all positive: it is irreducible, with period 1."""
+        """Whether some power of the matrix is all positive: it is irreducible, with period 1.
+
+        >>> analyze("[1/2 1/2; 1 0]").is_regular, analyze("[0 1; 1 0]").is_regular
+        (True, False)
+        """
         return self.is_irreducible and self.period == 1
 
     @property
     def eigenvalues(self) -> dict[sympy.Expr, sympy.Integer]:
-        """The matrix's eigenvalues, each with its multiplicity."""
+        """The matrix's eigenvalues, each with its multiplicity.
+
+        >>> sorted(analyze("[1/2 1/2; 1/4 3/4]").eigenvalues.items())
+        [(1/4, 1), (1, 1)]
+        """
         from exactboard.exact.series.spectrum import eigenvalues
 
         return eigenvalues(self._exact_chain.step_matrix)
 
     @cached_property
     def is_reversible(self) -> bool:
-        """Whether some distribution that leaves no state out is in detailed balance."""
+        """Whether some positive distribution π is in detailed balance: π[i]·P[i, j] = π[j]·P[j, i].
+
+        >>> analyze("[0 1; 1 0]").is_reversible, analyze("[0 1 0; 0 0 1; 1 0 0]").is_reversible
+        (True, False)
+        """
         return structure.is_reversible(self._view.chain)
 
     @cached_property
     def period(self) -> sympy.Integer:
-        """The period that all classes share."""
+        """The greatest common divisor of a state's return times, if all classes share it.
+
+        >>> analyze("[0 1 0; 0 0 1; 1 0 0]").period
+        3
+        """
         return structure.period(self._classes)
 
     # Endings and lengths
 
     @cached_property
     def ends(self) -> sympy.Expr:
-        """The chance that play ever finishes."""
+        """The probability that play ever finishes.
+
+        >>> analyze("[0 1/3 2/3; 0 1 0; 0 0 1]", finished=[2]).ends
+        2/3
+        """
         return outcomes.ends(self._view.chain)
 
     @property
     def traps(self) -> list[Any]:
-        """The squares that play can reach and can't finish from."""
+        """The squares that play can reach and can't finish from.
+
+        >>> from exactboard import Track
+        >>> analyze(Track(squares=4, dice=[2, 3])).traps
+        [3]
+        """
         return outcomes.traps(self._view.chain)
 
     @cached_property
     def outcomes(self) -> Table:
-        """The chance of finishing on each final square."""
+        """The absorption probabilities: the chance of finishing on each final square.
+
+        >>> dict(analyze("[1/2 1/6 1/3; 0 1 0; 0 0 1]").outcomes)
+        {1: 1/3, 2: 2/3}
+        """
         return outcomes.outcomes(self._view.chain)
 
     def reaches(self, *squares: Any) -> sympy.Expr:
-        """Return the chance of ever standing on one of these squares."""
+        """Return the hitting probability: the chance of ever standing on one of some squares.
+
+        Args:
+            squares: Squares or groups of them.
+
+        >>> from exactboard import Track
+        >>> analyze(Track(squares=3, dice="d2")).reaches(2)
+        3/4
+        """
         cautions.note_squares_passed_through(self._view, squares, "reaches")
         return outcomes.reaches(self._view.chain, squares)
 
     @cached_property
     def length(self) -> Length:
-        """The distribution of the game's length."""
+        """The distribution of the time to absorption: the steps until play finishes.
+
+        >>> length = analyze("[5/6 1/6; 0 1]").length
+        >>> length.mean, length.at_most(2)
+        (6, 11/36)
+        """
         return passage.length(self._view.chain, by_roll=self._view.by_roll)
 
     def time_to(self, *squares: Any) -> Length:
-        """Return the steps until one first ends on one of these squares; 0 if play starts there."""
+        """Return the distribution of the hitting time of some squares, which is 0 from one of them.
+
+        Args:
+            squares: Squares or groups of them. Only a step that ends there counts.
+
+        >>> analyze("[2/3 1/3; 1 0]").time_to(1).mean
+        3
+        """
         cautions.note_squares_passed_through(self._view, squares, "time_to")
         return passage.time_to(self._view.chain, squares, by_roll=self._view.by_roll)
 
     @cached_property
     def return_time(self) -> Length:
-        """The steps until one first ends on the starting square again."""
+        """The distribution of the first return time: the steps until one ends on the start again.
+
+        >>> analyze("[1/2 1/2; 1/4 3/4]").return_time.mean
+        3
+        """
         return passage.return_time(self._view.chain)
 
     # Sums and shares
 
     @cached_property
     def visits(self) -> Table:
-        """The expected number of steps that begin on each square."""
+        """The expected number of steps that begin on each square.
+
+        >>> analyze("[5/6 1/6; 0 1]").visits[0]
+        6
+        """
         return rewards.visits(self._view.chain)
 
     def total(self, what: str | Mapping[Any, Any]) -> sympy.Expr:
@@ -335,9 +486,9 @@ class Analysis(Record):
         Args:
             what: An event's name or a mapping, as for `total`.
 
-        >>> chutes = analyze("chutes-and-ladders").accumulated("chute")
-        >>> chutes.median, chutes.shortest
-        (3, 0)
+        >>> points = analyze("[1/2 1/2; 0 1]").accumulated({0: 10})
+        >>> points.mean, points.at_most(10)
+        (10, 3/4)
         """
         from exactboard.analysis.lengths.accumulated import Accumulated, RewardSum
 
@@ -346,21 +497,43 @@ class Analysis(Record):
 
     @cached_property
     def rolls_per_turn(self) -> sympy.Expr:
-        """Rolls for each turn, in the long run; mean over mean in a game that ends."""
+        """Rolls for each turn, in the long run; mean over mean in a game that ends.
+
+        >>> from exactboard import Loop
+        >>> analyze(Loop(squares=4, dice="2d6")).rolls_per_turn
+        6/5
+        """
         return rewards.rolls_per_turn(self._view.replaced(by_roll=False).chain)
 
     def after(self, n: Any) -> Table:
-        """Return the chance of standing on each square after n steps, where n may be a symbol."""
+        """Return the distribution after n steps: the probability of standing on each square.
+
+        Args:
+            n: A number of steps, or a symbol for a closed form.
+
+        >>> dict(analyze("[1/2 1/2; 1/4 3/4]").after(2))
+        {0: 3/8, 1: 5/8}
+        """
         return position.after(self._view.chain, n)
 
     @cached_property
     def long_run(self) -> Table:
-        """The long-run share of steps that end on each square, from the start."""
+        """The long-run share of steps that end on each square, from the start.
+
+        It is the limit of the average of `after(1)` to `after(n)`, which every chain has.
+
+        >>> dict(analyze("[0 1/3 2/3; 0 1 0; 0 0 1]").long_run)
+        {0: 0, 1: 1/3, 2: 2/3}
+        """
         return position.long_run(self._view.chain)
 
     @cached_property
     def stationary(self) -> Table:
-        """The stationary distribution, if there is just one."""
+        """The stationary distribution π, with πP = π. If there are several, it is refused.
+
+        >>> dict(analyze("[1/2 1/2; 1/4 3/4]").stationary)
+        {0: 1/3, 1: 2/3}
+        """
         return position.stationary(self._view.chain)
 
     # Choices
@@ -372,8 +545,10 @@ class Analysis(Record):
             state: Any state, also one that best play avoids.
             roll: The roll that the choice comes after, or None for a choice before the roll.
 
-        >>> dict(analyze("shut-the-box").advice((1, 2, 3), 3))
-        {(3,): 1/18, (1, 2): 1/18}
+        >>> from exactboard import Track
+        >>> pick = Track(squares=1, dice={"choose": ["d2", "d4"]})
+        >>> dict(analyze(pick, minimize="length.mean").advice(0))
+        {'d2': 2, 'd4': 5/2}
         """
         from exactboard.analysis.choices.advice import advice
 
@@ -382,7 +557,13 @@ class Analysis(Record):
 
     @cached_property
     def choices(self) -> Choices:
-        """Every decision, each with `state`, `roll`, `player`, `best` and `chosen`."""
+        """Every decision, each with `state`, `roll`, `player`, `best` and `chosen`.
+
+        >>> from exactboard import Track
+        >>> pick = Track(squares=1, dice={"choose": ["d2", "d4"]})
+        >>> analyze(pick, minimize="length.mean").choices[0].chosen
+        'd2'
+        """
         from exactboard.analysis.choices.listing import Choices
 
         return Choices(self._view)
@@ -423,28 +604,44 @@ class Analysis(Record):
 
     @property
     def mean_passage_times(self) -> sympy.Matrix:
-        """The mean steps from each state until another is first reached, with 0 on the diagonal."""
+        """The mean steps from each state until another is first reached, with 0 on the diagonal.
+
+        >>> analyze("[1/2 1/2; 1/4 3/4]").mean_passage_times.tolist()
+        [[0, 2], [4, 0]]
+        """
         from exactboard.analysis.textbook import ergodic
 
         return NamedMatrix.of(ergodic.mean_passage_times(self._exact_chain), self._names)
 
     @property
     def ergodic_fundamental(self) -> sympy.Matrix:
-        """The matrix Z = (I − P + W)⁻¹, where each row of W is the stationary distribution."""
+        """The matrix Z = (I − P + W)⁻¹, where each row of W is the stationary distribution.
+
+        >>> analyze("[0 1; 1 0]").ergodic_fundamental.tolist()
+        [[3/4, 1/4], [1/4, 3/4]]
+        """
         from exactboard.analysis.textbook import ergodic
 
         return NamedMatrix.of(ergodic.fundamental(self._exact_chain), self._names)
 
     @cached_property
     def kemeny(self) -> sympy.Expr:
-        """The mean time to a state drawn from `stationary`, which is the same from every start."""
+        """Kemeny's constant: the mean time, from any start, to a state drawn from `stationary`.
+
+        >>> analyze("[1/2 1/2; 1/4 3/4]").kemeny
+        4/3
+        """
         from exactboard.analysis.textbook import ergodic
 
         return answered(ergodic.kemeny(self._exact_chain), self._view.digits)
 
     @cached_property
     def visits_per_return(self) -> Table:
-        """The expected visits to each square between two visits to the start."""
+        """The expected visits to each square between two visits to the start.
+
+        >>> analyze("[1/2 1/2; 1/4 3/4]").visits_per_return[1]
+        2
+        """
         from exactboard.analysis.textbook import ergodic
 
         return ergodic.visits_per_return(self._view.chain)
@@ -479,26 +676,54 @@ class Analysis(Record):
 
     @cached_property
     def dice(self) -> Table:
-        """The chance of each total."""
+        """The probability of each total of one roll.
+
+        >>> analyze("2d6").dice[7]
+        1/6
+        """
         from exactboard.analysis.dice import dice_totals
 
         return dice_totals(self._view.unconditioned)
 
     def sequence(self, *rolls: Any) -> sequences.Played:
-        """Play these rolls. Each is a total, or the dice in order, as `(2, 2)` is."""
+        """Play some rolls from the start, and return their `path`, `probability` and ending.
+
+        Args:
+            rolls: Each is a total, or the dice in order, as `(2, 2)` is. For a matrix, a roll is
+                the next state.
+
+        >>> from exactboard import Track
+        >>> played = analyze(Track(squares=3, dice="d2")).sequence(1, 2)
+        >>> played.path, played.probability, played.finishes
+        ([0, 1, 3], 1/4, True)
+        """
         from exactboard.analysis import sequences
 
         return sequences.sequence(self._view.unconditioned, rolls, self._view.chain.condition)
 
     def always(self, *rolls: Any) -> sequences.Repeated:
-        """Play this pattern of rolls over and over."""
+        """Play a pattern of rolls over and over, until play finishes or goes round a `cycle`.
+
+        Args:
+            rolls: The pattern, as for `sequence`.
+
+        >>> from exactboard import Track
+        >>> game = analyze(Track(squares=3, dice="d2"))
+        >>> game.always(1).turns, game.always(2).cycle
+        (3, [2])
+        """
         from exactboard.analysis import sequences
 
         return sequences.always(self._view.unconditioned, rolls, self._view.chain.condition)
 
     @cached_property
     def shortest_wins(self) -> ShortestWins:
-        """The roll sequences that win in the fewest steps."""
+        """The roll sequences that win in the fewest steps.
+
+        >>> from exactboard import Track
+        >>> list(analyze(Track(squares=3, dice="d2")).shortest_wins)
+        [(1, 2), (2, 1)]
+        """
         from exactboard.analysis.shortest import ShortestWins
 
         return ShortestWins(self._view.chain)
@@ -509,8 +734,9 @@ class Analysis(Record):
         Args:
             question: Any question whose answer is a number.
 
-        >>> round(float(analyze("chutes-and-ladders").jump_effects()[80]), 1)
-        19.8
+        >>> from exactboard import Track
+        >>> dict(analyze(Track(squares=3, dice="d2", ladders={1: 3})).jump_effects())
+        {1: 1}
         """
         from exactboard.analysis.jump_effects import jump_effects
 
@@ -524,8 +750,8 @@ class Analysis(Record):
         Args:
             players: Their number, or a list of their start squares.
 
-        >>> analyze("goose").approximate(4).race(2).draws
-        0.2263…
+        >>> dict(analyze("[1/2 1/2; 0 1]").race(2).wins)
+        {1: 2/3, 2: 1/3}
         """
         from exactboard.analysis.lengths.race import race, seats
 

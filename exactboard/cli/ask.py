@@ -23,49 +23,82 @@ from exactboard.limits import Limits
 
 # A line that holds only \b keeps the next paragraph's lines as they are.
 QUESTIONS = """\b
-Questions count turns, from the start:
+Questions count steps from the start. A step is a turn, or with --by-roll a roll.
+
+\b
+Where play ends:
+  outcomes[100]          the chance of finishing there
+  ends, traps            the chance of ever finishing; the squares that can't finish
+  reaches(84)            the chance of ever standing there
+
+\b
+How long it takes:
   length.mean            also variance, stdev, skewness, kurtosis, moment(3), shortest,
                          longest, mode, median, quantile(0.9), generating_function
   length.exactly(7)      also at_most(7), at_least(7); n in place of 7 gives a formula
-  time_to(84).mean       turns until a square is met; return_time.mean, until the start is
-  ends, traps            the chance of ever finishing; the squares that can't finish
-  outcomes[100]          the chance of finishing there
-  reaches(84)            the chance of ever standing there
-  visits[26]             the expected turns that begin there
-  total("chute")         the expected sum over a game; rate("jailed"), the same per turn
-  discounted("x", 0.9)   the sum with turn k weighted by 0.9^k; also of {"x": 2, 39: -50}
-  accumulated("x")       the distribution of that sum: .mean, .variance, .at_most(3), ...
-  after(3)[14]           the chance of standing there after 3 turns
-  long_run[24]           the long-run share; also long_run.top(5), long_run.by_group
-  stationary[0]          the stationary distribution
-  rolls_per_turn         rolls for each turn
-  dice[6]                the chance of a total; of any such table, also mean, stdev, at_most(4)
-  sequence(1, 6).path    those rolls played; also probability, finishes, turns
-  always(2).finishes     that pattern repeated; also turns, probability, path, cycle
-  shortest_wins.count    the fastest wins; also probability, and shortest_wins[0]
-  advice(10), choices    each option's value in a state, or after a roll; every decision
-  race(2).wins[1]        each seat's chance; also race([0, 26]), .draws, .rounds, .moves.mean
-  jump_effects()[80]     the change in length.mean, or in a question given, without that jump
-  states, matrix[0, 1]   the chain, by place from 0; also graph, transient, absorbing, fundamental
-  classes[0].period      its classes; also period, is_absorbing, is_irreducible, is_reversible
-  notes                  what was mended in reading the model
+  time_to(84).mean       the hitting time of a square, with the same questions
+  return_time.mean       the time until play is on the start again
+  mean_passage_times     the matrix of mean hitting times; also kemeny
 
 \b
-Textbook questions, where X3 or X[3] is the square after 3 steps:
+Where play is after some steps (X3 or X[3] is the square after 3):
+  after(3)[14]           the chance of standing there; n in place of 3 gives a formula
   P(X3 = 2 | X0 = 1)     any event, with = != < <= > >= in, and (or a comma), or, not
   E(X3^2 | X1 = 0)       an expectation; also Var(X3), and probability({3: 2}, given={0: 1})
-  by_start("ends")       a question's answer from every state
-  matrix^3, matrix^n     powers; one entry is (matrix^3)[0, 1]
-  mean_passage_times     a matrix; also ergodic_fundamental, kemeny, eigenvalues, is_regular
+
+\b
+The long run:
+  long_run[24]           the long-run share of steps that end there
+  stationary[0]          the stationary distribution
   visits_per_return[1]   the expected visits there between two visits to the start
   distance(5)            the total variation from stationary; also mixing_time(1/4)
 
 \b
-For a generator, or rates with --set time=continuous, lengths are times:
-  after(t)[0]            length.density(t)    P(X[0.5] = 1)    jump_chain.matrix
+Visits and rewards:
+  visits[26]             the expected steps that begin there
+  total("chute")         the expected sum of an event over a game; also of {"x": 2, 39: -50}
+  rate("jailed")         the same for each step, in the long run
+  discounted("x", 0.9)   the sum with step k weighted by 0.9^k
+  accumulated("x")       the distribution of a game's sum: .mean, .variance, .at_most(3), ...
 
 \b
-Views go before a question:
+Dice and boards:
+  dice[6]                the chance of a total
+  rolls_per_turn         the mean rolls in a turn
+  sequence(1, 6).path    those rolls played; also probability, finishes, turns
+  always(2).finishes     that pattern repeated; also turns, probability, path, cycle
+  shortest_wins.count    the fastest wins; also turns, probability, and shortest_wins[0]
+  jump_effects()[80]     the change in length.mean, or in a question given, without that jump
+
+\b
+Choices and several players:
+  advice(10), choices    each option's value in a state, or after a roll; every decision
+  race(2).wins[1]        each seat's chance; also race([0, 26]), .draws, .rounds, .moves.mean
+
+\b
+The chain and its structure:
+  states, matrix[0, 1]   the transition matrix, by place from 0; also graph, eigenvalues
+  matrix^3, matrix^n     its powers; one entry is (matrix^3)[0, 1]
+  transient, absorbing   the states that play leaves for good; those where it has finished
+  fundamental            the fundamental matrix; also ergodic_fundamental
+  classes[0].states      the communicating classes; also closed, period, stationary
+  period                 also is_absorbing, is_irreducible, is_regular, is_reversible
+  notes                  what was repaired or assumed in reading the model
+
+\b
+Continuous time (a generator, or rates with --set time=continuous), where lengths are times:
+  after(t)[0]            the chance of a state at a time; also P(X[0.5] = 1)
+  length.density(t)      the density of a time
+  jump_chain.matrix      the embedded chain, which takes any question in steps
+
+\b
+Tables, which are answers by square:
+  long_run.top(5)        the largest entries; also by_group, for the groups' sums
+  dice.mean              where keys are numbers; also variance, stdev, at_most(4), at_least(4)
+  by_start("ends")       the table of a question's answer from every state
+
+\b
+Views, which go before a question:
   by_roll.length.mean    starting_at(79).length.mean    given(100).length.mean
   reversed.matrix        starting_at("stationary").P(X0 = 1, X1 = 2)
   approximate(15).length.mean, as --decimal does, where the fraction is too long

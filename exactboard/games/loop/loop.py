@@ -23,11 +23,39 @@ IN_JAIL = "in jail"
 @public
 @dataclass(frozen=True)
 class Loop(RuleSet):
-    """The rules of a ring of squares, where play starts on 0 and never ends.
+    """The rules of a ring of squares, as in Monopoly. Play starts on square 0 and never ends.
+
+    A jump or a card gives a move: a square's number or name, `"go to jail"`, `"back N"`,
+    `"forward N"`, `"back to SQUARE"`, `"next GROUP"` or `"second GROUP"`. The events are `jailed`,
+    `speeding`, `fine`, `pass go` and `card DECK`.
+
+    Args:
+        squares: The squares' names in order, or their number. It is required.
+        dice: Notation such as `"2d6"`, a list of equally likely faces, or a mapping of faces to
+            probabilities. Doubles are two or more dice that all show one face.
+        jail: The jail's square, if there is one. The key `"in jail"` counts its prisoners alone.
+        jumps: A mapping from a square to a move. Where a jump ends is final.
+        decks: A mapping from a name to a deck's `squares`, its `size`, and its `moves`: one for
+            each card that moves the token. Cards are drawn with replacement.
+        groups: A mapping from a name to a list of squares.
+        chain_cards: Whether a card that ends on a card square or a jump is followed by that.
+        doubles_again: Whether doubles earn another roll in the turn.
+        doubles_limit: So many doubles running go to jail unmoved: by default 3, if there is a
+            jail. 0 is no limit.
+        jail_ends_turn: Whether being jailed by a square or a card ends the turn and clears the
+            count of doubles.
+        jail_tries: The most turns on which a prisoner tries for doubles, to move by them or by the
+            last try. With 0, a prisoner pays and takes a usual turn.
+        jail_doubles_again: Whether doubles that open the jail earn another roll.
+        values: Values for the symbols in the probabilities.
+        name: The title of reports and pictures.
+        variants: Changes to the rules, by label, which `check` tries as explanations.
+        jail_choice: Whether a prisoner chooses each turn to `"pay"` or `"try"`, up to `jail_tries`.
 
     >>> from exactboard import analyze
-    >>> analyze(Loop(squares=["Go", "A", "B", "C"], dice="d6")).after(1)["A"]
-    1/3
+    >>> ring = Loop(squares=["Go", "A", "B", "C"], dice="d4", jumps={"C": "A"})
+    >>> analyze(ring).long_run["A"]
+    1/2
     """
 
     squares: Any = None
@@ -86,7 +114,12 @@ class Loop(RuleSet):
 
     @property
     def game(self) -> Game:
-        """The game that these rules make."""
+        """The game that these rules make.
+
+        >>> from exactboard import analyze
+        >>> analyze(Loop(squares=4, dice="d4").game).after(1)[2]
+        1/4
+        """
         return self._moves.game()
 
     @cached_property

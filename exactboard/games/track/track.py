@@ -26,11 +26,50 @@ from exactboard.storable import public
 @public
 @dataclass(frozen=True)
 class Track(RuleSet):
-    """The rules of a race from `start` to the square `squares`.
+    """The rules of a race along a line of squares to the last, as in Chutes and Ladders.
+
+    A move goes in this order: `enter` and `leave_with`; `opening`; the move and its overshoot;
+    `repeat`; jumps; cards; `occupied`; then `miss`, `hold` and `extra_roll`. The events are
+    `ladder`, `chute`, `jump N` for the one from N, `repeat` and `card DECK`.
+
+    Args:
+        squares: The last square, where play finishes. It is required.
+        start: The first square; 0 is off the board. Being placed there triggers nothing.
+        dice: Notation such as `"2d6"`, a list of equally likely faces, or a mapping of faces to
+            probabilities; `{"choose": [...]}` lets the player pick among dice. A face is a number
+            of squares to move, `"to N"`, `"next GROUP"` or `"second GROUP"`.
+        jumps: A mapping from a square to where a token that lands there goes, or a list of pairs.
+        ladders: Jumps that must go up.
+        snakes: Jumps that must go down.
+        chutes: Another name for `snakes`.
+        chain_jumps: Whether a jump that ends on another takes that too.
+        overshoot: What a move past the last square does: `stay` put, `win`, or `bounce` back.
+        enter: The only faces that move a token off `start`; by default, any.
+        roll_again: The faces, or `"doubles"`, that earn another roll in the turn.
+        again_limit: With 3, the third such face in a turn isn't moved, and ends it. 0 is no limit.
+        again_penalty: At that limit, `stop` there or `restart` from `start`.
+        miss: A mapping from a square to the turns missed by a token that comes to rest there.
+        values: Values for the symbols in the probabilities.
+        name: The title of reports and pictures.
+        variants: Changes to the rules, by label, which `check` tries as explanations.
+        extra_roll: Squares where a token that comes to rest earns another roll in the turn.
+        repeat: Squares that move the token on by the same face, again and again.
+        opening: A mapping from a face, or a throw such as `"3+6"`, to the square that it goes to
+            from `start`.
+        groups: A mapping from a name to a list of squares.
+        leave_with: A mapping from a square to the only faces that move a token off it.
+        decks: Decks of cards by name, as on a `Loop` but with no jail.
+        chain_cards: Whether a card that ends on a card square or a jump is followed by that.
+        replacement: If false, the list of faces is a deck, shuffled when it is used up.
+        occupied: When a move ends on another token: `share` the square, `bump` the other to
+            `start`, `swap` it to where the mover stood, or `block` the move.
+        hold: Squares that a token can't leave while it is alone there. They are always shared.
 
     >>> from exactboard import analyze
-    >>> analyze(Track(squares=8, dice=[1, 2], overshoot="win", ladders={2: 8})).length.mean
-    153/64
+    >>> analyze(Track(squares=3, dice="d2")).length.mean
+    3
+    >>> analyze(Track(squares=3, dice="d2", ladders={1: 3}, overshoot="win")).length.mean
+    3/2
     """
 
     squares: int = None  # type: ignore[assignment]  # so that its absence gets our own message
@@ -110,7 +149,11 @@ class Track(RuleSet):
 
     @property
     def game(self) -> Game:
-        """The game that these rules make."""
+        """The game that these rules make.
+
+        >>> Track(squares=3, dice="d2").game.is_finished(3)
+        True
+        """
         return self._moves.game()
 
     @cached_property
