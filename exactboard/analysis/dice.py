@@ -13,10 +13,15 @@ from exactboard.notation.table import Table, sum_over
 
 def dice_totals(chain: Chain) -> Table:
     """Return the chance of each face or total."""
+    if not chain.model.has_dice:
+        raise ExactboardError(
+            "A matrix has no dice: its chances differ from state to state. "
+            "Ask after(1) from one of them."
+        )
     game = chain.model.game
     states = [chain.states[node] for node in chain.rolling] if chain.model.dice is None else []
     dice, *others = map(chain.compiled.dice_at, states or [game.start])
-    if not chain.model.has_dice or any(each is not dice and each != dice for each in others):
+    if any(each is not dice and each != dice for each in others):
         raise ExactboardError("The dice differ from state to state. Ask after(1) from one of them.")
     chances = chances_with(dice, chain.model.values).items()
     totals = sum_by_key((face_of(dice, roll), chance) for roll, chance in chances)

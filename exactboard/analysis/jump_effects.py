@@ -18,9 +18,7 @@ def jump_effects(view: ModelView, answer: Callable[[ModelView], Any], question: 
     """Return for each jump's square the answer without that jump, minus the answer with it."""
     board, layout = view.model.board, view.model.layout
     if board is None or layout is None:
-        raise ExactboardError(
-            f"A {view.spec.kind} has no jumps. Ask jump_effects of a track or a loop."
-        )
+        raise ExactboardError("This model has no jumps. Ask jump_effects of a track or a loop.")
     usual = answer(view)
     if not isinstance(usual, sympy.Expr | Enclosure):
         raise ExactboardError(
@@ -28,9 +26,11 @@ def jump_effects(view: ModelView, answer: Callable[[ModelView], Any], question: 
             "another. Give one such as 'length.mean'."
         )
     if isinstance(usual, sympy.Expr) and usual.is_infinite:
+        mend = "Ask for the games that end, with 'given().length.mean'."
+        if not view.chain.finished:
+            mend = "Play never ends, so give a question such as 'long_run[0]'."
         raise ExactboardError(
-            f"jump_effects: {quoted(question)} is infinite, so no jump has an effect to measure. "
-            "Ask for the games that end, with 'given().length.mean'."
+            f"{quoted(question)} is infinite, so no jump has an effect to measure. {mend}"
         )
     names = {square: name for square, name in layout.names.items() if square in board.jumps}
     jumps = Layout(list(board.jumps), names, noun="jump")

@@ -89,8 +89,8 @@ def condition(chain: Chain, conditions: Sequence[Sequence[object]]) -> HTransfor
         wanted &= endings(chain, each, "given")
     if wanted.isdisjoint(chain.nodes if chain.initial is None else chain.reachable):
         where = f" on {listed(keys)}" if keys else ""
+        mend = "Choose another ending or start." if chain.finished else "Drop given."
         raise ExactboardError(
-            f"given: Play never ends{where} from this start, so nothing can be given that. "
-            "Choose another ending or start."
+            f"given: Play never ends{where} from this start, so nothing can be given that. {mend}"
         )
     return HTransform(chain.stopped_at(wanted))

@@ -260,7 +260,7 @@ def _(table: Table) -> _Call | None:
     values, sums, keys = {}, {}, set(table)
     others = [square for square in layout.squares if square not in keys]
     with table._limits:
-        is_rest_zero = bool(others) and table._measure(places.select(*others)) is sympy.S.Zero
+        is_rest_zero = bool(others) and _sum_of(table, others) is sympy.S.Zero
         for square in layout.squares:
             if square in keys or not is_rest_zero:
                 values[square] = table[square]
@@ -270,8 +270,15 @@ def _(table: Table) -> _Call | None:
                     sums[name] = table[name]
         # Bounds on the entries can't prove that they sum to 1.
         enclosed = any(isinstance(each, Enclosure) for each in values.values())
-        total = table._measure(places.select(*layout.squares)) if enclosed else None
+        total = _sum_of(table, layout.squares) if enclosed else None
     return _Call("table", _fields(layout), list(table), values, sums, total, table._limits)
+
+
+def _sum_of(table: Table, squares: Any) -> Any:
+    """Return the sum of some entries, or None where they don't add up, as in `by_start`."""
+    with suppress(ExactboardError):
+        return table._measure(table._places.select(*squares))
+    return None
 
 
 @_call.register

@@ -25,6 +25,10 @@ def advice(view: ModelView, where: Any, roll: Any) -> Table:
     """Return the objective's value after each option of a decision."""
     compiled = view.compiled
     if view.model.policy.objective is None:
+        if compiled.settlement(tuple(view.start or ())) is None:
+            raise ExactboardError(
+                "This model has no choices. For a value from each state, ask by_start('ends')."
+            )
         raise ExactboardError(
             "It needs an objective to judge by. Set maximize or minimize to a question, as in "
             "--set minimize=length.mean."

@@ -76,7 +76,7 @@ def _per_return(process: ContinuousChain, start: int, nodes: Set[int]) -> Any:
 def distance(chain: Chain, process: ContinuousChain, t: Any) -> Any:
     """Return the total variation distance between the distribution at a time and π."""
     pi, table = equilibrium(chain), after(chain, process, t)
-    limit = {chain.states[node]: expression(pi.get(node, ZERO)) for node in chain.reachable}
+    limit = {chain.states[i]: answered(pi.get(i, ZERO), chain.digits) for i in chain.reachable}
     gaps = [table[state] - share for state, share in limit.items()]
     if not all(isinstance(gap, sympy.Expr) and gap.is_number for gap in gaps):
         return sum(map(abs, gaps)) / 2
