@@ -52,6 +52,7 @@ class UnknownKeyError(ExactboardError, KeyError):
 class ExactboardWarning(UserWarning):
     """A note on how a model was read, what an output lacks, or how an answer may mislead.
 
+    >>> import warnings
     >>> from exactboard import analyze
     >>> with warnings.catch_warnings(record=True, action="always") as notes:
     ...     in_per_cent = analyze("[50 50; 0 100]")

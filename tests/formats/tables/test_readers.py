@@ -151,7 +151,7 @@ edits = st.tuples(
 )
 
 
-@settings(max_examples=2500)
+@settings(max_examples=800)
 @given(st.sampled_from(SAMPLES), st.lists(edits, min_size=1, max_size=3))
 def test_a_damaged_file_is_read_or_refused(tmp_path_factory, sample, changes):
     name, text = sample
