@@ -143,7 +143,7 @@ class Analysis(Record):
 
     @property
     def notes(self) -> list[str]:
-        """What was mended or assumed in reading the model.
+        """What was repaired or assumed in reading the model.
 
         >>> analyze("[1/2 1/2; 0 1]").notes
         []
