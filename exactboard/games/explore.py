@@ -4,6 +4,7 @@ from array import array
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
+from struct import Struct
 from sys import getsizeof
 from typing import Any, NamedTuple, NoReturn
 
@@ -165,7 +166,9 @@ class Explorer:
                         numbers[result] = target = len(states)
                         states.append(result)
                         targets.append(target)
-                        self.bytes_left -= getsizeof(result)
+                        self.bytes_left -= (
+                            result.__sizeof__() if type(result) is int else getsizeof(result)
+                        )
                         if self.bytes_left <= 0 or target >= unchecked:
                             self.check_limits()
             except Exception as error:
@@ -285,7 +288,9 @@ class Explorer:
         return Exploration(self.space(*offsets), frozenset(self.valued))
 
     def space(self, choice_starts: Indices, starts: Indices) -> StateSpace:
-        kinds, targets = np.asarray(self.kinds), np.asarray(array("i", self.targets))
+        kinds, count = np.asarray(self.kinds), len(self.targets)
+        # This is quicker than numpy's own conversion of a list.
+        targets = np.frombuffer(Struct(f"{count}i").pack(*self.targets), np.int32)
         probabilities = Categorical.of(each for each, _ in self.table.values)[kinds]
         rolls = Categorical.of(each for _, each in self.table.values)[kinds]
         effects = np.zeros(len(targets), np.int32)

@@ -139,6 +139,8 @@ class Categorical(Generic[Value]):
     def __getitem__(self, where: Indices | slice) -> Categorical[Value]:
         if isinstance(where, slice) or where.dtype == bool:
             return Categorical(self.codes[where], self.values)
+        if len(self.values) == 1:
+            return Categorical(np.zeros(len(where), np.int32), self.values)
         return Categorical(self.codes.take(where), self.values)
 
     @cached_property

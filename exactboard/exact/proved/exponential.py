@@ -25,7 +25,7 @@ from exactboard.exact.numbers.real import Real
 from exactboard.exact.numbers.scalars import ONE, ZERO
 from exactboard.exact.proved.integer_rows import Entries, Fixed
 from exactboard.exact.proved.vectors import ProvedVector
-from exactboard.exact.series.float_powers import FLOAT_TYPES, FloatPowers
+from exactboard.exact.series.float_powers import FLOAT_TYPES, FloatPowers, as_float
 from exactboard.limits import in_force
 from exactboard.progress import tracked
 
@@ -85,7 +85,7 @@ class Exponential:
         entries = [Entries.of(each, self.nodes) for each in weights]
         vector = self.fixed(start, _FLOAT_BITS)
         while True:
-            yield [float(vector.weighted(*x)[0]) if len(x.positions) else 0.0 for x in entries]
+            yield [as_float(vector.weighted(*x)[0]) if len(x.positions) else 0.0 for x in entries]
             vector = self.advanced(vector, interval)
 
     def advanced(self, vector: Fixed, time: fmpq) -> Fixed:

@@ -52,7 +52,7 @@ class Guesser:
                 found, _ = bicgstab(
                     self._system,
                     rhs,
-                    self._sweep(rhs),
+                    x0=self._sweep(rhs),
                     rtol=1e-11,
                     maxiter=_MOST_ITERATIONS,
                     M=sweep,
