@@ -166,9 +166,8 @@ class Explorer:
                         numbers[result] = target = len(states)
                         states.append(result)
                         targets.append(target)
-                        self.bytes_left -= (
-                            result.__sizeof__() if type(result) is int else getsizeof(result)
-                        )
+                        size = result.__sizeof__() if type(result) is int else getsizeof(result)
+                        self.bytes_left -= size
                         if self.bytes_left <= 0 or target >= unchecked:
                             self.check_limits()
             except Exception as error:
