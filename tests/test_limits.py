@@ -1,5 +1,6 @@
 """What is too large is refused, in a process that has only 2 GB to try it in."""
 
+import gzip
 import os
 import subprocess
 import sys
@@ -15,6 +16,7 @@ resource = pytest.importorskip("resource")
 
 ATTEMPTS = """
 import itertools
+import sys
 
 import exactboard as eb
 from exactboard.games.rules.ruleset import rule_names
@@ -50,6 +52,10 @@ attempts = [
     lambda: eb.sweep(game, "ends", vary={"squares": "100..10000000000000"}),
     lambda: eb.analyze(eb.Track(squares=200000, dice="d10000")).ends,
     lambda: eb.analyze(eb.Track(squares=30000)).after(100000),
+    lambda: eb.analyze("100d100kh50").dice.mean,
+    lambda: game.ask("P(X[10^12] = 1)"),
+    lambda: eb.analyze(game, occupied="bump").race(8).wins[1],
+    lambda: eb.analyze(sys.argv[1]),
 ]
 for attempt in attempts:
     try:
@@ -61,9 +67,11 @@ print(len(attempts))
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux keeps to the cap")
-def test_each_is_refused_within_two_gigabytes():
+def test_each_is_refused_within_two_gigabytes(tmp_path):
+    packed = tmp_path / "three-gigabytes.drn.gz"
+    packed.write_bytes(gzip.compress(b"\n" * 10**7) * 300)
     ran = subprocess.run(
-        [sys.executable, "-c", ATTEMPTS],
+        [sys.executable, "-c", ATTEMPTS, packed],
         cwd=ROOT,
         env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
         capture_output=True,
