@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -62,30 +63,25 @@ class ModelSpec:
             spec = self.changed(_without(["start"], changes))
             return replace(spec, rules={**spec.rules, "start": "stationary"})
         self.require_rules(changes)
-        own, changes = self._parameters_among(changes)
+        names = _FAMILIES[self.kind].parameters(self.body)
+        own, changes = {k: x for k, x in changes.items() if k in names}, _without(names, changes)
         policy = overridden_policy(self.rules, nested(changes))
         old, new = (_without(POLICY_RULES, each) for each in (self.rules, changes))
         return replace(self, rules={**_FAMILIES[self.kind].overridden(old, new), **policy, **own})
 
     def require_rules(self, keys: Iterable[str]) -> None:
         """Refuse a key, dotted or not, that is no rule of this family."""
-        names = [str(key).partition(".")[0] for key in keys]
-        # What a function's model takes is known only once it is made.
-        if self.kind != "function":
-            known = [*self.parameters, *_FAMILIES[self.kind].rule_names, *_SHARED_RULES]
-            require_known(
-                names, known, "A roll of dice" if self.kind == "dice" else f"A {self.kind}"
-            )
+        family = _FAMILIES[self.kind]
+        if family.rule_names is not None:
+            known = [*self.parameters, *family.rule_names, *_SHARED_RULES]
+            names = [str(key).partition(".")[0] for key in keys]
+            require_known(names, known, f"A {family.noun or self.kind}")
 
     def effective_rules(self) -> dict[str, Any]:
         """Return the rules in force: for a board, checked and with their defaults."""
         if self.starts_in_equilibrium:
             return self.without_start().effective_rules() | {"start": "stationary"}
-        if self.kind == "function":
-            made = self.made().effective_rules()
-            return made | parameters_of(self.body) | self._parameters_among(self.rules)[0]
-        policy = {name: self.rules[name] for name in POLICY_RULES if name in self.rules}
-        return _FAMILIES[self.kind].effective_rules(self) | policy
+        return _FAMILIES[self.kind].effective_rules(self)
 
     @property
     def starts_in_equilibrium(self) -> bool:
@@ -97,48 +93,52 @@ class ModelSpec:
         """Return the spec that starts where its family does by default."""
         return replace(self, rules=_without(["start"], self.rules))
 
-    def made(self) -> ModelSpec:
-        """Return the model that a function makes of its parameters, under the other rules."""
-        from exactboard.formats.load import load
-
-        spec = load(called(self.body, self.rules), {})
-        spec = replace(spec, parameters=tuple(parameters_of(self.body)))
-        return spec.changed(self._parameters_among(self.rules)[1])
-
-    def _parameters_among(self, rules: Rules) -> tuple[dict[str, Any], dict[str, Any]]:
-        """Return the rules that are a function's parameters, and the others."""
-        names = parameters_of(self.body) if self.kind == "function" else {}
-        return {key: x for key, x in rules.items() if key in names}, _without(names, rules)
-
     def compiled(self, read_objective: ObjectiveReader) -> CompiledModel:
         """Check the model, and return what makes its chains."""
-        family = _FAMILIES[self.kind]
         with located(self.place) if self.place else nullcontext():
-            if self.kind == "function":
-                return self.made().compiled(read_objective)
-            model = family.model(self)
-            own = {name: getattr(model.game, name) for name in OBJECTIVE_RULES}
-            policy = Policy.of(overridden_policy(own, self.rules), model.game.strategies)
-            model = replace(model, policy=policy)
-            if self.rules.get("goal") is not None:
-                model = replace(model, goal=several(self.rules["goal"]))
-            compiled = CompiledModel(model, read_objective)
-            _ = compiled.usual_start
-            family.check(compiled)
-            return compiled
+            return _FAMILIES[self.kind].compiled(self, read_objective)
 
 
 class _Family(NamedTuple):
     """What a spec needs to know about a family. Once it is made, the model knows the rest.
 
-    `overridden` lays changes over rules, and `check` refuses what only a compiled model shows.
+    `rule_names` is None if only making the model shows them, and `parameters` gives those that a
+    body adds. `overridden` lays changes over rules. `noun` stands for the kind in messages.
     """
 
-    rule_names: Sequence[str]
-    model: Callable[[ModelSpec], Model]
-    overridden: Callable[[Rules, Rules], Rules] = overridden
+    rule_names: Sequence[str] | None
+    compiled: Callable[[ModelSpec, ObjectiveReader], CompiledModel]
     effective_rules: Callable[[ModelSpec], dict[str, Any]] = lambda spec: dict(spec.rules)
-    check: Callable[[CompiledModel], None] = lambda _: None
+    parameters: Callable[[Any], Collection[str]] = lambda _: ()
+    overridden: Callable[[Rules, Rules], Rules] = overridden
+    noun: str = ""
+
+
+def _compiled(
+    model_of: Callable[[ModelSpec], Model], spec: ModelSpec, read_objective: ObjectiveReader
+) -> CompiledModel:
+    """Make a family's model, under the rules that every family has."""
+    model = model_of(spec)
+    own = {name: getattr(model.game, name) for name in OBJECTIVE_RULES}
+    policy = Policy.of(overridden_policy(own, spec.rules), model.game.strategies)
+    goal = model.goal if spec.rules.get("goal") is None else several(spec.rules["goal"])
+    compiled = CompiledModel(replace(model, policy=policy, goal=goal), read_objective)
+    _ = compiled.usual_start
+    return compiled
+
+
+def _made(spec: ModelSpec) -> ModelSpec:
+    """Return the model that a function makes of its parameters, under the other rules."""
+    from exactboard.formats.load import load
+
+    names = tuple(parameters_of(spec.body))
+    made = replace(load(called(spec.body, spec.rules), {}), parameters=names)
+    return made.changed(_without(names, spec.rules))
+
+
+def _function_rules(spec: ModelSpec) -> dict[str, Any]:
+    given = {name: spec.rules.get(name, x) for name, x in parameters_of(spec.body).items()}
+    return _made(spec).effective_rules() | given
 
 
 def _board_family(
@@ -154,7 +154,13 @@ def _board_family(
             raise in_force().refusal("states", "squares: The board is too large")
         return model_of(rule_set(**_without(_SHARED_RULES, spec.rules)))
 
-    return _Family(rule_names(rule_set), model, overridden, lambda x: model(x).effective_rules())
+    def in_effect(spec: ModelSpec) -> dict[str, Any]:
+        policy = {name: spec.rules[name] for name in POLICY_RULES if name in spec.rules}
+        return model(spec).effective_rules() | policy
+
+    return _Family(
+        rule_names(rule_set), partial(_compiled, model), in_effect, overridden=overridden
+    )
 
 
 def _without(names: Collection[str], rules: Rules) -> dict[str, Any]:
@@ -180,28 +186,33 @@ def _overridden_track(rules: Rules, changes: Rules) -> Rules:
     # TOML takes a rule that follows a table's heading for one of that table's squares.
     for name in *JUMP_RULES, "miss", "leave_with", "opening":
         for key in changes[name] if isinstance(changes.get(name), Mapping) else ():
-            if key in _FAMILIES["track"].rule_names:
+            if key in rule_names(Track):
                 raise ExactboardError(
                     f"The rule {key} stands in the table [{name}]. Move it above all headings."
                 )
     return TrackModel.overridden(rules, changes)
 
 
-def _require_used(compiled: CompiledModel) -> None:
-    """Refuse a value for a symbol that a game doesn't have."""
-    if not (values := compiled.model.values):
-        return
-    usual = compiled.usual
-    # A value of 0 or 1 may cut off the only states in which another symbol stands.
-    if not any(value in (0, 1) for name, value in values.items() if name in usual.valued):
-        require_symbols(values, dict.fromkeys(usual.valued) | symbols_in(values.values()))
+def _compiled_game(
+    model_of: Callable[[ModelSpec], Model], spec: ModelSpec, read_objective: ObjectiveReader
+) -> CompiledModel:
+    """Compile a game, and refuse a value for a symbol that it doesn't have."""
+    compiled = _compiled(model_of, spec, read_objective)
+    if values := compiled.model.values:
+        valued = compiled.usual.valued
+        # A value of 0 or 1 may cut off the only states in which another symbol stands.
+        if not any(value in (0, 1) for name, value in values.items() if name in valued):
+            require_symbols(values, dict.fromkeys(valued) | symbols_in(values.values()))
+    return compiled
 
 
 _FAMILIES: dict[str, _Family] = {
     "track": _board_family(Track, TrackModel.of, _overridden_track),
     "loop": _board_family(Loop, LoopModel.of, LoopModel.overridden),
-    "game": _Family(("start", "dice", "values", "name"), _game_model, check=_require_used),
-    "dice": _Family(("dice", "values", "name"), _dice_model, check=_require_used),
-    "function": _Family((), lambda spec: _FAMILIES[(made := spec.made()).kind].model(made)),
-    "matrix": _Family(MATRIX_RULES, lambda spec: matrix_model(spec.body, spec.rules)),
+    "game": _Family(("start", "dice", "values", "name"), partial(_compiled_game, _game_model)),
+    "dice": _Family(
+        ("dice", "values", "name"), partial(_compiled_game, _dice_model), noun="roll of dice"
+    ),
+    "function": _Family(None, lambda x, y: _made(x).compiled(y), _function_rules, parameters_of),
+    "matrix": _Family(MATRIX_RULES, partial(_compiled, lambda x: matrix_model(x.body, x.rules))),
 }
