@@ -4,6 +4,7 @@ Our own notation is plain text that each format sets in its own way: `h_i`, `p_i
 `pi`, `sum_j`, `oo`, `>=`, `->`. It stands in equations as strings, and in sentences between `$`.
 """
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
@@ -88,6 +89,16 @@ class Step:
     sentence: str
     equations: Sequence[Equation] = ()
     names: Sequence[str | Equation] = ()
+
+    def filled(self, words: Callable[[str], str], mathematics: Callable[[Equation], str]) -> str:
+        """Return the sentence, with its names and its mathematics as a format sets them."""
+        names = iter(self.names)
+
+        def written(found: re.Match[str]) -> str:
+            name = [found[1]] if found[1] else next(names)
+            return words(name) if isinstance(name, str) else mathematics(name)
+
+        return re.sub(r"\$(.*?)\$|\{\}", written, self.sentence)
 
 
 @dataclass(frozen=True)

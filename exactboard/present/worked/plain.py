@@ -34,23 +34,13 @@ def as_text(title: str, steps: Sequence[Step]) -> str:
     """Return the steps, numbered, with each equation set apart."""
     blocks = [printable(title)]
     for count, step in enumerate(steps, 1):
-        sentence, mark = _sentence(step), f"{count}. "
+        sentence, mark = step.filled(printable, lambda x: _line(x).replace(" ", _TIE)), f"{count}. "
         filled = textwrap.fill(mark + sentence, _WIDTH, subsequent_indent=" " * len(mark))
         blocks.append(filled.replace(_TIE, " "))
         equations = [textwrap.indent(_equation(each), " " * 5) for each in step.equations]
         tall = any("\n" in each for each in equations)
         blocks += equations if tall or not equations else ["\n".join(equations)]
     return "\n\n".join(blocks)
-
-
-def _sentence(step: Step) -> str:
-    names = iter(step.names)
-
-    def filled(found: re.Match[str]) -> str:
-        name = [found[1]] if found[1] else next(names)
-        return printable(name) if isinstance(name, str) else _line(name).replace(" ", _TIE)
-
-    return re.sub(r"\$(.*?)\$|\{\}", filled, step.sentence)
 
 
 def _notation(ours: str) -> str:

@@ -34,7 +34,7 @@ def as_latex(title: str, steps: Sequence[Step]) -> str:
     """Return a whole document."""
     lines = [rf"\section*{{{escaped(title)}}}", r"\begin{enumerate}"]
     for step in steps:
-        lines.append(rf"\item {_sentence(step, escaped)}")
+        lines.append(rf"\item {step.filled(escaped, _inline)}")
         if equations := [rf"\fit{{{_broken(each, _bordered)}}}" for each in step.equations]:
             lines += [r"\begin{gather*}", " \\\\[4pt]\n".join(equations), r"\end{gather*}"]
     body = "\n".join([r"\allowdisplaybreaks", *lines, r"\end{enumerate}"])
@@ -45,7 +45,7 @@ def as_markdown(title: str, steps: Sequence[Step]) -> str:
     """Return Markdown whose mathematics MathJax and KaTeX can show."""
     blocks = [f"# {_marked_down(title)}"]
     for count, step in enumerate(steps, 1):
-        blocks.append(f"**{count}.** {_sentence(step, _marked_down)}")
+        blocks.append(f"**{count}.** {step.filled(_marked_down, _inline)}")
         blocks += [f"$$\n{_broken(each, _ruled)}\n$$" for each in step.equations]
     return "\n\n".join(blocks)
 
@@ -55,14 +55,8 @@ def _marked_down(words: str) -> str:
     return words.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
-def _sentence(step: Step, escape: Callable[[str], str]) -> str:
-    names = iter(step.names)
-
-    def filled(found: re.Match[str]) -> str:
-        name = [found[1]] if found[1] else next(names)
-        return escape(name) if isinstance(name, str) else f"${_equation(name, _ruled)}$"
-
-    return re.sub(r"\$(.*?)\$|\{\}", filled, step.sentence)
+def _inline(equation: Equation) -> str:
+    return f"${_equation(equation, _ruled)}$"
 
 
 def _notation(ours: str) -> str:
