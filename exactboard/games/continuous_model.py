@@ -10,7 +10,7 @@ import numpy as np
 from exactboard.exact.linear.arrays import Categorical, Indices, sizes, sum_groups
 from exactboard.exact.linear.matrix import SparseMatrix
 from exactboard.exact.linear.node_set import NodeSet
-from exactboard.exact.linear.vectors import Vector
+from exactboard.exact.linear.vectors import Vector, sum_by_key
 from exactboard.exact.numbers.scalars import ONE, Scalar
 from exactboard.games.chain import Chain
 from exactboard.games.matrix_model import MatrixModel, MatrixRules
@@ -29,6 +29,7 @@ class ContinuousModel(MatrixModel):
 
     time = "continuous"
     time_symbols = ("s", "t")
+    long_run_unit = "time"
 
     exit_rates: Categorical[Scalar]
     reward_rates: Categorical[Events]
@@ -59,6 +60,12 @@ class ContinuousModel(MatrixModel):
     def holding_times(self, nodes: NodeSet) -> Vector:
         """Return the mean time of a step from each of some nodes."""
         return holding_times(self.exit_rates, nodes)
+
+    def per_unit_time(self, chain: Chain, event: str, per_step: Vector) -> Vector:
+        """Return each state's reward rate, plus its step's reward over its holding time."""
+        stays, rates = chain.holding_times(chain.nodes - chain.finished), list(self.reward_rates)
+        own = ((node, x) for node in stays for name, x in rates[node] if name == event)
+        return sum_by_key([*own, *((node, x / stays[node]) for node, x in per_step.items())])
 
     @property
     def other_values(self) -> Iterable[Scalar]:

@@ -81,6 +81,8 @@ class Model:
     # The symbols for times that questions may use, besides n for a number of steps.
     time_symbols: ClassVar[tuple[str, ...]] = ()
     step_name: ClassVar[str] = "turn"
+    # What a state has a share of in the long run.
+    long_run_unit: ClassVar[str] = "{step}s that end there"
     # Without dice, a roll is the next state itself, and a turn is always one roll.
     has_dice: ClassVar[bool] = True
     # What messages blame where one roll can lead to several states.
@@ -127,6 +129,10 @@ class Model:
     def holding_times(self, nodes: NodeSet) -> Vector:
         """Return the mean time of a step from each of some nodes."""
         return ones(nodes)
+
+    def per_unit_time(self, chain: Chain, event: str, per_step: Vector) -> Vector:
+        """Return an event's mean amount in a unit of time, given that of each node's step."""
+        return per_step
 
     @property
     def other_values(self) -> Iterable[Scalar]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
 
 from exactboard.errors import located, printable
 from exactboard.exact.linear.solve import solve
@@ -46,8 +45,6 @@ class Listing:
 def listing(chain: Chain) -> Listing:
     """Return the chain of whole steps, in the order of its states."""
     rank, rows = chain.rank, dict(chain.model.matrix_of(chain).items())
-    is_continuous = chain.model.time == "continuous"
-    rewards = _reward_rates if is_continuous else _step_rewards
 
     def renumbered(vector: Vector) -> Vector:
         return {rank[node]: vector[node] for node in sorted(vector, key=rank.__getitem__)}
@@ -61,8 +58,8 @@ def listing(chain: Chain) -> Listing:
         rows=[renumbered(rows[node]) for node in chain.order],
         start=renumbered(chain.initial or {}),
         finished=frozenset(rank[node] for node in chain.finished),
-        rewards=lambda: {x: renumbered(rewards(chain, x)) for x in _reward_names(chain)},
-        is_continuous=is_continuous,
+        rewards=lambda: {x: renumbered(_reward_rates(chain, x)) for x in _reward_names(chain)},
+        is_continuous=chain.model.time == "continuous",
     )
 
 
@@ -75,22 +72,14 @@ def _reward_names(chain: Chain) -> list[str]:
     return sorted(chain.events) if has_amounts or chain.model.states else []
 
 
-def _step_rewards(chain: Chain, event: str) -> Vector:
-    """Return an event's expected amount in a whole step, from each step boundary."""
+def _reward_rates(chain: Chain, event: str) -> Vector:
+    """Return an event's expected amount in a unit of time, from each step boundary."""
     rewards = chain.space.reward_matrix(chain.space.amounts({event: ONE})).row_sums()
     if within := chain.nodes - chain.step_boundaries:
         rest_of_step = dict(solve(chain.matrix.restricted(within), rewards))
         rewards = sum_by_key([*rewards.items(), *chain.matrix.applied(rest_of_step).items()])
-    return {node: x for node, x in rewards.items() if node in chain.step_boundaries}
-
-
-def _reward_rates(chain: Chain, event: str) -> Vector:
-    """Return what each state earns in a unit of time, with the mean of its transitions' rewards."""
-    model: Any = chain.model
-    stays, rates = chain.holding_times(chain.nodes - chain.finished), list(model.reward_rates)
-    own = ((node, x) for node in stays for name, x in rates[node] if name == event)
-    by_steps = ((node, x / stays[node]) for node, x in _step_rewards(chain, event).items())
-    return sum_by_key([*own, *by_steps])
+    per_step = {node: x for node, x in rewards.items() if node in chain.step_boundaries}
+    return chain.model.per_unit_time(chain, event, per_step)
 
 
 def written(value: Scalar) -> str:

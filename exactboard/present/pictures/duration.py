@@ -51,8 +51,6 @@ def draw_duration(analyses: Mapping[str, Analysis], ax: Axes | None) -> Axes:
 
 def _horizon(analysis: Analysis) -> sympy.Rational:
     """Return how far to draw: a little past all but 1% of the paths that finish."""
-    if view_of(analysis).model.time != "continuous":
-        raise ExactboardError("Times and numbers of steps can't share a scale. Plot them apart.")
     require_numbers(analysis, "A plot of the length")
     if analysis.ends == 0:
         raise ExactboardError("The chain never finishes, so it has no length. Plot long-run.")

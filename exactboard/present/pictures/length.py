@@ -33,7 +33,10 @@ def draw_length(analyses: Mapping[str, Analysis], ax: Axes | None) -> Axes:
             f"Give {_MOST_SETS} at most, or plot a sweep."
         )
     analyses = {label: affordable(each, Work(solves=2)) for label, each in analyses.items()}
-    if any(view_of(each).model.time == "continuous" for each in analyses.values()):
+    times = {view_of(each).model.time for each in analyses.values()}
+    if len(times) > 1:
+        raise ExactboardError("Times and numbers of steps can't share a scale. Plot them apart.")
+    if "continuous" in times:
         from exactboard.present.pictures.duration import draw_duration
 
         return draw_duration(analyses, ax)

@@ -39,9 +39,7 @@ def draw_long_run(
     ax.tick_params(axis="y", length=0)
     ax.set(ylim=(len(ranked) - 0.4, -0.6), xlim=(0, 1.14 * float(shares[0]) or 1))
     ax.xaxis.set_major_formatter(canvas.in_per_cent())
-    caption = f"share of {step_name(analysis)}s that end there"
-    if view_of(analysis).model.time == "continuous":
-        caption = "share of time"
+    caption = "share of " + view_of(analysis).model.long_run_unit.format(step=step_name(analysis))
     if len(ranked) < len(table):
         rest = "" if len(ranked) == count else "; the rest have 0"
         caption += f" (the top {len(ranked)} of {len(table):,}{rest})"
