@@ -59,7 +59,7 @@ def measure(make, size, question):
 
 def main():
     # This loads the libraries, which each fork then has.
-    eb.analyze(track(300)).ask("length.mean + length.median + classes[-1].period")
+    eb.analyze(track(2000)).ask("length.mean + length.median + shortest_wins.count")
     print("| model | question | size | takes | at 10 times the size | ratio |\n|" + "---|" * 6)
     with get_context("fork").Pool(1, maxtasksperchild=1) as pool:
         for make, size, questions in WORK:
