@@ -79,6 +79,15 @@ class Table(KeepsLimits, Mapping[Hashable, sympy.Expr]):
 
         return np.array(list(self.values()), dtype=dtype or object)
 
+    def __array_function__(self, function: Any, _: object, args: Any, kwargs: Any) -> Any:
+        # numpy's mean is that of the values. Given the table, it would call the property `mean`.
+        import numpy as np
+
+        array = self.__array__()
+        args = tuple(array if each is self else each for each in args)
+        kwargs = {name: array if each is self else each for name, each in kwargs.items()}
+        return array.__array_function__(function, (np.ndarray,), args, kwargs)
+
     def to_floats(self) -> dict[Any, float]:
         """Return the entries as floats, for plotting and the like.
 

@@ -36,3 +36,9 @@ def test_numpy_sympy_and_pandas_take_a_table_s_values():
     assert sympy.Matrix(shares) == sympy.Matrix([R(1, 3), R(2, 3)])
     assert np.array(shares, dtype=float).tolist() == [1 / 3, 2 / 3]
     assert pd.Series(shares).to_dict() == {0: R(1, 3), 1: R(2, 3)}
+
+
+def test_numpy_averages_the_values_though_mean_weighs_the_keys():
+    assert np.mean(TABLE) == np.mean(a=TABLE, axis=0) == R(1, 4)
+    assert TABLE.mean == R(4, 3)
+    assert np.concatenate([TABLE, TABLE]).tolist() == [0, R(2, 3), R(1, 3), 0] * 2
