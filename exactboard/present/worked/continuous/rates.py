@@ -6,7 +6,7 @@ from functools import cached_property
 
 from exactboard.exact.linear.node_set import NodeSet
 from exactboard.exact.linear.vectors import Vector
-from exactboard.exact.numbers.scalars import ONE, ZERO, Scalar, total
+from exactboard.exact.numbers.scalars import ZERO, Scalar, total
 from exactboard.markov.continuous import ContinuousChain
 from exactboard.present.worked.blackboard import Blackboard
 from exactboard.present.worked.hitting.first_step import Passage, probabilities
@@ -15,7 +15,6 @@ from exactboard.present.worked.pieces import (
     Equation,
     Step,
     Variable,
-    added,
     equal,
     joined,
     linear,
@@ -23,6 +22,7 @@ from exactboard.present.worked.pieces import (
     number,
 )
 from exactboard.present.worked.structure.classes import as_set
+from exactboard.present.worked.structure.stationary import solve_by_ratios
 from exactboard.present.worked.system import System
 
 
@@ -68,7 +68,7 @@ def balance(rates: Rates, closed: NodeSet) -> Generator[Step, None, Vector]:
     """Yield the steps that solve πQ = 0 on a closed class, and return the solution."""
     board, process = rates.board, rates.process
     pi = {i: process.share(closed, NodeSet.of([i])) for i in board.chain.ordered(closed)}
-    first, *rest = pi
+    _, *rest = pi
     named = System(board, "pi", {i: {} for i in pi}, solved=pi)
     where = [as_set(board, list(pi))]
     if not rest:
@@ -85,21 +85,13 @@ def balance(rates: Rates, closed: NodeSet) -> Generator[Step, None, Vector]:
         where,
     )
     rows = {j: {i: x / rates.leaving[j] for i, x in columns[j].items() if i != j} for j in rest}
-    ratios = {i: x / pi[first] for i, x in pi.items()}
-    scaled = System(board, "x", rows, {}, {first: ONE}, solved=ratios)
-    yield Step(
+    yield from solve_by_ratios(
+        board,
+        pi,
+        rows,
         "These fix only the ratios, and any one follows from the others. So drop the first, divide "
         "each of the rest by its $q_j$, and solve for {}.",
-        [*scaled.boundary(), *scaled.equations()],
-        [["x_j", "=", "pi_j", "/", named.variable(first)]],
     )
-    yield from scaled.elimination()
-    summed = equal(["S"], added(ratios.values()) if board.small else [], [number(1 / pi[first])])
-    divided = [
-        equal([named.variable(i)], [scaled.variable(i), "/", "S"], [number(pi[i])])
-        for i in board.shown(pi)
-    ]
-    yield Step("Divide by the sum $S$ of the $x_j$, so that $sum_j pi_j = 1$.", [summed, *divided])
     return pi
 
 

@@ -7,7 +7,7 @@ from exactboard.analysis.structure import CommunicatingClass
 from exactboard.exact.linear.matrix import SparseMatrix
 from exactboard.exact.linear.node_set import NodeSet
 from exactboard.exact.linear.solve import solve_left
-from exactboard.exact.linear.vectors import Vector, dot, sum_by_key
+from exactboard.exact.linear.vectors import Matrix, Vector, dot, sum_by_key
 from exactboard.exact.numbers.scalars import ONE, ZERO, Scalar, total
 from exactboard.present.worked.blackboard import Blackboard
 from exactboard.present.worked.hitting.first_step import Passage, probabilities
@@ -62,30 +62,44 @@ def balance(board: Blackboard, closed: NodeSet) -> Generator[Step, None, Vector]
     solved = board.chain.solutions.stationary(closed)
     pi = {node: solved[node] for node in board.chain.ordered(closed)}
     system = System(board, "pi", board.columns(list(pi)), solved=pi)
-    first, *rest = pi
+    _, *rest = pi
     if not rest:
         yield Step("The class is one state, so $pi$ is 1 there.", system.solution())
         return pi
     yield Step(
         "Write out $pi P = pi$, which says that $pi_j = sum_i pi_i p_ij$.", system.equations()
     )
-    ratios = {node: x / pi[first] for node, x in pi.items()}
-    rows = {i: system.rows[i] for i in rest}
-    scaled = System(board, "x", rows, {}, {first: ONE}, solved=ratios)
-    yield Step(
+    yield from solve_by_ratios(
+        board,
+        pi,
+        {i: system.rows[i] for i in rest},
         "These fix only the ratios, and any one follows from the others. So drop the first, and "
         "solve for {}.",
+    )
+    return pi
+
+
+def solve_by_ratios(board: Blackboard, pi: Vector, rows: Matrix, sentence: str) -> Iterator[Step]:
+    """Yield the steps that solve for each xⱼ = πⱼ / π_first, and then normalise.
+
+    `rows` are the balance equations of all states but the first, and `sentence` introduces them.
+    """
+    first = next(iter(pi))
+    named = System(board, "pi", {i: {} for i in pi}, solved=pi)
+    ratios = {i: x / pi[first] for i, x in pi.items()}
+    scaled = System(board, "x", rows, {}, {first: ONE}, solved=ratios)
+    yield Step(
+        sentence,
         [*scaled.boundary(), *scaled.equations()],
-        [["x_j", "=", "pi_j", "/", system.variable(first)]],
+        [["x_j", "=", "pi_j", "/", named.variable(first)]],
     )
     yield from scaled.elimination()
     summed = equal(["S"], added(ratios.values()) if board.small else [], [number(1 / pi[first])])
     divided = [
-        equal([system.variable(i)], [scaled.variable(i), "/", "S"], [number(pi[i])])
+        equal([named.variable(i)], [scaled.variable(i), "/", "S"], [number(pi[i])])
         for i in board.shown(pi)
     ]
     yield Step("Divide by the sum $S$ of the $x_j$, so that $sum_j pi_j = 1$.", [summed, *divided])
-    return pi
 
 
 def long_run(board: Blackboard) -> Iterator[Step]:
