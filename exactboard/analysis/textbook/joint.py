@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property, partial
@@ -19,7 +19,7 @@ from exactboard.analysis.textbook.events import EventReader, event_of
 from exactboard.analysis.view import ModelView
 from exactboard.errors import ExactboardError
 from exactboard.exact.linear.dense_steps import DenseSteps
-from exactboard.exact.linear.node_set import NodeSet
+from exactboard.exact.linear.node_set import NodeMapping, NodeSet
 from exactboard.exact.linear.vectors import LazyVector, Vector, dot, is_numeric, ones
 from exactboard.exact.numbers.rational_functions import RationalFunction
 from exactboard.exact.numbers.scalars import ONE, ZERO, Scalar, is_negative, total
@@ -240,7 +240,7 @@ class Conditional:
         return WeightedSums(self.powers.matrix.nodes, series)
 
 
-class WeightedSums(LazyVector):
+class WeightedSums(NodeMapping[Scalar], LazyVector):
     """A vector that is known by its weighted sums."""
 
     def __init__(self, nodes: NodeSet, sum_of: Callable[[Vector], Scalar]) -> None:
@@ -249,15 +249,6 @@ class WeightedSums(LazyVector):
     def weighted(self, weights: Vector) -> Scalar:
         """Return the sum of the entries times these weights."""
         return self.sum_of(weights) if weights else ZERO
-
-    def __contains__(self, node: object) -> bool:
-        return node in self.nodes
-
-    def __iter__(self) -> Iterator[int]:
-        return iter(self.nodes)
-
-    def __len__(self) -> int:
-        return len(self.nodes)
 
 
 def _slope_and_offset(time: Any) -> tuple[Any, Any]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, ItemsView, Iterable, Iterator, Mapping, ValuesView
+from collections.abc import Collection, ItemsView, Iterable, ValuesView
 from functools import cached_property
 from itertools import chain, pairwise
 from typing import Any
@@ -18,7 +18,7 @@ from exactboard.exact.linear.arrays import (
     sum_groups,
 )
 from exactboard.exact.linear.graph import Digraph
-from exactboard.exact.linear.node_set import NodeSet
+from exactboard.exact.linear.node_set import NodeMapping, NodeSet
 from exactboard.exact.linear.vectors import Matrix, Vector, is_numeric, sum_by_key
 from exactboard.exact.numbers.scalars import Scalar
 
@@ -26,7 +26,7 @@ from exactboard.exact.numbers.scalars import Scalar
 NARROW = 8
 
 
-class SparseMatrix(Mapping[int, Vector]):
+class SparseMatrix(NodeMapping[Vector]):
     """A matrix whose rows and columns are `nodes`, with one of `entries` on each edge of `graph`.
 
     The graph's vertices are positions among the nodes, so a part of a matrix keeps its nodes'
@@ -68,15 +68,6 @@ class SparseMatrix(Mapping[int, Vector]):
         row = slice(*self.graph.starts[position : position + 2])
         targets = self.nodes.indices[self.graph.targets[row]].tolist()
         return dict(zip(targets, self.entries[row], strict=True))
-
-    def __contains__(self, node: object) -> bool:
-        return node in self.nodes
-
-    def __iter__(self) -> Iterator[int]:
-        return iter(self.nodes)
-
-    def __len__(self) -> int:
-        return len(self.nodes)
 
     def items(self) -> ItemsView[int, Vector]:
         """Return each node with its row."""

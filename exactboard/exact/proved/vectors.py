@@ -8,11 +8,11 @@ from operator import methodcaller
 from typing import Any
 
 from exactboard.exact.linear.components import SolverNotApplicableError
-from exactboard.exact.linear.node_set import NodeSet
+from exactboard.exact.linear.node_set import NodeMapping, NodeSet
 from exactboard.exact.linear.vectors import LazyVector, Vector, dot, is_numeric
 from exactboard.exact.numbers.bounds import Bounds
 from exactboard.exact.numbers.real import Real, agree
-from exactboard.exact.numbers.scalars import ZERO, total
+from exactboard.exact.numbers.scalars import ZERO, Scalar, total
 from exactboard.exact.proved.integer_rows import Entries, Fixed
 
 # Bits beyond the digits that were asked for, which spare a second pass for a fairly small sum.
@@ -23,7 +23,7 @@ _MOST_BITS, _MOST_BITS_IN_ALL = 40_000, 2 * 10**9
 _CANCELLING_BITS = 1500
 
 
-class ProvedVector(LazyVector):
+class ProvedVector(NodeMapping[Scalar], LazyVector):
     """A vector on `nodes` that is zero outside `support`. Its entries and sums are `Real`s."""
 
     def __init__(self, nodes: NodeSet) -> None:
@@ -89,15 +89,6 @@ class ProvedVector(LazyVector):
     @cached_property
     def _most_bits(self) -> int:
         return min(_MOST_BITS, _MOST_BITS_IN_ALL // len(self.nodes))
-
-    def __contains__(self, node: object) -> bool:
-        return node in self.nodes
-
-    def __iter__(self) -> Iterator[int]:
-        return iter(self.nodes)
-
-    def __len__(self) -> int:
-        return len(self.nodes)
 
 
 class Pointwise(LazyVector):
