@@ -1,7 +1,7 @@
 """Lists and tables as people type them, in any of Python, TOML, JSON and Mathematica."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 from exactboard.errors import ExactboardError, LimitError, quoted
@@ -41,29 +41,6 @@ def keyed(pairs: Iterable[Any]) -> dict[Any, Any]:
             raise ExactboardError(f"The key {quoted(key)} is a list, or stands twice. Correct it.")
         table[key] = value
     return table
-
-
-def split_call(text: str) -> tuple[str, list[tuple[str, str]]]:
-    """Return a call's function, and its arguments with their names."""
-    function = text.partition("(")[0]
-    inside = enclosed(text[len(function) :])
-    parts = [split(argument, "=") for argument in split((inside or "").strip().rstrip(","), ",")]
-    if inside is None or any(len(each) > 2 for each in parts):
-        raise ExactboardError(
-            f"{quoted(text)} can't be read. Spell it out, and change it no further."
-        )
-    pairs = [["", *each][-2:] for each in parts]
-    return function.strip(), [(name.strip(" \t\n\"'"), value.strip()) for name, value in pairs]
-
-
-def bound(function: str, given: list[tuple[str, str]], names: Sequence[str]) -> dict[str, str]:
-    """Return a call's arguments by name. The first of the `names` is needed."""
-    named = {name: value for name, value in given if name}
-    free = [name for name in names if name not in named]
-    named |= dict(zip(free, (value for name, value in given if not name), strict=False))
-    if len(named) < len(given) or not {names[0]} <= named.keys() <= set(names):
-        raise ExactboardError(f"Its arguments don't fit. {function} takes {', '.join(names)}.")
-    return named
 
 
 def enclosed(text: str) -> str | None:

@@ -26,6 +26,17 @@ from tests.support import R, refused
         "a = 0,3\nb = 0,2\n1-a;a\nb;1-b",
         "a = 3e-1\nb = 20%\n1-a a\nb 1-b",
         "```python\nP = [[0.7, 0.3], [0.2, 0.8]]\n```\n",
+        "from fractions import Fraction as F\nP = [[F(7, 10), Fraction('0.3')], [F(1, 5), 0.8]]",
+        "P = np.array([[.7, .3], [.2, .8]], dtype=float)\nprint(P.sum(axis=1))",
+        "clear; clc;\nP = [.7 .3\n .2 .8];\nP^8",
+        "m = {{.7, .3}, {.2, .8}};\nMatrixPower[m, 10] // MatrixForm",
+        "P = Rational(1, 10) * Matrix([[7, 3], [2, 8]])",
+        "P <- matrix(data = c(.7, .3, .2, .8), byrow = TRUE, 2L)\nrowSums(P)",
+        "((.7, .3)\n (.2, .8))",
+        "[[.7 .3]; [.2 .8];]",
+        "[\\frac{7}{10} \\frac{3}{10}; .2 .8]",
+        "Transition matrix P = [p_ij]\n7/10 3/10\n1/5 4/5",
+        "7/10 3/10\n1/5 4/5\nv = [1 0]",
         "P = torch.tensor([[0.7, 0.3], [0.2, 0.8]])",
         "a = .3, b = .2\n1-a a\nb 1-b",
         "a = .3\n\\begin{pmatrix}1-a & a \\\\ .2 & .8\\end{pmatrix}",
@@ -33,6 +44,26 @@ from tests.support import R, refused
 )
 def test_a_matrix_after_its_values(text):
     assert eb.analyze(text).matrix.tolist() == [[R(7, 10), R(3, 10)], [R(1, 5), R(4, 5)]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "s <- c('é', 'b')\nP <- matrix(c(1-p, p, 0, 1), 2, byrow = T, dimnames = list(s, s))",
+        "dict(é=dict(é=1-p, b=p),\n b=dict(b=1))",
+        "{é = {é = 1−p, b = p}, b = {b = 1}}",
+        "type S = 'é' | 'b';\nconst P: Record<S, Row> = {é: {é: 1-p, b: p}, b: {b: 1}}",
+        "states = ['é',\n 'b']\nP = [[1-p, p], [0, 1]]",
+    ],
+)
+def test_pasted_names(text):
+    chain = eb.analyze(text)
+    assert (chain.states, str(chain.length.mean)) == (["é", "b"], "1/p")
+
+
+def test_a_decimal_keeps_digits_that_a_float_would_lose():
+    chain = eb.analyze(f"{{a: {{a: 0.{'9' * 30}, b: 1e-30}}, b: {{b: 1}}}}")
+    assert chain.length.mean == 10**30
 
 
 def test_a_first_row_of_values_is_no_header():
@@ -52,8 +83,15 @@ def test_a_pasted_value_can_be_changed():
         ("P = [[.5, .5], [0, 1]]\nP[0][0] = 1", "two values"),
         ("pd.DataFrame([[.5, .5], [0, 1]]).T", "can't be read"),
         ("P = pd.DataFrame([[.5, .5], [0, 1]])\nP.iloc[0, 0] = 1", "just the matrix"),
-        ("pd.DataFrame([[.5, .5], [0, 1]], columns=list('ab'))", "Spell out"),
-        ("pd.DataFrame([[.5, .5], [0, 1]], index=['a', 'b', 'c'])", "2 rows"),
+        ("pd.DataFrame([[.5, .5], [0, 1]], columns=list('ab'))", "3 entries"),
+        ("pd.DataFrame([[.5, .5], [0, 1]], index=['a', 'b', 'c'])", "a name for each row"),
+        ("P = [[.5, .5], [0, 1]]\nnp.fill_diagonal(P, 0)", "isn't run"),
+        ("snakes = {9: 2}\nsnakes.update({7: 1})", "just the matrix"),
+        ("snakes = {9: 2}\nif (easy) delete snakes[9];", "isn't run"),
+        ("P = [[.5, .5], [0, 1]]\nif hard\n  a = 1\nend", "isn't run"),
+        ("matrix(c(1, 0, 0, 1), 2, byr = TRUE)", "don't fit"),
+        ("matrix(c(1, 0, 0, 1), byrow = T, byrow = F)", "twice"),
+        ("P = [[1]]" + "*2" * 5000, "just the matrix"),
         ("a = sqrt(2)\nP = [1-a a; 0 1]", "values.a"),
         ("a = np.random.rand()\nP = [1-a a; 0 1]", "values.a"),
         ("P = [[.5, .5], [0, 1]]\nQ = [[1, 0], [0, 1]]", "just the matrix"),
@@ -75,6 +113,9 @@ def test_code_that_is_not_followed(text, word):
         "BOARD_SIZE = 20\nLADDERS: dict[int, int] = {3: 11}\nCHUTES = {14: 4}",
         "const SIZE = 20;\nconst LINKS = [{start: 3, end: 11}, {start: 14, end: 4}];",
         "interface L {\n  from: number;\n}\nconst l: L[] = [[3, 11], [14, 4]];\nexport default l;",
+        "ladders = [3 11];\nsnakes = [14 4];\ndisp(ladders)",
+        "ladders <- list(c(3, 11))\nsnakes <- list(c(14, 4))",
+        "squares = 20\njumps = {3 = 11, 14 = 4}",
         "board = {3: 11, 14: 4}",
         'squares = 20\ndice = "d6"\njumps = {3: 11, 14: 4}',
     ],
