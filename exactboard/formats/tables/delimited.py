@@ -120,8 +120,12 @@ def _spaced(lines: list[str]) -> list[list[str]]:
     most = max(numeric, default=0)
     widths = [len(row) for row, count in zip(rows, numeric, strict=True) if count == most]
     width = statistics.mode(widths[::-1] or [0])
+    # An axis's name, such as From, may stand before the first row, with the others indented.
+    banner = widths[:1] == [width + 1]
     return [
-        [line] if len(row) not in (width, width - 1) and 2 * count <= len(row) else row
+        [line]
+        if len(row) not in (width + banner, width, width - 1) and 2 * count <= len(row)
+        else [""] * (width + 1 - len(row)) * (banner and line[0] == " ") + row
         for line, row, count in zip(lines, rows, numeric, strict=True)
     ]
 

@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from exactboard.errors import ExactboardError, quoted
@@ -55,6 +56,11 @@ def is_blank(cell: object) -> bool:
 def filled(cells: Iterable[Any]) -> list[Any]:
     """Return the cells that aren't empty."""
     return [cell for cell in cells if not is_blank(cell)]
+
+
+def transposed(rows: Iterable[Any]) -> Table:
+    """Return the columns of a table, with None where a row is too short."""
+    return list(map(list, zip_longest(*rows)))
 
 
 def state_names(written: Iterable[Any]) -> dict[Any, Hashable]:

@@ -76,11 +76,11 @@ def _layouts(table: Table, start: int, board: bool, counts: bool, saved: bool) -
     """Yield the layouts under each row that could be the header, and then those with none."""
     body = table[start:]
     used = [j for j in range(max(map(len, body))) if any(not is_blank(x) for x in column(body, j))]
-    rows = [[row[j] for j in used if j < len(row)] for row in table]
+    rows = [["" if row[j] is None else row[j] for j in used if j < len(row)] for row in table]
     rows_of_entries = 0
     for top in range(max(start - 1, 0), min(start + _MOST_HEADINGS, len(rows))):
         header, below = rows[top], rows[top + 1 :]
-        matrices = matrix_layouts(table[:top][-1:], header, below, counts)
+        matrices = matrix_layouts(table[top - 1] if top else [], header, below, counts)
         if top >= start and not rows_of_entries:
             yield from chain(list_layouts(header, below, board, counts), matrices)
         # A header may look like a title, or follow a row such as an initial distribution.

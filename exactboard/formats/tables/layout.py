@@ -47,10 +47,6 @@ class Layout:
         """Whether it gives a grid whose sums are a chain's."""
         return isinstance(self.result, Grid) and is_chain(self.result)
 
-    def if_chain(self) -> list["Layout"]:
-        """Return a list of this layout if it gives a chain, and else an empty one."""
-        return [self] if self.is_chain else []
-
 
 def is_chain(grid: Grid) -> bool:
     """Say whether the rows, or else the columns, sum to about 1, or to 0 as a generator's do.

@@ -51,6 +51,7 @@ def list_layouts(header: Cells, body: Table, board: bool, counts: bool) -> Itera
     # A square table is a matrix, unless its states are words or a heading hints otherwise.
     hinted = known or (called_chance and any(len(str(x)) > 1 for x in header))
     has_zero = any(not cells.value_of(x) for j in chances for x in column(body[:9], j))
+    hinted = hinted or (header and counts and texts(sample[ends[0]]) == texts(sample[ends[1]]))
     is_matrix = len(body) == len(sample) and (
         has_zero or not (hinted or all(map(_is_name, states)))
     )

@@ -1,14 +1,17 @@
-"""The layouts of a matrix: with its states' names on both sides, on one, or on neither."""
+"""The layouts of a matrix: with its states' names on both sides, on one, or on neither.
+
+A table here has the columns' names in its first row, and the rows' names in its first column.
+"""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from itertools import chain, compress, product, zip_longest
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import chain, product
 
 from exactboard.errors import ExactboardError, listed, quoted
 from exactboard.formats.tables import cell_types as cells
-from exactboard.formats.tables.cell_types import column, is_entry, is_number, is_word, texts
+from exactboard.formats.tables.cell_types import column, is_counting, is_entry, is_number, texts
 from exactboard.formats.tables.entries import GREEK
 from exactboard.formats.tables.grid import (
     IN_DOUBT,
@@ -19,11 +22,10 @@ from exactboard.formats.tables.grid import (
     folded,
     is_blank,
     named_grid,
+    transposed,
 )
 from exactboard.formats.tables.layout import Layout
 
-_BOTH_SIDES = "a matrix with names on both sides"
-_AXES = {"state", "states", "from", "to", "index", "id", "name", "row"}
 _TOTALS = re.compile(r"(row|col|column|grand)?(totals?|sum)|σ")  # noqa: RUF001
 _WORD_BREAK = re.compile(r"^|(?<=[\W_])|(?=[\W_])|(?<=[a-z])(?=[A-Z])|(?<=\D)(?=\d)|$")
 
@@ -50,184 +52,168 @@ def unnamed_grid(rows: Table, saved: bool) -> Grid:
     return replace(named_grid(numbers, numbers, rows), states=range(len(rows)), named=False)
 
 
-def _are_names(names: Cells, body: Table) -> bool:
-    """Say whether cells are words, and none is a symbol in the entries."""
-    if not all(map(is_word, names)) or len(set(names)) < len(names[:2]):
-        return False
-    return set(names).isdisjoint(re.findall(r"[^\W\d]\w*", " ".join(texts(chain(*body)))))
-
-
-@dataclass(frozen=True)
-class _Named:
-    """Entries, with the names of their rows and columns, and of the lines that were left out."""
-
-    rows: Cells
-    columns: Cells
-    entries: Table
-    reversal: int = 0  # How many of the axes say that the columns are from.
-    left_out: tuple[Any, ...] = ()
-
-    @property
-    def by_column(self) -> Table:
-        """The entries of each column."""
-        return [line for _, *line in zip_longest(self.columns, *self.entries)][: len(self.columns)]
-
-    def keeping(self, rows: list[bool], columns: list[bool]) -> "_Named":
-        """Return the table of some rows and columns. A row that is too long stays so."""
-        marked = zip(self.rows + self.columns, rows + columns, strict=True)
-        return _Named(
-            list(compress(self.rows, rows)),
-            list(compress(self.columns, columns)),
-            [[*compress(x, columns), *x[len(columns) :]] for x in compress(self.entries, rows)],
-            self.reversal,
-            (*self.left_out, *filled(name for name, kept in marked if not kept)),
-        )
-
-    def grid(self) -> Grid:
-        """Return the grid, unless it has margins of totals."""
-        _require_no_totals("row", self.rows, self.columns, self.by_column)
-        _require_no_totals("column", self.columns, self.rows, self.entries)
-        left_out = f"These are no states, so they were left out: {listed(self.left_out)}."
-        notes = [left_out] * bool(self.left_out)
-        notes += ["The headings say that the columns are from."] * (self.reversal == 2)
-        rules = [{}, {"orientation": IN_DOUBT}, {"orientation": "columns"}][self.reversal]
-        grid = named_grid(self.rows, self.columns, self.entries)
-        return replace(grid, rules=rules, notes=tuple(notes))
-
-
-def matrix_layouts(banner: Table, header: Cells, rows: Table, counts: bool) -> Iterator[Layout]:
+def matrix_layouts(banner: Cells, header: Cells, rows: Table, counts: bool) -> Iterator[Layout]:
     """Yield the readings in which the header, or a column, or both name the states."""
     width = max(map(len, [header, *rows]))
     if not 0 < len(rows) <= 20 * width:
         return
-    # R leaves out the corner. An empty column is added, for where no column has the rows' names.
-    names = [*[None] * (width - len(header) if len(header) in (0, width - 1) else 0), *header, None]
-    gaps = [j for j, name in enumerate(names) if is_blank(name)]
-    sides = dict.fromkeys([gaps[-1], 0, len(names) - 2, *gaps[:3], *range(len(names))[:3]])
+    # R leaves out the corner. An empty column is added, for where none has the rows' names.
+    header = [""] * (width - len(header)) * (len(header) in (0, width - 1)) + header
+    columns = [*transposed([header, *rows]), [""] * (len(rows) + 1)]
+    gaps = [j for j, line in enumerate(columns) if is_blank(line[0])]
+    sides = dict.fromkeys([width, 0, width - 1, *gaps[:3], *range(width)[:3]])
     # Numbered states may agree in part with an index, so the best agreement comes first.
-    for side in sorted(sides, key=lambda j: -len(texts(names) & texts(column(rows, j)))):
-        corner, own = names[side], texts(column(rows, side))
-        is_state = str(corner) in own and names.count(corner) == 1
-        is_axis = is_word(corner) and (not side or (own and not is_entry(corner)))
-        if cells.is_year(corner) and not side and len(header) > 2:
-            is_axis = all(map(is_word, header[1:])) or cells.is_counting(header[1:])
-        if is_blank(corner) or (is_axis and not is_state):
-            for table in _with_and_without_text(_cut(banner, names, rows, side)):
-                if table.rows and len(table.columns) > bool(corner):
-                    yield from _two_sided(table, names, side, counts)
-                    yield from _one_sided(table, corner)
+    for side in sorted(sides, key=lambda j: -len(texts(header) & texts(columns[j][1:]))):
+        corner, *names = columns[side]
+        is_state = corner in names and header.count(corner) == 1
+        is_axis = cells.is_word(corner) and (not side or (filled(names) and not is_entry(corner)))
+        if is_blank(corner) or (not is_state and (is_axis or (cells.is_year(corner) and not side))):
+            before = columns[:side][:2] if filled(names) else []
+            indices = [x for x in before if x[0] not in names and is_counting(x[1:])]
+            others = (x for j, x in enumerate(columns[:-1]) if j != side and x not in indices)
+            table = transposed([columns[side], *others])
+            reversal = _reversal(table, f"{corner}{'/' * bool(side)}", rows[0][:side], banner[1:])
+            for each, left_out in _without_text(table):
+                read = partial(_grid, reversal=reversal, left_out=left_out)
+                if each[1:] and len(each[0]) > 1 + bool(corner):
+                    yield from _two_sided(each, read, not side, counts)
+                    yield from _one_sided(each, read) if not left_out else ()
 
 
-def _cut(banner: Table, header: Cells, rows: Table, side: int) -> _Named:
-    """Return the table whose rows are named in the column `side`, less an axis's name or index."""
-    names, columns = column(rows, side), header[:side] + header[side + 1 :]
-    entries = [row[:side] + row[side + 1 :] for row in rows]
-    table = _Named(names, columns[: len(header) - 2 + (side == len(header) - 1)], entries)
-    known, least = texts(names) & texts(columns), min(2, len(columns) - 2)
-    # A footnote has too few cells for a state's row.
-    full = [len(row) >= least and any(not is_blank(x) for x in row) for row in entries]
-    indices = [
-        j for j in range(min(side, 2)) if filled(names) and cells.is_counting(column(rows, j))
+def _sides(table: Table) -> tuple[Cells, Cells]:
+    return column(table[1:], 0), table[0][1:]
+
+
+def _entries(table: Table) -> Table:
+    return [row[1:] for row in table[1:]]
+
+
+def _renamed(table: Table, rows: Cells, columns: Cells) -> Table:
+    return [
+        [table[0][0], *columns],
+        *([x, *row[1:]] for x, row in zip(rows, table[1:], strict=True)),
     ]
-    numbered = [is_number(name) and not cells.is_year(name) for name in names]
-    table = table.keeping(
-        [str(name) in known or x or y for name, x, y in zip(names, numbered, full, strict=True)],
-        [str(name) in known or j not in indices for j, name in enumerate(table.columns)],
-    )
-    beside = [*rows[0][:side], *([] if table.rows[:1] == names[:1] else names[:1])]
-    over = [x for row in banner for x in row[1:] if len(str(x).split()) < 4]
-    corner = str(header[side] or "") + "/" * bool(side)
-    return replace(table, reversal=_reversal(table, corner, beside, over), left_out=())
 
 
-def _reversal(table: _Named, corner: str, beside: Cells, over: Cells) -> int:
+def _grid(table: Table, reversal: int, left_out: Cells, margins: Sequence[object] = ()) -> Grid:
+    """Return the grid, unless it has margins of totals."""
+    _require_no_totals("row", transposed(table))
+    _require_no_totals("column", table)
+    spare = [*left_out, *margins]
+    notes = [f"These are no states, so they were left out: {listed(spare)}."] * bool(spare)
+    notes += ["The headings say that the columns are from."] * (reversal == 2)
+    rules = [{}, {"orientation": IN_DOUBT}, {"orientation": "columns"}][reversal]
+    rows = [[cell for cell in row if cell is not None] for row in _entries(table)]
+    return replace(named_grid(*_sides(table), rows), rules=rules, notes=tuple(notes))
+
+
+def _are_names(names: Cells, body: Table) -> bool:
+    """Say whether cells are words, and none is a symbol in the entries."""
+    if not all(map(cells.is_word, names)) or len(set(names)) < len(names[:2]):
+        return False
+    return set(names).isdisjoint(re.findall(r"[^\W\d]\w*", " ".join(texts(chain(*body)))))
+
+
+def _reversal(table: Table, corner: str, beside: Cells, over: Cells) -> int:
     """Return how many axes say that the columns are from, by name or in all their states' names."""
-    rows, columns = (
+    rows, columns = _sides(table)
+    if not filled(table[1][1:]) and rows[0] not in columns:  # pandas names the rows' axis so.
+        beside = [*beside, rows.pop(0)]
+    over = [x for x in over if len(str(x).split()) < 4]
+    row_words, column_words = (
         cells.words_in(*axis) | cells.words_in(*x[:1]) & cells.words_in(*x[1:][-1:])
-        for axis, x in ((beside, filled(table.rows)), (over, filled(table.columns)))
+        for axis, x in ((beside, filled(rows)), (over, filled(columns)))
     )
-    left, slash, right = re.sub("[/|→>]", r"\\", corner).partition("\\")
+    left, slash, right = re.sub("[/|→>]", r"\\", str(corner)).partition("\\")
     # A corner with one word names the rows, unless they have a name already.
-    if rows and not slash:
+    if row_words and not slash:
         left, right = "", left
-    return cells.signs_of_reversal(rows | cells.words_in(left), columns | cells.words_in(right))
-
-
-def _with_and_without_text(table: _Named) -> list[_Named]:
-    """Return the table, and any that lacks its lines of units or remarks, the likelier first."""
-    known = texts(table.rows) & texts(table.columns)
-
-    def are_states(names: Cells, lines: Table) -> list[bool]:
-        return [str(x) in known or _has_entries(x, y) for x, y in zip(names, lines, strict=True)]
-
-    bare = table.keeping(are_states(table.rows, table.entries), [True] * len(table.columns))
-    if filled(table.rows):
-        bare = bare.keeping([True] * len(bare.rows), are_states(bare.columns, bare.by_column))
-    if bare == table or not filled(table.columns):
-        return [table]
-    # Where some words are symbols, the rest are likely to be too.
-    has_words = not all(map(is_entry, filled(chain(*bare.entries[:10]))))
-    return [table, bare] if has_words else [bare, table]
-
-
-def _has_entries(name: Any, line: Cells) -> bool:
-    """Say whether a line has entries, or else only a name. Units may be letters or dashes."""
-    if is_blank(name) or folded(name) in ("unit", "units"):
-        return any(is_entry(x) and not is_word(x) and x != "-" for x in line)
-    return any(map(is_entry, line)) or not filled(line)
-
-
-def _one_sided(table: _Named, corner: Any) -> Iterator[Layout]:
-    """Yield the table with the names of one side, if the other is empty or an index."""
-    # The row `state, 0, 1` is a header, even if no row is called 0 or 1.
-    is_header = set() < cells.words_in(table.rows[0]) <= _AXES and cells.is_counting(
-        table.entries[0]
+    return cells.signs_of_reversal(
+        row_words | cells.words_in(left), column_words | cells.words_in(right)
     )
-    if is_header or table.left_out or len(table.rows) != len(table.columns):
+
+
+def _without_text(table: Table) -> list[tuple[Table, Cells]]:
+    """Return the table without and with its lines of units or remarks, the likelier first."""
+    table = [table[0], *(row for row in table[1:] if row[0] in table[0][1:] or not _is_empty(row))]
+    bare, left_out = table, []
+    for _ in "rows", "columns":
+        known = texts(bare[0][1:])
+        spare = [x for x in bare[1:] if known and str(x[0]) not in known and _is_text(x)]
+        left_out += filled(column(spare, 0))
+        bare = transposed([bare[0], *(x for x in bare[1:] if x not in spare)])
+    # Where some words are symbols, the rest are likely to be too.
+    has_words = not all(map(is_entry, filled(chain(*_entries(bare[:10])))))
+    if bare == table or not filled(table[0][1:]):
+        return [(table, [])]
+    return [(table, []), (bare, left_out)] if has_words else [(bare, left_out), (table, [])]
+
+
+def _is_empty(line: Cells) -> bool:
+    """Say whether a row is an axis's name, or a footnote, which has too few cells for a state."""
+    is_short = len(line) > 3 and all(cell is None for cell in line[2:])
+    return (is_short or not filled(line[1:])) and (cells.is_year(line[0]) or not is_number(line[0]))
+
+
+def _is_text(line: Cells) -> bool:
+    """Say whether a line has no entries. Units may be letters or dashes."""
+    if is_blank(line[0]) or folded(line[0]) in ("unit", "units"):
+        return not any(is_entry(x) and not cells.is_word(x) and x != "-" for x in line[1:])
+    return bool(filled(line[1:])) and not any(map(is_entry, line[1:]))
+
+
+def _one_sided(table: Table, read: Callable[..., Grid]) -> Iterator[Layout]:
+    """Yield the table with the names of one side, if the other is empty or an index."""
+    rows, columns = _sides(table)
+    # The row `state, 0, 1` is a header, even if no row is called 0 or 1.
+    if len(rows) != len(columns) or (folded(rows[0]) == "state" and is_counting(table[1][1:])):
         return
-    sides = ("columns", table.columns, table.rows), ("rows", table.rows, table.columns)
-    for side, names, others in sides:
+    for side, names, others in ("columns", columns, rows), ("rows", rows, columns):
         # The header 0, 1 may as well be a row of probabilities.
-        numbered = side == "columns" and cells.is_counting(names) and str(names[-1]) not in "01"
-        unnamed = not filled(others) or (is_blank(corner) and cells.is_counting(others))
-        if unnamed and names != others and (numbered or _are_names(names, table.entries)):
-            named = replace(table, rows=names, columns=names)
-            yield Layout(f"a matrix with names for {side}", table.entries, named.grid)
+        numbered = side == "columns" and is_counting(names) and str(names[-1]) not in "01"
+        unnamed = not filled(others) or (is_blank(table[0][0]) and is_counting(others))
+        if unnamed and names != others and (numbered or _are_names(names, _entries(table))):
+            named = partial(read, _renamed(table, names, names))
+            yield Layout(f"a matrix with names for {side}", _entries(table), named)
 
 
-def _two_sided(table: _Named, header: Cells, side: int, counts: bool) -> Iterator[Layout]:
+def _two_sided(
+    table: Table, read: Callable[..., Grid], is_first: bool, counts: bool
+) -> Iterator[Layout]:
     """Yield the table, with and without margins, if the names of its rows and columns agree."""
-    corner, is_uniform = header[side], any(all(map(x, table.columns)) for x in (is_word, is_number))
-    table = _without_affixes(table, is_blank(corner))
-    shared = len({*map(folded, filled(table.rows))} & {*map(folded, filled(table.columns))})
-    # Entries agree now and then by chance, so few names will do only in their usual place.
-    usual = not side and (shared > 1 or is_uniform)
-    if shared < (1 if usual else max(2, len(table.rows) - 1)):
-        return
+    is_uniform = any(all(map(test, table[0][1:])) for test in (cells.is_word, is_number))
     # What `export` writes for one numbered state would pass for a matrix of two.
-    headed = any(map(is_word, header)) or table.entries == [["1"]]
-    headed &= shared >= min(2, len(table.rows)) and table.rows == filled(table.rows)
-    layout = Layout(_BOTH_SIDES, table.entries, table.grid, headed)
+    headed = any(map(cells.is_word, table[0])) or _entries(table) == [["1"]]
+    rows, columns = _sides(table := _without_affixes(table))
+    shared = len({*map(folded, filled(rows))} & {*map(folded, filled(columns))})
+    # Entries agree now and then by chance, so few names will do only in their usual place.
+    if shared < (1 if is_first and (shared > 1 or is_uniform) else max(2, len(rows) - 1)):
+        return
+    headed &= shared >= min(2, len(rows)) and rows == filled(rows)
+    description = "a matrix with names on both sides"
+    layout = Layout(description, _entries(table), partial(read, table), headed)
     # A row of symbols looks like a header, so a letter in the corner needs more evidence.
-    if not is_entry(corner) or layout.is_numeric or layout.is_chain:
+    if not is_entry(table[0][0]) or layout.is_numeric or layout.is_chain:
         yield layout
-    if not counts and len((inner := _without_margins(table)).columns) > 1 and inner != table:
-        yield from Layout(_BOTH_SIDES, inner.entries, inner.grid, headed).if_chain()
+    inner, margins = _without_margins(table)
+    layout = Layout(description, _entries(inner), partial(read, inner, margins=margins), headed)
+    has_margins = inner != table and len(inner[0]) > 2 and None not in columns
+    if has_margins and not counts and layout.is_chain:
+        yield layout
 
 
-def _without_affixes(table: _Named, indexed: bool) -> _Named:
+def _without_affixes(table: Table) -> Table:
     """Return the table with words such as From and To cut off, if only then its names agree."""
-    sides = table.rows, table.columns
+    sides = _sides(table)
     # Numbers may be entries, or an index to names such as S0 and S1.
     numbers = [x for x in sides if is_number(x[0])]
-    if texts(table.rows) & texts(table.columns) or (
-        indexed and any(map(cells.is_counting, numbers))
-    ):
-        return table
+    indexed = is_blank(table[0][0]) and any(map(is_counting, numbers))
     for rows, columns in product(*map(_stems, sides)):
         inner, outer = sorted([{*rows}, {*columns}], key=len)
+        if indexed or texts(sides[0]) & texts(sides[1]):
+            break
         if len(inner) > 1 and inner <= outer and all(inner == texts(x) for x in numbers):
-            return replace(table, rows=rows, columns=columns)
+            return _renamed(table, rows, columns)
     return table
 
 
@@ -238,31 +224,32 @@ def _stems(names: Cells) -> Table:
     return [
         [str(name).removeprefix(first[:i]).removesuffix(first[j:]) for name in names]
         for i, j in sorted(product(cuts[:12], repeat=2), key=lambda span: span[0] - span[1])
-        if re.fullmatch(r"[^\W_](?:(?:[^(]|\(.*\))*+(?<![\s_\[:]))?", first[i:j])
+        if re.fullmatch(r"[^\W_](?:(?:[^(]|\(.*\))*+(?<![\s_\[:])(?<![\s_]t))?", first[i:j])
     ]
 
 
-def _without_margins(table: _Named) -> _Named:
-    """Return the table less any last row of totals, and last columns that are no states."""
-    *rows, last = table.rows
-    is_total = is_blank(last) or bool(_TOTALS.fullmatch(folded(last)))
-    states = texts(rows if is_total else table.rows)
-    width = max((j + 1 for j, name in enumerate(table.columns) if str(name) in states), default=0)
-    totals = [j for j, name in enumerate(table.columns) if _TOTALS.fullmatch(folded(name))]
-    columns = [j < max([width, *totals[:1]]) for j in range(len(table.columns))]
-    return table.keeping([True] * len(rows) + [not is_total], columns)
+def _without_margins(table: Table) -> tuple[Table, Cells]:
+    """Return the table less a last row of totals and last columns that are no states, and those."""
+    height = len(table) - bool(is_blank(table[-1][0]) or _TOTALS.fullmatch(folded(table[-1][0])))
+    states = texts(column(table[1:height], 0))
+    width = max((j + 1 for j, name in enumerate(table[0]) if str(name) in states), default=0)
+    width = max([width, *(j for j, x in enumerate(table[0]) if _TOTALS.fullmatch(folded(x)))][:2])
+    return [row[:width] for row in table[:height]], filled(
+        column(table, 0)[height:] + table[0][width:]
+    )
 
 
-def _require_no_totals(noun: str, names: Cells, others: Cells, lines: Table) -> None:
-    """Refuse the margins of a table of counts, which would pass for a state."""
-    name, alone = folded(names[-1]), names[-1] not in others
-    if len(names) > 2 and (alone or name == "all" or _TOTALS.fullmatch(name)):
-        values = [[cells.value_of(cell) or 0 for cell in line] for line in lines if line]
+def _require_no_totals(noun: str, table: Table) -> None:
+    """Refuse a last column of totals in a table of counts, which would pass for a state."""
+    rows, columns = _sides(table)
+    name, alone = folded(columns[-1]), columns[-1] not in rows
+    if len(columns) > 2 and (alone or name == "all" or _TOTALS.fullmatch(name)):
+        values = [[cells.value_of(cell) or 0 for cell in line] for line in _entries(table)]
         # In a row of probabilities, a last entry of 1/2 or 50% is the sum of the others too.
         halves = all(2 * x[-1] in (0, 1, 100) for x in values)
         sums = not halves and all(sum(x[:-1]) == x[-1] for x in values)
         if sums or (alone and _TOTALS.fullmatch(name)):
             raise ExactboardError(
-                f"The {noun} {quoted(names[-1])} seems to hold sums. Remove it and any other "
+                f"The {noun} {quoted(columns[-1])} seems to hold sums. Remove it and any other "
                 "totals; or if it is a state, rename it and give it a row and a column."
             )

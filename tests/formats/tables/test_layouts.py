@@ -126,6 +126,10 @@ TABLES = [
     edges("Weather", "{0} -> {1}: {2}"),
     table(f"From,To,,\n,{NAMES}"),
     affixed("{} (t)", "{} (t+1)"),
+    affixed("{}_t", "{}_t+1"),
+    table(f"  To\n  {NAMES}", "  {name},{entries}")
+    .replace("  dry,0", "From dry,0")
+    .replace(",", " "),
     edges("from,to,p\n-,-,1/day"),
     edges("node1,node2,weight,label", "{0},{1},{2},x"),
     table(f"March 31, 2024\n{NAMES}", "{entries}"),
@@ -386,6 +390,11 @@ def test_a_date_is_no_formula(form, date):
         (",a,b,\na,1,3,4\nb,2,2,4", {"normalize": True}, ["Remove it"]),
         (",a,b\na,0.5,0.5\n,0,1", {}, ["no name"]),
         ("state,0,1\nA,3,5", {"normalize": True}, ["'state'", "don't fit"]),
+        (
+            "u,v,x,cost\n1,1,5,2\n1,2,15,3\n2,1,22,4\n2,2,18,5",
+            {"normalize": True},
+            ["a list", "a matrix"],
+        ),
         ("old,new,next\n0,1,3\n1,0,1\n1,1,2", {"normalize": True}, ["a list", "a matrix"]),
         ("2020,2021,2022\n2,12,40\n40,3,12\n0,0,7", {"normalize": True}, ["4 rows"]),
         (",a,b\na,0.5,no data\nb,0,1", {}, ["'no data'", "text"]),
