@@ -8,9 +8,7 @@ import numpy as np
 
 from exactboard.errors import ExactboardError, listed, located, quoted
 from exactboard.exact.numbers.scalars import ONE, substituted, symbols_in, total
-from exactboard.exact.sparse.arrays import (
-    Categorical,
-)
+from exactboard.exact.sparse.arrays import Categorical
 from exactboard.expressions.reading import require_symbols, symbol_values
 from exactboard.formats.matrix.constraints import Rows
 from exactboard.formats.matrix.rates import checked_rates, seems_generator

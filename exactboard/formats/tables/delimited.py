@@ -33,6 +33,8 @@ _HASHED_HEADER = re.compile(
     r"[\w,;\t]*$)"
 )
 _HASHED_NAME = re.compile(r'[,;|\t"] *#\w|^[^,;|\t]* #\w')
+# Prose isn't padded into columns, and has no two numbers in a row but for a year.
+_ENTRIES = re.compile(r"\S  ++\S++  ++\S|(?<!\S)[-+.]?\d[\d./%]*+ +(?!(19|20)\d\d\b)[-+.]?\d")
 
 
 def read_delimited(text: str) -> Sheet:
@@ -120,13 +122,13 @@ def _spaced(lines: list[str]) -> list[list[str]]:
     most = max(numeric, default=0)
     widths = [len(row) for row, count in zip(rows, numeric, strict=True) if count == most]
     width = statistics.mode(widths[::-1] or [0])
-    # An axis's name, such as From, may stand before the first row, with the others indented.
-    banner = widths[:1] == [width + 1]
+    # From may stand before the first row's name, with the other rows indented.
+    if any(len(row) > width and row[0].lower() == "from" for row in rows):
+        pairs = zip(lines, rows, strict=True)
+        rows = [[""] * (width + 1 - len(row)) * line.startswith(" ") + row for line, row in pairs]
     return [
-        [line]
-        if len(row) not in (width + banner, width, width - 1) and 2 * count <= len(row)
-        else [""] * (width + 1 - len(row)) * (banner and line[0] == " ") + row
-        for line, row, count in zip(lines, rows, numeric, strict=True)
+        row if len(row) in (width, width - 1) or not row[0] or _ENTRIES.search(line) else [line]
+        for line, row in zip(lines, rows, strict=True)
     ]
 
 

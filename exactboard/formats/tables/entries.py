@@ -32,7 +32,10 @@ _DATE = re.compile(
 )
 _AS_FRACTION = "A spreadsheet makes one of a fraction such as 3/4. Type it there as =3/4."
 GREEK = "|".join([*greeks, "lam", "lamda", "eps"])
-_PHRASE = re.compile(rf"(?!.*\b(?:{GREEK})\b)(?=.*\w{{3}})[^\W\d_]{{2,}}(?: [^\W\d_]{{2,}})+")
+# Words, or a numbered state at a time, as in `0 (t+1)`. Neither is a product.
+_PHRASE = re.compile(
+    rf"(?!.*\b(?:{GREEK})\b)(?=.*\w{{3}})[^\W\d_]{{2,}}(?: [^\W\d_]{{2,}})+|\d+ \(t(?:[-+]1)?\)"
+)
 
 
 class DateCell(NamedTuple):

@@ -11,7 +11,7 @@ from exactboard.errors import ExactboardError, listed, quoted
 from exactboard.formats.tables import cell_types as cells
 from exactboard.formats.tables.actions import read_actions
 from exactboard.formats.tables.cell_types import column, is_counting, is_integer, is_number, texts
-from exactboard.formats.tables.grid import Cells, Table, filled, is_blank, listed_grid
+from exactboard.formats.tables.grid import Cells, Table, filled, folded, is_blank, listed_grid
 from exactboard.formats.tables.layout import Layout, is_chain
 
 _CHANCE = "probability prob p pr chance percent weight count n frequency freq volume value rate"
@@ -23,7 +23,8 @@ _FILLERS = {"state", "square", "node", "id", "name"}
 def list_layouts(header: Cells, body: Table, board: bool, counts: bool) -> Iterator[Layout]:
     """Yield the reading as a list, under a header of words, or under none if that is empty."""
     # pandas and R number the rows under no heading, and pandas heads unnamed values with 0.
-    headings = header[1:] if header and is_blank(header[0]) else header
+    is_index = header and (is_blank(header[0]) or (folded(header[0]) == "id" and header[3:]))
+    headings = header[1:] if is_index else header
     if header and body[1:] and len(body[0]) == len(headings) + 1 and is_counting(column(body, 0)):
         header, body = headings, [row[1:] for row in body]
     known, called_chance, is_certain = _by_headings(header)
@@ -47,14 +48,13 @@ def list_layouts(header: Cells, body: Table, board: bool, counts: bool) -> Itera
     layout = Layout("a list", [sample[j] for j in chances or ends], read, is_certain or board)
     if header and not is_certain:
         layout.notes = (f"The columns {listed(header[j] for j in ends)} were read as from and to.",)
-    states = [cell for j in ends for cell in sample[j]]
-    # A square table is a matrix, unless its states are words or a heading hints otherwise.
+    # A square table is a matrix, unless its headings or the ends of its edges hint otherwise.
+    sources, targets = (sample[j] for j in ends)
     hinted = known or (called_chance and any(len(str(x)) > 1 for x in header))
+    hinted = hinted or (header and counts and texts(sources) == texts(targets))
     has_zero = any(not cells.value_of(x) for j in chances for x in column(body[:9], j))
-    hinted = hinted or (header and counts and texts(sample[ends[0]]) == texts(sample[ends[1]]))
-    is_matrix = len(body) == len(sample) and (
-        has_zero or not (hinted or all(map(_is_name, states)))
-    )
+    is_list = (hinted or all(map(_is_name, sources + targets))) and not has_zero
+    is_matrix = len(body) == len(sample) and not is_list
     if layout.headed or (not is_matrix and _is_plausible(layout, body, ends, chances, counts)):
         yield layout
 
@@ -79,6 +79,7 @@ def _is_plausible(
 def _by_headings(header: Cells) -> tuple[list[int], list[int], bool]:
     """Return the columns of from and to, those called chances, and whether that is certain."""
     words = {j: cells.words_in("s'" if cell == "s2" else cell) for j, cell in enumerate(header)}
+    words = {j: x for j, x in words.items() if not {"from", "to"} <= x}  # That is a corner.
 
     def called(known: list[str]) -> list[tuple[int, int, set[str]]]:
         """Return each heading with a known word: the word's rank, the column, its other words."""
@@ -152,17 +153,11 @@ def _read(header: Cells, body: Table, ends: list[int], chances: list[int]) -> An
     chosen = _column_of_chances(header, edges) if chances[1:] else chances[0]
     if chances[1:]:
         notes.append(f"The column {quoted(header[chosen])} was read as the chances.")
-    notes += _notes_on_empty_chances(edges[chosen])
+    if len(empty := [edge[:2] for edge in edges[chosen] if is_blank(edge[2])]) == len(body):
+        raise ExactboardError("The list's column of chances is empty. Give each edge's chance.")
+    notes += [f"An empty chance was read as 0, for the edges {listed(empty, 3)}."] * bool(empty)
     found = read_actions(header, body, edges[chosen]) or listed_grid(edges[chosen])
     return replace(found, notes=tuple(notes))
-
-
-def _notes_on_empty_chances(edges: list[Any]) -> list[str]:
-    if not (empty := [edge[:2] for edge in edges if is_blank(edge[2])]):
-        return []
-    if len(empty) == len(edges):
-        raise ExactboardError("The list's column of chances is empty. Give each edge's chance.")
-    return [f"An empty chance was read as 0, for the edges {listed(empty, most=3)}."]
 
 
 def _column_of_chances(header: Cells, edges: dict[int, list[Any]]) -> int:

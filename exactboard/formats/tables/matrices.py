@@ -62,8 +62,10 @@ def matrix_layouts(banner: Cells, header: Cells, rows: Table, counts: bool) -> I
     columns = [*transposed([header, *rows]), [""] * (len(rows) + 1)]
     gaps = [j for j, line in enumerate(columns) if is_blank(line[0])]
     sides = dict.fromkeys([width, 0, width - 1, *gaps[:3], *range(width)[:3]])
-    # Numbered states may agree in part with an index, so the best agreement comes first.
-    for side in sorted(sides, key=lambda j: -len(texts(header) & texts(columns[j][1:]))):
+    # Numbered states may agree with an index too, so the best agreement comes first.
+    twins = {j for j in sides if j < width and columns[j][1:] == columns[j + 1][1:]}
+    shared = {j: len(texts(header) & texts(columns[j][1:])) for j in sides}
+    for side in sorted(sides, key=lambda j: (-shared[j], j in twins)):
         corner, *names = columns[side]
         is_state = corner in names and header.count(corner) == 1
         is_axis = cells.is_word(corner) and (not side or (filled(names) and not is_entry(corner)))
@@ -89,10 +91,8 @@ def _entries(table: Table) -> Table:
 
 
 def _renamed(table: Table, rows: Cells, columns: Cells) -> Table:
-    return [
-        [table[0][0], *columns],
-        *([x, *row[1:]] for x, row in zip(rows, table[1:], strict=True)),
-    ]
+    lines = zip(rows, _entries(table), strict=True)
+    return [[table[0][0], *columns], *([name, *entries] for name, entries in lines)]
 
 
 def _grid(table: Table, reversal: int, left_out: Cells, margins: Sequence[object] = ()) -> Grid:
@@ -124,7 +124,7 @@ def _reversal(table: Table, corner: str, beside: Cells, over: Cells) -> int:
         cells.words_in(*axis) | cells.words_in(*x[:1]) & cells.words_in(*x[1:][-1:])
         for axis, x in ((beside, filled(rows)), (over, filled(columns)))
     )
-    left, slash, right = re.sub("[/|→>]", r"\\", str(corner)).partition("\\")
+    left, slash, right = re.sub("[/|→>]", r"\\", corner).partition("\\")
     # A corner with one word names the rows, unless they have a name already.
     if row_words and not slash:
         left, right = "", left
@@ -208,10 +208,9 @@ def _without_affixes(table: Table) -> Table:
     # Numbers may be entries, or an index to names such as S0 and S1.
     numbers = [x for x in sides if is_number(x[0])]
     indexed = is_blank(table[0][0]) and any(map(is_counting, numbers))
-    for rows, columns in product(*map(_stems, sides)):
+    agree = texts(sides[0]) & texts(sides[1])
+    for rows, columns in () if indexed or agree else product(*map(_stems, sides)):
         inner, outer = sorted([{*rows}, {*columns}], key=len)
-        if indexed or texts(sides[0]) & texts(sides[1]):
-            break
         if len(inner) > 1 and inner <= outer and all(inner == texts(x) for x in numbers):
             return _renamed(table, rows, columns)
     return table
@@ -234,9 +233,8 @@ def _without_margins(table: Table) -> tuple[Table, Cells]:
     states = texts(column(table[1:height], 0))
     width = max((j + 1 for j, name in enumerate(table[0]) if str(name) in states), default=0)
     width = max([width, *(j for j, x in enumerate(table[0]) if _TOTALS.fullmatch(folded(x)))][:2])
-    return [row[:width] for row in table[:height]], filled(
-        column(table, 0)[height:] + table[0][width:]
-    )
+    margins = column(table[height:], 0) + table[0][width:]
+    return [row[:width] for row in table[:height]], filled(margins)
 
 
 def _require_no_totals(noun: str, table: Table) -> None:

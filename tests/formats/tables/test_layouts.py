@@ -96,6 +96,7 @@ TABLES = [
     ",From dry,From wet,From over\nTo dry,.5,.1,0\nTo wet,.3,.6,0\nTo over,.2,.3,1",
     table(f",{NAMES}\nunit,p,p,p"),
     edges(",u,v,weight", "{i},{0},{1},{2}"),
+    edges("id,u,v,weight", "{i},{0},{1},{2}"),
     edges("u v weight", "{i} {0} {1} {2}"),
     edges("from,to,p,remark\n#old,dry,1,x", "{0},{1},{2},see #{i}"),
     edges("source_node,target_node,prob"),
@@ -187,6 +188,8 @@ def test_counts_in_every_layout(text):
             ",Next Phase 0,Next Phase 1\nCurrent Phase 0,0,1\nCurrent Phase 1,1,0",
             ["Phase 0", "Phase 1"],
         ),
+        (",0 (t+1),1 (t+1)\n0 (t),0,1\n1 (t),1,0", [0, 1]),
+        ("  To\n  0  1\nFrom  0  0  1\n  1  1  0", [0, 1]),
         ("2023,1,2\n1,0,1\n2,1,0", [1, 2]),
         (",to_1,to_2\nfrom_1,0,1\nfrom_2,1,0", [1, 2]),
         ("j  3  5\ni\n3  0  1\n5  1  0", [3, 5]),
@@ -234,6 +237,14 @@ def test_a_first_row_of_symbols_is_no_header_for_rows_of_0_and_1(text):
     assert (chain.states, chain.matrix[0, 2]) == ([0, 1, 2], sympy.Symbol("leave"))
 
 
+@pytest.mark.parametrize(
+    "text", ["from/to,to a,to b,Total\na,1-p,p,1\nb,0,1,1", "  a  b\nFrom  a  1-p  p\n  b  0  1"]
+)
+def test_a_row_of_symbols_beside_the_word_from(text):
+    chain = noted(text)
+    assert (chain.states, chain.length.mean) == (["a", "b"], 1 / sympy.Symbol("p"))
+
+
 def test_two_words_in_one_row_are_symbols():
     assert noted(",on,off\non,stay,leave").length.mean == 1 / sympy.Symbol("leave")
 
@@ -256,6 +267,7 @@ def test_one_row_of_symbols_over_numbers(text):
     ("text", "state", "chance"),
     [
         ("S1;6;3;2\nS2;2;6;1\nS3;6;0;2", "S2", R(3, 11)),
+        (",state,0,1\n0,0,7,3\n1,1,4,12", 1, R(3, 10)),
         ("small,small,4\nsmall,size,6\nsize,small,4\nsize,size,4", "size", R(3, 5)),
         ("start,end,x\n0-1,0-1,9\n0-1,2-3,2\n2-3,2-3,12", "2-3", R(2, 11)),
     ],
@@ -395,6 +407,7 @@ def test_a_date_is_no_formula(form, date):
             {"normalize": True},
             ["a list", "a matrix"],
         ),
+        (" a b\nNow a 0.5 0.5\n b 0.2 0.8", {}, ["row"]),
         ("old,new,next\n0,1,3\n1,0,1\n1,1,2", {"normalize": True}, ["a list", "a matrix"]),
         ("2020,2021,2022\n2,12,40\n40,3,12\n0,0,7", {"normalize": True}, ["4 rows"]),
         (",a,b\na,0.5,no data\nb,0,1", {}, ["'no data'", "text"]),

@@ -37,6 +37,7 @@ UNNAMED = [
     r" \hline 10\% & 0.9 \end{array}\right)$$",
     "0,25;0,75\n0,1;0,9",
     "1/4 3/4; 1/10 9/10",
+    "Moves by month, Table 2 2024\n1/4 3/4\n1/10 9/10",
     "# From a sheet\nThe weather in one city\n0.25 0.75\n0.1 0.9\n",
     ",0,1\n0,0.25,0.75\n1,0.1,0.9",
     "1/4*[[1, 3], [2/5, 18/5]]",
