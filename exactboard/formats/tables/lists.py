@@ -31,6 +31,7 @@ def list_layouts(header: Cells, body: Table, board: bool, counts: bool) -> Itera
     # In a matrix, Start and End may be states, and then the header names its rows too.
     repeated = texts(header) & texts(column(body[: cells.SAMPLE], 0))
     is_matrix = len(repeated) > bool(called_chance) and str(header[0]) not in repeated
+    is_matrix |= {"from", "to"} <= cells.words_in(*header[:1])
     if is_matrix or any(is_number(cell) and str(cell) != "0" for cell in header):
         return
     if known and body[1:] and _is_heading(body[0], body[1:], known):
@@ -79,7 +80,6 @@ def _is_plausible(
 def _by_headings(header: Cells) -> tuple[list[int], list[int], bool]:
     """Return the columns of from and to, those called chances, and whether that is certain."""
     words = {j: cells.words_in("s'" if cell == "s2" else cell) for j, cell in enumerate(header)}
-    words = {j: x for j, x in words.items() if not {"from", "to"} <= x}  # That is a corner.
 
     def called(known: list[str]) -> list[tuple[int, int, set[str]]]:
         """Return each heading with a known word: the word's rank, the column, its other words."""

@@ -36,7 +36,8 @@ def unnamed_grid(rows: Table, saved: bool) -> Grid:
     if is_blank(rows[0][0]) and rows[1:] and _are_names([*rows[0][1:], rows[1][0]], inner[1:]):
         named_grid(column(rows[1:], 0), rows[0][1:], [[]] * len(rows[1:]))  # Names that differ.
     symbol = GREEK + (r"|[pqrα-ω]_?\d*" if saved else r"|\w\w?|\w[\d_]\w*")
-    for names, body in (rows[0], rows[1:]), (column(rows, 0), inner):
+    header = rows[0] if filled(column(rows, 0)) else inner[0]
+    for names, body in (header, rows[1:]), (column(rows, 0), inner):
         if _are_names(names, body) and not all(re.fullmatch(f"{symbol}|.*[(].*", x) for x in names):
             raise ExactboardError(
                 f"{listed(names)} seem to name {len(names)} states, but the entries don't fit. "
@@ -126,7 +127,7 @@ def _reversal(table: Table, corner: str, beside: Cells, over: Cells) -> int:
     )
     left, slash, right = re.sub("[/|→>]", r"\\", corner).partition("\\")
     # A corner with one word names the rows, unless they have a name already.
-    if row_words and not slash:
+    if filled(beside) and not slash:
         left, right = "", left
     return cells.signs_of_reversal(
         row_words | cells.words_in(left), column_words | cells.words_in(right)
@@ -208,6 +209,7 @@ def _without_affixes(table: Table) -> Table:
     # Numbers may be entries, or an index to names such as S0 and S1.
     numbers = [x for x in sides if is_number(x[0])]
     indexed = is_blank(table[0][0]) and any(map(is_counting, numbers))
+    indexed &= cells.words_in(table[0][1]).isdisjoint(cells.TO)
     agree = texts(sides[0]) & texts(sides[1])
     for rows, columns in () if indexed or agree else product(*map(_stems, sides)):
         inner, outer = sorted([{*rows}, {*columns}], key=len)

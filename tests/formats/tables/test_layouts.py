@@ -190,6 +190,7 @@ def test_counts_in_every_layout(text):
         ),
         (",0 (t+1),1 (t+1)\n0 (t),0,1\n1 (t),1,0", [0, 1]),
         ("  To\n  0  1\nFrom  0  0  1\n  1  1  0", [0, 1]),
+        (",to 1,to 2\n1,0,1\n2,1,0", [1, 2]),
         ("2023,1,2\n1,0,1\n2,1,0", [1, 2]),
         (",to_1,to_2\nfrom_1,0,1\nfrom_2,1,0", [1, 2]),
         ("j  3  5\ni\n3  0  1\n5  1  0", [3, 5]),
@@ -245,6 +246,11 @@ def test_a_row_of_symbols_beside_the_word_from(text):
     assert (chain.states, chain.length.mean) == (["a", "b"], 1 / sympy.Symbol("p"))
 
 
+def test_symbols_beside_an_empty_column_of_names():
+    chain = noted(f",{NAMES}\n,0,p,1-p\n,0,p,1-p\n,1-p,p,0")
+    assert (chain.states, chain.matrix[0, 1]) == (NAMES.split(","), sympy.Symbol("p"))
+
+
 def test_two_words_in_one_row_are_symbols():
     assert noted(",on,off\non,stay,leave").length.mean == 1 / sympy.Symbol("leave")
 
@@ -268,6 +274,7 @@ def test_one_row_of_symbols_over_numbers(text):
     [
         ("S1;6;3;2\nS2;2;6;1\nS3;6;0;2", "S2", R(3, 11)),
         (",state,0,1\n0,0,7,3\n1,1,4,12", 1, R(3, 10)),
+        ("From,Very good,Good\nVery good,1,19\nGood,26,14", "Good", R(19, 20)),
         ("small,small,4\nsmall,size,6\nsize,small,4\nsize,size,4", "size", R(3, 5)),
         ("start,end,x\n0-1,0-1,9\n0-1,2-3,2\n2-3,2-3,12", "2-3", R(2, 11)),
     ],
