@@ -1,82 +1,114 @@
 """What the functions of R, numpy, sympy and pandas make of their arguments.
 
-Each raises a `TypeError` or a `ValueError` if the arguments don't fit.
+Each raises a `TypeError` or a `ValueError` if an argument is of the wrong kind.
 """
 
 import math
 import re
-from collections.abc import Callable
-from itertools import zip_longest
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from exactboard.errors import ExactboardError, quoted
-from exactboard.formats.tables.grid import Cells, Table
+from exactboard.formats.pasted.literals import keyed
+from exactboard.formats.tables.grid import Table, transposed
 from exactboard.games.rules.fields import several
 
-WRAPPER = re.compile(r"(\w+\.)*((as)?array|\w*[mM]atrix(Form)?|sym|tensor|new Map|freeze)")
+# Each argument's name, which may be empty, and its value.
+Arguments = list[tuple[str, Any]]
+
+WRAPPER = r"(\w+\.)*((as)?array|\w*[mM]atrix(Form)?|sym|tensor|new Map|freeze)"
+# This tells R's `matrix` and `list` from Python's.
+_OF_VECTORS = r"\s*\(\s*([^=(\[]*=\s*)?c\s*\("
 
 
-def function_called(name: str) -> Callable[..., Any] | None:
-    """Return the function of that name, if it is one that makes a table or a part of one."""
-    return _FUNCTIONS.get(name.removeprefix("pd.").removeprefix("pandas.")) or (
-        (lambda data, dtype=None: data) if WRAPPER.fullmatch(name) else None
-    )
+def function_called(call: str) -> Callable[[Arguments], Any] | None:
+    """Return the function of a call, if it is one that makes a table or a part of one."""
+    return next((each for start, each in _FUNCTIONS.items() if re.match(start, call)), None)
 
 
-def _flat(names: Any) -> Cells:
-    """Return a list of names that may have been typed over several lines."""
-    return [name for line in several(names) for name in several(line)]
+def _bound(given: Arguments, *names: str) -> dict[str, Any]:
+    """Return arguments by name, with unnamed ones in the places left. The first name is needed."""
+    named = keyed(pair for pair in given if pair[0])
+    free = [name for name in names if name not in named]
+    named |= dict(zip(free, (value for name, value in given if not name), strict=False))
+    if len(named) < len(given) or not {names[0]} <= named.keys() <= set(names):
+        raise ExactboardError(f"Its arguments don't fit. The call takes {', '.join(names)}.")
+    return named
 
 
-def _with_names(rows: Any, row_names: Any = (), column_names: Any = ()) -> Any:
-    if not (row_names or column_names):
-        return rows
-    pairs = zip(_flat(row_names) or range(len(rows)), rows, strict=True)
-    return [["", *(_flat(column_names) or range(len(rows)))], *([x, *row] for x, row in pairs)]
+def _vector(given: Arguments) -> tuple[Any, ...]:
+    if any(name for name, _ in given):
+        raise ValueError
+    return tuple(value for _, value in given)
 
 
-def _transposed(rows: Any) -> Table:
-    return list(map(list, zip(*rows, strict=True)))
+def _record(given: Arguments) -> dict[str, Any]:
+    if not all(name for name, _ in given):
+        raise ValueError
+    return keyed(given)
 
 
-def _rbind(*rows: Any, **named: Any) -> Any:
-    if len(set(map(len, vectors := [*rows, *named.values()]))) > 1:
+def _from_vectors(vectors: Sequence[Any], by_row: bool, names: Sequence[Any]) -> Table:
+    """Return R's matrix of these rows or columns. `names` has those of both sides, or nothing."""
+    if isinstance(names, str) or not all(isinstance(x, tuple) for x in [*vectors, *names]):
+        raise ValueError
+    if len(set(map(len, vectors))) > 1:
         raise ExactboardError("Its vectors differ in length. Give an entry for each state in each.")
-    return _with_names(vectors, list(named), list(named))
+    rows = list(map(list, vectors)) if by_row else transposed(vectors)
+    if names and list(map(len, names)) != [len(rows)] * 2:
+        raise ExactboardError(f"Give {len(rows)} names for the rows, and as many for the columns.")
+    return _with_names(rows, *names) if names else rows
 
 
-def _matrix(*given: Any, **named: Any) -> Any:
-    """R's takes a vector, and numpy's rows. Unnamed arguments take the places that are left."""
-    usual: Any = {"data": None, "nrow": 0, "ncol": 0, "byrow": "F", "dimnames": (), "dtype": None}
-    named |= zip([name for name in usual if name not in named][: len(given)], given, strict=True)
-    data, rows, columns, by_row, names, _ = (usual | named).values()
-    size = math.isqrt(len(data))
-    if not isinstance(data, tuple) or any(isinstance(x, list | tuple) for x in data):
-        return data
-    if size**2 != len(data) or {str(x or size).rstrip("L") for x in (rows, columns)} != {str(size)}:
-        raise ExactboardError(f"Its {len(data)} entries make no square of that size. Check both.")
-    if by_row not in (True, "T", False, "F"):
+def _with_names(rows: Any, row_names: Any, column_names: Any) -> Table:
+    return [["", *column_names], *([x, *row] for x, row in zip(row_names, rows, strict=True))]
+
+
+def _bind(given: Arguments, by_row: bool) -> Table:
+    names, vectors = zip(*given, strict=True)
+    return _from_vectors(vectors, by_row, [names] * 2 if all(names) else [])
+
+
+def _matrix(given: Arguments) -> Table:
+    named = _bound(given, "data", "nrow", "ncol", "byrow", "dimnames")
+    size = math.isqrt(len(cells := named["data"]))
+    sizes = {str(named.get(key, size)).removesuffix("L") for key in ("nrow", "ncol")}
+    if not size or size**2 != len(cells) or sizes != {str(size)}:
+        raise ExactboardError(f"Its {len(cells)} entries make no square of that size. Check both.")
+    if (by_row := str(named.get("byrow", False))) not in ("T", "True", "F", "False"):
         raise ExactboardError(f"byrow: {quoted(by_row)} won't do. Give TRUE or FALSE.")
-    lines = [data[k : k + size] for k in range(0, len(data), size)]
-    return _with_names(lines if by_row in (True, "T") else _transposed(lines), *names)
+    vectors = [cells[k : k + size] for k in range(0, len(cells), size)]
+    return _from_vectors(vectors, by_row[0] == "T", named.get("dimnames", ()))
 
 
-def _data_frame(data: Any, index: Any = (), columns: Any = (), dtype: Any = None) -> Any:
-    if isinstance(data, dict) and not columns:  # Its keys name the columns.
-        columns, lines = list(data), list(data.values())
+def _data_frame(given: Arguments) -> Any:
+    named = _bound(given, "data", "index", "columns", "dtype")
+    rows, sides = named["data"], [named.get(key, []) for key in ("index", "columns")]
+    if not all(isinstance(side, list | tuple) for side in sides):
+        raise ExactboardError("Spell out its index and columns, as in ['dry', 'wet'].")
+    # A list of names comes as its lines, like a matrix.
+    index, columns = ([x for line in side for x in several(line)] for side in sides)
+    if isinstance(rows, dict) and not columns:  # Its keys name the columns.
+        columns, lines = list(rows), list(rows.values())
         if all(isinstance(line, dict) for line in lines):
-            index = _flat(index) or list(dict.fromkeys(key for line in lines for key in line))
+            index = index or list(dict.fromkeys(key for line in lines for key in line))
             lines = [[line.get(name) for name in index] for line in lines]
-        data = list(zip_longest(*map(several, lines)))
-    return _with_names(data, index, columns)
+        rows = transposed(map(several, lines))
+    if not (index or columns) or isinstance(rows, dict):
+        return rows
+    if len(index) not in (0, len(rows)):
+        raise ExactboardError(f"Its index doesn't fit its {len(rows)} rows. Give each one name.")
+    return _with_names(rows, index or range(len(rows)), columns or range(len(rows)))
 
 
-_FUNCTIONS: dict[str, Callable[..., Any]] = {
-    "c": lambda *items: items,
-    "list": lambda *items: items,
-    "dict": dict,
-    "matrix": _matrix,
-    "rbind": _rbind,
-    "cbind": lambda *columns, **named: _transposed(_rbind(*columns, **named)),
-    "DataFrame": _data_frame,
+_FUNCTIONS: dict[str, Callable[[Arguments], Any]] = {
+    r"c\s*\(": _vector,
+    f"list{_OF_VECTORS}": lambda given: [value for _, value in given],
+    f"matrix{_OF_VECTORS}": _matrix,
+    f"rbind{_OF_VECTORS}": partial(_bind, by_row=True),
+    f"cbind{_OF_VECTORS}": partial(_bind, by_row=False),
+    r"dict\(": _record,
+    r"(\w+\.)?DataFrame\(": _data_frame,
+    rf"{WRAPPER}\s*\(": lambda given: _bound(given, "data", "dtype")["data"],
 }

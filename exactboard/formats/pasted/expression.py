@@ -56,12 +56,9 @@ def _value(node: Any, code: str, nested: bool = False) -> Any:
             return tuple(values) if isinstance(node, ast.Tuple) else values
         case ast.Dict(keys, items) if all(keys):
             return keyed([_value(x, code, True) for x in y] for y in zip(keys, items, strict=True))
-        case ast.Call(name, items, []) if function := function_called(typed(name)):
-            pairs = [(x.left, *x.comparators) for x in items if isinstance(x, ast.Compare)]
-            named = keyed((str(_value(key, code)), _value(x, code)) for key, x in pairs)
-            given = [_value(x, code) for x in items if not isinstance(x, ast.Compare)]
-            return function(*given, **named)
-        case ast.Subscript(name, item) if WRAPPER.fullmatch(typed(name)):
+        case ast.Call(ast.Name(), items, []) if function := function_called(typed(node)):
+            return function([_argument(item, code) for item in items])
+        case ast.Subscript(name, item) if re.fullmatch(WRAPPER, typed(name)):
             return _value(item, code)
         case ast.BinOp(left, ast.Mult(), right) if not re.search(r"[\[,]", typed(left)):
             return _scaled(_value(right, code), f"*({typed(left)})") or typed(node)
@@ -69,6 +66,14 @@ def _value(node: Any, code: str, nested: bool = False) -> Any:
             sign = "*" if isinstance(operator, ast.Mult) else "/"
             return _scaled(_value(left, code), f"{sign}({typed(right)})") or typed(node)
     return literal(typed(node))
+
+
+def _argument(node: Any, code: str) -> tuple[str, Any]:
+    """Return an argument's name, which may be empty, and its value."""
+    if not isinstance(node, ast.Compare):
+        return "", _value(node, code)
+    (value,) = node.comparators
+    return str(_value(node.left, code)), _value(value, code)
 
 
 def _cells(line: str) -> list[str]:

@@ -17,7 +17,7 @@ _TABLE = (
 )
 # A statement that changes nothing: it prints, is only words, or shows a power or a plain call.
 _IDLE = (
-    r"(?!(?:if|for|while)\b)"
+    r"(?!(?:if|for|while)\b|[^;\n]*\.(?:pop|set|update|append|remove|delete|clear|sort)\w*\()"
     r"(?:(?:\w+\.)?(?:p?print\w*|log)\(.*|[A-Za-z_ ]*+|\w++(?:\^\d+|[(\[][\w, ]*[)\]])?)"
 )
 # In MATLAB % begins a comment; straight after a number, with no word to follow, it is per cent.

@@ -26,6 +26,7 @@ from exactboard.formats.tables.grid import (
 )
 from exactboard.formats.tables.layout import Layout
 
+_AXES = {"state", "states", "from", "to", "index", "id", "name", "row"}
 _TOTALS = re.compile(r"(row|col|column|grand)?(totals?|sum)|σ")  # noqa: RUF001
 _WORD_BREAK = re.compile(r"^|(?<=[\W_])|(?=[\W_])|(?<=[a-z])(?=[A-Z])|(?<=\D)(?=\d)|$")
 
@@ -70,7 +71,9 @@ def matrix_layouts(banner: Cells, header: Cells, rows: Table, counts: bool) -> I
         corner, *names = columns[side]
         is_state = corner in names and header.count(corner) == 1
         is_axis = cells.is_word(corner) and (not side or (filled(names) and not is_entry(corner)))
-        if is_blank(corner) or (not is_state and (is_axis or (cells.is_year(corner) and not side))):
+        if cells.is_year(corner) and not side and len(header) > 1:
+            is_axis = all(map(cells.is_word, header[1:])) or is_counting(header[1:])
+        if is_blank(corner) or (is_axis and not is_state):
             before = columns[:side][:2] if filled(names) else []
             indices = [x for x in before if x[0] not in names and is_counting(x[1:])]
             others = (x for j, x in enumerate(columns[:-1]) if j != side and x not in indices)
@@ -167,7 +170,8 @@ def _one_sided(table: Table, read: Callable[..., Grid]) -> Iterator[Layout]:
     """Yield the table with the names of one side, if the other is empty or an index."""
     rows, columns = _sides(table)
     # The row `state, 0, 1` is a header, even if no row is called 0 or 1.
-    if len(rows) != len(columns) or (folded(rows[0]) == "state" and is_counting(table[1][1:])):
+    is_header = set() < cells.words_in(rows[0]) <= _AXES and is_counting(table[1][1:])
+    if is_header or len(rows) != len(columns):
         return
     for side, names, others in ("columns", columns, rows), ("rows", rows, columns):
         # The header 0, 1 may as well be a row of probabilities.

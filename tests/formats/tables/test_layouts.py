@@ -275,6 +275,7 @@ def test_one_row_of_symbols_over_numbers(text):
         ("S1;6;3;2\nS2;2;6;1\nS3;6;0;2", "S2", R(3, 11)),
         (",state,0,1\n0,0,7,3\n1,1,4,12", 1, R(3, 10)),
         ("From,Very good,Good\nVery good,1,19\nGood,26,14", "Good", R(19, 20)),
+        ("2020,5,7\n5,1,2\n7,3,4", 1, R(5, 2032)),
         ("small,small,4\nsmall,size,6\nsize,small,4\nsize,size,4", "size", R(3, 5)),
         ("start,end,x\n0-1,0-1,9\n0-1,2-3,2\n2-3,2-3,12", "2-3", R(2, 11)),
     ],
@@ -408,6 +409,7 @@ def test_a_date_is_no_formula(form, date):
         (",a,b,Summe\na,1,3,4\nb,2,2,4", {"normalize": True}, ["'Summe'", "sums"]),
         (",a,b,\na,1,3,4\nb,2,2,4", {"normalize": True}, ["Remove it"]),
         (",a,b\na,0.5,0.5\n,0,1", {}, ["no name"]),
+        ("id,0,1\nA,3,5", {"normalize": True}, ["'id'", "don't fit"]),
         ("state,0,1\nA,3,5", {"normalize": True}, ["'state'", "don't fit"]),
         (
             "u,v,x,cost\n1,1,5,2\n1,2,15,3\n2,1,22,4\n2,2,18,5",
