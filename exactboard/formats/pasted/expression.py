@@ -15,8 +15,10 @@ from exactboard.formats.tables.grid import Table
 
 # Brackets that hold only entries, which may have LaTeX's braces, and no list, tuple or record.
 _ROW = r"[\[{](?:[^\[\]{}:=>(]|\((?![^()]*,)|(?<=[\w^}])\{[^{},]*\})*+[\]}]"
-# The parser sees these as names of the same length, as `2p`, `from` and `[1 0; 0 1]` aren't Python.
-_WORD = re.compile(rf"{QUOTED}|{_ROW}|[\w.%]+(?: +[\w.%]+)*|[^\0-\x7f]")
+# `2p`, `from` and `[1 0; 0 1]` aren't Python, so the parser gets names of the same length.
+_MASKED = re.compile(rf"{QUOTED}|{_ROW}|[\w.%]+(?: +[\w.%]+)*|[^\0-\x7f]")
+# These only look like a set and a call: TOML's {3 = 11}, and a product such as c(1-p).
+_LITERAL = r"(?s)\{[^:=]*=.*|c\([^,]*[-+][^,]*\)"
 _BETWEEN_ROWS = r"(?<=[\]})])[\s;]+(?=[\[\]{]|\([^()]*,)"
 
 
@@ -28,9 +30,11 @@ def evaluate(code: str) -> Any:
     """
     code = re.sub(r"(?<=[\s\d)\]])\.(?=[*/])", "", re.sub(_BETWEEN_ROWS, ",", code))
     try:
-        shape = _WORD.sub(lambda word: "x" * len(word[0]), code)
+        masked = _MASKED.sub(lambda word: "x" * len(word[0]), code)
         # R's named arguments may come first, so each is parsed as a comparison.
-        return _value(ast.parse(shape.replace("\n", " ").replace("=", "<"), mode="eval").body, code)
+        return _value(
+            ast.parse(masked.replace("\n", " ").replace("=", "<"), mode="eval").body, code
+        )
     except (SyntaxError, RecursionError, MemoryError):
         return literal(code)  # This reads {3 -> 11}, and names a bracket that has no partner.
     except (TypeError, ValueError):
@@ -47,10 +51,8 @@ def _value(node: Any, code: str, nested: bool = False) -> Any:
         case ast.Name() if re.fullmatch(_ROW, typed(node)):
             lines = filter(str.strip, split(typed(node)[1:-1], r"[;\n]"))
             return _cells(typed(node)[1:-1]) if nested else list(map(_cells, lines))
-        case ast.Set() | ast.Call() if re.fullmatch(
-            r"(?s)\{[^:=]*=.*|c\([^,]*[-+][^,]*\)", typed(node)
-        ):
-            pass  # A table as TOML has it, such as {3 = 11}, or a product such as c(1-p).
+        case ast.Set() | ast.Call() if re.fullmatch(_LITERAL, typed(node)):
+            pass
         case ast.List(items) | ast.Set(items) | ast.Tuple(items):
             values = [_value(item, code, True) for item in items]
             return tuple(values) if isinstance(node, ast.Tuple) else values

@@ -6,6 +6,7 @@ from typing import Any
 from exactboard.formats.tables.delimited import read_delimited
 
 _HEADING = r"The transition matrix\s+\(by (rows|col\w*)\)\s+is defined as follows:"
+_PLACE = r"\[(\d+),\]|\[,(\d+)\]"
 
 
 def read_printed_by_r(text: str) -> Any:
@@ -13,6 +14,6 @@ def read_printed_by_r(text: str) -> Any:
     if not re.search(rf"^\s*\[(1,|,1)\] |{_HEADING}", text, re.M):
         return None
     *before, table = re.split(_HEADING, text, maxsplit=1)
-    rows = read_delimited(re.sub(r"\[(\d+),\]|\[,(\d+)\]", r"\1\2", table)).rows
+    rows = read_delimited(re.sub(_PLACE, r"\1\2", table)).rows
     by_rows = before[1:] == ["rows"]
     return {"matrix": rows, "orientation": "rows" if by_rows else "columns"} if before else rows

@@ -16,7 +16,7 @@ _TABLE = (
     r"(?:[\[{]|c\s*\(|dict\(|\(\s*\((?s:.*)\)\s*,?\s*\)$|(?<=Frame\()\w)"
 )
 # A statement that changes nothing: it prints, is only words, or shows a power or a plain call.
-_IDLE = (
+_NO_EFFECT = (
     r"(?!(?:if|for|while)\b|[^;\n]*\.(?:pop|set|update|append|remove|delete|clear|sort)\w*\()"
     r"(?:(?:\w+\.)?(?:p?print\w*|log)\(.*|[A-Za-z_ ]*+|\w++(?:\^\d+|[(\[][\w, ]*[)\]])?)"
 )
@@ -43,7 +43,7 @@ _JUMPS = "|".join(JUMP_RULES)
 def is_code(text: str) -> bool:
     """Say whether text is typed in brackets, as a programming language would have it."""
     value = rf"(?:\w++, *){{0,9}}{_ASSIGNMENT}[^\n;\[{{]*+"
-    before = rf"(?>{value}[\n;]\s*)*?|(?>(?:{value}|{_IDLE})[\n;]\s*)*?{_ASSIGNMENT}"
+    before = rf"(?>{value}[\n;]\s*)*?|(?>(?:{value}|{_NO_EFFECT})[\n;]\s*)*?{_ASSIGNMENT}"
     rules = r"squares\s*=[^\n]*+(?:\s*+\w++\s*=[^\n]*+)*+$"
     return bool(re.match(f"(?:{before}){_TABLE}|{rules}", _bare(text)))
 
@@ -56,7 +56,7 @@ def read_code(text: str) -> tuple[Any, dict[str, str]]:
     """
     named, others = _assigned(split(_bare(text), r"[;\n]"))
     tables = {k: x for k, x in named.items() if re.search(r"""[\[{,"']|Frame\(""", x)}
-    bare = [x for x in others if not re.fullmatch(_IDLE, x, re.S)]
+    bare = [x for x in others if not re.fullmatch(_NO_EFFECT, x, re.S)]
     for code in (x for x in bare if not re.match(_TABLE, x)):
         raise ExactboardError(f"{quoted(code)} isn't run. Keep just the matrix, or the board.")
     rules = {rule_for(name): code for name, code in named.items()}

@@ -153,11 +153,17 @@ def _read(header: Cells, body: Table, ends: list[int], chances: list[int]) -> An
     chosen = _column_of_chances(header, edges) if chances[1:] else chances[0]
     if chances[1:]:
         notes.append(f"The column {quoted(header[chosen])} was read as the chances.")
-    if len(empty := [edge[:2] for edge in edges[chosen] if is_blank(edge[2])]) == len(body):
-        raise ExactboardError("The list's column of chances is empty. Give each edge's chance.")
-    notes += [f"An empty chance was read as 0, for the edges {listed(empty, 3)}."] * bool(empty)
+    notes += _notes_on_empty_chances(edges[chosen])
     found = read_actions(header, body, edges[chosen]) or listed_grid(edges[chosen])
     return replace(found, notes=tuple(notes))
+
+
+def _notes_on_empty_chances(edges: list[Any]) -> list[str]:
+    if not (empty := [edge[:2] for edge in edges if is_blank(edge[2])]):
+        return []
+    if len(empty) == len(edges):
+        raise ExactboardError("The list's column of chances is empty. Give each edge's chance.")
+    return [f"An empty chance was read as 0, for the edges {listed(empty, most=3)}."]
 
 
 def _column_of_chances(header: Cells, edges: dict[int, list[Any]]) -> int:

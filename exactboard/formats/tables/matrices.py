@@ -64,10 +64,13 @@ def matrix_layouts(banner: Cells, header: Cells, rows: Table, counts: bool) -> I
     columns = [*transposed([header, *rows]), [""] * (len(rows) + 1)]
     gaps = [j for j, line in enumerate(columns) if is_blank(line[0])]
     sides = dict.fromkeys([width, 0, width - 1, *gaps[:3], *range(width)[:3]])
-    # Numbered states may agree with an index too, so the best agreement comes first.
-    twins = {j for j in sides if j < width and columns[j][1:] == columns[j + 1][1:]}
-    shared = {j: len(texts(header) & texts(columns[j][1:])) for j in sides}
-    for side in sorted(sides, key=lambda j: (-shared[j], j in twins)):
+    # Numbered states may agree with an index too, so the best agreement comes first, and of two
+    # equal columns the first is the index.
+    repeated = {j for j in sides if j < width and columns[j][1:] == columns[j + 1][1:]}
+    headings = texts(header)
+    for side in sorted(
+        sides, key=lambda j: (-len(headings & texts(columns[j][1:])), j in repeated)
+    ):
         corner, *names = columns[side]
         is_state = corner in names and header.count(corner) == 1
         is_axis = cells.is_word(corner) and (not side or (filled(names) and not is_entry(corner)))
@@ -139,7 +142,8 @@ def _reversal(table: Table, corner: str, beside: Cells, over: Cells) -> int:
 
 def _without_text(table: Table) -> list[tuple[Table, Cells]]:
     """Return the table without and with its lines of units or remarks, the likelier first."""
-    table = [table[0], *(row for row in table[1:] if row[0] in table[0][1:] or not _is_empty(row))]
+    header, *rows = table
+    table = [header, *(x for x in rows if not _is_axis_or_footnote(x) or x[0] in header[1:])]
     bare, left_out = table, []
     for _ in "rows", "columns":
         known = texts(bare[0][1:])
@@ -153,7 +157,7 @@ def _without_text(table: Table) -> list[tuple[Table, Cells]]:
     return [(table, []), (bare, left_out)] if has_words else [(bare, left_out), (table, [])]
 
 
-def _is_empty(line: Cells) -> bool:
+def _is_axis_or_footnote(line: Cells) -> bool:
     """Say whether a row is an axis's name, or a footnote, which has too few cells for a state."""
     is_short = len(line) > 3 and all(cell is None for cell in line[2:])
     return (is_short or not filled(line[1:])) and (cells.is_year(line[0]) or not is_number(line[0]))
@@ -200,11 +204,13 @@ def _two_sided(
     # A row of symbols looks like a header, so a letter in the corner needs more evidence.
     if not is_entry(table[0][0]) or layout.is_numeric or layout.is_chain:
         yield layout
+    if counts or None in columns:
+        return
     inner, margins = _without_margins(table)
-    layout = Layout(description, _entries(inner), partial(read, inner, margins=margins), headed)
-    has_margins = inner != table and len(inner[0]) > 2 and None not in columns
-    if has_margins and not counts and layout.is_chain:
-        yield layout
+    if inner != table and len(inner[0]) > 2:
+        layout = Layout(description, _entries(inner), partial(read, inner, margins=margins), headed)
+        if layout.is_chain:
+            yield layout
 
 
 def _without_affixes(table: Table) -> Table:
@@ -214,8 +220,9 @@ def _without_affixes(table: Table) -> Table:
     numbers = [x for x in sides if is_number(x[0])]
     indexed = is_blank(table[0][0]) and any(map(is_counting, numbers))
     indexed &= cells.words_in(table[0][1]).isdisjoint(cells.TO)
-    agree = texts(sides[0]) & texts(sides[1])
-    for rows, columns in () if indexed or agree else product(*map(_stems, sides)):
+    if indexed or texts(sides[0]) & texts(sides[1]):
+        return table
+    for rows, columns in product(*map(_stems, sides)):
         inner, outer = sorted([{*rows}, {*columns}], key=len)
         if len(inner) > 1 and inner <= outer and all(inner == texts(x) for x in numbers):
             return _renamed(table, rows, columns)
