@@ -8,6 +8,7 @@ import unicodedata
 from collections.abc import Mapping
 from decimal import Decimal
 
+import numpy as np
 import sympy
 from flint import fmpq
 from sympy.core.alphabets import greeks
@@ -50,7 +51,7 @@ def scalar(value: object) -> Scalar:
         return from_sympy(value)
     if isinstance(value, numbers.Rational) and not isinstance(value, bool):
         return fmpq(int(value.numerator), int(value.denominator))
-    if isinstance(value, float) and math.isfinite(value):
+    if isinstance(value, float | np.floating) and math.isfinite(value):
         return float_value(value)
     if is_number(value):
         return _from_text(str(value))

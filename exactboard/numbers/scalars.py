@@ -4,7 +4,7 @@ import math
 import operator
 from collections.abc import Iterable, Mapping
 from functools import reduce
-from typing import TypeAlias
+from typing import SupportsFloat, TypeAlias
 
 import sympy
 from flint import fmpq, fmpz
@@ -140,7 +140,7 @@ def decimal_value(text: str) -> fmpq:
     return fmpq(fmpz(integer_part + fractional_part)) * fmpq(10) ** (shift - len(fractional_part))
 
 
-def float_value(number: float) -> fmpq:
+def float_value(number: SupportsFloat) -> fmpq:
     """Return what a finite float stands for: its shortest decimal, or the fraction that it rounds.
 
     It is a fraction if the decimal has over 12 significant digits, and is within 10⁻¹⁴ of one that

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import math
+from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Sequence
 from functools import cached_property
+from itertools import accumulate
+from typing import cast
 
 import numpy as np
 import sympy
@@ -12,24 +15,40 @@ import sympy
 from exactboard.errors import ExactboardError
 from exactboard.lazy import question
 from exactboard.limits import in_force
-from exactboard.linalg.arrays import Categorical, Mask, offsets
+from exactboard.linalg.arrays import Categorical, Indices, offsets
 from exactboard.linalg.graph import NodeSet
 from exactboard.linalg.matrix import SparseMatrix
-from exactboard.linalg.vectors import Vector
 from exactboard.markov.sparse_chain import SparseChain
 from exactboard.numbers.rational_functions import RationalFunction
-from exactboard.numbers.scalars import ONE, ZERO, Ratio, Scalar, brief, substituted
+from exactboard.numbers.scalars import (
+    ONE,
+    ZERO,
+    Ratio,
+    Scalar,
+    brief,
+    require_terms,
+    substituted,
+    total,
+)
+from exactboard.questions.arguments import Z, chance_level
 from exactboard.questions.lengths.few_steps import absorption_time
 from exactboard.questions.lengths.laws import AbsorptionTime, Law
 from exactboard.questions.lengths.length import Length, law_of
 from exactboard.questions.rewards import Rewards
+from exactboard.results.cost import Cost, costs
+from exactboard.transient.path_sums import Edge, path_sums
+
+_START = -1
+# The most coefficients that listing every sum may handle. Past that, stepping to the one sum that
+# is asked for is quicker, and far quicker where it may step in floats.
+_MOST_WORK, _MOST_WORK_FOR_DECIMALS = 10**9, 10**7
 
 
 class Accumulated(Length):
     """The distribution of a game's sum of rewards. Get one from `Analysis.accumulated`.
 
-    It has the questions of a `Length`. Those beyond the moments need amounts that are whole numbers
-    and not negative.
+    It has the questions of a `Length`. Those beyond the moments need whole amounts. An amount may
+    be negative unless play can earn it again and again, so any will do if the length is bounded.
 
     >>> from exactboard import analyze
     >>> points = analyze("[1/2 1/2; 0 1]").accumulated({0: 10})
@@ -56,9 +75,24 @@ class Accumulated(Length):
             return law.rewards.infinite_total() ** int(k)
         return value
 
+    @question
+    @costs(Cost.NOTHING)
+    def quantile(self, q: object) -> sympy.Expr:
+        """Return the least sum n for which P(T ≤ n) ≥ q.
+
+        Args:
+            q: A probability, such as `"9/10"` or `0.9`.
+
+        >>> from exactboard import analyze
+        >>> analyze("[0 1/3 2/3; 0 1 0; 0 0 1]").accumulated({1: 5, 2: -1}).quantile("1/2")
+        -1
+        """
+        value = super().quantile(q)
+        return value if chance_level(q, "quantile") else min(value, self.shortest)
+
 
 class RewardSum(Law):
-    """A sum of rewards. As a count, it is the length of a chain that takes a step for each unit."""
+    """A sum of rewards. Beyond its moments, it is `floor` plus a random number of `unit`s."""
 
     def __init__(self, rewards: Rewards) -> None:
         self.rewards, self.digits = rewards, rewards.chain.digits
@@ -84,80 +118,159 @@ class RewardSum(Law):
 
     @property
     def least(self) -> sympy.Expr:
-        return self._unit * self._count.least
+        return self._sum_of(self._count.least)
 
     @property
     def greatest(self) -> sympy.Expr:
-        return self._unit * self._count.greatest
+        return self._sum_of(self._count.greatest)
 
     def cdf(self, n: int) -> Scalar:
-        return self._count.cdf(n // self._unit)
+        return self._count.cdf((n - self._units.floor) // self._units.unit)
 
     def pmf(self, n: int) -> Scalar:
-        return ZERO if n % self._unit else self._count.pmf(n // self._unit)
+        count, remainder = divmod(n - self._units.floor, self._units.unit)
+        return ZERO if remainder else self._count.pmf(count)
 
     def survival(self, n: int) -> Scalar:
-        return self._count.survival(n // self._unit)
+        return self._count.survival((n - self._units.floor) // self._units.unit)
 
     def quantile(self, level: Ratio) -> int:
-        return self._unit * self._count.quantile(level)
+        return int(self._sum_of(self._count.quantile(level)))
 
     def mode(self) -> int:
-        return self._unit * self._count.mode()
+        return int(self._sum_of(self._count.mode()))
 
     def cdf_series(self, variable: sympy.Symbol) -> Scalar:
-        if self._unit > in_force().terms:
+        floor, unit = self._units.floor, self._units.unit
+        if self.least < 0 and variable != Z:
+            raise ExactboardError(
+                f"A formula in {variable} holds from 0 up, and this sum can be negative. "
+                "Give a number, or ask for generating_function."
+            )
+        if max(unit, abs(floor)) > in_force().terms:
             raise in_force().refusal("terms", "The generating function has too many terms")
         z = RationalFunction.of(variable)
-        series = substituted(self._count.cdf_series(variable), {variable.name: z**self._unit})
-        return series * (1 - z**self._unit) / (1 - z)
+        series = substituted(self._count.cdf_series(variable), {variable.name: z**unit})
+        return z**floor * series * (1 - z**unit) / (1 - z)
+
+    def _sum_of(self, count: int | sympy.Expr) -> sympy.Expr:
+        return self._units.floor + self._units.unit * sympy.S(count)
 
     @cached_property
-    def _amounts(self) -> Categorical[int]:
-        """The amounts on the transitions that play can reach, and then those of `_at_start`."""
-        if (stays := self.rewards.stays) is not None and stays.where().any():
+    def _units(self) -> _Units:
+        return _Units(self.rewards)
+
+    @cached_property
+    def _count(self) -> Law:
+        return self._units.listed() or self._units.as_length()
+
+
+class _Units:
+    """Whole rewards as numbers of one `unit` that aren't negative, so that they can be counted.
+
+    Each node has a potential d, the least that play can earn between components from there on.
+    A transition from i to j that earns r is given r + d(j) − d(i), as in Johnson's algorithm for
+    shortest paths. Along a path the potentials cancel, but for the first, which goes into `floor`.
+
+    Attributes:
+        on_edges: The units of each transition that play can reach.
+        at_start: The units that play has as it starts, by node.
+    """
+
+    def __init__(self, rewards: Rewards) -> None:
+        if rewards.stays is not None and rewards.stays.where().any():
             raise ExactboardError(
                 "A reward for time isn't counted in whole units. Ask for mean, variance or stdev."
             )
-        amounts = self.rewards.amounts[self._reachable]
-        return amounts.concatenate(Categorical.of(self._at_start.values())).map(_whole)
+        self.chain = chain = rewards.chain
+        reachable = chain.reachable.holds(chain.space.sources)
+        self.sources, self.targets = chain.space.sources[reachable], chain.space.targets[reachable]
+        self.probabilities = chain.space.probabilities[reachable]
+        self._components = chain.matrix.graph.components
+        amounts = rewards.amounts[reachable].compact.map(_whole)
+        at_start = {node: _whole(rewards.final.get(node, ZERO)) for node in chain.start}
+        self.floor = 0
+        if min([*amounts.values, *at_start.values()]) < 0:
+            amounts, at_start = self._reweighted(list(amounts), at_start)
+            self.floor = min(at_start.values())
+            at_start = {node: x - self.floor for node, x in at_start.items()}
+        self.unit = math.gcd(*amounts.values, *at_start.values()) or 1
+        most = in_force().states + 1
+        self.on_edges = amounts.array(lambda x: min(x // self.unit, most), np.int64)
+        self.at_start = {node: min(x // self.unit, most) for node, x in at_start.items()}
+
+    def _component(self, nodes: Indices) -> Indices:
+        """Return each node's communicating class. No transition leads to a higher number."""
+        return self._components[self.chain.nodes.positions(nodes)]
+
+    def _reweighted(
+        self, amounts: list[int], at_start: dict[int, int]
+    ) -> tuple[Categorical[int], dict[int, int]]:
+        sources, targets = self._component(self.sources), self._component(self.targets)
+        edges = list(zip(sources.tolist(), targets.tolist(), amounts, strict=True))
+        least: dict[int, int] = {}
+        for source, target, amount in sorted(edges):
+            if source != target:
+                onward = amount + least.get(target, 0)
+                least[source] = min(onward, least.get(source, onward))
+            elif amount < 0:
+                raise ExactboardError(
+                    f"The amount {amount} can be earned again and again. Where a game's length has "
+                    "no bound, such amounts must be whole numbers that aren't negative. "
+                    "If no amount is positive, give each the weight -1. Otherwise end the game "
+                    "after some number of steps, or ask for mean, variance or stdev."
+                )
+        firsts = self._component(np.array(list(at_start))).tolist()
+        return (
+            Categorical.of(x + least.get(j, 0) - least.get(i, 0) for i, j, x in edges),
+            {i: x + least.get(k, 0) for (i, x), k in zip(at_start.items(), firsts, strict=True)},
+        )
 
     @cached_property
-    def _at_start(self) -> Vector:
-        """What play earns where it is over as it starts."""
-        return {i: x for i, x in self.rewards.final.items() if i in self.rewards.chain.start}
+    def _done(self) -> NodeSet:
+        """The nodes from which no unit can be reached."""
+        earning = NodeSet.of(self.sources[self.on_edges > 0])
+        return self.chain.reachable - self.chain.matrix.leading_to(earning)
 
-    @cached_property
-    def _reachable(self) -> Mask:
-        return self.rewards.chain.reachable.holds(self.rewards.chain.space.sources)
+    def listed(self) -> Law | None:
+        """Return the count's whole distribution, if no node is met twice before the last unit."""
+        (kept,) = (~self._done.holds(self.sources)).nonzero()
+        order = self._component(self.sources[kept])
+        if (order == self._component(self.targets[kept])).any():
+            return None
+        kept = kept[(-order).argsort(kind="stable")]
+        columns = self.sources[kept].tolist(), self.targets[kept].tolist()
+        edges = [
+            *((_START, node, x, self.at_start[node]) for node, x in self.chain.start.items()),
+            *zip(*columns, self.probabilities[kept], self.on_edges[kept].tolist(), strict=True),
+        ]
+        greatest, work = {_START: 0}, 0
+        for source, target, probability, units in edges:
+            greatest[target] = max(greatest.get(target, 0), greatest[source] + units)
+            work += greatest[target]
+            if not isinstance(probability, Ratio) or greatest[target] > in_force().states:
+                return None
+        if work > (_MOST_WORK_FOR_DECIMALS if self.chain.digits else _MOST_WORK):
+            return None
+        return _Listed(path_sums(_START, cast(list[Edge], edges)), self.chain.digits)
 
-    @cached_property
-    def _unit(self) -> int:
-        return math.gcd(*self._amounts.values) or 1
-
-    @cached_property
-    def _count(self) -> AbsorptionTime:
-        """The sum in units, as a chain's length: a reward of k becomes a path of k counters.
+    def as_length(self) -> AbsorptionTime:
+        """Return the count as a chain's length: a reward of k becomes a path of k counters.
 
         Only the counters are step boundaries. Each node has one path, as long as the largest reward
         for entering it, and a smaller reward joins that path part of the way along.
         """
-        chain, space = self.rewards.chain, self.rewards.chain.space
-        most = in_force().states
-        units = self._amounts.array(lambda x: min(x // self._unit, most + 1), np.int64)
-        sources, targets = space.sources[self._reachable], space.targets[self._reachable]
-        units, at_start = units[: len(targets)], units[len(targets) :]
+        chain, space, done = self.chain, self.chain.space, self._done
+        sources, targets, units = self.sources, self.targets, self.on_edges
         longest = np.zeros(len(space), np.int64)
-        longest[list(self._at_start)] = at_start
+        longest[list(self.at_start)] = list(self.at_start.values())
         np.maximum.at(longest, targets, units)
-        if longest.sum() > most:
+        if longest.sum() > in_force().states:
             raise in_force().refusal("states", "The amounts are too large to count one by one")
         paths = len(space) + offsets(longest)
         counters = np.arange(len(space), paths[-1])
         following = counters - 1
         following[paths[:-1][longest > 0] - len(space)] = longest.nonzero()[0]
-        # Nodes from which no reward can be reached are absorbing.
-        done = chain.reachable - chain.matrix.leading_to(NodeSet.of(sources[units > 0]))
         kept = ~done.holds(sources)
         entered = np.where(units > 0, paths[targets] + units - 1, targets)
         certain = Categorical.constant(ONE, len(counters) + len(done))
@@ -165,28 +278,68 @@ class RewardSum(Law):
             chain.reachable | counters,
             np.concatenate([sources[kept], counters, done.indices]),
             np.concatenate([entered[kept], following, done.indices]),
-            space.probabilities[self._reachable][kept].concatenate(certain),
+            self.probabilities[kept].concatenate(certain),
         )
-        begins = dict(
-            zip(self._at_start, (paths[list(self._at_start)] + at_start - 1).tolist(), strict=True)
-        )
+        begins = {node: int(paths[node]) + k - 1 for node, k in self.at_start.items() if k}
         start = {begins.get(node, node): x for node, x in chain.start.items()}
         return absorption_time(
             SparseChain(matrix, done | counters, done, start, digits=chain.digits)
         )
 
 
+class _Listed(Law):
+    """A count whose probabilities are all known, from 0 to the greatest that it can be."""
+
+    def __init__(self, probabilities: Sequence[Ratio], digits: int | None) -> None:
+        self._probabilities, self.digits = probabilities, digits
+        self._cumulative = list(accumulate(probabilities))
+
+    @property
+    def symbols(self) -> Collection[str]:
+        return ()
+
+    @property
+    def is_finite(self) -> bool:
+        return True
+
+    @property
+    def finite_probability(self) -> Scalar:
+        return ONE
+
+    @property
+    def least(self) -> sympy.Expr:
+        return sympy.Integer(bisect_right(self._cumulative, 0))
+
+    @property
+    def greatest(self) -> sympy.Expr:
+        return sympy.Integer(len(self._probabilities) - 1)
+
+    def moments(self, order: int) -> Sequence[Scalar]:
+        return [
+            total(n**k * x for n, x in enumerate(self._probabilities)) for k in range(order + 1)
+        ]
+
+    def cdf(self, n: int) -> Scalar:
+        return self._cumulative[min(n, len(self._cumulative) - 1)] if n >= 0 else ZERO
+
+    def quantile(self, level: Ratio) -> int:
+        return bisect_left(self._cumulative, level)
+
+    def mode(self) -> int:
+        return self._probabilities.index(max(self._probabilities))
+
+    def cdf_series(self, variable: sympy.Symbol) -> Scalar:
+        require_terms(len(self._probabilities), "The generating function")
+        z = RationalFunction.of(variable)
+        return total(x * z**n for n, x in enumerate(self._probabilities) if x) / (1 - z)
+
+
 def _whole(amount: Scalar) -> int:
     """Return an amount that can be counted in units, and refuse any other."""
-    if not isinstance(amount, Ratio):
-        mend = "Give its symbols values, or ask"
-    elif amount < 0:
-        mend = "If no amount is positive, give each the weight -1. Otherwise ask"
-    elif amount.q != 1:
-        mend = "Scale them, or ask"
-    else:
+    if isinstance(amount, Ratio) and amount.q == 1:
         return int(amount)
+    mend = "Scale them" if isinstance(amount, Ratio) else "Give its symbols values"
     raise ExactboardError(
-        f"That needs amounts that are whole numbers and not negative, and one is {brief(amount)}. "
-        f"{mend} for mean, variance or stdev."
+        f"That needs amounts that are whole numbers, and one is {brief(amount)}. "
+        f"{mend}, or ask for mean, variance or stdev."
     )
