@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence, Sized
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import sympy
 
@@ -13,6 +13,7 @@ from exactboard.errors import ExactboardError, note, quoted, suggestion
 from exactboard.numbers.enclosure import Enclosure
 from exactboard.questions.arguments import N, Z, whole_number
 from exactboard.questions.front.base import note_no_transient_state
+from exactboard.questions.infinite.base import InfiniteQuestions
 from exactboard.questions.structure import FundamentalEntries, state_names_of
 from exactboard.questions.text.arithmetic import FUNCTIONS, calculate, matrix_exponent
 from exactboard.questions.text.calls import Arithmetic, Call, Constant, Expression, Items
@@ -55,8 +56,8 @@ _AMBIGUOUS = frozenset(
 class Interpreter:
     """Works out expressions, whose names are an analysis's questions and its model's symbols."""
 
-    def __init__(self, analysis: Analysis) -> None:
-        self.analysis = analysis
+    def __init__(self, analysis: Analysis | InfiniteQuestions) -> None:
+        self.analysis = cast("Analysis", analysis)
 
     def value(self, asked: Expression) -> Any:
         """Return the answer that an expression stands for."""
@@ -111,12 +112,15 @@ class Interpreter:
 
     def symbols(self) -> Mapping[str, sympy.Symbol]:
         """Return the model's symbols, by name."""
+        if isinstance(self.analysis, InfiniteQuestions):
+            return self.analysis._symbols  # noqa: SLF001
         return self.analysis._view.unconditioned.all_symbols
 
     def _named(self, name: str, *, may_be_symbol: bool, is_key: bool = False) -> object:
         """Return the symbol, question, function or constant that a first name stands for."""
         view, questions = self.analysis._view, question_names(self.analysis)
-        if may_be_symbol and name not in questions and not view.is_built:
+        has_matrix = not isinstance(self.analysis, InfiniteQuestions)
+        if may_be_symbol and name not in questions and has_matrix and not view.is_built:
             # A symbol that the first steps show needs no more exploring.
             early = view.up_to(0, with_squares=False).unconditioned.all_symbols
             if name in early and name not in _AMBIGUOUS:
@@ -136,7 +140,7 @@ class Interpreter:
             return _BUILT_IN[name]
         # Between a table's brackets, a name is meant as a state, however like a question it is.
         known = [*self.symbols()] if is_key else [*questions, *FUNCTIONS, *self.symbols()]
-        advice = advice_on_name(name, known, view.unconditioned)
+        advice = advice_on_name(name, known, view.unconditioned if has_matrix else None)
         raise ExactboardError(f"There is no question or symbol {quoted(name)}. {advice}")
 
     def _called(self, member: object, call: Call) -> Any:

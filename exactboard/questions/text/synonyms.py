@@ -42,9 +42,9 @@ _STATISTICS = (
 )
 
 
-def advice_on_name(name: str, known: Sequence[str], chain: Chain) -> str:
+def advice_on_name(name: str, known: Sequence[str], chain: Chain | None) -> str:
     """Return what to write for a name that is no question, function or symbol."""
-    if name in chain.places or name in chain.events:
+    if chain is not None and (name in chain.places or name in chain.events):
         noun = chain.layout.noun if name in chain.places else "event"
         return f"For the {noun} of that name, put it in quotes: {name!r}."
     if ours := [ours for theirs, ours in _SYNONYMS.items() if re.search(theirs, name, re.I)]:

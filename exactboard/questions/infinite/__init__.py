@@ -1,0 +1,1 @@
+"""Questions about chains that have no finite matrix: infinite ones, and those for a general N."""

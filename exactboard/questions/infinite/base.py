@@ -1,0 +1,91 @@
+"""What the analyses of chains with no finite matrix share: text, views and symbols."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+import sympy
+
+from exactboard.errors import LimitError, located
+from exactboard.lazy import question
+from exactboard.numbers.enclosure import MAX_DIGITS, USUAL_DIGITS
+from exactboard.questions.arguments import whole_number
+from exactboard.questions.front.base import Questions
+from exactboard.results.display import html_table
+
+
+class InfiniteQuestions(Questions):
+    """An analysis whose model yields no finite matrix. A subclass adds what it can answer."""
+
+    def __repr__(self) -> str:
+        view = self._view
+        words = [repr(view.model.name), *(["given"] if view.conditions else [])]
+        if view.digits:
+            words.append(f"to {view.digits} digits")
+        return f"<Analysis of {', '.join(words)}>"
+
+    def _repr_html_(self) -> str:
+        return html_table([repr(self)[1:-1]], [])
+
+    @property
+    def _symbols(self) -> Mapping[str, sympy.Expr]:
+        """What the model's own names stand for in a question: symbols, or their values."""
+        return {}
+
+    @question
+    def ask(self, question: str) -> Any:
+        """Answer a question that is written as text. It is interpreted, never executed.
+
+        Args:
+            question: A question as Python spells it, or arithmetic on several.
+
+        >>> from exactboard import analyze
+        >>> analyze("[1/2 1/2; 0 1]").ask("1 - length.at_most(3)")
+        1/8
+        """
+        from exactboard.questions.text.calls import parsed
+        from exactboard.questions.text.interpreter import Interpreter
+
+        with parsed(question) as asked:
+            return Interpreter(self).value(asked)
+
+    @property
+    @question
+    def notes(self) -> list[str]:
+        """What was repaired or assumed in reading the model."""
+        return list(self._view.model.notes)
+
+    @question
+    def starting_at(self, where: object) -> Self:
+        """Return the view with another initial distribution.
+
+        Args:
+            where: A state, a formula for one, or a mapping of states to probabilities.
+
+        >>> from exactboard import analyze
+        >>> analyze("[1/2 1/2; 1/4 3/4]").starting_at(1).time_to(0).mean
+        4
+        """
+        with located("starting_at"):
+            return self._with(start=self._view.compiled.start_at(where))
+
+    @question
+    def approximate(self, digits: int = USUAL_DIGITS) -> Self:
+        """Return the view whose numeric answers are `Enclosure`s, with every digit proved.
+
+        Args:
+            digits: The significant digits to prove.
+
+        >>> from exactboard import analyze
+        >>> analyze("[1/4 3/4; 0 1]").approximate(6).length.mean
+        1.33333…
+        """
+        count = whole_number(digits, "approximate, for its digits,", 1)
+        if count > MAX_DIGITS:
+            raise LimitError(f"An enclosure gives {MAX_DIGITS:,} digits at most. Ask for fewer.")
+        return self._with(digits=count)
+
+    def _with(self, **changes: object) -> Self:
+        view = self._view.replaced(**changes)
+        return self if view is self._view else type(self)(view)

@@ -1,0 +1,9 @@
+"""Which analysis a model with no finite matrix gets."""
+
+from exactboard.questions.infinite.base import InfiniteQuestions
+from exactboard.questions.view import ModelView
+
+
+def analysis_of(view: ModelView) -> InfiniteQuestions:
+    """Return the analysis of a model whose `has_matrix` is false."""
+    return InfiniteQuestions(view)
