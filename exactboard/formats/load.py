@@ -32,6 +32,13 @@ if TYPE_CHECKING:
 
 _RULE_TABLES = {"jumps", "ladders", "snakes", "chutes", "miss", "dice", "values", "variants"}
 _MATRIX_KEYS = re.compile(r"P|T|Q|(?i:transitions?|transition_?(?:matrix|prob\w*)|edges)")
+# A line that declares a variable, which makes text a chain by formula.
+_VARIABLE = re.compile(
+    r"(?:^|;)[ \t]*[^\W\d]\w*(?:[ \t]+in\b|[ \t]*∈)[ \t]*(?:\{|[^\n;,:>]{1,80}?(?:\.\.|…))", re.M
+)
+_RULES_FILE = re.compile(
+    r"^(kind|extends|matrix) *= *[\"']|^\[(jumps|ladders|snakes|chutes)\]", re.M
+)
 _MOST_EXTENDS = 20
 _PIPED = "standard input"
 _WORKBOOKS = (".xlsx", ".xlsm")
@@ -101,6 +108,8 @@ class _Loader:
         if os.path.exists(path) or not isinstance(model, str):  # noqa: PTH110 (it never raises)
             with located(str(model)):
                 return self.file(path, str(model))
+        if _declares_variable(model):
+            return self.text(tidied(model))
         if looks_like_dice(model):
             return ModelSpec("dice", rules={"dice": model})
         if re.search(r"[\n\[{;&→]|[-=]>|^\(\(|(matrix|bind)\s*\(.*c\s*\(", model):
@@ -127,6 +136,8 @@ class _Loader:
             return self.value(read_workbook(data, self.laid.get("sheet"), self.table_rules.range))
         if suffix == ".py":
             raise ExactboardError(_NOT_RUN)
+        if suffix == ".chain":
+            return _formula(self.decoded(data))
         if suffix == ".toml":
             return self.value(read_toml(self.decoded(data)))
         if suffix != ".json":
@@ -134,12 +145,14 @@ class _Loader:
         return self.value(_as_sheet(read_json(self.decoded(data))))
 
     def text(self, text: str) -> ModelSpec:
+        if _declares_variable(text) and not _RULES_FILE.search(text):
+            return _formula(text)
         from exactboard.formats.pasted import paste, printed, source_code
         from exactboard.formats.tables.delimited import read_delimited
 
         if chain := read_checker_text(text):
             return self.value(chain)
-        if re.search(r"^(kind|extends) *= *[\"']|^\[(jumps|ladders|snakes|chutes)\]", text, re.M):
+        if _RULES_FILE.search(text):
             return self.value(read_toml(text))
         if text.startswith("state,roll,player,chosen,best\n"):
             raise ExactboardError("It is a strategy, and no model. Export the chain instead.")
@@ -202,6 +215,20 @@ class _Loader:
             with located("kind"):
                 base = ModelSpec(choice(rules.pop("kind", "track"), ("track", "loop")))
         return with_rules(base, rules)
+
+
+def _declares_variable(text: str) -> bool:
+    # Large tables are spared the search.
+    is_possible = any(mark in text for mark in ("..", "…", "{"))
+    return is_possible and bool(_VARIABLE.search(re.sub("#.*", "", text)))
+
+
+def _formula(text: str) -> ModelSpec:
+    from exactboard.models.formulas.notation import read_notation
+
+    start = read_notation(text).settings.get("start")
+    is_stationary = start is not None and start.value.text == "stationary"
+    return ModelSpec("formula", text, {"start": "stationary"} if is_stationary else {})
 
 
 def _as_sheet(found: object) -> object:

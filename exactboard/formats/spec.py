@@ -44,8 +44,8 @@ _SHARED_RULES = ("goal", *POLICY_RULES)
 class ModelSpec:
     """A model's rules, with the name of its family in `kind`.
 
-    `body` is the `Game`, the matrix or the function that makes a model, if there is one.
-    `place` names the source in messages,
+    `body` is the `Game`, the matrix, the formula's text or the function that makes a model, if
+    there is one. `place` names the source in messages,
     `files` are those that it was read from, and `own` has its rules before the user changed any.
     `parameters` names those of the function that made it, which messages offer too.
     """
@@ -81,7 +81,8 @@ class ModelSpec:
         """Refuse a key, dotted or not, that is no rule of this family."""
         family = _FAMILIES[self.kind]
         if family.rule_names is not None:
-            known = [*self.parameters, *family.rule_names, *_SHARED_RULES]
+            own = family.parameters(self.body)
+            known = [*self.parameters, *own, *family.rule_names, *_SHARED_RULES]
             names = [str(key).partition(".")[0] for key in keys]
             require_known(names, known, f"A {family.noun or self.kind}")
 
@@ -185,6 +186,21 @@ def _matrix_model(spec: ModelSpec) -> Model:
     return as_played(matrix_model(spec.body, spec.rules))
 
 
+def _formula_names(text: str) -> Collection[str]:
+    from exactboard.models.formulas.notation import read_notation
+
+    return read_notation(text).parameters
+
+
+def _compiled_formula(spec: ModelSpec) -> CompiledModel:
+    """Compile a chain by formula, whose own names win over those of rules."""
+    from exactboard.formats.formula import formula_model
+
+    model = formula_model(spec.body, spec.rules)
+    others = replace(spec, rules=_without(_formula_names(spec.body), spec.rules))
+    return _compiled(lambda _: model, others)
+
+
 def _dice_model(spec: ModelSpec) -> Model:
     with located("name"):
         name = words(spec.rules.get("name", ""))
@@ -223,4 +239,10 @@ _FAMILIES: dict[str, _Family] = {
     ),
     "function": _Family(None, lambda x: _made(x).compiled(), _function_rules, parameters_of),
     "matrix": _Family(MATRIX_RULES, partial(_compiled, _matrix_model)),
+    "formula": _Family(
+        ("start", "finished", "time", "assume", "values", "name"),
+        _compiled_formula,
+        parameters=_formula_names,
+        noun="chain by formula",
+    ),
 }

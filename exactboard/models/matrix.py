@@ -22,16 +22,21 @@ from exactboard.numbers.scalars import ONE, Scalar, total
 
 if TYPE_CHECKING:
     from exactboard.models.chain import Chain
+    from exactboard.models.formulas.formula import Formula
 
 Value = TypeVar("Value", bound=Hashable)
 
 
 @dataclass(frozen=True, kw_only=True)
 class MatrixModel(Model):
-    """A model that is given as its state space. An MDP names an action for each choice."""
+    """A model that is given as its state space. An MDP names an action for each choice.
+
+    `formula` has the rules that gave the state space, if it was stated by formula.
+    """
 
     space: StateSpace
     actions: Categorical[Hashable] | None = None
+    formula: Formula | None = None
 
     def explore(
         self,
@@ -54,16 +59,7 @@ class MatrixModel(Model):
     @cached_property
     def decisions(self) -> Decisions | None:
         """Player 1's decision in each unfinished state, if any state has several actions."""
-        space, actions = self.space, self.actions
-        if actions is None or len(actions) <= len(nodes := (~space.finished).nonzero()[0]):
-            return None
-        return Decisions(
-            nodes=nodes,
-            rolls=Categorical.constant(None, len(nodes)),
-            players=np.ones(len(nodes), int),
-            labels=Categorical(nodes, _Labels(space.choice_starts, actions)),
-            is_state=np.ones(len(space), bool),
-        )
+        return decisions_of(self.space, self.actions)
 
     @property
     def states(self) -> Sequence[Hashable]:
@@ -79,6 +75,19 @@ class MatrixModel(Model):
     @property
     def objective(self) -> Mapping[str, str | None]:
         return self.origin.objective if self.origin else {}
+
+
+def decisions_of(space: StateSpace, actions: Categorical[Hashable] | None) -> Decisions | None:
+    """Return the decisions between named actions, if any state has several."""
+    if actions is None or len(actions) <= len(nodes := (~space.finished).nonzero()[0]):
+        return None
+    return Decisions(
+        nodes=nodes,
+        rolls=Categorical.constant(None, len(nodes)),
+        players=np.ones(len(nodes), int),
+        labels=Categorical(nodes, _Labels(space.choice_starts, actions)),
+        is_state=np.ones(len(space), bool),
+    )
 
 
 class _Labels(Sequence[Labels]):

@@ -1,4 +1,4 @@
-"""The grammar of expressions, shared by probabilities and questions.
+"""The grammar of expressions, shared by probabilities, questions and chains by formula.
 
 Text becomes a tree of plain data. Python's own parser never sees it, so `1-p^2` has its
 mathematical meaning, `lambda` is a name, and nothing can be executed.
@@ -7,6 +7,7 @@ mathematical meaning, `lambda` is a name, and nothing can be executed.
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, NoReturn
 
@@ -19,18 +20,22 @@ EVENT_KINDS = ("comparison", "and", "or", "not")
 
 _TOKEN = re.compile(
     r"""\s*(?:
-        (?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
+        (?P<number>(?:[0-9]+(?:\.(?!\.)[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
       | (?P<name>[^\W\d]\w*)
       | (?P<string>"[^"]*"|'[^']*'|“[^”]*”|‘[^’]*’)
-      | (?P<mark>\*\*|[<>!=]=|\S)
+      | (?P<mark>\*\*|//|\.\.\.?|->|[<>!=]=|\S)
     )""",
     re.VERBOSE,
 )
 _SPELLINGS = {"**": "^", "−": "-", "–": "-", "×": "*", "·": "*", "÷": "/", "⁄": "/"}
-_SPELLINGS |= {"==": "=", "≠": "!=", "≤": "<=", "≥": ">=", "∈": "in"}
+_SPELLINGS |= {"==": "=", "≠": "!=", "≤": "<=", "≥": ">=", "∈": "in", "→": "->", "...": ".."}
 _COMPARISONS = ("=", "!=", "<", "<=", ">", ">=", "in", "∉")
 # Between the brackets of these come events and random variables.
 _EXPECTATIONS = ("P", "E", "Var")
+# The functions of a chain's rules, each with its least and its most arguments.
+FUNCTIONS = dict.fromkeys(("abs", "sign", "floor", "ceil", "factorial"), (1, 1))
+FUNCTIONS |= {"binomial": (2, 2), "mod": (2, 2), "min": (2, 100), "max": (2, 100)}
+KEYWORDS = ("if", "else", "and", "or", "not", "in", "mod", "for", "when", "where", "with")
 
 
 class Node(NamedTuple):
@@ -42,18 +47,23 @@ class Node(NamedTuple):
     | operations | the operators, applied left to right | the operands |
     | negative, percent | | the operand |
     | list, tuple | | the items |
-    | mapping | | tuples of key and value |
+    | mapping | | tuples or pairs of key and value |
     | attribute | its name | the owner |
     | index, call | | the owner, then what is in the brackets |
     | keyword | its name | the value |
     | expectation | P, E or Var | as that call's argument: what it is of, then any condition |
     | comparison | its operator, such as `<=` or `in` | the two sides |
     | and, or, not | | the events |
+    | function | one of `FUNCTIONS` | its arguments |
+    | range | | its first and its last |
     """
 
     kind: str
     text: str = ""
     parts: tuple[Node, ...] = ()
+
+
+_DOTS = Node("dots")
 
 
 class _Token(NamedTuple):
@@ -70,6 +80,19 @@ def parse_formula(text: str) -> Node:
 def parse_question(text: str) -> Node:
     """Read a question, where `f(x)` is a call."""
     return _Parser(text, formula=False).parse()
+
+
+def in_keyboard_characters(text: str) -> str:
+    """Rewrite Unicode's superscripts, fractions and styled letters.
+
+    >>> in_keyboard_characters("p²")
+    'p^(2)'
+    """
+    if text.isascii():
+        return text
+    text = re.sub("[⁻⁰¹²³⁴-⁹]+", r"^(\g<0>)", text)
+    text = re.sub("[¼-¾⅐-⅞]", r" (\g<0>)", re.sub(r"(\d+)\s*([¼-¾⅐-⅞])", r"(\1+\2)", text))
+    return unicodedata.normalize("NFKC", text)
 
 
 def _tokens(text: str) -> Iterator[_Token]:
@@ -181,12 +204,15 @@ class _Parser:
             parts.append(self.product())
         return Node("operations", operators, tuple(parts)) if operators else parts[0]
 
-    def product(self) -> Node:
-        operators, parts = "", [self.unary()]
+    def has_implied_factor(self) -> bool:
+        return self.formula and self.remaining[-1].kind in ("name", "(")
+
+    def product(self, first: Node | None = None) -> Node:
+        operators, parts = "", [first or self.unary()]
         while True:
             if token := self.take("*", "/"):
                 operators += token.kind
-            elif self.formula and self.remaining[-1].kind in ("name", "("):
+            elif self.has_implied_factor():
                 if operators.endswith("/"):
                     raise ExactboardError("A form like 1/2p may be p/2 or 1/(2p). Add brackets.")
                 if [token.kind for token in self.remaining[-3:]] == [")", "number", "("]:
@@ -280,3 +306,110 @@ class _Parser:
         if value.kind == "name" and self.take("="):
             return Node("keyword", value.text, (self.sum(),))
         return value
+
+
+class RuleParser(_Parser):
+    """Reads the expressions in a line of a chain by formula, one after another.
+
+    They are formulas that may also hold `FUNCTIONS`, `//`, `%` for a remainder, tuples, words in
+    quotes, and conditions.
+    """
+
+    def __init__(self, text: str) -> None:
+        super().__init__(text, formula=True)
+
+    def has_implied_factor(self) -> bool:
+        return super().has_implied_factor() and self.remaining[-1].text not in KEYWORDS
+
+    def product(self, first: Node | None = None) -> Node:
+        outer, tree = self.depth, super().product(first)
+        while token := self.take("//", "%") or self.take_word("mod"):
+            self.descend()
+            operands = tree, self.unary()
+            if self.has_implied_factor():
+                raise ExactboardError("A form like i//2k has two meanings. Add brackets.")
+            quotient = Node("function", "floor", (Node("operations", "/", operands),))
+            tree = quotient if token.kind == "//" else Node("function", "mod", operands)
+            tree = super().product(tree)
+        self.depth = outer
+        return tree
+
+    def postfix(self) -> Node:
+        before, tree = self.remaining[-1], self.atom()
+        if before.kind != "number" or self.remaining[-1].kind != "%":
+            return tree
+        mark, after = self.remaining[-1], self.remaining[-2]
+        # The sign is a remainder's in `7 % k` and `7%k`, and for per cent in `7% k`.
+        is_even = (mark.column == before.column + len(before.text)) == (
+            after.column == mark.column + 1
+        )
+        if is_even and after.kind in ("name", "number", "(") and after.text not in KEYWORDS:
+            return tree
+        self.take("%")
+        return Node("percent", "", (tree,))
+
+    def atom(self) -> Node:
+        token = self.remaining[-1]
+        if token.kind == "name" and self.remaining[-2].kind == "(":
+            name = token.text.lower().replace("ceiling", "ceil")
+            if name in FUNCTIONS:
+                return self.function(name)
+            if token.text not in KEYWORDS and self.is_lone_bracket():
+                raise ExactboardError(
+                    f"{token.text}(...) is no function. For a product, write {token.text}*...; "
+                    f"or use one of {', '.join(FUNCTIONS)}."
+                )
+        if token.text in KEYWORDS:
+            self.refuse("a number or a symbol")
+        if self.take("∞"):
+            return Node("name", "oo")
+        if self.take("string"):
+            return Node("string", token.text[1:-1])
+        if self.take("("):
+            parts = self.items(")", self.disjunction) or self.refuse("a number or a symbol")
+            return _joined("tuple", list(parts))
+        if self.take("{"):
+            return self.braces()
+        return super().atom()
+
+    def is_lone_bracket(self) -> bool:
+        """Say whether the next name is followed by one name or number in brackets, as in p(i)."""
+        return [token.kind for token in self.remaining[-4:-3]] in ([")"], [","])
+
+    def function(self, name: str) -> Node:
+        del self.remaining[-2:]
+        parts, (least, most) = self.items(")", self.disjunction), FUNCTIONS[name]
+        if not least <= len(parts) <= most:
+            count = str(least) if least == most else f"{least} to {most}"
+            raise ExactboardError(f"{name} has {len(parts)} arguments. Give it {count}.")
+        return Node("function", name, parts)
+
+    def sum(self) -> Node:
+        first = super().sum()
+        return Node("range", "", (first, super().sum())) if self.take("..") else first
+
+    def braces(self) -> Node:
+        """Read `{a, b}`, `{0: p, 1: 1 - p}` or `{0, 1, ..., N}`, after its first brace."""
+        items = self.items("}", self.member) or self.refuse("a value")
+        if len(items) == 1 and items[0].kind == "range":
+            return items[0]
+        if _DOTS not in items:
+            kinds = {item.kind == "pair" for item in items}
+            if len(kinds) > 1:
+                raise ExactboardError("Only some values have a probability. Give each one.")
+            return Node("mapping" if kinds.pop() else "list", "", items)
+        *shown, dots, last = (*items, Node("name", "oo")) if items[-1] == _DOTS else items
+        texts = [item.text for item in shown]
+        if len(texts) > 1 and texts[0] in ("0", "1", "2"):
+            counts = texts == [str(int(texts[0]) + k) for k in range(len(texts))]
+        else:
+            counts = len(shown) == 1 and shown != [_DOTS]
+        if not counts or dots != _DOTS:
+            raise ExactboardError("The dots are unclear. Write a range such as 0..N, or 0..oo.")
+        return Node("range", "", (shown[0], last))
+
+    def member(self) -> Node:
+        if self.take(".."):
+            return _DOTS
+        key = self.sum()
+        return Node("pair", "", (key, self.sum())) if self.take(":") else key

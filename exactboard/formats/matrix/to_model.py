@@ -31,7 +31,11 @@ MATRIX_RULES = ("start", "finished", *CHECKING_RULES, "name", "earn_on")
 
 def matrix_model(written: Transitions, rules: Mapping[str, Any]) -> MatrixModel:
     """Return the model of a table or of a model checker's chain."""
-    chain = checked(written, rules)
+    return checked_model(checked(written, rules), rules)
+
+
+def checked_model(chain: Transitions, rules: Mapping[str, Any]) -> MatrixModel:
+    """Return the model of transitions that are exact and in order, and need no repair."""
     space, states, origin = _state_space(chain), chain.states, chain.origin
     groups = {k: tuple(map(states.__getitem__, x.tolist())) for k, x in space.labels.items()}
     layout = origin.layout if origin else Layout(states, groups=groups, noun="state")
