@@ -105,6 +105,8 @@ class Model(ABC):
     time: ClassVar[Literal["discrete", "continuous"]] = "discrete"
     # The symbols for times that questions may use, besides n for a number of steps.
     time_symbols: ClassVar[tuple[str, ...]] = ()
+    # False for an infinite chain, or one for a general N, which has an analysis of its own.
+    has_matrix: ClassVar[bool] = True
 
     name: str
     start: object

@@ -36,7 +36,7 @@ from exactboard.numbers.rational_functions import RationalFunction
 from exactboard.numbers.scalars import Ratio
 from exactboard.pickles.kinds import CLASSES, FORMAT
 from exactboard.pickles.restoring import restore
-from exactboard.questions.analysis import Analysis
+from exactboard.questions.front.base import Questions
 from exactboard.questions.lengths.laws import AbsorptionTime, ConditionalLength
 from exactboard.questions.lengths.passage import LawOfPlay
 from exactboard.questions.lengths.race_sums import RaceLength
@@ -270,7 +270,7 @@ def _rebuilding_later(recipe: Recipe) -> _Call | None:
 def _result_call(result: LazyResult) -> _Call | None:
     call = _rebuilding(result._recipe)
     known = {name: x for name, x in vars(result).items() if not name.startswith("_")}
-    if call is None or isinstance(result, Analysis):
+    if call is None or isinstance(result, Questions):
         return call
     return _Call("with answers", call, known)
 

@@ -9,6 +9,7 @@ from exactboard.errors import ExactboardError, collected_notes, printable
 from exactboard.numbers.enclosure import Enclosure, narrowed
 from exactboard.questions.analysis import Analysis
 from exactboard.questions.choices import Choices
+from exactboard.questions.front.base import Questions
 from exactboard.questions.structure import FundamentalEntries
 from exactboard.questions.text.calls import Call, parsed
 from exactboard.questions.text.interpreter import Interpreter
@@ -112,7 +113,7 @@ def ranked_table(analysis: Analysis, question: str) -> Table | None:
 
 def _as_plain_data(answer: object) -> object:
     """Return an answer as plain dicts and lists, down to its numbers, states and flags."""
-    if isinstance(answer, Analysis):
+    if isinstance(answer, Questions):
         raise ExactboardError("That is a view. Add a question to it, such as .length.mean")
     if isinstance(answer, FundamentalEntries):
         return MatrixRows(answer.tolist())

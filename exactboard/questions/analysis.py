@@ -5,7 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Mapping
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, cast
 
 from exactboard.errors import ExactboardError, ExactboardWarning, LimitError, located
 from exactboard.formats.load import load
@@ -14,6 +14,7 @@ from exactboard.limits import Limits, as_limits
 from exactboard.numbers.enclosure import MAX_DIGITS, USUAL_DIGITS
 from exactboard.questions.arguments import question_text, whole_number
 from exactboard.questions.front.absorption import AbsorptionQuestions
+from exactboard.questions.front.base import Questions
 from exactboard.questions.front.play import PlayQuestions
 from exactboard.questions.front.position import PositionQuestions
 from exactboard.questions.front.rewards import RewardQuestions
@@ -57,7 +58,7 @@ def analyzed(
     model: object, rules: Mapping[str, object], limits: Limits | Mapping[str, int] | None
 ) -> Analysis:
     """Do what `analyze` does, with the rules in a table."""
-    if isinstance(model, Analysis):
+    if isinstance(model, Questions):
         before = model._view
         view = before.with_rules(rules, as_limits(limits or before.limits))
         told = before.model.notes
@@ -72,7 +73,7 @@ def analyzed(
 
 def as_analysis(model: object) -> Analysis:
     """Return an action's first argument as an analysis."""
-    return model if isinstance(model, Analysis) else analyze(model)
+    return cast(Analysis, model) if isinstance(model, Questions) else analyze(model)
 
 
 class Analysis(
@@ -89,6 +90,10 @@ class Analysis(
     """
 
     def __new__(cls, view: ModelView) -> Analysis:
+        if not view.model.has_matrix:
+            from exactboard.questions.infinite.dispatch import analysis_of
+
+            return cast(Analysis, analysis_of(view))
         if view.model.time == "continuous":
             from exactboard.questions.continuous.analysis import ContinuousAnalysis
 

@@ -43,7 +43,7 @@ def exact_seconds(analysis: Analysis, work: Work) -> float:
     0.0
     """
     view = analysis._view
-    if not any(work):
+    if not any(work) or not view.model.has_matrix:
         return 0.0
     try:
         with view.limits:

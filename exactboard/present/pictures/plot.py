@@ -20,6 +20,7 @@ from exactboard.models.distribution import is_chance, is_distribution
 from exactboard.models.game import Game
 from exactboard.present.export import by_suffix
 from exactboard.questions.analysis import Analysis, as_analysis
+from exactboard.questions.front.base import Questions
 from exactboard.results.numbers import text
 from exactboard.studies.sweeps.sweep import Sweep, files_of
 
@@ -163,7 +164,7 @@ def _labelled_analyses(model: object, kind: str) -> dict[str, Analysis]:
 
 def _are_models(items: Collection[object]) -> bool:
     """Tell some models from the rows of one matrix, and from the values of rules."""
-    if any(isinstance(each, Analysis | RuleSet | Game) for each in items):
+    if any(isinstance(each, Questions | RuleSet | Game) for each in items):
         return True
     return len(items) > 0 and all(map(_is_model, items))
 
@@ -177,7 +178,7 @@ def _is_model(value: object) -> bool:
 def _is_one_model(table: Mapping[object, Any], kind: str) -> bool:
     """Say whether a table of what could be models is some rules, or a matrix of distributions."""
     rows = list(table.values())
-    if any(isinstance(each, Analysis | RuleSet | Game) for each in rows):
+    if any(isinstance(each, Questions | RuleSet | Game) for each in rows):
         return False
     if not all(is_chance(type(row)) for row in rows):
         return not table.keys().isdisjoint(("extends", "matrix"))
