@@ -24,6 +24,7 @@ from exactboard.models.formulas.formula import Formula, formula_of, plain
 from exactboard.models.formulas.model import ContinuousFormulaModel, FormulaModel
 from exactboard.models.formulas.notation import read_notation
 from exactboard.models.formulas.rows import rows_of
+from exactboard.models.matrix import numbering
 from exactboard.models.model import Model
 from exactboard.numbers.scalars import Ratio
 
@@ -35,7 +36,7 @@ def formula_model(text: str, rules: Mapping[str, Any]) -> Model:
     notation = read_notation(text)
     values = {**rules.get("values", {}), **{k: rules[k] for k in notation.parameters if k in rules}}
     rules = {name: x for name, x in rules.items() if name not in notation.parameters}
-    settings = {name: _as_text(name, rules[name]) for name in ("time", "assume") if name in rules}
+    settings = {name: _as_text(name, x) for name, x in rules.items() if name in ("time", "assume")}
     if isinstance(start := rules.get("start"), str) and start not in notation.words:
         settings["start"] = rules.pop("start")
     formula = formula_of(notation, values, settings)
@@ -88,9 +89,10 @@ def _first_state(model: FormulaModel) -> Hashable:
     """Return the first state, unless there is none or it is absorbing."""
     parts: list[Hashable] = []
     for variable in model.formula.variables:
-        if not variable.members and variable.ends[0] is None:
+        first = columns.as_value(variable.members[0]) if variable.members else variable.ends[0]
+        if first is None:
             return None
-        parts.append(variable.members[0] if variable.members else plain(variable.ends[0]))
+        parts.append(plain(first))
     state = model.formula.state(tuple(parts))
     if all(isinstance(x, int | str) for x in parts):
         with suppress(UndecidedError):
@@ -140,5 +142,5 @@ def _places_of(values: _Values, column: Column) -> Indices:
     """Return where some values are in a variable's range."""
     if isinstance(values, range) and isinstance(column, Ratios) and abs(values.start) < 2**62:
         return column.numerators - values.start
-    index = values.index if isinstance(values, range) else {x: k for k, x in enumerate(values)}.get
+    index = numbering(values)
     return columns.exact(column).array(lambda x: index(plain(x)), np.int64)

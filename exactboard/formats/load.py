@@ -36,9 +36,16 @@ _MATRIX_KEYS = re.compile(r"P|T|Q|(?i:transitions?|transition_?(?:matrix|prob\w*
 _VARIABLE = re.compile(
     r"(?:^|;)[ \t]*[^\W\d]\w*(?:[ \t]+in\b|[ \t]*∈)[ \t]*(?:\{|[^\n;,:>]{1,80}?(?:\.\.|…))", re.M
 )
+# A rule such as `i -> i + 1`, which is meant as a formula even if nothing declares its variable.
+_RULE = re.compile(
+    r"(?:^|[;,])[ \t]*\(?([^\W\d]\w{0,30})(?:,[\w, ]{1,60}\))? *(?:->|→) *(?:\w*\()?\1 *[-+*] *\w",
+    re.M,
+)
 _RULES_FILE = re.compile(
     r"^(kind|extends|matrix) *= *[\"']|^\[(jumps|ladders|snakes|chutes)\]", re.M
 )
+# A formula shows itself within so many characters, so large tables are spared the search.
+_SEARCHED = 100_000
 _MOST_EXTENDS = 20
 _PIPED = "standard input"
 _WORKBOOKS = (".xlsx", ".xlsm")
@@ -108,7 +115,7 @@ class _Loader:
         if os.path.exists(path) or not isinstance(model, str):  # noqa: PTH110 (it never raises)
             with located(str(model)):
                 return self.file(path, str(model))
-        if _declares_variable(model):
+        if _is_formula(model) or _is_graph(model):
             return self.text(tidied(model))
         if looks_like_dice(model):
             return ModelSpec("dice", rules={"dice": model})
@@ -145,8 +152,12 @@ class _Loader:
         return self.value(_as_sheet(read_json(self.decoded(data))))
 
     def text(self, text: str) -> ModelSpec:
-        if _declares_variable(text) and not _RULES_FILE.search(text):
+        if _is_formula(text) and not _RULES_FILE.search(text):
             return _formula(text)
+        if _is_graph(text):
+            from exactboard.formats.graph import read_graph_text
+
+            return ModelSpec("graph", read_graph_text(text))
         from exactboard.formats.pasted import paste, printed, source_code
         from exactboard.formats.tables.delimited import read_delimited
 
@@ -185,6 +196,10 @@ class _Loader:
             return ModelSpec("game", value)
         if callable(value) and not hasattr(value, "__len__"):
             return ModelSpec("function", value)
+        if hasattr(value, "is_directed") and not value.is_directed():
+            from exactboard.formats.graph import read_undirected
+
+            return ModelSpec("graph", read_undirected(value))
         if isinstance(value, Track | Loop):
             rules = {each.name: getattr(value, each.name) for each in fields(value)}
             return ModelSpec("track" if isinstance(value, Track) else "loop").changed(rules)
@@ -217,10 +232,17 @@ class _Loader:
         return with_rules(base, rules)
 
 
-def _declares_variable(text: str) -> bool:
-    # Large tables are spared the search.
-    is_possible = any(mark in text for mark in ("..", "…", "{"))
-    return is_possible and bool(_VARIABLE.search(re.sub("#.*", "", text)))
+def _is_formula(text: str) -> bool:
+    beginning = re.sub("#.*", "", text[:_SEARCHED])
+    return bool(_VARIABLE.search(beginning) or _RULE.search(beginning))
+
+
+def _is_graph(text: str) -> bool:
+    if "--" not in text:
+        return False
+    from exactboard.formats.graph import is_graph_text
+
+    return is_graph_text(text)
 
 
 def _formula(text: str) -> ModelSpec:

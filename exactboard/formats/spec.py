@@ -201,6 +201,12 @@ def _compiled_formula(spec: ModelSpec) -> CompiledModel:
     return _compiled(lambda _: model, others)
 
 
+def _graph_model(spec: ModelSpec) -> Model:
+    from exactboard.formats.graph import graph_model
+
+    return graph_model(spec.body, spec.rules)
+
+
 def _dice_model(spec: ModelSpec) -> Model:
     with located("name"):
         name = words(spec.rules.get("name", ""))
@@ -239,6 +245,11 @@ _FAMILIES: dict[str, _Family] = {
     ),
     "function": _Family(None, lambda x: _made(x).compiled(), _function_rules, parameters_of),
     "matrix": _Family(MATRIX_RULES, partial(_compiled, _matrix_model)),
+    "graph": _Family(
+        ("start", "finished", "time", "values", "name"),
+        partial(_compiled, _graph_model),
+        noun="walk on a graph",
+    ),
     "formula": _Family(
         ("start", "finished", "time", "assume", "values", "name"),
         _compiled_formula,

@@ -31,12 +31,14 @@ Value = TypeVar("Value", bound=Hashable)
 class MatrixModel(Model):
     """A model that is given as its state space. An MDP names an action for each choice.
 
-    `formula` has the rules that gave the state space, if it was stated by formula.
+    `formula` has the rules that gave the state space, if it was stated by formula. A walk on a
+    graph has its `edges`, each with its two ends and its weight.
     """
 
     space: StateSpace
     actions: Categorical[Hashable] | None = None
     formula: Formula | None = None
+    edges: Sequence[tuple[Hashable, Hashable, Scalar]] = ()
 
     def explore(
         self,

@@ -1,4 +1,4 @@
-"""Sums of fair dice, and tails of the binomial distribution.
+"""Factorials, sums of fair dice, and tails of the binomial distribution.
 
 The tails are floats. They decide whether a figure is within sampling error, and are no answer.
 """
@@ -7,12 +7,26 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 
-from flint import fmpq, fmpz_poly
+from flint import fmpq, fmpz, fmpz_poly
 
-from exactboard.numbers.scalars import as_float
+from exactboard.numbers.scalars import as_float, require_digits
 
 # P(Z > 3) for a standard normal Z: the one-sided tail beyond 3 standard errors.
 THREE_SIGMA_TAIL = 0.0013498980316300946
+
+
+def factorial(n: int) -> fmpq:
+    """Return n!, or refuse one that is too long to hold."""
+    require_digits(n * (n.bit_length() - 2) * 3 // 10, "This factorial")
+    return fmpq(fmpz(1).rising(n))
+
+
+def binomial(n: int, k: int) -> fmpq:
+    """Return the number of ways to choose k of n, or refuse one that is too long to hold."""
+    if (k := min(k, n - k)) < 0:
+        return fmpq(0)
+    require_digits(k * (n // max(k, 1)).bit_length() * 3 // 10, "This binomial coefficient")
+    return fmpq(fmpz(n - k + 1).rising(k) // fmpz(1).rising(k))
 
 
 def sum_of_dice(pool: Sequence[int], bonus: int) -> dict[int, fmpq]:

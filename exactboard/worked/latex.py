@@ -10,6 +10,7 @@ from exactboard.results.latex import bordered, escaped, latex, latex_document
 from exactboard.results.layout import WHOLE
 from exactboard.results.numbers import text
 from exactboard.worked.pieces import (
+    GREEK,
     Array,
     Equation,
     Exponent,
@@ -25,8 +26,7 @@ _MARKS = {"*": r"\cdot", "≈": r"\approx", "->": r"\to", "=>": r"\quad\Rightarr
 _MARKS |= {">=": r"\ge", "<=": r"\le", "!=": r"\ne", "|": r"\mid", "{": r"\{", "}": r"\}"}
 _MARKS |= {"X_{oo}": r"X_\infty"}
 _MARKS |= {word: rf"\text{{ {word} }}" for word in ("and", "or", "not")}
-_COMMANDS = {"pi", "lambda", "mu", "tau", "gamma", "theta"}
-_COMMANDS |= {"sum", "in", "notin", "gcd", "det", "min", "max"}
+_COMMANDS = {*GREEK, "sum", "in", "notin", "gcd", "det", "min", "max"}
 # About how many characters of a formula fill a line.
 _LINE = 90
 

@@ -10,14 +10,24 @@ from rich.cells import cell_len
 
 from exactboard.errors import printable
 from exactboard.results.numbers import text
-from exactboard.worked.pieces import Array, Equation, Exponent, Name, Piece, Step, Value, Variable
+from exactboard.worked.pieces import (
+    GREEK,
+    Array,
+    Equation,
+    Exponent,
+    Name,
+    Piece,
+    Step,
+    Value,
+    Variable,
+)
 
 _WIDTH = 80
 # Stands for a space where a line mustn't break. No printable name holds it.
 _NO_BREAK = "\0"
-_SUBSCRIPTS = str.maketrans("0123456789+-ijkn", "₀₁₂₃₄₅₆₇₈₉₊₋ᵢⱼₖₙ")
-_SIGNS = {"pi": "π", "lambda": "λ", "gamma": "γ", "theta": "θ", "sum": "Σ", "oo": "∞", "in": "∈"}  # noqa: RUF001
-_SIGNS |= {">=": "≥", "<=": "≤", "!=": "≠", "=>": "⇒", "notin": "∉", "mu": "μ", "tau": "τ"}
+_SUBSCRIPTS = str.maketrans("0123456789+-ahijklmnrstuv", "₀₁₂₃₄₅₆₇₈₉₊₋ₐₕᵢⱼₖₗₘₙᵣₛₜᵤᵥ")
+_SIGNS = GREEK | {"sum": "Σ", "oo": "∞", "in": "∈"}
+_SIGNS |= {">=": "≥", "<=": "≤", "!=": "≠", "=>": "⇒", "notin": "∉"}
 
 
 def as_text(title: str, steps: Sequence[Step]) -> str:

@@ -116,10 +116,8 @@ def _is_nested(row: Any) -> bool:
 
 
 def _from_graph(graph: Any) -> Transitions:
-    if not graph.is_directed() or not graph:
-        raise ExactboardError(
-            "The graph is empty or undirected. Give a DiGraph; to_directed() makes one."
-        )
+    if not graph:
+        raise ExactboardError("The graph is empty. Give it an edge.")
     edges, keys = [], set()
     for source, target, data in graph.edges(data=True):
         key = next((key for key in _WEIGHTS if key in data), None)

@@ -15,11 +15,11 @@ from functools import reduce
 from typing import TypeAlias
 
 import numpy as np
-from flint import fmpz
 
 from exactboard.errors import ExactboardError, quoted
 from exactboard.limits import allowance, past_allowance
 from exactboard.linalg.arrays import Categorical, Indices, Integers, Mask, run_starts
+from exactboard.numbers.combinatorics import binomial, factorial
 from exactboard.numbers.rational_functions import RationalFunction
 from exactboard.numbers.reading import combined
 from exactboard.numbers.scalars import (
@@ -27,7 +27,6 @@ from exactboard.numbers.scalars import (
     Ratio,
     Scalar,
     brief,
-    require_digits,
     sign,
     symbols_in,
 )
@@ -320,14 +319,7 @@ def _of_numbers(function: str, first: Scalar, last: Scalar) -> Scalar:
             f"{function} is given {brief(first if first.q != 1 or first < 0 else last)}. "
             "Give it whole numbers, from 0."
         )
-    n, k = int(first), int(last)
-    if function == "factorial":
-        require_digits(n * (n.bit_length() - 2) * 3 // 10, "This factorial")
-        return Ratio(fmpz.fac_ui(n))
-    if (k := min(k, n - k)) < 0:
-        return ZERO
-    require_digits(k * (n // max(k, 1)).bit_length() * 3 // 10, "This binomial coefficient")
-    return Ratio(fmpz(n - k + 1).rising(k) // fmpz.fac_ui(k))
+    return factorial(int(first)) if function == "factorial" else binomial(int(first), int(last))
 
 
 def as_value(part: Hashable) -> Value:

@@ -149,7 +149,12 @@ def _read_notation(text: str) -> Notation:
         with located(str(line)):
             _add(notation, line)
     if not notation.variables:
-        raise ExactboardError("No line declares a variable. Begin with one such as i in 0..5.")
+        names = (x.text for each in notation.transitions for x in each.source if x.kind == "name")
+        name = next(names, "i")
+        raise ExactboardError(
+            f"No line declares a variable. Add one with its range, such as {name} in 0..5, "
+            f"{name} in 0..N or {name} in 0..oo."
+        )
     if not notation.transitions:
         name = next(iter(notation.variables))
         raise ExactboardError(f"No line is a transition. Add one such as {name} -> {name} + 1: p.")
