@@ -24,7 +24,7 @@ from exactboard.worked.pieces import (
 
 _MARKS = {"*": r"\cdot", "≈": r"\approx", "->": r"\to", "=>": r"\quad\Rightarrow\quad"}
 _MARKS |= {">=": r"\ge", "<=": r"\le", "!=": r"\ne", "|": r"\mid", "{": r"\{", "}": r"\}"}
-_MARKS |= {"X_{oo}": r"X_\infty"}
+_MARKS |= {"X_{oo}": r"X_\infty", "~": r"\sim", "...": r"\ldots"}
 _MARKS |= {word: rf"\text{{ {word} }}" for word in ("and", "or", "not")}
 _COMMANDS = {*GREEK, "sum", "in", "notin", "gcd", "det", "min", "max"}
 # About how many characters of a formula fill a line.
@@ -62,6 +62,8 @@ def _inline(equation: Equation) -> str:
 
 def _notation(ours: str) -> str:
     """Return our plain notation, such as `sum_j p_ij`, in LaTeX."""
+    if ours == "if" or re.fullmatch(r"[a-z]{2,}( [a-z]{2,})+", ours):
+        return rf"\text{{\ \ {ours}\ \ }}"
     ours = re.sub(r"(?<![_a-zA-Z])[a-zA-Z][a-z]+", lambda found: _spelled(found[0]), ours)
     ours = re.sub(r"([_^])(-?[0-9a-z]+|\([^()]*\))", r"\1{\2}", ours)
     return " ".join(_MARKS.get(word, word) for word in ours.split(" "))

@@ -7,7 +7,7 @@ the first one at fault is found, so no check needs to know which state it is loo
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -55,6 +55,29 @@ class Rows(NamedTuple):
 
             events = events.combine(columns.scalars(amounts), added)
         return events
+
+
+class Term(NamedTuple):
+    """What one line gives a state, for draws that fall in a way of this `probability`."""
+
+    target: Hashable
+    weight: Scalar
+    drawn: Mapping[str, Hashable]
+    probability: Scalar
+
+
+def terms_of(formula: Formula, state: Hashable) -> Iterator[Term]:
+    """Yield the terms that add up to the row of a state with no choice."""
+    parts = zip(formula.variables, formula.coordinates(state), strict=True)
+    own = {variable.name: repeated(columns.as_value(x), 1) for variable, x in parts}
+    batch = _Batch(formula, Cases(1, own, formula.symbols))
+    drawn, _, _, moves = batch.moves()
+    for place, case in enumerate(moves.cases.tolist()):
+        target = formula.state(tuple(plain(columns.item(x, place)) for x in moves.targets))
+        weight, chance = columns.item(moves.weights, place), columns.item(drawn.probabilities, case)
+        yield Term(
+            target, columns.number(weight), batch.values(drawn, case), columns.number(chance)
+        )
 
 
 def rows_of(formula: Formula, states: Sequence[Column]) -> Rows:
@@ -131,22 +154,22 @@ class _Batch:
         self.formula, self.states = formula, states
         self.is_discrete = formula.time == "discrete"
 
+    def moves(self) -> tuple[_Drawn, Indices, Mask, _Moves]:
+        """Return the cases, each one's row, whether a line fits that row, and all lines' moves."""
+        drawn = self._with_options(self._drawn())
+        # Each row has a number, though not every number has a row.
+        rows = drawn.states * (len(self.formula.labels) + 1) + drawn.options
+        fits = [self._fits(x.guard, x.label, str(x.line), drawn) for x in self.formula.transitions]
+        is_fitted = np.bincount(rows, np.any(fits, axis=0))[rows] > 0
+        return drawn, rows, is_fitted, _together(list(self._moves(drawn, fits, is_fitted)))
+
     def rows(self) -> Rows:
         """Return the rows, with the transitions that agree in all but their weights added up."""
-        drawn = self._with_options(self._drawn())
-        # Each case's row has a number, though not every number has a row.
-        rows = drawn.states * (len(self.formula.labels) + 1) + drawn.options
-        count = int(rows.max()) + 1
-        fits = [
-            self._fits(each.guard, each.label, str(each.line), drawn)
-            for each in self.formula.transitions
-        ]
-        is_fitted = np.bincount(rows, np.any(fits, axis=0), count)[rows] > 0
-        cases, targets, weights = _together(list(self._moves(drawn, fits, is_fitted)))
+        drawn, rows, is_fitted, (cases, targets, weights) = self.moves()
         leaves = np.zeros(len(cases), bool)
         for target, name in zip(targets, self.states.columns, strict=True):
             leaves |= columns.compared(target, "!=", drawn.cases.columns[name][cases])
-        is_left = np.bincount(rows[cases], leaves, count)[rows] > 0
+        is_left = np.bincount(rows[cases], leaves, rows.max() + 1)[rows] > 0
         # A row that is never left has one loop, and the means of its events.
         (idle,) = (~is_left).nonzero()
         own = tuple(drawn.cases.columns[name][idle] for name in self.states.columns)
@@ -296,9 +319,13 @@ class _Batch:
             f"Its probabilities sum to {brief(total)}{where}, and not to 1. {mend}."
         )
 
-    def _draws_in_words(self, drawn: _Drawn, case: int) -> str:
+    def values(self, drawn: _Drawn, case: int) -> dict[str, Hashable]:
+        """Return the values of the draws that matter in a case."""
         names = [name for name, needs in self._needs.items() if needs[drawn.states[case]]]
-        values = [f"{name} = {columns.item(drawn.cases.columns[name], case)}" for name in names]
+        return {name: plain(columns.item(drawn.cases.columns[name], case)) for name in names}
+
+    def _draws_in_words(self, drawn: _Drawn, case: int) -> str:
+        values = [f"{name} = {value}" for name, value in self.values(drawn, case).items()]
         words = f" when {' and '.join(values)}" if values else ""
         if option := drawn.options[case]:
             words += f" under [{self.formula.labels[option - 1]}]"

@@ -6,7 +6,6 @@ from itertools import pairwise
 
 import networkx as nx
 
-from exactboard.linalg.vectors import Vector
 from exactboard.numbers.scalars import ONE, ZERO, Scalar
 from exactboard.questions.ergodic import class_shares
 from exactboard.worked.pieces import (
@@ -14,13 +13,13 @@ from exactboard.worked.pieces import (
     Equation,
     Goal,
     Step,
-    Variable,
     equal,
     joined,
     multiplied,
     number,
 )
 from exactboard.worked.problem import Problem, working
+from exactboard.worked.topics.detailed_balance import flows
 from exactboard.worked.topics.stationary import balance, equilibrium
 from exactboard.worked.writer import ChainWriter
 
@@ -45,11 +44,7 @@ def reversibility(problem: Problem) -> Iterator[Step]:
         pi, rank = class_shares(chain), chain.rank
         pairs = [(i, j) for i in writer.shown(chain.order) for j in chain.ordered(steps[i])]
         lines = [
-            equal(
-                *_flow(writer, pi, i, j),
-                [number(pi[i] * steps[i][j])],
-                *_flow(writer, pi, j, i)[::-1],
-            )
+            flows(writer, pi, i, j)
             for i, j in pairs
             if rank[i] < rank[j] or (i != j and not writer.is_small)
         ]
@@ -94,12 +89,6 @@ def _class_by_class(writer: ChainWriter) -> Iterator[Step]:
     yield Step("Every class is closed. No step joins two of them, so take $pi$ in each by itself.")
     for closed in writer.chain.closed_classes[: None if writer.is_small else 1]:
         yield from balance(writer, closed)
-
-
-def _flow(writer: ChainWriter, pi: Vector, i: int, j: int) -> list[Equation]:
-    """Return πᵢ pᵢⱼ, by name and by value."""
-    names: Equation = [Variable("pi", writer.name(i)), "*", writer.entry(i, j)]
-    return [names, multiplied([pi[i], writer.steps[i][j]])]
 
 
 def _factors(writer: ChainWriter, cycle: list[int]) -> list[Scalar]:

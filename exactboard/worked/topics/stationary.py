@@ -13,6 +13,7 @@ from exactboard.worked.pieces import Check, Goal, Step, Variable, added, equal, 
 from exactboard.worked.problem import Problem, working
 from exactboard.worked.system import System
 from exactboard.worked.topics.classes import as_set, cyclic_classes, one_class
+from exactboard.worked.topics.detailed_balance import detailed_balance, is_balanced
 from exactboard.worked.topics.first_step import Passage, probabilities
 from exactboard.worked.topics.rewards import step_rewards
 from exactboard.worked.writer import ChainWriter
@@ -59,6 +60,9 @@ def balance(writer: ChainWriter, closed: NodeSet) -> Generator[Step, None, Vecto
     first, *rest = pi
     if not rest:
         yield Step("The class is one state, so $pi$ is 1 there.", system.solution())
+        return pi
+    if writer.method != "matrix" and is_balanced(writer, pi):
+        yield from detailed_balance(writer, pi)
         return pi
     yield Step(
         f"Write out ${words.balance.format('pi')}$, which says that {words.balance_meaning}.",
