@@ -1,7 +1,7 @@
 """Other letters for a solution's unknowns, where the model has the usual ones as its own.
 
-Our notation stands in strings and in `Variable`s, and the model's symbols only in `Value`s and
-`Name`s. So a finished solution can be rewritten, and no topic needs to know of this.
+Our notation stands in strings, `Variable`s and `Unknown`s, and the model's symbols only in `Value`s
+and `Name`s. So a finished solution can be rewritten, and no topic needs to know of this.
 """
 
 import re
@@ -9,7 +9,16 @@ import unicodedata
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
-from exactboard.worked.pieces import GREEK, Equation, Exponent, Piece, Step, Variable
+from exactboard.worked.pieces import (
+    GREEK,
+    Equation,
+    Exponent,
+    Piece,
+    Step,
+    Unknown,
+    Value,
+    Variable,
+)
 
 # The e of a decimal such as 1e-7 is no letter.
 _WORD = re.compile(r"(?!(?<=[0-9])e[-+]?[0-9])[A-Za-z]+")
@@ -73,6 +82,9 @@ def _rewritten(step: Step, letter_for: Callable[[str], str]) -> Step:
     def piece(own: Piece) -> Piece:
         if isinstance(own, Variable):
             return own._replace(letter=_WORD.sub(word, own.letter))
+        if isinstance(own, Value) and (unknowns := own.value.atoms(Unknown)):
+            others = {x: Unknown(letter_for(x.name)) for x in sorted(unknowns, key=str)}
+            return own._replace(value=own.value.xreplace(others))
         if isinstance(own, Exponent):
             return Exponent(equation(own.pieces))
         return _WORD.sub(word, own) if isinstance(own, str) else own

@@ -31,6 +31,10 @@ class Variable(NamedTuple):
     step: str | None = None
 
 
+class Unknown(sympy.Symbol):  # type: ignore[misc]
+    """A letter of our own within a formula, as opposed to a symbol of the model."""
+
+
 class Value(NamedTuple):
     """A number or a formula. `factor` says that it needs brackets if it is a sum."""
 

@@ -1,11 +1,12 @@
 """How a formula, or a graph, gives the matrix."""
 
+import re
 from collections.abc import Hashable, Iterator, Sequence
 
 import sympy
 
 from exactboard.models.formulas.formula import Formula
-from exactboard.models.formulas.notation import ALWAYS, Draw
+from exactboard.models.formulas.notation import ALWAYS, Draw, names_in
 from exactboard.models.formulas.rows import Term, terms_of
 from exactboard.models.formulas.symbolic import as_sympy
 from exactboard.models.matrix import MatrixModel
@@ -16,6 +17,7 @@ from exactboard.questions.view import ModelView
 from exactboard.results.numbers import text
 from exactboard.worked.pieces import (
     Equation,
+    Exponent,
     Name,
     Piece,
     Step,
@@ -33,16 +35,18 @@ from exactboard.worked.writer import MOST_STATES
 _MOST_LINES, _MOST_TERMS = 16, 8
 # With draws, each entry takes a line, and so many are shown.
 _MOST_ENTRIES = 30
+_PRECEDENCE = {"+": 1, "-": 1, "*": 2, "/": 2, "^": 3}
 
 
-def own_names(view: ModelView) -> set[str]:
+def own_names(view: ModelView, question: str) -> set[str]:
     """Return the names that a solution shows as the model's own, and so can't use for unknowns."""
     formula = getattr(view.model, "formula", None)
     if isinstance(formula, Formula):
         written = formula.notation
         names = {*written.parameters, *formula.symbols, *written.draws}
-        # Our i and j stand for states, as such a variable does.
-        return names | written.variables.keys() - {"i", "j"}
+        # Our i and j stand for states, as such a variable does; and a question's n or t is a time.
+        ours = {"i", "j", *re.findall(r"\b[nst]\b", question)}
+        return names | written.variables.keys() - ours
     return set(view.unconditioned.all_symbols) if view.model.has_matrix and view.is_built else set()
 
 
@@ -113,7 +117,7 @@ def _condition(guard: Node) -> list[Piece]:
 
 
 def _expression(tree: Node) -> list[Piece]:
-    """Return an expression, a condition or a set. Only arithmetic is left to sympy."""
+    """Return an expression, a condition or a set."""
     parts = tree.parts
     if tree.kind == "list":
         return ["{", *joined(",", map(_expression, parts)), "}"]
@@ -131,7 +135,7 @@ def _expression(tree: Node) -> list[Piece]:
     if tree.kind == "not":
         return ["not", "(", *_expression(parts[0]), ")"]
     if tree.kind not in EVENT_KINDS:
-        return [Value(as_sympy(tree))]
+        return _arithmetic(tree)
     pieces: list[Piece] = []
     for before, part in zip([None, *parts], parts, strict=False):
         own = _expression(part)
@@ -140,6 +144,35 @@ def _expression(tree: Node) -> list[Piece]:
         else:
             pieces += [tree.kind, *(["(", *own, ")"] if part.kind in ("and", "or") else own)]
     return pieces[1:]
+
+
+def _arithmetic(tree: Node) -> list[Piece]:
+    """Return arithmetic in the order that it was written, which sympy would change."""
+    if not tree.parts or not names_in([tree]):
+        return [Value(as_sympy(tree))]
+    if tree.kind == "function":
+        return [f"{tree.text}(", *joined(",", map(_expression, tree.parts)), ")"]
+    first, *others = (_operand(part, tree) for part in tree.parts)
+    pieces = ["-", *first] if tree.kind == "negative" else first
+    for mark, operand in zip(tree.text, others, strict=True):
+        pieces += [Exponent(_expression(tree.parts[1]))] if mark == "^" else [mark, *operand]
+    return pieces
+
+
+def _operand(tree: Node, outer: Node) -> list[Piece]:
+    pieces = _expression(tree)
+    if isinstance(value := pieces[0], Value) and len(pieces) == 1:
+        is_bare = value.value.is_Symbol or (value.value.is_Integer and value.value >= 0)
+        is_bare = is_bare or (_precedence(outer) == 1 and value.value > 0)
+    else:
+        is_bare = _precedence(tree) > _precedence(outer)
+    return pieces if is_bare else ["(", *pieces, ")"]
+
+
+def _precedence(tree: Node) -> int:
+    if tree.kind == "operations":
+        return _PRECEDENCE[tree.text[0]]
+    return {"function": 4, "negative": 1}.get(tree.kind, 0)
 
 
 def _is_chained(first: Node, second: Node) -> bool:

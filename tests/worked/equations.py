@@ -13,6 +13,7 @@ DIGITS = str.maketrans("₀₁₂₃₄₅₆₇₈₉₋", "0123456789-")
 FRESH = {
     "Let T be the first time": "hksgPEVs",
     "Write out π": "πxS",
+    "Try detailed balance": "πD",
     "class is one state": "π",
     "chain starts in": "λvPEVsγrw",  # noqa: RUF001
     "From here on": "λ",

@@ -30,7 +30,7 @@ FLIP = "[-a a; b -b]"
         (THREE, "mean_passage_times[0, 2]", "stays for a mean time"),
         (THREE, "return_time.at_most(oo)", "minimal non-negative"),
         (THREE, "eigenvalues", "trace of Q"),
-        (FLIP, "stationary[0]", "Write out"),
+        (FLIP, "stationary[0]", "detailed balance"),
         (FORK, "long_run[2]", "no periods"),
         (FORK, "outcomes[3]", "work with the jump chain"),
         (FORK, "visits", "Each visit lasts"),

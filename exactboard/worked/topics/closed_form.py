@@ -20,6 +20,7 @@ from exactboard.worked.pieces import (
     Goal,
     Piece,
     Step,
+    Unknown,
     Value,
     Variable,
     added,
@@ -70,9 +71,9 @@ def spectrum(
         return []
     x, factors = characteristic_factors(matrix)
     product = sympy.Mul(*(factor.expression(x) ** times for factor, times in factors))
-    determinant: Equation = ["det(", Value(x), f"I - {letter}", ")"]
-    expanded = Value(sympy.collect(sympy.expand(product), x, sympy.factor))
-    lines = [equal(determinant, [expanded], [Value(product)])]
+    forms = sympy.collect(sympy.expand(product), x, sympy.factor), product
+    determinant: Equation = ["det(", f"x I - {letter}", ")"]
+    lines = [equal(determinant, *([Value(form.xreplace({x: Unknown("x")}))] for form in forms))]
     roots = [(r, times) for f, times in factors if f.degree <= 2 for r in roots_of(f, x)]
     listed = [r for r, times in roots for _ in range(times)]
     lines += [[Variable(root, str(k)), "=", Value(r)] for k, r in enumerate(listed, 1)]

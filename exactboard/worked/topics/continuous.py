@@ -1,7 +1,6 @@
 """The working in continuous time: P(t) = exp(tQ), and what is read off it."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import count
 
 import sympy
 
@@ -154,7 +153,7 @@ def _transition_probabilities(generator: SparseMatrix, entries: Sequence[Entry])
     """Yield the working for some probabilities as functions of the time."""
     _require_small(generator)
     taken = symbols_in(generator.entries.compact.values)
-    t = sympy.Symbol(next(name for k in count() if (name := f"t{k or ''}") not in taken))
+    t = sympy.Symbol(next((name for name in "tsu" if name not in taken), "t'"))
     yield Step(
         "The transition probabilities solve $P'(t) = P(t) Q$ with $P(0) = I$, so $P(t) = exp(t Q)$."
     )
