@@ -36,6 +36,7 @@ from exactboard.worked.answers import (
     table_tail,
 )
 from exactboard.worked.latex import as_latex, as_markdown
+from exactboard.worked.letters import with_free_letters
 from exactboard.worked.pieces import (
     Answer,
     Check,
@@ -51,6 +52,7 @@ from exactboard.worked.pieces import (
     too_long,
 )
 from exactboard.worked.problem import Problem, exact_view, is_solved_from_every_start, writer_of
+from exactboard.worked.rule import origin_steps, own_names
 from exactboard.worked.text import as_text
 from exactboard.worked.topics.bellman import advice_step, best_play_steps
 from exactboard.worked.topics.first_step import Passage, probabilities
@@ -90,7 +92,8 @@ def derive(
         question: A question as text, or arithmetic on several.
         format: `text`, `markdown`, or `latex` for a whole document.
         method: For hitting probabilities and times, `first-step` analysis, which is the default,
-            or the fundamental `matrix`.
+            or the fundamental `matrix`. For a stationary distribution, `matrix` solves πP = π even
+            where detailed balance would do.
 
     >>> "k₀ = 1 + (5/6) * k₀ + (1/6) * k₁" in derive([["5/6", "1/6"], [0, 1]], "length.mean")
     True
@@ -106,7 +109,7 @@ def derive(
             solution.solve(Analysis(view), asked, question)
         steps = [
             replace(step, equations=[*map(_with_approximations, step.equations)])
-            for step in solution.steps
+            for step in with_free_letters(solution.steps, own_names(view, question))
         ]
         title = f"{view.model.name}: {question.strip()}"
         return Working(write(title, steps), as_markdown(title, steps))
@@ -193,6 +196,7 @@ class _Solution:
         if not any(isinstance(step, Answer) for step in steps):
             steps += conclusion(writer, goal, key, answer)
         matrix, *views = opening
+        self._add(origin_steps(problem.interpreter.analysis._view.model))
         self._add(best_play_steps(problem.view))
         self._add([matrix, goal, *views, *steps, *checks])
         if not isinstance(answer, Table):
