@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import product
@@ -44,12 +44,22 @@ def formula_model(text: str, rules: Mapping[str, Any]) -> Model:
         rules["start"] = _stated_start(formula)
     with located("name"):
         rules["name"] = words(rules.get("name", "Chain"))
-    notes = tuple(run_together([*formula.symbols, *notation.variables, *notation.definitions]))
+    notes = tuple(_doubts(formula))
     if formula.size is None or formula.size > in_force().states:
         return _unlisted(formula, rules, notes)
     chain = _transitions(formula)
     model = checked_model(replace(chain, notes=notes + chain.notes), {**rules, "values": {}})
     return replace(model, formula=formula, values=formula.values)
+
+
+def _doubts(formula: Formula) -> Iterator[str]:
+    """Yield a note on each symbol that may be meant as a product, or as a value for each state."""
+    variables = formula.notation.variables
+    notes = run_together([*formula.symbols, *variables, *formula.notation.definitions])
+    yield from (note for note in notes if note.split()[0] in formula.symbols)
+    for name in formula.symbols:
+        if "_" in name and name.rpartition("_")[2] in variables:
+            yield f"{name} is one symbol in all states. To let it vary, define it by a line."
 
 
 def _as_text(name: str, given: object) -> str:

@@ -34,7 +34,9 @@ _RULE_TABLES = {"jumps", "ladders", "snakes", "chutes", "miss", "dice", "values"
 _MATRIX_KEYS = re.compile(r"P|T|Q|(?i:transitions?|transition_?(?:matrix|prob\w*)|edges)")
 # A line that declares a variable, which makes text a chain by formula.
 _VARIABLE = re.compile(
-    r"(?:^|;)[ \t]*[^\W\d]\w*(?:[ \t]+in\b|[ \t]*∈)[ \t]*(?:\{|[^\n;,:>]{1,80}?(?:\.\.|…))", re.M
+    r"(?:^|;)[ \t]*[^\W\d]\w*(?:, *\w+){0,20}(?:[ \t]+in\b|[ \t]*∈)[ \t]*"
+    r"(?:\{|[^\n;,:>]{1,80}?(?:\.\.|…))",
+    re.M,
 )
 # A rule such as `i -> i + 1`, which is meant as a formula even if nothing declares its variable.
 _RULE = re.compile(
@@ -122,6 +124,8 @@ class _Loader:
         if re.search(r"[\n\[{;&→]|[-=]>|^\(\(|(matrix|bind)\s*\(.*c\s*\(", model):
             return self.text(tidied(model))
         advice = suggestion(model, game_names(), _NO_FILE)
+        if re.fullmatch(r"(?:\w+ ?[-–—] ?\w+, ?)+\w+ ?[-–—] ?\w+", model):
+            advice = "For a walk on a graph, write its edges as a -- b, b -- c."
         raise ExactboardError(f"There is no file or catalogue game {quoted(model)}. {advice}")
 
     def file(self, path: Path, place: str) -> ModelSpec:

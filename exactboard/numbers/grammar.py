@@ -35,6 +35,18 @@ _EXPECTATIONS = ("P", "E", "Var")
 # The functions of a chain's rules, each with its least and its most arguments.
 FUNCTIONS = dict.fromkeys(("abs", "sign", "floor", "ceil", "factorial"), (1, 1))
 FUNCTIONS |= {"binomial": (2, 2), "mod": (2, 2), "min": (2, 100), "max": (2, 100)}
+_SYNONYMS = {"ceiling": "ceil", "sgn": "sign", "binom": "binomial", "comb": "binomial"}
+_SYNONYMS |= {"choose": "binomial"}
+# Before a bracket, these would pass for a symbol in a product.
+_OTHER_FUNCTIONS = ("sqrt", "exp", "log", "ln", "sin", "cos", "tan", "round", "int", "pow", "sum")
+_ADVICE = {
+    "|": "Write abs(i) for |i|, and `or` between conditions.",
+    "&": "Write `and` between conditions.",
+    "±": "Give each direction a line, or draw the step, as in S ~ {-1, 1}.",
+    "[": "Use round brackets. For a value that depends on i, write p = i/N, or a line for each i.",
+    "!": "Write factorial(i) for i!, and `not` before a condition.",
+    "for": "A condition follows `if`. For a target that is picked at random, draw it: J ~ 1..i.",
+}
 KEYWORDS = ("if", "else", "and", "or", "not", "in", "mod", "for", "when", "where", "with")
 
 
@@ -318,6 +330,14 @@ class RuleParser(_Parser):
     def __init__(self, text: str) -> None:
         super().__init__(text, formula=True)
 
+    def refuse(self, wanted: str) -> NoReturn:
+        token = self.remaining[-1]
+        if advice := _ADVICE.get(token.text):
+            raise ExactboardError(
+                f"{quoted(token.text)} at character {token.column} is out of place. {advice}"
+            )
+        super().refuse(wanted)
+
     def has_implied_factor(self) -> bool:
         return super().has_implied_factor() and self.remaining[-1].text not in KEYWORDS
 
@@ -351,9 +371,14 @@ class RuleParser(_Parser):
     def atom(self) -> Node:
         token = self.remaining[-1]
         if token.kind == "name" and self.remaining[-2].kind == "(":
-            name = token.text.lower().replace("ceiling", "ceil")
+            name = _SYNONYMS.get(token.text.lower(), token.text.lower())
             if name in FUNCTIONS:
                 return self.function(name)
+            if name in _OTHER_FUNCTIONS:
+                raise ExactboardError(
+                    f"There is no function {token.text}. Use one of {', '.join(FUNCTIONS)}; or "
+                    "put a symbol or a fraction in its place."
+                )
             if token.text not in KEYWORDS and self.is_lone_bracket():
                 raise ExactboardError(
                     f"{token.text}(...) is no function. For a product, write {token.text}*...; "

@@ -234,9 +234,9 @@ def _one_by_one(apply: Callable[[Scalar, Scalar], Scalar], left: Column, right: 
 
 
 def bytes_of(value: Value) -> int:
-    """Return about how much memory a value takes, beyond that of a short number."""
+    """Return about how much memory a value takes, with the work on it."""
     if isinstance(value, RationalFunction):
-        return 300 + 50 * value.terms
+        return 3000 + 50 * value.terms
     return 0 if isinstance(value, str) else int(value.height_bits()) // 4
 
 
@@ -278,6 +278,8 @@ def compared(left: Column, mark: str, right: Column) -> Mask:
 
     def holds(x: Value, y: Value) -> bool:
         if mark == "=" and (isinstance(x, str) or isinstance(y, str)):
+            if isinstance(other := y if isinstance(x, str) else x, RationalFunction):
+                raise ExactboardError(f"No variable has the value {other}. Mend its spelling.")
             return isinstance(x, str) and isinstance(y, str) and x == y
         x, y = number(x), number(y)
         if isinstance(difference := x - y, RationalFunction):

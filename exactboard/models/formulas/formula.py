@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -25,6 +26,7 @@ from exactboard.models.formulas.notation import (
     Transition,
     names_in,
     read_expression,
+    with_oo,
 )
 from exactboard.numbers.grammar import EVENT_KINDS, MOST_NESTING, Node
 from exactboard.numbers.reading import require_symbols, scalar
@@ -193,7 +195,9 @@ class _Names:
 
     def _tree_of(self, value: object) -> Node:
         if isinstance(value, str) and "\\" not in value:
-            return read_expression(value)
+            return with_oo(read_expression(value))
+        if isinstance(value, float | sympy.Expr) and value == math.inf:
+            return INFINITY
         number = scalar(value)
         self.symbols |= symbols_in([number])
         return read_expression(str(number))
@@ -232,7 +236,8 @@ class _Names:
             return self._replaced(self.trees[name][1], (*within, name), depth + 1)
         if name in self.notation.words:
             return Node("string", name)
-        if name not in self.changing and name != "oo":
+        if name not in self.changing and name not in ("oo", "rest"):
+            scalar(name)  # It refuses a name such as exp or nan.
             self.free.add(name)
         return tree
 
@@ -278,10 +283,27 @@ class _Names:
 
     def transition(self, each: Transition) -> Transition:
         with located(str(each.line)):
+            each = self._with_every_variable(each)
             source, target = self.state(each.source, "left"), self.state(each.target, "right")
             guard = Node("and", "", (*self._fitting(source), self.condition(each.guard)))
             weight = each.weight and self.value(each.weight)
         return each._replace(guard=guard, target=target, weight=weight, source=source)
+
+    def _with_every_variable(self, each: Transition) -> Transition:
+        """Return a line that names only some variables as one that leaves the others alone."""
+        own = tuple(Node("name", name) for name in self.notation.variables)
+        changed = dict(zip(each.source, each.target, strict=False))
+        if len(each.source) == len(each.target) == len(changed) and changed.keys() < set(own):
+            return each._replace(source=own, target=tuple(changed.get(x, x) for x in own))
+        known = {*self.trees, *self.changing, *self.notation.words}
+        known |= names_in(x.value for x in self.notation.variables.values())
+        for part, variable in zip(each.source, own, strict=False):
+            is_free = part.kind == "name" and part.text not in known
+            if is_free and part.text in names_in(each.target):
+                raise ExactboardError(
+                    f"{part.text} is no variable. Write {variable.text} there, as it was declared."
+                )
+        return each
 
     def state(self, side: tuple[Node, ...], which: str) -> tuple[Node, ...]:
         names = list(self.notation.variables)
@@ -300,6 +322,12 @@ class _Names:
         for part, variable in zip(source, own, strict=True):
             if part == variable:
                 continue
+            domain = self.notation.variables[variable.text].value
+            if part.kind == "string" and part.text not in (x.text for x in domain.parts):
+                raise ExactboardError(
+                    f"{variable.text} can't be {part.text}. Give the variables in the order of "
+                    "their declarations."
+                )
             if names_in([part]) & self.changing - free:
                 raise ExactboardError(
                     f"On the left, the place of {variable.text} holds another expression of the "

@@ -26,7 +26,7 @@ from exactboard.models.formulas.rows import in_range, rows_of
 from exactboard.models.matrix import decisions_of, scaled
 from exactboard.models.model import Depth, Exploration, Frontier, Model
 from exactboard.models.policy import Follow
-from exactboard.numbers.scalars import Scalar, from_sympy, symbols_in, total
+from exactboard.numbers.scalars import Ratio, Scalar, from_sympy, symbols_in, total
 from exactboard.results.layout import WHOLE
 
 # Evaluating the lines costs about the same for one state as for this many of its neighbours.
@@ -35,6 +35,7 @@ _NEIGHBOURS = 128
 _WORK_OF_MOVE, _WORK_OF_BATCH = 20, 4000
 # A search for the whole chain is seldom ended by the states, so it has this share of their limit.
 _SHARE_OF_LIMIT = 20
+_BYTES_OF_MOVE = 400
 _MOST_REMEMBERED = 300_000
 
 
@@ -230,7 +231,7 @@ class _Search:
         self.model, self.states = model, list(roots)
         self.numbers = {state: number for number, state in enumerate(roots)}
         self.options: list[Options] = []
-        self.levels = self.work = self.moves = self.bytes = 0
+        self.levels = self.work = self.bytes = 0
 
     def run(self, depth: Depth | None) -> Exploration:
         """Go on to a depth, or to the end."""
@@ -250,10 +251,12 @@ class _Search:
         for state in level:
             self.options.append({} if model.is_finished(state) else model.played(state))
             for steps in self.options[-1].values():
-                self.moves += len(steps)
                 self.work += _WORK_OF_MOVE * len(steps)
                 for step in steps:
-                    self.bytes += columns.bytes_of(step.weight)
+                    is_number = isinstance(step.weight, Ratio)
+                    self.bytes += _BYTES_OF_MOVE + (
+                        columns.bytes_of(step.weight) if is_number else 0
+                    )
                     if step.target not in self.numbers:
                         self.numbers[step.target] = len(self.states)
                         self.states.append(step.target)
@@ -269,10 +272,8 @@ class _Search:
             )
         if len(self.states) > limits.states:
             raise limits.refusal("states", "Play can reach too many states in these steps")
-        if self.moves * 4 > allowance("moves"):
-            raise past_allowance("moves", "Play can make too many moves in these steps")
         if self.bytes > allowance("bytes"):
-            raise columns.too_much_memory()
+            raise past_allowance("bytes", "The moves that play can make take too much memory")
 
     def _space(self) -> tuple[StateSpace, Categorical[Hashable]]:
         """Return the state space so far, and each choice's label."""

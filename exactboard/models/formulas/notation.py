@@ -26,12 +26,14 @@ ALWAYS = Node("and")
 
 _NAME = r"[^\W\d]\w*"
 _HEAD = re.compile(rf"({_NAME})\s*(in\b|∈|~|[-+]=|:?=(?!=))")
+_SEVERAL = re.compile(rf"(?<![^;]) *({_NAME}(?:, *{_NAME}){{1,20}})( +(?:in|∈) [^;#>]*+)(?!>)")
 _LABEL = re.compile(r"\[([^\[\]]*)\]\s*")
 # Brackets, and what separates statements outside them. Quotes hide both.
 _MARKS = re.compile(r""""[^"]*"|'[^']*'|[(\[{}\]),;#]""")
 _DICE = re.compile(r"\b[0-9]*[dD](?:[0-9]|%|F\b)")
 _INFINITIES = ("oo", "inf", "infinity", "Inf", "Infinity")
 _RESERVED = {*KEYWORDS, *FUNCTIONS, *_INFINITIES, "rest"}
+_RULES = ("finished", "goal", "maximize", "minimize", "strategy", "states", "name")
 _LAWS = {"Binomial": ("n", "p"), "Bernoulli": ("p",), "Uniform": ("first", "last")}
 
 
@@ -114,14 +116,19 @@ class Notation:
     @cached_property
     def parameters(self) -> tuple[str, ...]:
         """The names that can be given values: those that it defines, and its symbols."""
+        others = {*self.variables, *self.draws, *self.words, *SETTINGS, *_RESERVED, "stationary"}
+        return tuple(sorted({*self.definitions, *self.used} - others))
+
+    @cached_property
+    def used(self) -> set[str]:
+        """The names that stand in its expressions."""
         trees = [x.value for x in (*self.variables.values(), *self.definitions.values())]
         trees += [x.value for x in self.settings.values() if x.name != "time"]
         trees += [x for draw in self.draws.values() for x in draw.arguments]
         trees += [x for event in self.events for x in (event.guard, event.amount)]
         for each in self.transitions:
             trees += [*each.source, *each.target, each.guard, each.weight or ONE]
-        others = {*self.variables, *self.draws, *self.words, *SETTINGS, *_RESERVED, "stationary"}
-        return tuple(sorted({*self.definitions, *names_in(trees)} - others))
+        return names_in(trees)
 
 
 def names_in(trees: Iterable[Node]) -> set[str]:
@@ -158,6 +165,12 @@ def _read_notation(text: str) -> Notation:
     if not notation.transitions:
         name = next(iter(notation.variables))
         raise ExactboardError(f"No line is a transition. Add one such as {name} -> {name} + 1: p.")
+    for name, each in notation.definitions.items():
+        if name in _RULES and name not in notation.used:
+            raise ExactboardError(
+                f"{each.line}: That would only define a name. Give the rule outside the formula, "
+                f"as with --set {name}=..."
+            )
     return notation
 
 
@@ -168,13 +181,18 @@ def _statements(text: str) -> Iterator[Line]:
     """Yield the statements. A comma separates two, unless it stands for `and` in a condition."""
     for number, line in enumerate(text.splitlines(), 1):
         found: list[str] = []
-        for separator, piece in _pieces(line):
+        for separator, piece in _pieces(_SEVERAL.sub(_one_by_one, line)):
             in_condition = separator == "," and re.search(r"\bif\b|^\s*assume\b", found[-1])
             if in_condition and not re.search(r"->|→|~|\+=|^\s*(start|time)\b", piece):
                 found[-1] += f",{piece}"
             else:
                 found.append(piece)
         yield from (Line(number, own) for each in found if (own := each.strip(" \t\xa0,")))
+
+
+def _one_by_one(several: re.Match[str]) -> str:
+    """Return `a, b in 0..3` as a statement for each variable."""
+    return ";".join(name + several[2] for name in several[1].split(","))
 
 
 def _pieces(line: str) -> Iterator[tuple[str, str]]:
@@ -212,9 +230,9 @@ def _add(notation: Notation, line: Line) -> None:
         notation.draws[name] = _draw(line, name, rest)
     elif "=" in mark:
         table = notation.settings if name in SETTINGS else notation.definitions
-        table[name] = Definition(line, name, read_expression(rest))
+        table[name] = Definition(line, name, with_oo(read_expression(rest)))
     else:
-        notation.variables[name] = Definition(line, name, _domain(read_expression(rest)))
+        notation.variables[name] = Definition(line, name, _domain(rest))
 
 
 def _after(match: re.Match[str]) -> str:
@@ -234,18 +252,19 @@ def _require_new(notation: Notation, name: str, *, may_be_setting: bool) -> None
             )
 
 
-def _domain(tree: Node) -> Node:
+def _domain(text: str) -> Node:
+    tree = read_expression(text) if ".." in text or "{" in text else ONE
     if tree.kind == "range":
-        return tree._replace(parts=tuple(map(_with_oo, tree.parts)))
+        return tree._replace(parts=tuple(map(with_oo, tree.parts)))
     if tree.kind != "list":
         raise ExactboardError("That is no range. Write one such as 0..5, 0..oo or {home, office}.")
     return tree
 
 
-def _with_oo(end: Node) -> Node:
+def with_oo(end: Node) -> Node:
     """Return the end of a range, with one spelling for infinity."""
     if end.kind == "negative":
-        return end._replace(parts=(_with_oo(end.parts[0]),))
+        return end._replace(parts=(with_oo(end.parts[0]),))
     return INFINITY if end.kind == "name" and end.text in _INFINITIES else end
 
 

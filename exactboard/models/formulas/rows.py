@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from exactboard.errors import ExactboardError, LimitError, located, quoted
+from exactboard.errors import ExactboardError, LimitError, located, quoted, suggestion
 from exactboard.limits import allowance, past_allowance
 from exactboard.linalg.arrays import Categorical, Indices, Mask
 from exactboard.markov.state_space import Events
@@ -314,7 +314,9 @@ class _Batch:
         if signs[case] < 0:
             mend = "All the lines that fit a state add up, so mend one, or narrow its `if`"
         elif len(names := list(symbols_in([total]))) > 1:
-            mend = f"Give one line the probability `rest`, or add a line {names[-1]} = ..."
+            mend = (
+                f"Give one line the probability `rest`, or define {names[-1]} by a line of its own"
+            )
         raise ExactboardError(
             f"Its probabilities sum to {brief(total)}{where}, and not to 1. {mend}."
         )
@@ -341,10 +343,14 @@ class _Batch:
                 and not (inside := in_range(variable, values)).all()
             ):
                 target = tuple(plain(columns.item(x, int(inside.argmin()))) for x in targets)
+                mend = "Leave this state out with `if`, or bound the target with min or max."
+                if variable.members:
+                    mend = suggestion(
+                        str(columns.item(values, int(inside.argmin()))), variable.members
+                    )
                 raise ExactboardError(
                     f"It leads to {quoted(self.formula.state(target))}, which is outside "
-                    f"{quoted(variable.line.text)}. Leave this state out with `if`, or bound the "
-                    "target with min or max."
+                    f"{quoted(variable.line.text)}. {mend}"
                 )
         return targets
 
