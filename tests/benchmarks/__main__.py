@@ -338,6 +338,12 @@ ROWS = [
         published="0.530592725273747",
         digits=15,
     ),
+    with_target(
+        "a formula of 1,000,000 states, built and stepped once",
+        10,
+        partial(of_function, f"{LARGE}:urn", "after(1)[1]", {"balls": 999_999}, {"balls": 999}),
+        published="1",
+    ),
     Row("command ask", IMPORTS, partial(command, "ask", GAME, "length.mean"), False),
     Row("command --help", IMPORTS, partial(command, "--help"), False),
 ]

@@ -30,6 +30,11 @@ def ruin(states=1000, chance="p"):
     return eb.Game(states // 2, bet, move, lambda fortune: fortune in (0, states))
 
 
+def urn(balls=1000):
+    """Ehrenfest's urn by formula, in which every state has other probabilities."""
+    return f"i in 0..N; N = {balls}; i -> i + 1: (N - i)/N; i -> i - 1: i/N"
+
+
 def decimal_matrix(states, absorbing):
     """Return a list of transitions as CSV: four to a row at random, with 15 decimal places."""
     source, lines, unit = random.Random(1), ["from,to,probability"], 10**15

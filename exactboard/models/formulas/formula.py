@@ -33,6 +33,7 @@ from exactboard.numbers.reading import require_symbols, scalar
 from exactboard.numbers.scalars import Ratio, Scalar, brief, expression, symbols_in
 
 _MINUS_INFINITY = Node("negative", "", (INFINITY,))
+_NO_BOUND = {"min": INFINITY, "max": _MINUS_INFINITY}
 _OUT_OF_PLACE = {"tuple": "A tuple", "list": "A set", "mapping": "A table", "range": "A range"}
 
 
@@ -207,19 +208,19 @@ class _Names:
         for name, (place, _) in self.trees.items():
             with located(place):
                 tree = self.value(Node("name", name), may_be_infinite=True)
-                if not names_in([tree]) & {*self.changing, "oo"} and tree.kind not in EVENT_KINDS:
+                if not names_in([tree]) & {*self.changing, "oo"}:
                     # A power such as 2^N has a value only once N has.
                     with suppress(UndecidedError):
                         if not isinstance(value := constant(tree), str):
                             yield name, value
 
     def value(self, tree: Node, *, may_be_infinite: bool = False) -> Node:
-        """Return an expression with the values in it."""
+        """Return an expression with the values in it. A condition is made the number 1 or 0."""
         self._terms = 0
         found = self._replaced(tree, (), 0)
         if not (may_be_infinite and found in (INFINITY, _MINUS_INFINITY)):
             _require_shape(found)
-        return found
+        return Node("operations", "*", (ONE, found)) if found.kind in EVENT_KINDS else found
 
     def _replaced(self, tree: Node, within: tuple[str, ...], depth: int) -> Node:
         self._terms += 1
@@ -229,6 +230,9 @@ class _Names:
             raise LimitError("With its names' values, the expression is too deep. Simplify it.")
         if tree.kind != "name":
             parts = tuple(self._replaced(x, within, depth + 1) for x in tree.parts)
+            if tree.kind == "function" and tree.text in _NO_BOUND:
+                # With N = oo, min(i + 1, N) is i + 1.
+                parts = tuple(x for x in parts if x != _NO_BOUND[tree.text]) or parts
             return tree._replace(parts=parts)
         if (name := tree.text) in within:
             raise ExactboardError(f"{name} is defined by itself. Give it a number.")
@@ -242,8 +246,11 @@ class _Names:
         return tree
 
     def condition(self, tree: Node) -> Node:
-        found = self.value(Node("and", "", (tree,)))
-        return found.parts[0]
+        """Return a condition with the values in it."""
+        self._terms = 0
+        found = self._replaced(tree, (), 0)
+        _require_shape(Node("and", "", (found,)))
+        return found
 
     def fixed(self, tree: Node, *, may_be_infinite: bool = False) -> Node:
         """Return an expression that must be the same in all states."""
