@@ -41,6 +41,14 @@ _FUNCTIONS: dict[type, Callable[..., acb]] = {
     sympy.cos: acb.cos,
     sympy.sin: acb.sin,
     type(sympy.E): lambda: acb(1).exp(),
+    # What the sums and products of infinite chains come to.
+    sympy.log: acb.log,
+    sympy.gamma: acb.gamma,
+    sympy.factorial: lambda x: (x + 1).gamma(),
+    sympy.polygamma: lambda order, x: x.polygamma(order),
+    sympy.zeta: acb.zeta,
+    type(sympy.pi): acb.pi,
+    type(sympy.EulerGamma): lambda: acb(arb.const_euler()),
 }
 
 
@@ -55,7 +63,7 @@ def working_precision(bits: int) -> Iterator[None]:
 def ball_of(number: sympy.Expr, bits: int) -> arb | None:
     """Return a ball around a formula, worked out in so many bits; None if it is no real number.
 
-    The formula may have what answers have: arithmetic, roots, sums over roots, exp, cos and sin.
+    The formula may have what answers have: arithmetic, roots, sums, and the functions above.
     """
     with working_precision(bits):
         try:
@@ -113,6 +121,10 @@ def _value(formula: sympy.Expr, roots: dict[sympy.Symbol, acb]) -> acb:
         # Both libraries list the real roots first, in rising order. They differ on the others.
         real = (root for root in _roots(formula.poly) if root.imag.is_zero())
         return dict(enumerate(real))[formula.index]
+    if isinstance(formula, sympy.Sum | sympy.Product):
+        from exactboard.numbers.series import in_balls
+
+        return in_balls(formula, lambda part: _value(part, roots))
     return _FUNCTIONS[formula.func](*(_value(each, roots) for each in formula.args))
 
 

@@ -2,17 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Self
 
 import sympy
 
 from exactboard.errors import LimitError, located
-from exactboard.lazy import question
+from exactboard.lazy import LazyResult, question
 from exactboard.numbers.enclosure import MAX_DIGITS, USUAL_DIGITS
 from exactboard.questions.arguments import whole_number
 from exactboard.questions.front.base import Questions
+from exactboard.questions.text.calls import Call, Expression, parsed
 from exactboard.results.display import html_table
+
+
+class Entries(LazyResult):
+    """Answers by state, where the states can't be listed. Text may look one up with `[ ]`."""
+
+    def __getitem__(self, key: object) -> Any:
+        raise NotImplementedError
 
 
 class InfiniteQuestions(Questions):
@@ -33,6 +41,10 @@ class InfiniteQuestions(Questions):
         """What the model's own names stand for in a question: symbols, or their values."""
         return {}
 
+    def _expectation(self, call: Call, value: Callable[[Expression], object]) -> object:
+        """Answer `P(...)`, `E(...)` or `Var(...)`. `value` evaluates what has no state in it."""
+        raise NotImplementedError
+
     @question
     def ask(self, question: str) -> Any:
         """Answer a question that is written as text. It is interpreted, never executed.
@@ -44,7 +56,6 @@ class InfiniteQuestions(Questions):
         >>> analyze("[1/2 1/2; 0 1]").ask("1 - length.at_most(3)")
         1/8
         """
-        from exactboard.questions.text.calls import parsed
         from exactboard.questions.text.interpreter import Interpreter
 
         with parsed(question) as asked:

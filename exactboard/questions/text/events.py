@@ -2,16 +2,16 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Container, Hashable, Mapping
 from dataclasses import dataclass
 
 import sympy
 
 from exactboard.errors import ExactboardError, UnknownKeyError, located, quoted
 from exactboard.markov.random_variables import Observed, RandomVariable, operation
-from exactboard.models.chain import Chain
+from exactboard.models.model import Model
 from exactboard.numbers.reading import scalar
-from exactboard.numbers.scalars import ONE, expression
+from exactboard.numbers.scalars import ONE, Scalar, expression
 from exactboard.questions.text.calls import (
     Arithmetic,
     Call,
@@ -32,10 +32,25 @@ _OF_A_LENGTH = (
 
 @dataclass(frozen=True)
 class EventReader:
-    """Reads expressions about one chain. `value` evaluates whatever has no state in it."""
+    """Reads expressions about one chain.
 
-    chain: Chain
+    Attributes:
+        value: Evaluates whatever has no state in it.
+        states: The chain's states.
+        symbols: The names of its symbols.
+        stand_ins: Names that stand for a state, as N does in a chain by formula.
+    """
+
     value: Callable[[Expression], object]
+    states: Container[object]
+    symbols: Container[str]
+    stand_ins: Container[str] = ()
+
+    def conditional(self, call: Call) -> tuple[RandomVariable, RandomVariable]:
+        """Return what `P(...)`, `E(...)` or `Var(...)` is of, and its condition."""
+        first, *given = call.arguments
+        variable = self.event(first) if call.name == "P" else self.variable(first)
+        return variable, self.event(given[0]) if given else ONE
 
     def event(self, asked: Expression) -> RandomVariable:
         """Return the indicator of an event."""
@@ -82,7 +97,7 @@ class EventReader:
             keys = self._key(right)
             if isinstance(keys, list) and mark != "in":
                 raise ExactboardError(f"A state can't equal a list. Write X3 in {quoted(keys)}.")
-            if type(keys) is tuple and mark == "in" and keys not in self.chain.places:
+            if type(keys) is tuple and mark == "in" and keys not in self.states:
                 keys = list(keys)
             seen = _observed(self._time(left), keys)
             return operation("not", [seen]) if mark == "!=" else seen
@@ -110,14 +125,14 @@ class EventReader:
     def _is_state(self, call: Call) -> bool:
         """Say whether a call is the state at some time: X3, X[3] or X(3)."""
         if call.is_bare:
-            return bool(_suffix(call.name)) and call.name not in self.chain.all_symbols
+            return bool(_suffix(call.name)) and call.name not in self.symbols
         if call.is_key:
             return call.of == Call("X")
         return call.name == "X" and call.of is None and len(call.arguments) == 1
 
     def _is_length(self, asked: Expression) -> bool:
         name = asked.name if isinstance(asked, Call) else ""
-        return name in _LENGTHS and name not in self.chain.all_symbols
+        return name in _LENGTHS and name not in self.symbols
 
     def _is_random(self, asked: Expression) -> bool:
         if isinstance(asked, Call) and (asked.is_expectation or self._is_state(asked)):
@@ -137,11 +152,16 @@ class EventReader:
             return list(keys) if asked.kind == "list" else tuple(keys)
         if isinstance(asked, Call) and asked.is_bare:
             name = asked.name
-            if name.casefold() not in ("true", "false"):
-                if name in self.chain.all_symbols and name not in self.chain.places:
+            if name.casefold() not in ("true", "false") and name not in self.stand_ins:
+                if name in self.symbols and name not in self.states:
                     raise UnknownKeyError(f"{name} is a symbol, and no state. Name a state.")
                 return name
         return self.value(asked)
+
+
+def named_values(model: Model) -> Mapping[str, Scalar]:
+    """Return the names that a chain by formula gives values, which its questions may use too."""
+    return model.values if getattr(model, "formula", None) else {}
 
 
 def event_of(states: object, purpose: str) -> RandomVariable:

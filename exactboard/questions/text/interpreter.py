@@ -11,12 +11,14 @@ import sympy
 
 from exactboard.errors import ExactboardError, note, quoted, suggestion
 from exactboard.numbers.enclosure import Enclosure
+from exactboard.numbers.scalars import expression
 from exactboard.questions.arguments import N, Z, whole_number
 from exactboard.questions.front.base import note_no_transient_state
-from exactboard.questions.infinite.base import InfiniteQuestions
+from exactboard.questions.infinite.base import Entries, InfiniteQuestions
 from exactboard.questions.structure import FundamentalEntries, state_names_of
 from exactboard.questions.text.arithmetic import FUNCTIONS, calculate, matrix_exponent
 from exactboard.questions.text.calls import Arithmetic, Call, Constant, Expression, Items
+from exactboard.questions.text.events import named_values
 from exactboard.questions.text.synonyms import advice_on_attribute, advice_on_name
 from exactboard.results.display import Record
 from exactboard.results.matrix import (
@@ -58,6 +60,7 @@ class Interpreter:
 
     def __init__(self, analysis: Analysis | InfiniteQuestions) -> None:
         self.analysis = cast("Analysis", analysis)
+        self._is_in_argument = False
 
     def value(self, asked: Expression) -> Any:
         """Return the answer that an expression stands for."""
@@ -80,7 +83,11 @@ class Interpreter:
 
     def argument(self, asked: Expression) -> Any:
         """Return an argument or a key as questions take it. Numbers and text need no chain."""
-        return _key(self.value(asked))
+        before, self._is_in_argument = self._is_in_argument, True
+        try:
+            return _key(self.value(asked))
+        finally:
+            self._is_in_argument = before
 
     def owner(self, call: Call) -> Any:
         """Return what a call is asked of. A name before a dot or a bracket is never a symbol."""
@@ -119,6 +126,8 @@ class Interpreter:
     def _named(self, name: str, *, may_be_symbol: bool, is_key: bool = False) -> object:
         """Return the symbol, question, function or constant that a first name stands for."""
         view, questions = self.analysis._view, question_names(self.analysis)
+        if may_be_symbol and name not in _AMBIGUOUS and name in named_values(view.model):
+            return expression(view.model.values[name])
         has_matrix = not isinstance(self.analysis, InfiniteQuestions)
         if may_be_symbol and name not in questions and has_matrix and not view.is_built:
             # A symbol that the first steps show needs no more exploring.
@@ -138,6 +147,8 @@ class Interpreter:
             return sympy.Symbol(name)
         if name in _BUILT_IN:
             return _BUILT_IN[name]
+        if may_be_symbol and self._is_in_argument and not has_matrix and len(name) == 1:
+            return sympy.Symbol(name)  # Any letter may stand for a state of such a chain.
         # Between a table's brackets, a name is meant as a state, however like a question it is.
         known = [*self.symbols()] if is_key else [*questions, *FUNCTIONS, *self.symbols()]
         advice = advice_on_name(name, known, view.unconditioned if has_matrix else None)
@@ -173,6 +184,8 @@ class Interpreter:
         analysis = self.owner(call)
         if not hasattr(analysis, "ask"):
             raise ExactboardError(f"{call.name} can follow only a view, such as starting_at(1).")
+        if isinstance(analysis, InfiniteQuestions):
+            return analysis._expectation(call, self.argument)  # noqa: SLF001
         question = Conditional.read(analysis._view, call, self.argument)
         return question.variance() if call.name == "Var" else question.mean()
 
@@ -294,7 +307,7 @@ def _entry(matrix: NamedMatrix | FundamentalEntries | MatrixEntries, key: object
 
 
 def _item(owner: object, key: object) -> object:
-    if isinstance(owner, Table):
+    if isinstance(owner, Table | Entries):
         return owner[key]
     if isinstance(owner, NamedMatrix | FundamentalEntries | MatrixEntries):
         return _entry(owner, key)

@@ -32,7 +32,7 @@ from exactboard.numbers.scalars import ONE, ZERO, Scalar, is_negative, total
 from exactboard.questions.arguments import in_closed_form, is_formula, whole_number
 from exactboard.questions.text.arithmetic import calculate
 from exactboard.questions.text.calls import Call, Expression
-from exactboard.questions.text.events import EventReader, event_of
+from exactboard.questions.text.events import EventReader, event_of, named_values
 from exactboard.questions.view import ModelView
 from exactboard.transient.closed_form import generating_function
 from exactboard.transient.exact_powers import DenseStepper, Powers
@@ -69,9 +69,9 @@ class Conditional:
     @staticmethod
     def read(view: ModelView, call: Call, value: Callable[[Expression], object]) -> Conditional:
         """Return what a parsed `P(...)`, `E(...)` or `Var(...)` is of."""
-        reader, (first, *given) = EventReader(view.up_to(0).chain, value), call.arguments
-        variable = reader.event(first) if call.name == "P" else reader.variable(first)
-        return Conditional.of(view, variable, reader.event(given[0]) if given else ONE)
+        chain = view.up_to(0).chain
+        reader = EventReader(value, chain.places, chain.all_symbols, named_values(view.model))
+        return Conditional.of(view, *reader.conditional(call))
 
     def mean(self) -> sympy.Expr:
         """Return the conditional expectation, which for an event is its probability."""

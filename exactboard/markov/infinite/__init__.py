@@ -1,0 +1,15 @@
+"""Chains with no finite matrix: infinite ones, and those on 0..N for a general N.
+
+A state has a **level**, which is the variable whose range is infinite or ends in a symbol, and a
+**phase**, which is the tuple of any other variables. The levels are cut at a few **corners**, so
+that one formula holds on each **stretch** between them. A stretch says in closed form where it is
+left and how long that takes. The chain that is watched only on its corners is then finite.
+
+| file | its job |
+|---|---|
+| `facts.py`, `cases.py` | what is known of the symbols; an answer for each case, as a `Piecewise` |
+| `forms.py`, `sums.py`, `growth.py` | a normal form of formulas; sums and products; convergence |
+| `rule.py`, `layout.py` | the moves from a state; the corners and stretches |
+| `stretches.py`, `tails.py` | steps of 1 by any formula; constant steps of any bounded size |
+| `censored.py`, `walk.py` | the finite chain on the corners; the answers that come of it |
+"""

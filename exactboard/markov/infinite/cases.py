@@ -1,0 +1,239 @@
+"""One answer from all the cases that the symbols allow, as a `Piecewise` that is true in each.
+
+The work is run with what is known, and again for each sign that it finds open. A case that another
+case's formula covers is then dropped: i/N, found for 0 < i < N, is also right at 0 and at N.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+import sympy
+
+from exactboard.errors import LimitError, note
+from exactboard.markov.infinite.facts import (
+    LEVEL,
+    NOUGHT,
+    Fact,
+    Facts,
+    NoAnswerError,
+    OpenSignError,
+    Signs,
+    UndecidedError,
+)
+from exactboard.markov.infinite.forms import (
+    divisors,
+    is_defined,
+    is_rational,
+    normal,
+    shown,
+    vanishes,
+)
+from exactboard.markov.infinite.rule import SIGNS
+from exactboard.numbers.algebraic import coefficients, monomials, symbols_of
+from exactboard.numbers.rational_functions import RationalFunction
+from exactboard.numbers.scalars import expression
+from exactboard.results.numbers import text
+
+_MOST_RUNS = 400
+
+
+class Case(NamedTuple):
+    """The signs that were chosen, all that follows, and the answer or the reason for none."""
+
+    choices: tuple[Fact, ...]
+    facts: Facts
+    answer: sympy.Basic | NoAnswerError
+
+    def signs(self, polynomial: RationalFunction) -> Signs:
+        """Return the signs that a polynomial can have in this case."""
+        signs = self.facts.signs(expression(polynomial).xreplace(self.facts.values))
+        return signs.intersection(*(x.signs for x in self.choices if x.polynomial == polynomial))
+
+
+def cases(work: Callable[[Facts], sympy.Basic], facts: Facts) -> list[Case]:
+    """Return the answer in each case that the work needs told apart."""
+    found, waiting = [], [(tuple[Fact, ...](), facts.copy())]
+    for _ in range(_MOST_RUNS):
+        if not waiting:
+            return found
+        choices, facts = waiting.pop()
+        try:
+            found.append(Case(choices, facts, _settled(work(facts), facts)))
+        except NoAnswerError as error:
+            found.append(Case(choices, facts, error))
+        except OpenSignError as unsure:
+            if any(x.name[0] in "'~" for x in symbols_of(unsure.factor)):
+                raise UndecidedError(
+                    f"The sign of {shown(expression(unsure.factor))} is in doubt."
+                ) from None
+            waiting += reversed([*_branches(choices, facts, unsure)])
+    raise LimitError("The answer has too many cases. Give some symbols values, or use assume.")
+
+
+def _branches(
+    choices: tuple[Fact, ...], facts: Facts, unsure: OpenSignError
+) -> Iterator[tuple[tuple[Fact, ...], Facts]]:
+    for signs in unsure.branches:
+        with suppress(NoAnswerError):
+            (narrower := facts.copy()).settle(unsure.factor, signs)
+            chosen = (Fact(unsure.factor, signs),) if len(unsure.branches) > 1 else ()
+            yield (*choices, *chosen), narrower
+
+
+def _settled(answer: sympy.Basic, facts: Facts) -> sympy.Basic:
+    """Return an answer, once each case in which it would divide by zero has been split off."""
+    for divisor in divisors(answer) if isinstance(answer, sympy.Expr) else ():
+        if is_rational(divisor) and LEVEL not in divisor.free_symbols:
+            facts.is_zero(divisor)
+    return answer
+
+
+def merged(found: Sequence[Case]) -> sympy.Basic:
+    """Return one formula for some cases. Where there is no answer, a note says why.
+
+    >>> p = sympy.Symbol("p")
+    >>> merged(cases(lambda facts: p if facts.sign(1 - 2 * p) > 0 else sympy.S.Half, Facts()))
+    Piecewise((p, p < 1/2), (1/2, True))
+    """
+    refused = [x for x in found if isinstance(x.answer, NoAnswerError)]
+    if len(refused) == len(found):
+        raise min(refused, key=lambda x: len(x.facts.values)).answer
+    if len(found) == 1:
+        return found[0].answer
+    for reason in dict.fromkeys(str(x.answer) for x in refused):
+        own = [x for x in refused if str(x.answer) == reason]
+        where = (_described(x, [y for y in found if y not in own]) for x in own)
+        places = dict.fromkeys(text(sympy.And(*map(relation, x))) for x in where)
+        note(f"There is no answer where {' or '.join(places)}. {reason}")
+    waiting = [*_on_common_parameters(found)]
+    formulas = _formulas(waiting)
+    fits = {id(case): [x for x in formulas if _covers(x, case)] for case in waiting}
+    usual = None if refused else formulas[0]
+    pieces: list[tuple[sympy.Basic, sympy.Basic]] = []
+    while special := [x for x in waiting if fits[id(x)] and usual not in fits[id(x)]]:
+        case = min(special, key=lambda x: _rank(x)[0])
+        formula = fits[id(case)][0]
+        choices = _described(case, [x for x in waiting if formula not in fits[id(x)]])
+        pieces.append((formula, sympy.And(*map(relation, choices))))
+        waiting = [
+            x for x in waiting if x is not case and not all(x.signs(p) <= s for p, s in choices)
+        ]  # type: ignore[arg-type]
+    pieces += [] if usual is None else [(usual, sympy.true)]
+    return pieces[0][0] if pieces[0][1] == sympy.true else sympy.Piecewise(*pieces, evaluate=False)
+
+
+def _rank(case: Case) -> tuple[int, int]:
+    """Return how special a case is: its equations on whole numbers, and on all symbols."""
+    return len(case.facts.values.keys() & case.facts.integers), len(case.facts.values)
+
+
+def _formulas(found: Sequence[Case]) -> list[sympy.Basic]:
+    """Return few formulas that cover all the cases, with the last of the most general first."""
+    formulas: list[sympy.Basic] = []
+    for case in sorted(found, key=_rank, reverse=True)[::-1]:
+        is_new = not any(_covers(x, case) for x in formulas)
+        if is_new and not isinstance(case.answer, NoAnswerError):
+            formulas.append(case.answer)
+    return formulas
+
+
+def _on_common_parameters(found: Sequence[Case]) -> Iterator[Case]:
+    """Split each case where any is split by symbols that aren't whole numbers.
+
+    From i = 0, ruin is certain whatever p is. But (1 − rⁱ)/(1 − rᴺ) covers it only if r isn't 1.
+    """
+    splits: list[Fact] = []
+    for case in found:
+        for choice in case.choices:
+            is_real = symbols_of(choice.polynomial).isdisjoint(case.facts.integers)
+            if is_real and choice.signs == NOUGHT and choice not in splits:
+                splits.append(choice)
+    for case in found:
+        parts = [case]
+        for polynomial, _ in splits:
+            assert isinstance(polynomial, RationalFunction)
+            parts = [x for part in parts for x in _split(part, polynomial)]
+        yield from parts
+
+
+def _split(case: Case, polynomial: RationalFunction) -> Iterator[Case]:
+    signs = case.signs(polynomial)
+    if (
+        0 not in signs
+        or signs == NOUGHT
+        or not symbols_of(polynomial).isdisjoint(case.facts.values)
+    ):
+        yield case
+        return
+    for choices, facts in _branches(*case[:2], OpenSignError(polynomial, [signs - NOUGHT, NOUGHT])):
+        answer = case.answer
+        yield Case(
+            choices,
+            facts,
+            answer.xreplace(facts.values) if isinstance(answer, sympy.Basic) else answer,
+        )
+
+
+def _covers(formula: sympy.Basic, case: Case) -> bool:
+    """Say whether a formula is proved to give a case's answer throughout that case."""
+    answer, facts = case.answer, case.facts
+    if formula == answer and formula.free_symbols.isdisjoint(facts.values):
+        return True
+    if not all(isinstance(x, sympy.Expr) and not x.is_infinite for x in (formula, answer)):
+        return False
+    with suppress(ZeroDivisionError, LimitError):
+        difference = formula.xreplace(facts.values) - answer
+        is_same = vanishes(difference, facts) or _vanishes_in_roots(difference, facts)
+        return is_same and is_defined(formula, facts.values, facts)
+    return False
+
+
+def _vanishes_in_roots(difference: sympy.Expr, facts: Facts) -> bool:
+    """Say whether a formula is 0 because of the equations that its roots solve."""
+    roots = difference.atoms(sympy.CRootOf)
+    powers = [x for x in difference.atoms(sympy.Pow) if not x.exp.is_Integer]
+    if not (roots or powers) or not all(x.exp.is_Rational for x in powers):
+        return False
+    top = sympy.expand(difference.as_numer_denom()[0])
+    for root in roots:
+        x = sympy.Dummy()
+        top = sympy.rem(top.xreplace({root: x}), root.poly.as_expr(x), x)
+    return bool(normal(top, facts) == 0)
+
+
+def _described(case: Case, others: Sequence[Case]) -> list[Fact]:
+    """Return few and wide conditions that hold in a case, and in none of some others."""
+
+    def suffices(choices: Sequence[Fact]) -> bool:
+        return all(any(not x.signs(p) & signs for p, signs in choices) for x in others)  # type: ignore[arg-type]
+
+    choices = list(case.choices)
+    for choice in case.choices:
+        if suffices(fewer := [x for x in choices if x is not choice]):
+            choices = fewer
+    for place, (polynomial, signs) in enumerate(choices):
+        wider = [*choices[:place], Fact(polynomial, signs | NOUGHT), *choices[place + 1 :]]
+        if len(signs) == 1 and suffices(wider):
+            choices = wider
+    return choices
+
+
+def relation(fact: Fact) -> sympy.Basic:
+    """Return a fact as it would be written by hand, such as p < 1/2 or a < b."""
+    polynomial, signs = fact
+    first, *others = sorted(symbols_of(polynomial), key=lambda x: (x.name.isupper(), x.name))
+    parts = coefficients(polynomial, first)
+    if len(parts) == 2 and not symbols_of(parts[1]) and (not others or parts[1] in (1, -1)):
+        left, right, side = first, expression(-parts[0] / parts[1]), 1 if parts[1] > 0 else -1  # type: ignore[operator]
+    else:
+        terms = [
+            expression(c) * sympy.Mul(*(x**k for x, k in m))
+            for m, c in monomials(polynomial).items()
+        ]
+        left = sympy.Add(*(-x for x in terms if x.could_extract_minus_sign()))
+        right, side = sympy.Add(*terms) + left, -1
+    mark = next(mark for mark, own in SIGNS.items() if own == {side * x for x in signs})
+    return sympy.Rel(left, right, mark, evaluate=False)

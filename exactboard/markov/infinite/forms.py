@@ -1,0 +1,500 @@
+"""A normal form for the formulas that sums and products of rates give.
+
+Each power such as 2ⁱ, each factorial and each unevaluated sum becomes an **atom**: a new symbol.
+Kindred ones share an atom, as (i + 1)! is (i + 1)·i!. A formula is then a rational function, which
+flint cancels and tests for 0 at once. So sympy's `simplify`, which can hang or err, is never used.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from functools import lru_cache
+from itertools import islice, permutations, product
+from typing import NamedTuple, TypeAlias
+
+import sympy
+
+from exactboard.errors import LimitError
+from exactboard.markov.infinite.facts import (
+    ANY_SIGN,
+    LEVEL,
+    NEGATIVE,
+    NONNEGATIVE,
+    NONZERO,
+    POSITIVE,
+    Fact,
+    Facts,
+    Signs,
+    UndecidedError,
+)
+from exactboard.numbers.algebraic import factors, fraction, grouped, symbols_of
+from exactboard.numbers.balls import accurate_ball
+from exactboard.numbers.rational_functions import RationalFunction
+from exactboard.numbers.scalars import ONE, ZERO, Scalar, expression, from_sympy, power, total
+from exactboard.numbers.series import Series
+from exactboard.results.numbers import shortened
+
+# Sums and products with numbers for ends are worked out, up to so many terms.
+MOST_TERMS = 3000
+# Atoms whose arguments differ by more are taken to be unrelated.
+_MOST_SHIFT = 200
+_MOST_ARGUMENT = 50_000
+_SHIFTS = (1, -1, 2, -2, 3, -3)
+_Exponents: TypeAlias = tuple[int, ...]
+
+
+class Power(NamedTuple):
+    """An atom base^exponent, where the exponent is one term."""
+
+    base: sympy.Expr
+    exponent: sympy.Expr
+
+
+class Field:
+    """Turns formulas into rational functions of atoms, and back.
+
+    >>> i, field = sympy.Symbol("i"), Field(Facts())
+    >>> field.formula(field.scalar(sympy.factorial(i + 1) / sympy.factorial(i) * 4**i / 2**i))
+    2**i*(i + 1)
+    """
+
+    def __init__(self, facts: Facts) -> None:
+        self.facts = facts
+        self.atoms: dict[sympy.Symbol, sympy.Expr | Power] = {}
+        self._by_kind: dict[Hashable, sympy.Symbol] = {}
+        self._known: dict[sympy.Expr, Scalar] = {}
+
+    # From formulas.
+
+    def scalar(self, formula: sympy.Expr) -> Scalar:
+        """Return a formula as a rational function. One with no value is a `ZeroDivisionError`."""
+        if formula.is_Rational or formula.is_Symbol:
+            return from_sympy(formula)
+        if formula not in self._known:
+            self._known[formula] = self._converted(formula)
+        return self._known[formula]
+
+    def _converted(self, formula: sympy.Expr) -> Scalar:
+        if formula.is_Add:
+            return total(map(self.scalar, formula.args))
+        if formula.is_Mul:
+            return math.prod(map(self.scalar, formula.args), start=ONE)
+        if formula.is_Pow or isinstance(formula, sympy.exp):
+            return self._power(*formula.as_base_exp())
+        if isinstance(formula, sympy.factorial):
+            return self.scalar(sympy.gamma(formula.args[0] + 1))
+        if isinstance(formula, sympy.binomial):
+            n, k = formula.args
+            return self.scalar(sympy.gamma(n + 1) / sympy.gamma(k + 1) / sympy.gamma(n - k + 1))
+        if formula in (sympy.nan, sympy.zoo, sympy.oo, -sympy.oo):
+            raise ZeroDivisionError(formula)
+        if isinstance(formula, sympy.Sum | sympy.Product):
+            index, first, last = formula.limits[0]
+            if (count := last - first + 1).is_Integer and 0 <= count <= MOST_TERMS:
+                terms = (formula.function.xreplace({index: first + k}) for k in range(count))
+                values = map(self.scalar, terms)
+                is_sum = isinstance(formula, sympy.Sum)
+                return total(values) if is_sum else math.prod(values, start=ONE)
+        return self._shifted(formula)
+
+    def _atom(self, kind: Hashable, meaning: sympy.Expr | Power) -> sympy.Symbol:
+        if kind not in self._by_kind:
+            self._by_kind[kind] = atom = sympy.Symbol(f"~{len(self.atoms):03}")
+            self.atoms[atom] = meaning
+        return self._by_kind[kind]
+
+    def _power(self, base: sympy.Expr, exponent: sympy.Expr) -> Scalar:
+        if exponent.is_Integer:
+            return power(self.scalar(base), int(exponent))
+        if base.is_Pow and signs_of(base.base, self.facts) == POSITIVE:
+            return self._power(base.base, base.exp * exponent)
+        result = ONE
+        for term in sympy.Add.make_args(sympy.expand(exponent)):
+            count, unit = term.as_coeff_Mul()
+            if base is sympy.E and unit == 1:
+                count, unit = sympy.sign(count), abs(count)
+            whole = int(count) if unit == 1 and base is not sympy.E else 0
+            result *= power(self.scalar(base), whole) if whole else ONE
+            for part, times in self._positive_factors(base) if count != whole else ():
+                share = (count - whole) * times
+                if unit == 1 and share.is_Integer and base is not sympy.E:
+                    result *= power(self.scalar(part), int(share))
+                else:
+                    meaning = Power(part, unit / share.q)
+                    result *= RationalFunction.of(self._atom(meaning, meaning)) ** share.p
+        return result
+
+    def _positive_factors(self, base: sympy.Expr) -> list[tuple[sympy.Expr, int]]:
+        """Return primes and factors that are positive, with their powers, and then the rest."""
+        if not is_rational(base) or base == 0:
+            return [(base, 1)]
+        rest = from_sympy(base)
+        constant, parts = factors(rest)
+        found = [*_primes(abs(expression(constant))).items()]
+        rest /= abs(constant)
+        for factor, times in parts:
+            if (signs := self.facts.signs(factor)) in (POSITIVE, NEGATIVE):
+                found.append((expression(min(signs) * factor), times))
+                rest /= (min(signs) * factor) ** times
+        return found if rest == 1 else [*found, (expression(rest), 1)]
+
+    def _shifted(self, formula: sympy.Expr) -> Scalar:
+        """Return a function's value by that of the first one whose ends differ by whole numbers."""
+        ends = _ends(formula)
+        kind = _with_ends(formula, [sympy.Symbol(f"'{k}") for k in range(len(ends))])
+        parts = [x.as_coeff_Add() if x.is_finite is not False else (0, x) for x in ends]
+        atom = self._atom((kind, *((number % 1, rest) for number, rest in parts)), formula)
+        now = _ends(first := self.atoms[atom])
+        gaps = [0 if x == y else int(x - y) for x, y in zip(ends, now, strict=True)]
+        if max(map(abs, gaps), default=0) > (MOST_TERMS if formula.is_number else _MOST_SHIFT):
+            return RationalFunction.of(self._atom(formula, formula))
+        value: Scalar = RationalFunction.of(atom)
+        for place, gap in enumerate(gaps):
+            for _ in range(abs(gap)):
+                now[place] -= int(gap < 0)
+                scale, offset = map(self.scalar, _step(first, place, now[place]))
+                value = value * scale + offset if gap > 0 else (value - offset) / scale
+                now[place] += int(gap > 0)
+        return value
+
+    # To formulas.
+
+    def formula(self, value: Scalar) -> sympy.Expr:
+        """Return a rational function as a formula, in the shortest spelling that is found."""
+        if symbols_of(value).isdisjoint(self.atoms):
+            return expression(value)
+        value, meanings = self._with_best_shifts(value)
+        powers = [x for x in meanings if isinstance(meanings[x], Power)]
+        others = {x: self._spelled(meanings[x]) for x in meanings if x not in powers}
+        constant, parts = factors(value)
+        plain, lone = [expression(constant)], dict.fromkeys(powers, 0)
+        sums = {1: ONE, -1: ONE}
+        for factor, times in parts:
+            if (atom := expression(factor)) in powers:
+                lone[atom] = times
+            elif symbols_of(factor).isdisjoint(powers):
+                plain.append(atom.xreplace(others) ** times)
+            else:
+                # Multiplied out again, as 1 − 4ⁱ reads better than its factors.
+                sums[1 if times > 0 else -1] *= factor ** abs(times)
+        bases = [x for x in meanings.values() if isinstance(x, Power)]
+        sides = {side: grouped(x, powers) for side, x in sums.items()}
+        outside, sides = _scaled(tuple(lone.values()), sides, bases)
+        for side, terms in sides.items():
+            written = (expression(x).xreplace(others) * _powers(k, bases) for k, x in terms.items())
+            whole = sympy.Add(*written)
+            if whole.as_coeff_Add()[0] < 0:
+                plain[0], whole = -plain[0], -whole
+            plain.append(whole**side)
+        return _with_binomials(sympy.Mul(*plain, _powers(outside, bases)))
+
+    def _with_best_shifts(
+        self, value: Scalar
+    ) -> tuple[Scalar, dict[sympy.Symbol, sympy.Expr | Power]]:
+        """Let each atom take in the factors and terms beside it: i!·(i + 1) becomes (i + 1)!."""
+        meanings = {x: self.atoms[x] for x in sorted(symbols_of(value), key=str) if x in self.atoms}
+        for atom, meaning in meanings.items():
+            for place in range(0 if isinstance(meaning, Power) else len(_ends(meaning))):
+                while better := self._better_shift(value, atom, meanings[atom], place):
+                    value, meanings[atom] = better
+        return value, meanings
+
+    def _better_shift(
+        self, value: Scalar, atom: sympy.Symbol, meaning: sympy.Expr, place: int
+    ) -> tuple[Scalar, sympy.Expr] | None:
+        if not isinstance(value, RationalFunction) or _ends(meaning)[place].is_infinite:
+            return None
+        for shift in _SHIFTS:
+            ends, new = _ends(meaning), RationalFunction.of(atom) + ZERO
+            ends[place] += shift
+            other = _with_ends(meaning, ends)
+            if other.func != meaning.func or not _is_in_domain(other, self.facts):
+                continue
+            try:
+                for k in range(abs(shift)):
+                    end = ends[place] - k - 1 if shift > 0 else ends[place] + k
+                    scale, offset = (self.scalar(x) for x in _step(meaning, place, end))
+                    new = (new - offset) / scale if shift > 0 else new * scale + offset
+            except ZeroDivisionError:
+                continue
+            shifted = value.substitute({atom.name: new})
+            if symbols_of(shifted) <= symbols_of(value) and _size(shifted) < _size(value):
+                return shifted, other
+        return None
+
+    def _spelled(self, atom: sympy.Expr) -> sympy.Expr:
+        if isinstance(atom, sympy.gamma) and is_rational(x := atom.args[0]):
+            return sympy.factorial(x - 1) if self.facts.is_whole(x) else atom
+        return atom
+
+
+def normal(formula: sympy.Expr, facts: Facts) -> sympy.Expr:
+    """Return a formula in lowest terms."""
+    if formula.is_Atom:
+        return formula
+    field = Field(facts)
+    return field.formula(field.scalar(formula))
+
+
+def oriented(formula: sympy.Expr, facts: Facts) -> sympy.Expr:
+    """Return a product with its factors turned positive, so that −i·(i − N) is i·(N − i)."""
+    constant, rest = formula.as_coeff_Mul()
+    parts = [x.as_base_exp() for x in sympy.Mul.make_args(rest)]
+    turnable = [k for k, (base, times) in enumerate(parts) if base.is_Add and times.is_Integer]
+    signs = {
+        k: facts.signs(parts[k][0]) if is_rational(parts[k][0]) else ANY_SIGN for k in turnable
+    }
+    turned = [k for k in turnable if 1 not in signs[k]]
+    if constant * (-1) ** sum(parts[k][1] for k in turned) < 0:
+        turned += [k for k in turnable if signs[k] >= NONZERO and parts[k][1] % 2][-1:]
+    for k in turned:
+        base, times = parts[k]
+        constant, parts[k] = constant * (-1) ** times, (-base, times)
+    return sympy.Mul(constant, *(base**times for base, times in parts)) if turned else formula
+
+
+def at(formula: sympy.Expr, level: sympy.Expr) -> sympy.Expr:
+    """Return a formula's value at a level, unless a power or a factorial there is too long."""
+    for part in formula.atoms(sympy.Pow, sympy.Function):
+        size = (part.exp if part.is_Pow else part.args[0]).xreplace({LEVEL: level})
+        if (size := abs(size.as_coeff_Add()[0])) > _MOST_ARGUMENT:
+            raise LimitError(
+                f"The answer has a power or a factorial of {int(size):,}, which is too long to "
+                "hold. Ask for a formula, with a symbol in place of that number."
+            )
+    return formula.xreplace({LEVEL: level})
+
+
+def sign(formula: sympy.Expr, facts: Facts) -> int:
+    """Return the sign of any formula, as `Facts.sign` does for a rational function."""
+    if is_rational(formula := normal(formula, facts)):
+        return facts.sign(formula)
+    if len(signs := signs_of(formula, facts)) == 1:
+        return min(signs)
+    raise UndecidedError(
+        f"The sign of {shown(formula)} is in doubt. Give the symbols values, or settle it with "
+        "assume."
+    )
+
+
+def shown(formula: sympy.Basic) -> str:
+    """Return a formula for a message."""
+    return shortened(with_indices(formula.xreplace({LEVEL: sympy.Symbol("'index0")})))
+
+
+def with_indices(formula: sympy.Basic, taken: Iterable[str] = ()) -> sympy.Basic:
+    """Give the indices of sums and products ordinary letters, which nothing else has."""
+    symbols = formula.atoms(sympy.Symbol)
+    own = sorted((x for x in symbols if x.name.startswith("'index")), key=str)
+    used = {*taken, *(x.name for x in symbols)}
+    letters = (x for x in (*"jkmlruvw", *(f"j{k}" for k in range(99))) if x not in used)
+    return formula.xreplace(
+        {x: sympy.Symbol(letter) for x, letter in zip(own, letters, strict=False)}
+    )
+
+
+def vanishes(formula: sympy.Expr, facts: Facts) -> bool:
+    """Say whether a formula is proved to be 0 whatever its symbols are."""
+    return not Field(facts).scalar(formula)
+
+
+def is_rational(formula: sympy.Expr) -> bool:
+    """Say whether a formula is a rational function of its symbols."""
+    if formula.is_Add or formula.is_Mul:
+        return all(map(is_rational, formula.args))
+    if formula.is_Pow:
+        return bool(formula.exp.is_Integer) and is_rational(formula.base)
+    return bool(formula.is_Rational or formula.is_Symbol)
+
+
+def signs_of(formula: sympy.Expr, facts: Facts) -> Signs:
+    """Return the signs that any formula isn't proved not to have."""
+    if is_rational(formula):
+        return facts.signs(formula)
+    if formula.is_number and (ball := accurate_ball(formula, 16)) is not None:
+        return frozenset({int(ball > 0) - int(ball < 0)})
+    value = (field := Field(facts)).scalar(formula)
+    wider = facts.copy()
+    for atom, meaning in [*field.atoms.items()]:
+        symbol = RationalFunction.of(atom)
+        if isinstance(meaning, sympy.gamma) and _is_in_domain(meaning, facts):
+            is_factorial = facts.is_whole(meaning.args[0])
+            wider.known.append(
+                Fact(symbol - 1, NONNEGATIVE) if is_factorial else Fact(symbol, POSITIVE)
+            )
+        if isinstance(meaning, Power) and signs_of(meaning.base, facts) == POSITIVE:
+            wider.known += [Fact(symbol, POSITIVE), *_bounds_on_power(symbol, meaning, facts)]
+    return wider.signs(value)
+
+
+def _bounds_on_power(atom: RationalFunction, meaning: Power, facts: Facts) -> Iterator[Fact]:
+    """Yield on which side of 1 a power lies, and of its base."""
+    base, exponent = meaning
+    side = signs_of(base - 1, facts)
+    if side in (POSITIVE, NEGATIVE) and is_rational(exponent):
+        for k in 0, 1, 2, 3:
+            signs = frozenset(min(side) * x for x in facts.signs(exponent - k))
+            if signs != ANY_SIGN and is_rational(base**k):
+                yield Fact(math.prod(fraction(atom - from_sympy(base**k)), start=ONE), signs)
+
+
+def divisors(formula: sympy.Expr) -> list[sympy.Expr]:
+    """Return what a formula divides by, outside its sums and products."""
+    if isinstance(formula, sympy.Sum | sympy.Product):
+        return []
+    own = [formula.base] if formula.is_Pow and formula.exp.could_extract_minus_sign() else []
+    return [*own, *(x for part in formula.args for x in divisors(part))]
+
+
+def is_defined(
+    formula: sympy.Expr, values: Mapping[sympy.Symbol, sympy.Expr], facts: Facts
+) -> bool:
+    """Say whether no part of a formula is seen to lose its meaning at some values."""
+    for divisor in divisors(formula):
+        there = Field(facts).scalar(divisor.xreplace(values))
+        if not there or (is_rational(divisor) and 0 in facts.signs(there)):
+            return False
+    kinds = sympy.gamma, sympy.factorial, sympy.binomial, sympy.harmonic, sympy.Sum, sympy.Product
+    return all(_is_in_domain(x, facts, values) for x in formula.atoms(*kinds))
+
+
+def _is_in_domain(
+    function: sympy.Expr, facts: Facts, values: Mapping[sympy.Symbol, sympy.Expr] | None = None
+) -> bool:
+    """Say whether a function's arguments are proved to be where it is finite."""
+    if isinstance(function, sympy.Sum | sympy.Product):
+        _, first, last = function.limits[0]
+        positive = [] if (last - first).has(sympy.oo) else [last - first + 2]
+    elif isinstance(function, sympy.binomial):
+        positive = [function.args[0] + 1]
+    else:
+        is_from_zero = int(isinstance(function, sympy.factorial | sympy.harmonic))
+        positive = [_ends(function)[0] + is_from_zero if _ends(function) else function.args[0] + 1]
+    bound = {x.limits[0][0] for x in function.atoms(sympy.Sum, sympy.Product)}
+    inner = any(x.name.startswith("'index") and x not in bound for x in function.free_symbols)
+    return inner or all(signs_of(x.xreplace(values or {}), facts) == POSITIVE for x in positive)
+
+
+# Functions whose values at whole distances are related. Their arguments of that kind are "ends".
+
+
+def _ends(function: sympy.Expr) -> list[sympy.Expr]:
+    if isinstance(function, sympy.Sum | sympy.Product):
+        return list(function.limits[0][1:])
+    if isinstance(function, sympy.gamma | sympy.harmonic | sympy.polygamma):
+        return [function.args[1 if isinstance(function, sympy.polygamma) else 0]]
+    return []
+
+
+def _with_ends(function: sympy.Expr, ends: list[sympy.Expr]) -> sympy.Expr:
+    if isinstance(function, sympy.Sum | sympy.Product):
+        return function.func(function.function, (function.limits[0][0], *ends))
+    if isinstance(function, sympy.polygamma):
+        return sympy.polygamma(function.args[0], *ends)
+    return function.func(*ends, *function.args[1:]) if ends else function
+
+
+def _step(function: sympy.Expr, place: int, end: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:
+    """Return a and b for which f(end + 1) = a·f(end) + b."""
+    one, zero = sympy.S.One, sympy.S.Zero
+    if isinstance(function, sympy.Sum | sympy.Product):
+        term = function.function.xreplace({function.limits[0][0]: end + place})
+        if isinstance(function, sympy.Sum):
+            return one, term if place else -term
+        return term if place else 1 / term, zero
+    if isinstance(function, sympy.harmonic):
+        return one, (end + 1) ** -(*function.args, 1)[1]
+    if isinstance(function, sympy.polygamma):
+        order = function.args[0]
+        return one, (-1) ** order * sympy.factorial(order) / end ** (order + 1)
+    return end, zero
+
+
+def bound(kind: type, term: sympy.Expr, level: sympy.Symbol, *ends: sympy.Expr) -> sympy.Expr:
+    """Return an unevaluated `Series` or `Product`, with an index that nothing within it has."""
+    inner = term.atoms(sympy.Sum, sympy.Product)
+    depth = max((int(x.limits[0][0].name.removeprefix("'index")) for x in inner), default=0)
+    index = sympy.Symbol(f"'index{depth + 1}")
+    return (Series if kind is sympy.Sum else kind)(term.xreplace({level: index}), (index, *ends))
+
+
+# Spelling.
+
+
+@lru_cache(256)
+def _primes(number: sympy.Rational) -> dict[sympy.Expr, int]:
+    # What has no small factor is left whole, since factoring it could take for ever.
+    found = sympy.factorrat(number, limit=10_000, use_rho=False, use_pm1=False)
+    return {sympy.Integer(prime): times for prime, times in found.items()}
+
+
+def _size(value: Scalar) -> tuple[int, int]:
+    parts = [*factors(value)[1]]
+    return sum(abs(times) * x.terms for x, times in parts), len(parts)
+
+
+def _scaled(
+    outside: _Exponents, sides: dict[int, dict[_Exponents, Scalar]], bases: list[Power]
+) -> tuple[_Exponents, dict[int, dict[_Exponents, Scalar]]]:
+    """Divide a numerator and a denominator each by a term's powers, so that the fewest are left.
+
+    This turns pᴺ(pⁱ − qⁱ)/(pⁱ(pᴺ − qᴺ)) into (1 − (q/p)ⁱ)/(1 − (q/p)ᴺ).
+    """
+
+    def less(first: _Exponents, second: _Exponents, times: int = 1) -> _Exponents:
+        return tuple(x - times * y for x, y in zip(first, second, strict=True))
+
+    def count(exponents: Iterable[_Exponents]) -> int:
+        return sum(
+            len({x.exponent for x, k in zip(bases, ks, strict=True) if k}) for ks in exponents
+        )
+
+    options = []
+    for above, below in islice(product(sides[1], sides[-1]), 100):
+        scaled = {
+            side: {less(ks, unit): x for ks, x in sides[side].items()}
+            for side, unit in ((1, above), (-1, below))
+        }
+        options.append((less(less(outside, above, -1), below), scaled))
+    return min(options, key=lambda x: count([x[0], *x[1][1], *x[1][-1]]))
+
+
+def _powers(exponents: _Exponents, atoms: list[Power]) -> sympy.Expr:
+    """Return a product of powers, with those of one exponent under one base."""
+    bases: dict[sympy.Expr, sympy.Expr] = defaultdict(lambda: sympy.S.One)
+    exponentials = sympy.S.One
+    for (base, exponent), times in zip(atoms, exponents, strict=True):
+        if base is sympy.E or exponent.is_Rational or not is_rational(base):
+            exponentials *= base ** (times * exponent)
+        else:
+            bases[exponent] *= base**times
+    merged: dict[sympy.Expr, sympy.Expr] = defaultdict(lambda: sympy.S.Zero)
+    for exponent, base in bases.items():
+        if base not in merged and 1 / base in merged:
+            base, exponent = 1 / base, -exponent
+        merged[base] += exponent
+    return exponentials * sympy.Mul(*(base**exponent for base, exponent in merged.items()))
+
+
+def _with_binomials(formula: sympy.Expr) -> sympy.Expr:
+    """Write n!/(k!·(n − k)!) in a product as a binomial coefficient."""
+    while True:
+        pairs = (x.as_base_exp() for x in sympy.Mul.make_args(formula))
+        times = {base.args[0]: k for base, k in pairs if isinstance(base, sympy.factorial)}
+        halves = (
+            (n, k) for n, k in permutations(sorted(times, key=_simplest), 2) if n - k in times
+        )
+        for n, k in halves:
+            side = sympy.sign(times[n])
+            if max(side * times[k], side * times[n - k]) <= (-2 if n == 2 * k else -1):
+                parts = sympy.factorial(k) * sympy.factorial(n - k) / sympy.factorial(n)
+                formula *= (sympy.binomial(n, k) * parts) ** side
+                break
+        else:
+            return formula
+
+
+def _simplest(formula: sympy.Expr) -> tuple[int, str]:
+    return len(sympy.Add.make_args(formula)), str(formula)

@@ -1,0 +1,518 @@
+"""The analysis of a chain by formula whose range is infinite, or ends in a symbol."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+from typing import Any, Self
+
+import sympy
+
+from exactboard.errors import ExactboardError, note
+from exactboard.lazy import question
+from exactboard.markov.infinite.facts import NoAnswerError, UndecidedError
+from exactboard.markov.infinite.reversibility import is_reversible
+from exactboard.markov.infinite.rule import State
+from exactboard.markov.infinite.walk import POSITIVE
+from exactboard.markov.random_variables import Observed, RandomVariable, observations
+from exactboard.models.formulas.model import FormulaModel
+from exactboard.numbers.algebraic import Number
+from exactboard.numbers.enclosure import UserNumber
+from exactboard.numbers.scalars import ONE, ZERO
+from exactboard.questions.analysis import Analysis
+from exactboard.questions.arguments import whole_number
+from exactboard.questions.infinite import first_steps
+from exactboard.questions.infinite.base import InfiniteQuestions
+from exactboard.questions.infinite.reading import Reading
+from exactboard.questions.infinite.results import ByState, Equilibrium, Outcomes, Time
+from exactboard.questions.infinite.solving import Setting, Solving, Work, answer, cases_of
+from exactboard.questions.text.calls import Call, Expression
+from exactboard.questions.text.events import EventReader, event_of
+from exactboard.questions.text.probabilities import Conditional
+from exactboard.questions.view import ModelView
+from exactboard.results.table import Table
+
+
+class InfiniteAnalysis(InfiniteQuestions):
+    """The questions that a chain with no finite matrix can answer. `analyze` returns one.
+
+    A state may be a formula, and the variable's own name asks for the general answer.
+
+    >>> from exactboard import analyze
+    >>> walk = analyze("i in 0..oo; i -> i + 1: 1/3; i -> max(i - 1, 0): 2/3")
+    >>> walk.recurrence, walk.stationary.mean, walk.ask("starting_at(i).time_to(0).mean")
+    ('positive recurrent', 1, 3*i)
+    """
+
+    def __init__(self, view: ModelView) -> None:
+        super().__init__(view)
+        assert isinstance(view.model, FormulaModel)
+        self._model, self._reading = view.model, Reading.of(view.model)
+
+    @property
+    def _symbols(self) -> Mapping[str, Any]:
+        formula = self._model.formula
+        words = {x: x for each in formula.variables for x in each.members if isinstance(x, str)}
+        names = [*(x.name for x in formula.variables), *formula.symbols]
+        return {**words, **{name: sympy.Symbol(name) for name in names}}
+
+    @property
+    def _setting(self) -> Setting:
+        return Setting.of(self._view, self._reading)
+
+    def _answer(self, work: Work, setting: Setting | None = None, **parts: Any) -> UserNumber:
+        return answer(replace(setting or self._setting, **parts), work, self._view.digits)
+
+    # Views.
+
+    @question
+    def starting_at(self, where: object) -> Self:
+        """Return the view with another initial distribution.
+
+        Args:
+            where: A state, a formula for one, or a mapping of states to probabilities.
+
+        >>> from exactboard import analyze
+        >>> analyze("queue", arrival=1, service=2).starting_at("k").time_to(0).mean
+        k
+        """
+        if isinstance(where, str) and where == "stationary":
+            raise ExactboardError(
+                "starting_at: An infinite chain can't start in equilibrium. Ask for stationary, or "
+                "give the variable a finite range."
+            )
+        return super().starting_at(self._reading.as_key(where))
+
+    @question
+    def given(self, *outcomes: object) -> Self:
+        """Return the view that is conditioned on how play ends.
+
+        Args:
+            outcomes: Play ends in one of these states. With none, it merely ends.
+
+        >>> from exactboard import analyze
+        >>> rising = analyze("i in 0..oo; i -> i + 1: 2/3 if i > 0; i -> i - 1: 1/3 if i > 0")
+        >>> rising.starting_at(1).given().length.mean
+        3
+        """
+        return self._with(conditions=(*self._view.conditions, outcomes))
+
+    @cached_property
+    @question
+    def jump_chain(self) -> Self:
+        """In continuous time, the discrete chain of the states that are visited, in order."""
+        if self._model.time != "continuous":
+            raise ExactboardError(
+                "jump_chain needs a chain in continuous time, and this one takes discrete steps. "
+                "Drop it; or if the lines give rates, add the line time = continuous."
+            )
+        return type(self)(self._view.with_rules({"time": "jumps"}))
+
+    # Where play goes, and how long that takes.
+
+    @cached_property
+    @question
+    def ends(self) -> UserNumber:
+        """The probability that play ever finishes."""
+        return self._or_explored(
+            lambda: self._answer(lambda x: x.walk.reaches(x.walk.finished, x.given)),
+            lambda x: x.ends,
+        )
+
+    @cached_property
+    @question
+    def outcomes(self) -> Outcomes:
+        """The absorption probabilities: the chance of finishing in each final state."""
+        return Outcomes(self._endings, self._outcome)
+
+    def _outcome(self, key: object) -> UserNumber:
+        def work(case: Solving) -> Number:
+            return case.walk.reaches(
+                [x for x in case.targets if x in case.walk.finished], case.given
+            )
+
+        return self._or_explored(
+            lambda: self._answer(work, targets=[self._reading.state(key)]),
+            lambda x: x.outcomes[key],
+        )
+
+    def _endings(self) -> Sequence[Hashable]:
+        lists: dict[Solving, list[State]] = {}
+
+        def work(case: Solving) -> Number:
+            lists[case] = case.walk.finished
+            return ZERO
+
+        cases_of(self._setting, work)
+        general = min(lists, key=lambda x: len(x.facts.values))
+        if any(
+            sorted(map(x.state, lists[general]), key=str) != sorted(own, key=str)
+            for x, own in lists.items()
+        ):
+            raise UndecidedError(
+                "The endings depend on the symbols. Ask for one, as in outcomes[0]."
+            )
+        return [*map(self._reading.key, lists[general])]
+
+    @question
+    def reaches(self, *states: object) -> UserNumber:
+        """Return the hitting probability: the chance of ever being in one of some states.
+
+        Args:
+            states: States, or formulas for them.
+
+        >>> from exactboard import analyze
+        >>> analyze("queue", arrival=2, service=1, start=3).reaches(0)
+        1/8
+        """
+        return self._or_explored(
+            lambda: self._answer(
+                lambda x: x.walk.reaches(x.targets, x.given),
+                targets=self._targets(states, "reaches"),
+            ),
+            lambda x: x.reaches(*states),
+        )
+
+    def _targets(self, keys: Sequence[object], purpose: str) -> list[State]:
+        if not (targets := self._reading.states(keys)):
+            raise ExactboardError(f"{purpose} needs a state. Write {purpose}(0), say.")
+        return targets
+
+    @cached_property
+    @question
+    def length(self) -> Time:
+        """The time to absorption."""
+        mean = partial(self._answer, lambda x: x.walk.mean_time(x.walk.finished, x.given))
+        return self._time(mean, lambda x: x.length)
+
+    @question
+    def time_to(self, *states: object) -> Time:
+        """Return the hitting time of some states, which is 0 from one of them.
+
+        Args:
+            states: States, or formulas for them.
+
+        >>> from exactboard import analyze
+        >>> analyze("queue", arrival=1, service=1).time_to(3).mean
+        6
+        """
+
+        def mean() -> UserNumber:
+            targets = self._targets(states, "time_to")
+            return self._answer(lambda x: x.walk.mean_time(x.targets, x.given), targets=targets)
+
+        return self._time(mean, lambda x: x.time_to(*states), states)
+
+    @cached_property
+    @question
+    def return_time(self) -> Time:
+        """The time until the chain is in its first state again."""
+        mean = partial(self._answer, lambda x: x.walk.mean_return(_only(x, "return_time"), x.given))
+        return self._time(mean, lambda x: x.return_time, is_return=True)
+
+    def _time(
+        self,
+        mean: Callable[[], UserNumber],
+        explored: Callable[[Analysis], Any],
+        keys: Sequence[object] = (),
+        *,
+        is_return: bool = False,
+    ) -> Time:
+        def between(least: int, most: int) -> UserNumber:
+            self._require_steps()
+            if self._is_plain(keys):
+                view = self._view.up_to(max(most, 0) + 1) if keys or is_return else self._view
+                length = explored(_by_exploring(view))
+                return length.exactly(most) if least else length.at_most(most)
+
+            def work(case: Solving) -> Number:
+                if is_return:
+                    _only(case, "return_time")
+                within = partial(first_steps.passage, case, is_return=is_return)
+                return within(most) - within(least - 1) if least > 0 else within(most)
+
+            return self._answer(work, targets=self._reading.states(keys))
+
+        return Time(
+            lambda: self._or_explored(mean, lambda x: explored(x).mean, digits=False), between
+        )
+
+    @cached_property
+    @question
+    def visits(self) -> ByState:
+        """The expected steps that begin in each state; in continuous time, the time spent there."""
+
+        def entry(key: object) -> UserNumber:
+            others = [self._reading.state(key)]
+            return self._answer(lambda x: x.walk.visits(x.others[0], x.given), others=others)
+
+        return ByState(self._reading, entry)
+
+    @question
+    def total(self, what: str | Mapping[Any, object]) -> UserNumber:
+        """Return the expected sum of rewards until play ends.
+
+        Args:
+            what: An event's name, or a mapping of events and states to weights.
+
+        >>> from exactboard import analyze
+        >>> analyze("i in 0..N; start = N; i -> i - 1 if i > 0; area += i").total("area")
+        N*(N + 1)/2
+        """
+        reward = self._reading.reward(what)
+        return self._answer(lambda x: x.walk.total(reward, x.given), rewards=[reward])
+
+    # The long run.
+
+    @cached_property
+    @question
+    def recurrence(self) -> str | sympy.Expr:
+        """The kind of the start's class: "transient", "null recurrent" or "positive recurrent"."""
+
+        def work(case: Solving) -> str:
+            walk = case.walk
+            kinds = {*map(walk.recurrence, case.start or walk.layout.corners)}
+            if case.given is not None:
+                walk.reaches((), case.given)
+            if len(kinds) > 1:
+                raise NoAnswerError(
+                    "The states are of several kinds, so this needs one start. Choose one with "
+                    "starting_at."
+                )
+            return kinds.pop()
+
+        found = self._answer(work, Setting(self._reading) if self._view.start is None else None)
+        return found.name if isinstance(found, sympy.Symbol) else found
+
+    @cached_property
+    @question
+    def stationary(self) -> Equilibrium:
+        """The stationary distribution π, with πP = π or πQ = 0. Of several, none is chosen."""
+
+        def in_its_class(case: Solving, value: Callable[[State], Number], _: object) -> Number:
+            if case.given is None:
+                return value(case.walk.only_class)
+            if len(case.given) != 1:
+                raise NoAnswerError("Each ending has a stationary distribution. Ask for outcomes.")
+            return value(*case.given)
+
+        conditions = [*map(self._reading.states, self._view.conditions)]
+        return self._shares(lambda: Setting(self._reading, conditions=conditions), in_its_class)
+
+    @cached_property
+    @question
+    def long_run(self) -> Equilibrium:
+        """The long-run share of the time in each state, from the start."""
+        return self._shares(
+            lambda: self._setting, lambda x, value, far: x.walk.long_run(value, far, x.given)
+        )
+
+    def _shares(self, setting: Callable[[], Setting], mixed: Callable[..., Number]) -> Equilibrium:
+        """Return a table of shares, which are `mixed` from those of the closed classes."""
+
+        def entry(key: object) -> UserNumber:
+            def work(case: Solving) -> Number:
+                return mixed(case, lambda root: case.walk.share(root, case.others[0]), None)
+
+            return self._answer(work, setting(), others=[self._reading.state(key)])
+
+        def average(amount: sympy.Expr, is_variance: bool) -> UserNumber:
+            first, second = (dict.fromkeys(self._reading.phases, x) for x in (amount, amount**2))
+
+            def work(case: Solving) -> Number:
+                mean = mixed(case, lambda root: case.walk.average(root, first), first)
+                if not is_variance or isinstance(mean, sympy.Expr):
+                    return abs(mean) if is_variance else mean
+                square = mixed(case, lambda root: case.walk.average(root, second), second)
+                return square if isinstance(square, sympy.Expr) else square - mean * mean
+
+            return self._answer(work, setting(), rewards=[first])
+
+        return Equilibrium(self._reading, entry, average)
+
+    @question
+    def rate(self, what: str | Mapping[Any, object]) -> UserNumber:
+        """Return the long-run sum of rewards for each step, or each unit of continuous time.
+
+        Args:
+            what: An event's name, or a mapping of events and states to weights.
+
+        >>> from exactboard import analyze
+        >>> analyze("queue", arrival=1, service=2).rate("waiting")
+        1/2
+        """
+        reward = self._reading.reward(what)
+
+        def work(case: Solving) -> Number:
+            walk = case.walk
+            if case.start:
+                return walk.long_run(lambda root: walk.average(root, reward), reward, case.given)
+            return walk.average(walk.only_class, reward)
+
+        is_anywhere = self._view.start is None and not self._view.conditions
+        return self._answer(work, Setting(self._reading) if is_anywhere else None, rewards=[reward])
+
+    @cached_property
+    @question
+    def is_reversible(self) -> bool | sympy.Basic:
+        """Whether some positive distribution π is in detailed balance: πᵢ·pᵢⱼ = πⱼ·pⱼᵢ."""
+
+        def work(case: Solving) -> bool:
+            walk = case.walk
+            if not is_reversible(walk):
+                return False
+            if any(walk.recurrence(x) != POSITIVE for x in walk.layout.corners):
+                note(
+                    "Where the chain isn't positive recurrent, detailed balance has a solution, "
+                    "but one with an infinite sum, which is no distribution."
+                )
+                return False
+            return not self._view.conditions
+
+        found = self._answer(work, Setting(self._reading))
+        return found if found.free_symbols else bool(found)
+
+    # The first steps.
+
+    @question
+    def after(self, n: object) -> Table | ByState:
+        """Return the distribution after n steps.
+
+        Args:
+            n: A number of steps.
+
+        >>> from exactboard import analyze
+        >>> analyze("i in -oo..oo; start = 0; i -> i + 1: p; i -> i - 1: 1 - p").after(3)[3]
+        p**3
+        """
+        self._require_steps()
+        steps = whole_number(n, "With such a chain, after", 0)
+        if self._is_plain(()):
+            return _by_exploring(self._view).after(steps)
+        return ByState(self._reading, lambda key: self._mean(Observed(steps, (key,)), ONE))
+
+    @question
+    def probability(
+        self, states: Mapping[Any, object], given: Mapping[Any, object] | None = None
+    ) -> UserNumber:
+        """Return the probability of being in some states at some times, as `P(...)` does in text.
+
+        Args:
+            states: For each number of steps, a state or a list of states.
+            given: The condition, in the same form.
+
+        >>> from exactboard import analyze
+        >>> analyze("i in 0..oo; i -> i + 1: 1/2; i -> 0: 1/2").probability({3: 7}, given={1: 5})
+        1/4
+        """
+        return self._mean(
+            event_of(states, "probability"), ONE if given is None else event_of(given, "given")
+        )
+
+    def _expectation(self, call: Call, value: Callable[[Expression], object]) -> UserNumber:
+        names = {*self._symbols, *self._model.values, *"ijk"} - self._model.formula.notation.words
+        reader = EventReader(
+            value, _Tuples(len(self._model.formula.variables)), self._symbols, names
+        )
+        variable, condition = reader.conditional(call)
+        return self._mean(variable, condition, is_variance=call.name == "Var")
+
+    def _mean(
+        self, variable: RandomVariable, condition: RandomVariable, *, is_variance: bool = False
+    ) -> UserNumber:
+        self._require_steps()
+        seen = [*observations(variable), *observations(condition)]
+        fixed = first_steps.fixed_start(variable, condition)
+        if self._is_plain([key for x in seen for key in x.keys or ()]):
+            view = (
+                self._view if self._view.start or fixed is None else self._view.starting_at(fixed)
+            )
+            asked = Conditional.of(view, variable, condition)
+            return asked.variance() if is_variance else asked.mean()
+        reading = self._reading
+        if fixed is None:
+            setting = self._setting
+        else:
+            conditions = [*map(reading.states, self._view.conditions)]
+            setting = Setting(reading, {reading.state(fixed): sympy.S.One}, conditions)
+        others = reading.states(key for x in seen for key in x.keys or ())
+        work = partial(
+            first_steps.expectation, variable=variable, condition=condition, is_variance=is_variance
+        )
+        return self._answer(work, setting, others=others)
+
+    def _require_steps(self) -> None:
+        if self._model.time == "continuous":
+            raise ExactboardError(
+                "In continuous time, the distribution at a time needs a finite chain. Give the "
+                "variable a finite range, or ask jump_chain about its first steps."
+            )
+
+    def _is_plain(self, keys: Sequence[object]) -> bool:
+        """Say whether the first steps can be explored, as no ending or formula is given."""
+        formula, view = self._model.formula, self._view
+        parts = [
+            x
+            for key in (*keys, *(view.start or ()))
+            for x in formula.coordinates(self._reading.as_key(key))
+        ]
+        is_general = any(isinstance(x, sympy.Expr) and x.free_symbols for x in parts)
+        return not (view.conditions or is_general or self._reading.has_symbolic_levels)
+
+    def _or_explored(
+        self,
+        exact: Callable[[], UserNumber],
+        explored: Callable[[Analysis], UserNumber],
+        *,
+        digits: bool = True,
+    ) -> UserNumber:
+        """Return an answer by formulas, or where there are none, by exploring the states.
+
+        That serves if play reaches few states; or with `digits`, if decimals will do.
+        """
+        try:
+            return exact()
+        except UndecidedError as error:
+            view = self._view
+            if view.start is None or self._reading.has_symbolic_levels:
+                raise
+            if self._model.time == "continuous":
+                if not digits:
+                    raise
+                view = view.with_rules({"time": "jumps"})
+            if (digits and view.digits) or view.compiled.glance(
+                tuple(view.start or ())
+            ).frontier is None:
+                return explored(_by_exploring(view))
+            if digits:
+                error.args = (f"{error} Under approximate, decimals may still be proved.",)
+            raise
+
+
+class _Tuples:
+    """The tuples that may be states: those with so many parts."""
+
+    def __init__(self, size: int) -> None:
+        self.size = size
+
+    def __contains__(self, key: object) -> bool:
+        return (
+            isinstance(key, tuple) and len(key) == self.size > 1 and not isinstance(key[0], tuple)
+        )
+
+
+def _by_exploring(view: ModelView) -> Analysis:
+    """Return the ordinary analysis, which explores as many states as a question needs."""
+    analysis = object.__new__(Analysis)
+    Analysis.__init__(analysis, view)
+    return analysis
+
+
+def _only(case: Solving, purpose: str) -> State:
+    state, *others = case.start
+    if others:
+        raise ExactboardError(
+            f"{purpose} needs one start, and there are several. Choose one with starting_at."
+        )
+    return state

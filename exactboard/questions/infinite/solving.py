@@ -1,0 +1,180 @@
+"""Running a question in every case of the symbols, and handing its answer over as users hold it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import sympy
+
+from exactboard.errors import ExactboardError, LimitError, listed, note, quoted
+from exactboard.markov.infinite.cases import Case, cases, merged
+from exactboard.markov.infinite.censored import gathered
+from exactboard.markov.infinite.facts import Facts, NoAnswerError, UndecidedError
+from exactboard.markov.infinite.forms import Field, oriented, shown, with_indices
+from exactboard.markov.infinite.roots import Roots, UnwieldyError
+from exactboard.markov.infinite.rule import Reward, State
+from exactboard.markov.infinite.walk import Start, Walk
+from exactboard.numbers.algebraic import Number, enclosed
+from exactboard.numbers.balls import PRECISION_LOCK, ball_of, guarded
+from exactboard.numbers.enclosure import USUAL_DIGITS, Enclosure, UserNumber, answered
+from exactboard.numbers.scalars import expression, from_sympy
+from exactboard.questions.infinite.reading import Reading
+from exactboard.questions.view import ModelView
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What a question is about.
+
+    Attributes:
+        reading: The chain.
+        start: The probability of each first state. It is empty if the start doesn't matter.
+        conditions: Lists of states, in one of each of which play must end. An empty one is any.
+        targets: States that are to be reached.
+        others: Other states that are asked about.
+        rewards: What is summed.
+    """
+
+    reading: Reading
+    start: Start = field(default_factory=dict)
+    conditions: Sequence[Sequence[State]] = ()
+    targets: Sequence[State] = ()
+    others: Sequence[State] = ()
+    rewards: Sequence[Reward] = ()
+
+    @staticmethod
+    def of(view: ModelView, reading: Reading) -> Setting:
+        """Return the setting with a view's start and conditions."""
+        if view.start is None:
+            raise ExactboardError(
+                "This needs a start, and the chain has none. Give one with starting_at(3), or with "
+                f"the rule start. For a formula, write starting_at({reading.level})."
+            )
+        start = {reading.state(key): expression(x) for key, x in view.start.items()}
+        return Setting(reading, start, [*map(reading.states, view.conditions)])
+
+    def facts(self) -> Facts:
+        """Return what is known of the symbols before any case is split off."""
+        states = [
+            *self.start,
+            *self.targets,
+            *self.others,
+            *(x for each in self.conditions for x in each),
+        ]
+        return self.reading.facts(states, self.rewards)
+
+
+class Solving:
+    """A setting in one case of the symbols, with those that are solved for replaced."""
+
+    def __init__(self, setting: Setting, facts: Facts, *, in_balls: bool = False) -> None:
+        self.setting, self.facts, self.rule = setting, facts, setting.reading.rule
+        self._roots = Roots(facts, in_balls=in_balls)
+        chances = (x.xreplace(facts.values) for x in setting.start.values())
+        self.start = gathered(zip(map(self.state, setting.start), chances, strict=True))
+        self.targets, self.others = self._states(setting.targets), self._states(setting.others)
+        self._conditions = [self._states(x) for x in setting.conditions]
+
+    def state(self, state: State) -> State:
+        """Return a state as it is in this case."""
+        return state._replace(level=sympy.expand(state.level.xreplace(self.facts.values)))
+
+    def _states(self, states: Iterable[State]) -> list[State]:
+        return [*map(self.state, states)]
+
+    @cached_property
+    def walk(self) -> Walk:
+        """The chain."""
+        pins = [*self.targets, *(x for each in self._conditions for x in each)]
+        rule = self.rule
+        if rule.finished:
+            rule = replace(rule, finished=frozenset(self._states(rule.finished)))
+        return Walk(rule, self._roots, self.start, pins, self.setting.rewards)
+
+    @cached_property
+    def field(self) -> Field:
+        """What holds its numbers. Without a condition, the first steps need no more."""
+        return self.walk.field if self._conditions else Field(self.facts)
+
+    @cached_property
+    def given(self) -> Collection[State] | None:
+        """The endings that are the condition, if there is one."""
+        endings = self.walk.finished if self._conditions else None
+        for states in filter(None, self._conditions):
+            if others := [x for x in states if x not in self.walk.finished]:
+                key = self.setting.reading.key
+                known = listed(map(key, self.walk.finished))
+                advice = f"Choose from {known}." if known else "It never ends."
+                raise NoAnswerError(
+                    f"given: Play doesn't end on {quoted(key(others[0]))}. {advice}"
+                )
+            endings = [x for x in endings or () if x in states]
+        return endings
+
+    def formula(self, number: Number) -> Number:
+        """Return a result as sympy's expression."""
+        if isinstance(number, str | bool):
+            return sympy.Symbol(number) if isinstance(number, str) else sympy.S(number)
+        found = (self.walk if "walk" in vars(self) else self.field).formula(number)
+        return oriented(found, self.facts)
+
+
+Work = Callable[[Solving], Number]
+
+
+def cases_of(setting: Setting, work: Work) -> list[Case]:
+    """Return the exact answer in each case."""
+
+    def in_one_case(facts: Facts) -> sympy.Basic:
+        solving = Solving(setting, facts)
+        return solving.formula(work(solving))
+
+    # Sympy tests the signs of irrational numbers at a precision that threads share.
+    with PRECISION_LOCK:
+        return cases(in_one_case, setting.facts())
+
+
+def answer(setting: Setting, work: Work, digits: int | None) -> UserNumber:
+    """Return what some work gives: a formula, or an enclosure if one is asked for or needed."""
+    try:
+        found = cases_of(setting, work)
+    except UnwieldyError:
+        if setting.reading.formula.symbols or setting.facts().integers != Facts().integers:
+            raise
+        in_balls = enclosed(lambda: work(Solving(setting, setting.facts(), in_balls=True)))
+        return answered(in_balls, digits) if not isinstance(in_balls, sympy.Basic) else in_balls
+    _note_equations(found, setting)
+    with PRECISION_LOCK:
+        formula = with_indices(
+            merged(found), [*setting.reading.formula.symbols, setting.reading.level.name]
+        )
+    if formula.free_symbols or not isinstance(formula, sympy.Expr) or formula.is_infinite:
+        return formula
+    if formula.is_Rational:
+        return answered(from_sympy(formula), digits)
+    return _enclosure(formula, digits) if digits else _guarded(formula)
+
+
+def _note_equations(found: Sequence[Case], setting: Setting) -> None:
+    """Say which symbol was replaced so that the probabilities add up to 1."""
+    values: Mapping[sympy.Symbol, sympy.Expr] = min((x.facts.values for x in found), key=len)
+    for symbol in values.keys() - setting.facts().values.keys() - found[0].facts.integers:
+        note(f"The probabilities add up to 1 only if {symbol} = {values[symbol]}, as is assumed.")
+
+
+def _guarded(formula: sympy.Expr) -> sympy.Expr:
+    with suppress(LimitError):
+        return guarded(formula)
+    return formula
+
+
+def _enclosure(formula: sympy.Expr, digits: int) -> Enclosure:
+    if ball_of(formula, 64) is None:
+        raise UndecidedError(
+            f"No bound is known on the terms that {shown(formula)} leaves out, so no digit can be "
+            "proved. Drop approximate, or give the variable a finite range."
+        )
+    return Enclosure(enclosed(formula), digits or USUAL_DIGITS)
