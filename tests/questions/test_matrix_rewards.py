@@ -109,9 +109,7 @@ def test_a_name_that_is_an_event_and_a_state():
         game.total("play")
 
 
-@pytest.mark.parametrize(
-    ("amount", "mend"), [(-1, "weight -1"), ("1/2", "Scale"), ("p", "symbols values")]
-)
+@pytest.mark.parametrize(("amount", "mend"), [("1/2", "Scale"), ("p", "symbols values")])
 def test_an_amount_that_can_t_be_counted_gets_its_own_advice(amount, mend):
     with refused(mend):
         eb.analyze(CHAIN).accumulated({0: amount}).at_most(1)

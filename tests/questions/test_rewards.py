@@ -150,7 +150,7 @@ def test_a_sum_is_complete_once_nothing_more_can_be_earned():
     assert (endless.mean, endless.at_most(9), endless.quantile("3/4")) == (oo, R(1, 2), oo)
     assert game.accumulated({1: -1}).mean == game.total({1: "-c"}) == -oo
     with refused("whole numbers", "-1"):
-        game.accumulated({0: -1}).exactly(0)
+        game.accumulated({1: -1}).exactly(0)
     with refused("--limit states"):
         game.accumulated({0: 10**9, 2: 1}).exactly(0)
 

@@ -47,9 +47,29 @@ def test_a_loss_that_comes_once_needs_no_bound_on_the_length():
     assert (game.exactly(0), game.at_least(0)) == (Fraction(1, 8), Fraction(1, 4))
 
 
-def test_a_loss_that_can_recur_is_refused():
+@pytest.mark.parametrize("digits", [None, 8])
+def test_losses_without_bound_are_counted_down(digits):
+    # 9 less 2 for each of n tosses, where n is 1, 2 or 3 with chances of 1/3, 1/3 and 1/6.
+    game = eb.analyze("[0 2/3 1/3; 0 1/2 1/2; 0 0 1]")
+    left = (game.approximate(digits) if digits else game).accumulated({0: -2, 1: -2, 2: 9})
+    assert (left.shortest, left.longest, left.mode, left.median) == (-sympy.oo, 7, 5, 5)
+    assert [left.quantile(q) for q in (0, "1/3", "0.34", "2/3", 1)] == [-sympy.oo, 3, 5, 5, 7]
+    found = left.exactly(3), left.exactly(4), left.at_most(4), left.at_most(5), left.at_least(4)
+    assert list(map(float, found)) == pytest.approx([1 / 6, 0, 1 / 3, 2 / 3, 2 / 3])
+
+
+def test_the_gambler_s_net_gain():
+    game = eb.Game(
+        3, [-1, 1], lambda k, x: eb.Move(k + x, events={"won": x}), lambda k: k % 10 == 0
+    )
+    won = eb.analyze(game).accumulated("won")
+    assert (won.exactly(7), won.exactly(-3), won.longest) == (Fraction(3, 10), Fraction(7, 10), 7)
+
+
+def test_a_sum_with_no_bound_on_either_side_is_refused():
+    game = eb.Game(0, [-1, 0, 1], lambda _, x: eb.Move(int(not x), events={"won": x}), bool)
     with pytest.raises(eb.ExactboardError, match="length has no bound"):
-        eb.analyze("[1/2 1/2; 0 1]").accumulated({0: -1, 1: 5}).at_most(0)
+        eb.analyze(game).accumulated("won").at_most(0)
 
 
 def test_under_a_condition_and_in_decimals():

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import accumulate
 from typing import cast
@@ -37,6 +38,7 @@ from exactboard.questions.lengths.length import Length, law_of
 from exactboard.questions.rewards import Rewards
 from exactboard.results.cost import Cost, costs
 from exactboard.transient.path_sums import Edge, path_sums
+from exactboard.transient.search import first_step
 
 _START = -1
 # The most coefficients that listing every sum may handle. Past that, stepping to the one sum that
@@ -47,8 +49,8 @@ _MOST_WORK, _MOST_WORK_FOR_DECIMALS = 10**9, 10**7
 class Accumulated(Length):
     """The distribution of a game's sum of rewards. Get one from `Analysis.accumulated`.
 
-    It has the questions of a `Length`. Those beyond the moments need whole amounts. An amount may
-    be negative unless play can earn it again and again, so any will do if the length is bounded.
+    It has the questions of a `Length`. Those beyond the moments need whole amounts. They may be
+    negative if the sum has a bound on one side, as it has in a game of bounded length.
 
     >>> from exactboard import analyze
     >>> points = analyze("[1/2 1/2; 0 1]").accumulated({0: 10})
@@ -92,7 +94,7 @@ class Accumulated(Length):
 
 
 class RewardSum(Law):
-    """A sum of rewards. Beyond its moments, it is `floor` plus a random number of `unit`s."""
+    """A sum of rewards. Beyond its moments, it is `base` plus a random number of `unit`s."""
 
     def __init__(self, rewards: Rewards) -> None:
         self.rewards, self.digits = rewards, rewards.chain.digits
@@ -118,43 +120,65 @@ class RewardSum(Law):
 
     @property
     def least(self) -> sympy.Expr:
-        return self._sum_of(self._count.least)
+        return self._sum_of(self._count.greatest if self._falls else self._count.least)
 
     @property
     def greatest(self) -> sympy.Expr:
-        return self._sum_of(self._count.greatest)
+        return self._sum_of(self._count.least if self._falls else self._count.greatest)
 
     def cdf(self, n: int) -> Scalar:
-        return self._count.cdf((n - self._units.floor) // self._units.unit)
+        count = self._last_count(n)
+        return self._count.survival(count) if self._falls else self._count.cdf(count)
 
     def pmf(self, n: int) -> Scalar:
-        count, remainder = divmod(n - self._units.floor, self._units.unit)
+        count, remainder = divmod(n - self._units.base, self._units.unit)
         return ZERO if remainder else self._count.pmf(count)
 
     def survival(self, n: int) -> Scalar:
-        return self._count.survival((n - self._units.floor) // self._units.unit)
+        count = self._last_count(n)
+        return self._count.cdf(count) if self._falls else self._count.survival(count)
 
     def quantile(self, level: Ratio) -> int:
-        return int(self._sum_of(self._count.quantile(level)))
+        count = self._count.quantile(1 - level if self._falls else level)
+        if self._falls:
+            # On a tie, the least sum is that of a greater count.
+            count = first_step(lambda k: cast(Ratio, self._count.survival(k)) < level, count)
+        return int(self._sum_of(count))
 
     def mode(self) -> int:
-        return int(self._sum_of(self._count.mode()))
+        mode = count = self._count.mode()
+        if self._falls:
+            # Of several, the least sum is that of the last count.
+            likeliest = cast(Ratio, self._count.pmf(mode))
+            while cast(Ratio, self._count.survival(count)) >= likeliest:
+                count += 1
+                mode = count if self._count.pmf(count) == likeliest else mode
+        return int(self._sum_of(mode))
 
     def cdf_series(self, variable: sympy.Symbol) -> Scalar:
-        floor, unit = self._units.floor, self._units.unit
+        base, unit = self._units.base, self._units.unit
         if self.least < 0 and variable != Z:
             raise ExactboardError(
                 f"A formula in {variable} holds from 0 up, and this sum can be negative. "
                 "Give a number, or ask for generating_function."
             )
-        if max(unit, abs(floor)) > in_force().terms:
+        if max(abs(unit), abs(base)) > in_force().terms:
             raise in_force().refusal("terms", "The generating function has too many terms")
         z = RationalFunction.of(variable)
         series = substituted(self._count.cdf_series(variable), {variable.name: z**unit})
-        return z**floor * series * (1 - z**unit) / (1 - z)
+        return z**base * series * (1 - z**unit) / (1 - z)
 
     def _sum_of(self, count: int | sympy.Expr) -> sympy.Expr:
-        return self._units.floor + self._units.unit * sympy.S(count)
+        return self._units.base + self._units.unit * sympy.S(count)
+
+    @property
+    def _falls(self) -> bool:
+        """Whether the sum falls as the count rises."""
+        return self._units.unit < 0
+
+    def _last_count(self, n: int) -> int:
+        """Return the greatest count whose sum is n or less; or if the sum falls, above n."""
+        return (n + self._falls - self._units.base) // self._units.unit
 
     @cached_property
     def _units(self) -> _Units:
@@ -168,9 +192,10 @@ class RewardSum(Law):
 class _Units:
     """Whole rewards as numbers of one `unit` that aren't negative, so that they can be counted.
 
-    Each node has a potential d, the least that play can earn between components from there on.
-    A transition from i to j that earns r is given r + d(j) − d(i), as in Johnson's algorithm for
-    shortest paths. Along a path the potentials cancel, but for the first, which goes into `floor`.
+    Each node has a potential d, the least that play can earn from there on. A transition from i to
+    j that earns r is given r + d(j) − d(i), as in Johnson's algorithm for shortest paths. Along a
+    path the potentials cancel, but for the first, which goes into `base`. If there is no least sum,
+    the losses are counted instead, and the unit is negative.
 
     Attributes:
         on_edges: The units of each transition that play can reach.
@@ -186,45 +211,24 @@ class _Units:
         reachable = chain.reachable.holds(chain.space.sources)
         self.sources, self.targets = chain.space.sources[reachable], chain.space.targets[reachable]
         self.probabilities = chain.space.probabilities[reachable]
-        self._components = chain.matrix.graph.components
         amounts = rewards.amounts[reachable].compact.map(_whole)
         at_start = {node: _whole(rewards.final.get(node, ZERO)) for node in chain.start}
-        self.floor = 0
+        self.base, sign = 0, 1
         if min([*amounts.values, *at_start.values()]) < 0:
-            amounts, at_start = self._reweighted(list(amounts), at_start)
-            self.floor = min(at_start.values())
-            at_start = {node: x - self.floor for node, x in at_start.items()}
-        self.unit = math.gcd(*amounts.values, *at_start.values()) or 1
-        most = in_force().states + 1
-        self.on_edges = amounts.array(lambda x: min(x // self.unit, most), np.int64)
-        self.at_start = {node: min(x // self.unit, most) for node, x in at_start.items()}
+            edges = list(zip(self.sources.tolist(), self.targets.tolist(), amounts, strict=True))
+            sign, least = _potentials(edges, chain.reachable - chain.transient)
+            amounts = Categorical.of(sign * x + least[j] - least[i] for i, j, x in edges)
+            at_start = {node: sign * x + least[node] for node, x in at_start.items()}
+            lowest = min(at_start.values())
+            self.base, at_start = sign * lowest, {i: x - lowest for i, x in at_start.items()}
+        size, most = math.gcd(*amounts.values, *at_start.values()) or 1, in_force().states + 1
+        self.unit = sign * size
+        self.on_edges = amounts.array(lambda x: min(x // size, most), np.int64)
+        self.at_start = {node: min(x // size, most) for node, x in at_start.items()}
 
     def _component(self, nodes: Indices) -> Indices:
         """Return each node's communicating class. No transition leads to a higher number."""
-        return self._components[self.chain.nodes.positions(nodes)]
-
-    def _reweighted(
-        self, amounts: list[int], at_start: dict[int, int]
-    ) -> tuple[Categorical[int], dict[int, int]]:
-        sources, targets = self._component(self.sources), self._component(self.targets)
-        edges = list(zip(sources.tolist(), targets.tolist(), amounts, strict=True))
-        least: dict[int, int] = {}
-        for source, target, amount in sorted(edges):
-            if source != target:
-                onward = amount + least.get(target, 0)
-                least[source] = min(onward, least.get(source, onward))
-            elif amount < 0:
-                raise ExactboardError(
-                    f"The amount {amount} can be earned again and again. Where a game's length has "
-                    "no bound, such amounts must be whole numbers that aren't negative. "
-                    "If no amount is positive, give each the weight -1. Otherwise end the game "
-                    "after some number of steps, or ask for mean, variance or stdev."
-                )
-        firsts = self._component(np.array(list(at_start))).tolist()
-        return (
-            Categorical.of(x + least.get(j, 0) - least.get(i, 0) for i, j, x in edges),
-            {i: x + least.get(k, 0) for (i, x), k in zip(at_start.items(), firsts, strict=True)},
-        )
+        return self.chain.matrix.graph.components[self.chain.nodes.positions(nodes)]
 
     @cached_property
     def _done(self) -> NodeSet:
@@ -285,6 +289,30 @@ class _Units:
         return absorption_time(
             SparseChain(matrix, done | counters, done, start, digits=chain.digits)
         )
+
+
+def _potentials(
+    edges: Sequence[tuple[int, int, int]], recurrent: NodeSet
+) -> tuple[int, dict[int, int]]:
+    """Return 1 or −1, and the least sum from each node of the amounts times that."""
+    import networkx as nx
+
+    endless = {amount for source, _, amount in edges if source in recurrent}
+    # An endless gain is an infinite sum, as an endless game has an infinite length.
+    for sign in (1, -1) if endless <= {0} else (1,) if min(endless) >= 0 else ():
+        backwards: nx.DiGraph[int] = nx.DiGraph()
+        backwards.add_weighted_edges_from((_START, node, 0) for node in recurrent)
+        # Of the transitions between two nodes, the least is added last, and stands.
+        weighted = sorted(((j, i, sign * x) for i, j, x in edges), key=lambda edge: -edge[2])
+        backwards.add_weighted_edges_from(weighted)
+        with suppress(nx.NetworkXUnbounded):
+            return sign, cast(dict[int, int], nx.goldberg_radzik(backwards, _START)[1])
+    raise ExactboardError(
+        f"An amount such as {min(x for _, _, x in edges)} can be earned again and again, as the "
+        "game's length has no bound. That needs whole numbers whose sum is bounded on one side, "
+        "and can't fall for ever. End the game after some number of steps, or ask for mean, "
+        "variance or stdev."
+    )
 
 
 class _Listed(Law):
