@@ -10,14 +10,21 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import wraps
-from typing import Concatenate, NamedTuple, ParamSpec, Self, TypeVar
+from typing import Concatenate, NamedTuple, ParamSpec, Protocol, Self, TypeVar
 
 from exactboard.limits import Limits, in_force
 from exactboard.storable import reduced
 
-Owner = TypeVar("Owner", bound="LazyResult")
+Owner = TypeVar("Owner", bound="HasRecipe")
 Arguments = ParamSpec("Arguments")
 Answer = TypeVar("Answer")
+
+
+class HasRecipe(Protocol):
+    """What can be asked a `question`."""
+
+    @property
+    def _recipe(self) -> Recipe: ...
 
 
 class LazyResult:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,13 +13,14 @@ from typing import Any, ClassVar
 from exactboard.boards.rules import is_none, plain, several, table
 from exactboard.errors import ExactboardError, listed, located, quoted, suggestion
 from exactboard.frozen import FrozenMap
-from exactboard.models.dice import NamedDice, as_dice, dice_in_words, require_listable
+from exactboard.models.dice import Deck, NamedDice, as_dice, dice_in_words, require_listable
 from exactboard.models.dice_notation import looks_like_dice
 from exactboard.models.distribution import (
     Distribution,
     checked_chances,
     from_icepool,
     is_distribution,
+    is_icepool_deck,
 )
 from exactboard.numbers.reading import require_symbols, scalar
 from exactboard.numbers.scalars import Scalar, symbols_in
@@ -162,6 +164,10 @@ def dice_rule(given: object) -> object:
     """Return the rule `dice` as a value that never changes."""
     if isinstance(given := from_icepool(given), str | NamedDice):
         return given
+    if is_icepool_deck(given) or isinstance(given, Deck):
+        counts = given.counts if isinstance(given, Deck) else dict(given.items())
+        require_listable(range(sum(counts.values())))
+        given = list(Counter(counts).elements())
     if isinstance(given, Mapping) and CHOOSE in given:
         return FrozenMap({CHOOSE: _options(given)})
     if isinstance(given, Mapping):

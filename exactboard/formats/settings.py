@@ -8,6 +8,7 @@ from typing import Any
 from exactboard.boards.rules import merged
 from exactboard.errors import ExactboardError, located, quoted
 from exactboard.formats.pasted.literals import literal, split
+from exactboard.models.distribution import Endless
 from exactboard.results.numbers import text
 
 
@@ -49,7 +50,7 @@ def spelled(value: Any) -> str:
     >>> spelled({47: 26, "to 0": [True, "1/2"]})
     '{47=26,to 0=[true,1/2]}'
     """
-    if isinstance(value, Mapping):
+    if isinstance(value, Mapping) and not isinstance(value, Endless):
         return "{" + ",".join(f"{spelled(k)}={spelled(x)}" for k, x in value.items()) + "}"
     if isinstance(value, list | tuple):
         return "[" + ",".join(map(spelled, value)) + "]"
@@ -61,7 +62,7 @@ def spelled(value: Any) -> str:
 
 def plain_rules(value: Any) -> Any:
     """Return rules in types that JSON can write. A square stays an int, even as a key."""
-    if isinstance(value, Mapping):
+    if isinstance(value, Mapping) and not isinstance(value, Endless):
         return {key if type(key) is int else str(key): plain_rules(x) for key, x in value.items()}
     if isinstance(value, list | tuple):
         return [plain_rules(each) for each in value]
@@ -80,7 +81,7 @@ def as_flags(rules: Mapping[str, Any]) -> str:
 def _dotted(rules: Mapping[Any, Any], prefix: str) -> Iterator[str]:
     for key, value in rules.items():
         name = f'{prefix}"{key}"' if prefix and "." in str(key) else f"{prefix}{key}"
-        if isinstance(value, Mapping) and value and name != "dice":
+        if isinstance(value, Mapping) and name != "dice" and value:
             yield from _dotted(value, f"{name}.")
         else:
             yield f"{name}={spelled(value)}"

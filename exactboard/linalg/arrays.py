@@ -134,7 +134,7 @@ def value_key(value: object) -> Hashable:
     if type(value) is RationalFunction:
         return value.symbols, str(value.numerator), str(value.denominator)
     if type(value) is tuple:
-        return tuple(map(value_key, value))
+        return value if {int}.issuperset(map(type, value)) else tuple(map(value_key, value))
     return type(value), value
 
 

@@ -8,15 +8,18 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from numbers import Integral
+from typing import cast
 
 from exactboard.errors import ExactboardError, listed, located, quoted
 from exactboard.limits import allowance, past_allowance, remembered
 from exactboard.models.dice_notation import read_notation, throw_weights, total_weights
 from exactboard.models.distribution import (
     Distribution,
+    Endless,
     Weighted,
     chances_of,
-    from_icepool,
+    dealt,
+    icepool_dice,
     is_chance,
 )
 from exactboard.numbers.combinatorics import sum_of_dice
@@ -32,7 +35,7 @@ def dice(notation: str, show: str = "total") -> Distribution:
     """Return the distribution of one roll of some dice.
 
     Args:
-        notation: Such as `"2d6"`, `"d4+d8-1"`, `"4d6kh3"`, `"2d6ro<2"` or `"2d6*10"`.
+        notation: Such as `"2d6"`, `"d4+d8-1"`, `"4d6kh3"`, `"2d6ro<2"`, `"2d6*10"` or `"d6!"`.
         show: `"total"`; `"sorted"`, for tuples of the faces that count, in ascending order; or
             `"ordered"`, for tuples with a face for each die in turn.
 
@@ -42,10 +45,14 @@ def dice(notation: str, show: str = "total") -> Distribution:
     if show not in (shows := ("total", "sorted", "ordered")):
         raise ExactboardError(f"show: {quoted(show)} is not a choice. Choose from {listed(shows)}.")
     if show == "total":
-        return as_dice(notation)
+        return any_dice(notation)
     if not isinstance(notation, str):
         raise ExactboardError(f"{quoted(notation)} is not dice notation. Give text, such as '2d6'.")
     _, pools, bonus = read_notation(notation)
+    if any(pool.explodes for pool in pools):
+        raise ExactboardError(
+            f"{quoted(notation)} explodes, so it has no fixed number of faces. Leave out show."
+        )
     if bonus or any(pool.factor != 1 for pool in pools):
         raise ExactboardError(
             f"{quoted(notation)} does more than add dice, which faces can't show. "
@@ -60,12 +67,19 @@ def dice(notation: str, show: str = "total") -> Distribution:
 
 
 def as_dice(given: object) -> Distribution:
+    """Do as `any_dice`, but refuse dice whose totals can't be listed."""
+    if Endless in type(found := any_dice(given)).__mro__:
+        cast(Endless, found).refuse_listing()
+    return found
+
+
+def any_dice(given: object) -> Distribution:
     """Return the dice that notation, a list of equally likely faces or a table stands for.
 
-    >>> as_dice("d4+d8-1")[1], as_dice([1, 1, 2])[1]
+    >>> any_dice("d4+d8-1")[1], any_dice([1, 1, 2])[1]
     (1/32, 2/3)
     """
-    if isinstance(given := from_icepool(given), Distribution):
+    if isinstance(given := icepool_dice(given), Distribution):
         return given
     if isinstance(given, str):
         return _from_notation(given)
@@ -86,8 +100,12 @@ def as_dice(given: object) -> Distribution:
 
 # A game's function may name the same dice in every state.
 @partial(remembered, most=64)
-def _from_notation(notation: str) -> NamedDice:
+def _from_notation(notation: str) -> Distribution:
     written, pools, bonus = read_notation(notation)
+    if any(pool.explodes and pool.factor for pool in pools):
+        from exactboard.models.dice_exploding import ExplodingDice
+
+        return ExplodingDice(notation)
     if all(pool.is_plain for pool in pools):
         sides = (pool.factor * len(pool.faces) for pool in pools for _ in range(pool.size))
         return FairDice(written, tuple(sides), bonus)
@@ -119,14 +137,14 @@ class NamedDice(Distribution):
 class FairDice(NamedDice):
     """Fair dice that are added up. A roll is their total, or for a throw in `apart` the dice.
 
-    `pool` has each die's number of sides, negative for one that is subtracted.
+    `sides` has each die's number of sides, negative for one that is subtracted.
     """
 
     def __init__(
-        self, notation: str, pool: tuple[int, ...], bonus: int, apart: Iterable[Throw] = ()
+        self, notation: str, sides: tuple[int, ...], bonus: int, apart: Iterable[Throw] = ()
     ) -> None:
-        self.notation, self.pool, self.bonus = notation, pool, bonus
-        chances = dict[Hashable, Scalar](sum_of_dice(pool, bonus).items())
+        self.notation, self.sides, self.bonus = notation, sides, bonus
+        chances = dict[Hashable, Scalar](sum_of_dice(sides, bonus).items())
         for throw in dict.fromkeys(apart):
             chances[throw] = self.chance_of_a_throw
             chances[self.total(throw)] -= self.chance_of_a_throw
@@ -136,13 +154,13 @@ class FairDice(NamedDice):
     @property
     def chance_of_a_throw(self) -> Scalar:
         """The probability that each die, in order, shows a given face."""
-        return ONE / abs(math.prod(self.pool))
+        return ONE / abs(math.prod(self.sides))
 
     @property
     def doubles(self) -> list[Throw]:
         """The throws in which two or more dice all show one face."""
-        faces = range(1, min(map(abs, self.pool)) + 1) if len(self.pool) > 1 else ()
-        return [(face,) * len(self.pool) for face in faces]
+        faces = range(1, min(map(abs, self.sides)) + 1) if len(self.sides) > 1 else ()
+        return [(face,) * len(self.sides) for face in faces]
 
     def telling_apart(self, throws: Iterable[Throw]) -> FairDice:
         """Return the same dice, with some throws told apart from other ways to their total.
@@ -150,7 +168,7 @@ class FairDice(NamedDice):
         >>> list(as_dice("2d2").telling_apart([(1, 1), (2, 2)]))
         [3, (1, 1), (2, 2)]
         """
-        return FairDice(self.notation, self.pool, self.bonus, throws)
+        return FairDice(self.notation, self.sides, self.bonus, throws)
 
     def with_doubles(self) -> FairDice:
         """Return the same dice, with doubles told apart."""
@@ -158,13 +176,13 @@ class FairDice(NamedDice):
 
     def can_show(self, throw: tuple[object, ...]) -> bool:
         """Say whether the dice, in order, have these faces."""
-        return len(throw) == len(self.pool) and all(
-            face in range(1, abs(sides) + 1) for face, sides in zip(throw, self.pool, strict=True)
+        return len(throw) == len(self.sides) and all(
+            face in range(1, abs(sides) + 1) for face, sides in zip(throw, self.sides, strict=True)
         )
 
     def total(self, throw: tuple[int, ...]) -> int:
         """Return what these faces add up to."""
-        signed = zip(throw, self.pool, strict=True)
+        signed = zip(throw, self.sides, strict=True)
         return self.bonus + sum(face if sides > 0 else -face for face, sides in signed)
 
 
@@ -186,6 +204,8 @@ def dice_in_words(dice: Distribution) -> str:
     """Return the dice's notation, or else the faces with their probabilities."""
     if isinstance(dice, NamedDice):
         return dice.notation
+    if isinstance(dice, Endless):
+        return str(dice)
     return few(f"{text(face)} ({shortened(chance)})" for face, chance in dice.items())
 
 
@@ -197,7 +217,7 @@ class Deck:
     """A shuffled pile of cards, which never changes and so can be part of a state.
 
     Args:
-        cards: Each card with its number of copies, or a list of the cards.
+        cards: Each card with its number of copies, a list of the cards, or an icepool `Deck`.
 
     >>> deck = Deck({"red": 2, "blue": 1})
     >>> deck.draw()["red", deck.without("red")]
@@ -241,6 +261,17 @@ class Deck:
         The rest of the last card is the full deck, as the cards are then shuffled again.
         """
         return Weighted({(card, self.without(card)): n for card, n in self.counts.items()})
+
+    def deal(self, n: int) -> Distribution:
+        """Return the distribution of a hand of the cards that are left, as tuples in rising order.
+
+        Args:
+            n: The number of cards.
+
+        >>> Deck({"red": 2, "blue": 1}).deal(2)["blue", "red"]
+        2/3
+        """
+        return dealt(self.counts, n)
 
     def without(self, card: Hashable) -> Deck:
         """Return the rest of the deck once a card is drawn. After the last, it is full again.

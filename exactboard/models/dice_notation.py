@@ -7,6 +7,7 @@ the others agree, and notation that is left with two meanings is refused with bo
 from __future__ import annotations
 
 import math
+import random
 import re
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
@@ -34,8 +35,13 @@ _RULE_WORD = re.compile(
     r"\b(?:adv|dis\b|disadv|drop|keep|re-?roll|explod|high|low|best|worst|plus|minus|times|twice"
     r"|doubl|hal[fv]|(?:k[hl]?|d[hl]|r[or]?|min?|max?)\b)"
 )
-# A reroll with its relation, or a word that keeps, drops or clamps; and then a number.
-_MODIFIER = rf" ?(?:(r[or]?) ?([<>]?=?) ?|(k[hl]?|[dp][hl]|(?<! )d(?=[0-9])|min?|max?) ?)({_N})?"
+# Roll20's marks for dice that explode, Avrae's e6, and Foundry's x where it can't mean "times".
+_EXPLOSION = r"![!p]?(?![hl])|(?<! )e(?=[0-9])|(?<! )x(?= ?(?:[-+*)]|$))"
+# A reroll or an explosion with its relation, or a word that keeps, drops or clamps; and a number.
+_MODIFIER = (
+    rf" ?(?:(r[or]?) ?([<>]?=?) ?|({_EXPLOSION})([<>]?=?)"
+    rf"|(k[hl]?|[dp][hl]|(?<! )d(?=[0-9])|min?|max?) ?)({_N})?"
+)
 _TOKEN = re.compile(
     rf" ?(?:(?P<size>{_N})? ?d ?(?P<sides>{_N}|%|f)(?P<modifiers>(?:{_MODIFIER})*)"
     rf"|(?P<number>{_N})|(?P<mark>[-+*()]))"
@@ -51,6 +57,9 @@ class Pool(NamedTuple):
 
     A die that shows a face in `rerolled` is rolled again, `once` or until it doesn't. It then
     counts as the nearest face in `counted`. Of the dice in ascending order, those in `kept` add up.
+
+    A die that shows a face in `explodes` is rolled again and added: as one more die, unless it
+    `compounds`; and for 1 less, if it `penetrates`.
     """
 
     size: int
@@ -60,11 +69,15 @@ class Pool(NamedTuple):
     factor: int = 1
     rerolled: frozenset[int] = frozenset()
     once: bool = False
+    explodes: frozenset[int] = frozenset()
+    compounds: bool = False
+    penetrates: bool = False
 
     @property
     def is_plain(self) -> bool:
         """Whether the dice are numbered from 1, are rolled once, and all count as they fall."""
-        as_they_fall = self.counted == self.faces and abs(self.factor) == 1 and not self.rerolled
+        are_rolled_once = not (self.rerolled or self.explodes)
+        as_they_fall = self.counted == self.faces and abs(self.factor) == 1 and are_rolled_once
         return self.faces[0] == 1 and as_they_fall and len(self.kept) == self.size
 
 
@@ -168,7 +181,7 @@ class _Parser:
             if left.pools and right.pools:
                 raise ExactboardError(
                     f"{self.name} multiplies dice by dice, and notation does so only by numbers. "
-                    "In Python, write eb.dice('d4+d6', show='ordered').map(lambda x: x[0] * x[1])."
+                    "In Python, write eb.dice('d4') * eb.dice('d6')."
                 )
             left = right.times(left.bonus) if right.pools else left.times(right.bonus)
             if any(abs(x) > _MOST_FACTOR for x in [left.bonus, *(x.factor for x in left.pools)]):
@@ -194,7 +207,7 @@ class _Parser:
     def _refuse(self) -> NoReturn:
         read, rest = self.written[: self.position], self.written[self.position :]
         follows_dice = _ANY_DICE.search(read) and not read.endswith(("k", "r"))
-        advice = next(_advice(read, rest), None) if follows_dice else None
+        advice = next(_advice(rest), None) if follows_dice else None
         raise ExactboardError(f"{self.name} {advice or _not_notation(read, rest)}")
 
 
@@ -205,23 +218,63 @@ def _pool(name: str, token: re.Match[str]) -> Pool:
         raise ExactboardError(f"{name} rolls nothing. Give 1 or more dice, of 1 or more sides.")
     pool = Pool(size, faces, kept=range(size), counted=faces)
     _require_few(name, [pool])
-    for reroll, relation, word, number in re.findall(_MODIFIER, token["modifiers"]):
-        if not number and (relation or word.startswith("m")):
+    for *parts, number in re.findall(_MODIFIER, token["modifiers"]):
+        reroll, relation, explosion, side, word = parts
+        if not number and (relation or side or word.startswith("m")):
             raise ExactboardError(
-                f"{name} lacks a number after {reroll}{relation}{word}. "
-                "Write the dice like '2d6ro<2' or '2d6min2'."
+                f"{name} lacks a number after {''.join(parts)}. "
+                "Write the dice like '2d6ro<2', 'd6!>5' or '2d6min2'."
             )
-        if reroll:
+        if explosion:
+            pool = _exploding(name, pool, explosion, side, int(number or faces[-1]))
+        elif reroll:
             pool = _rerolled(name, pool, reroll, relation, int(number or 1))
         elif word.startswith("m"):
             pool = _clamped(name, pool, word, int(number))
         else:
             pool = _after_keeping(name, pool, word, int(number or 1))
+    if pool.explodes:
+        _require_one_meaning(name, pool)
     return pool
 
 
+def _named_faces(name: str, pool: Pool, relation: str, face: int, purpose: str) -> range:
+    if face not in (faces := pool.faces):
+        raise ExactboardError(f"{name} has no face {face} to {purpose}. Name one that it has.")
+    return range(
+        faces.start if "<" in relation else face, faces.stop if ">" in relation else face + 1
+    )
+
+
+def _exploding(name: str, pool: Pool, word: str, relation: str, face: int) -> Pool:
+    if pool.explodes or pool.faces.start != 1 or len(pool.kept) < pool.size:
+        raise ExactboardError(
+            f"{name} explodes in a way that can't be read. Give numbered dice one mark, before any "
+            "keeping, as in 'd6!>5' or '4d6!!kh3'."
+        )
+    explodes = frozenset(_named_faces(name, pool, relation, face, "explode on"))
+    if len(explodes) == len(pool.faces):
+        raise ExactboardError(f"{name} explodes on every face, for ever. Leave it one to stop on.")
+    return pool._replace(explodes=explodes, compounds=word == "!!", penetrates=word == "!p")
+
+
+def _require_one_meaning(name: str, pool: Pool) -> None:
+    """Refuse what exploding dice can't be combined with."""
+    if pool.rerolled or pool.counted != pool.faces:
+        raise ExactboardError(
+            f"{name} has two meanings: when a die explodes, the rule for rerolls or for least and "
+            "greatest values may hold for its further rolls, or only for the first. Leave it out, "
+            "or play the dice as a Game and ask for accumulated."
+        )
+    if len(pool.kept) < pool.size and not (pool.compounds and pool.explodes == {pool.faces[-1]}):
+        raise ExactboardError(
+            f"{name} explodes and keeps some dice, which is answered only if each die's rolls "
+            "add up first, and it explodes on its highest face. Write !!, as in '4d6!!kh3'."
+        )
+
+
 def _rerolled(name: str, pool: Pool, word: str, relation: str, face: int) -> Pool:
-    first, stop, once = pool.faces.start, pool.faces.stop, word == "ro"
+    once = word == "ro"
     if word == "rr" and relation in ("<", ">"):
         beside = face - 1 if relation == "<" else face + 1
         raise ExactboardError(
@@ -237,10 +290,7 @@ def _rerolled(name: str, pool: Pool, word: str, relation: str, face: int) -> Poo
         )
     if pool.rerolled and once != pool.once:
         raise ExactboardError(f"{name} rolls dice again both once and without end. Use ro or r.")
-    if face not in pool.faces:
-        raise ExactboardError(f"{name} has no face {face} to roll again. Name one that it has.")
-    named = range(first if "<" in relation else face, stop if ">" in relation else face + 1)
-    rerolled = pool.rerolled.union(named)
+    rerolled = pool.rerolled.union(_named_faces(name, pool, relation, face, "roll again"))
     if not once and len(rerolled) == len(pool.faces):
         raise ExactboardError(f"{name} would be rolled again for ever. Leave it a face to keep.")
     return pool._replace(rerolled=rerolled, once=once)
@@ -270,25 +320,25 @@ def _after_keeping(name: str, pool: Pool, word: str, number: int) -> Pool:
 # What is wrong with text that the parser stops in.
 
 
-def _advice(read: str, rest: str) -> Iterator[str]:
-    """Yield what is wrong with some dice that were read up to `rest`, the likeliest cause first."""
+def _advice(rest: str) -> Iterator[str]:
+    """Yield what is wrong with what follows some dice, the likeliest cause first."""
     if times := re.match(r" ?x ?([0-9]+)", rest):
         yield (
             f"has two meanings: the dice times {times[1]}, or dice that explode on {times[1]}. "
-            f"For the first, write *{times[1]}. Exploding dice have no end to their totals."
+            f"For the first, write *{times[1]}; for the second, !{times[1]}."
         )
     if re.match(r" ?(?:!|(?:e|xo?)(?![a-z])|explod)", rest):
-        yield _exploding(read + rest)
+        yield "explodes in a way that can't be read. Write 'd6!', 'd6!>5', 'd6!!' or 'd6!p'."
     if re.match(r" ?(?:[<>=]|c[sf])", rest):
         yield (
             "has two meanings: a count of the dice that succeed, or a test of their total. For the "
-            "count, add up dice whose faces are 0 and 1, as in sum([eb.dice([0, 0, 1])] * 5) in "
+            "count, add up comparisons, as in 5 @ (eb.dice('d6') >= 5) in "
             "Python. For the total, give the dice alone and ask for dice.at_least(N) or at_most(N)."
         )
     if rest.lstrip().startswith("/"):
         yield (
-            "has two meanings, as a division may round down or up. In Python, say which with map, "
-            "as in eb.dice('2d6').map(lambda total: total // 2)."
+            "has two meanings, as a division may round down or up. In Python, write "
+            "eb.dice('2d6') // 2 for down, and (eb.dice('2d6') + 1) // 2 for up."
         )
     if dropped := re.match(r" (d[0-9]+)", rest):
         yield (
@@ -307,27 +357,10 @@ def _not_notation(read: str, rest: str) -> str:
     return f"is not dice notation{place}. {advice}."
 
 
-def _exploding(written: str) -> str:
-    cause = "explodes, so its totals have no end. In Python, play it as a game"
-    # The code is right only for like dice that explode on their highest face, with nothing added.
-    alone = re.fullmatch(r"([1-9][0-9]{0,8})?d(?!1\D)([1-9][0-9]{0,8})(?:[!e]\2?|x)", written)
-    if not alone:
-        return f"{cause} whose events count the pips, and ask for accumulated('pips')."
-    count, sides = alone.groups("1")
-    return (
-        f"{cause} "
-        "whose state is the number of dice left to roll, and ask for the sum's mean or at_least:\n"
-        "    def move(left, roll):\n"
-        f"        return eb.Move(left - (roll < {sides}), events={{'pips': roll}})\n"
-        f"    game = eb.Game({count}, 'd{sides}', move, finished=lambda left: left == 0)\n"
-        "    eb.analyze(game).accumulated('pips')"
-    )
-
-
 # The weights of the outcomes. Icepool works out keeps and rerolls.
 
 
-def total_weights(pools: Sequence[Pool], bonus: int) -> Mapping[Hashable, int]:
+def total_weights(pools: Sequence[Pool], bonus: int) -> Mapping[Any, int]:
     """Return the weight of each total."""
     _require_small(pools)
     total: Any = bonus
@@ -369,12 +402,17 @@ def _die(pool: Pool) -> Die:
 
 
 def _kept(pool: Pool) -> MultisetExpression:
-    if len(pool.faces) > _MOST_KEPT_FACES:
+    require_sortable(len(pool.faces))
+    return _die(pool).pool(pool.size)[pool.kept.start : pool.kept.stop]
+
+
+def require_sortable(faces: int) -> None:
+    """Refuse dice with more faces than icepool can sort."""
+    if faces > _MOST_KEPT_FACES:
         raise ExactboardError(
             f"Dice that are sorted or dropped may have {_MOST_KEPT_FACES} sides at most. "
             "Give smaller dice, or a table of faces and their probabilities."
         )
-    return _die(pool).pool(pool.size)[pool.kept.start : pool.kept.stop]
 
 
 def _require_small(pools: Sequence[Pool]) -> None:
@@ -387,3 +425,20 @@ def _require_small(pools: Sequence[Pool]) -> None:
     if max(sorted_dice * sides, totals) * sides > _WORK_A_SIDE * in_force().sides:
         cause = "These dice are too large to keep, sort, multiply or roll again"
         raise in_force().refusal("sides", cause)
+
+
+def rolled(pool: Pool, source: random.Random) -> int:
+    """Return what a pool adds to a total, by rolling each of its dice at random."""
+    dice = []
+    for _ in range(pool.size):
+        face = source.choice(pool.faces)
+        while face in pool.rerolled:
+            face = source.choice(pool.faces)
+            if pool.once:
+                break
+        value = min(max(face, pool.counted[0]), pool.counted[-1])
+        while face in pool.explodes:
+            face = source.choice(pool.faces)
+            value += face - pool.penetrates
+        dice.append(value)
+    return pool.factor * sum(sorted(dice)[pool.kept.start : pool.kept.stop])

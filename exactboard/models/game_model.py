@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from exactboard.errors import ExactboardError, located, quoted
 from exactboard.linalg.vectors import sum_by_key
 from exactboard.models.compiled import CompiledModel
-from exactboard.models.dice import NamedDice, as_dice
-from exactboard.models.distribution import Distribution, chances_of, first_with_dice
+from exactboard.models.dice import NamedDice, any_dice, as_dice, dice_in_words
+from exactboard.models.distribution import Distribution, Endless, chances_of, first_with_dice
 from exactboard.models.explorer import explore
 from exactboard.models.game import NO_DICE, Choice, Game, Move, is_users_function, require_state
 from exactboard.models.model import Depth, Exploration, Frontier, Model
@@ -97,14 +97,37 @@ class DiceModel(GameModel):
     """Dice alone: a game of one roll, which ends on what was rolled."""
 
     @staticmethod
-    def of(dice: object, name: str, values: Mapping[str, Scalar]) -> DiceModel:
+    def of(dice: object, name: str, values: Mapping[str, Scalar]) -> Model:
         """Return the model of one roll."""
         with located("dice"):
-            rolled = as_dice(dice)
-        written = rolled.notation if isinstance(rolled, NamedDice) else "Dice"
+            rolled = any_dice(dice)
+        written = dice_in_words(rolled) if isinstance(rolled, NamedDice | Endless) else "Dice"
         title = name or (dice.strip() if isinstance(dice, str) else written)
+        if isinstance(rolled, Endless):
+            return ExplodingModel(rolled=rolled, name=title, start=_UNROLLED)
         game = Game(_UNROLLED, rolled, _shown, _is_rolled, name=title)
         return DiceModel(game=game, name=title, start=_UNROLLED, values=values)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExplodingModel(Model):
+    """Exploding dice alone. Their totals have no end, so they have no chain."""
+
+    has_matrix = False
+
+    rolled: Endless
+
+    def explore(
+        self,
+        roots: Sequence[Hashable],
+        follow: Follow | None = None,
+        depth: Depth | None = None,
+        resumed: Frontier | None = None,
+    ) -> Exploration:
+        raise ExactboardError(
+            f"{quoted(self.rolled)} explodes, so it has no finite chain to draw, derive from or "
+            "export. Ask for dice.mean, dice.at_least(10) or dice[7], or for a report."
+        )
 
 
 def _shown(_: Hashable, roll: Hashable) -> Hashable:

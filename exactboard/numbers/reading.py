@@ -4,7 +4,6 @@ import math
 import numbers
 import operator
 import re
-import unicodedata
 from collections.abc import Mapping
 from decimal import Decimal
 
@@ -15,7 +14,7 @@ from sympy.core.alphabets import greeks
 
 from exactboard.errors import ExactboardError, located, quoted, suggestion
 from exactboard.limits import remembered
-from exactboard.numbers.grammar import Node, parse_formula
+from exactboard.numbers.grammar import Node, in_keyboard_characters, parse_formula
 from exactboard.numbers.rational_functions import RationalFunction
 from exactboard.numbers.scalars import (
     NOT_RATIONAL,
@@ -117,10 +116,7 @@ def _from_text(text: str) -> Scalar:
 
 def _without_typesetting(text: str) -> str:
     """Rewrite typeset mathematics, LaTeX or Unicode, in keyboard characters."""
-    if not text.isascii():
-        text = re.sub("[⁻⁰¹²³⁴-⁹]+", r"^(\g<0>)", text)
-        text = re.sub("[¼-¾⅐-⅞]", r" (\g<0>)", re.sub(r"(\d+)\s*([¼-¾⅐-⅞])", r"(\1+\2)", text))
-        text = unicodedata.normalize("NFKC", text)
+    text = in_keyboard_characters(text)
     if not re.search(r"[\\${]", text):
         return text
     text = re.sub(r"\\(left|right|displaystyle|q?quad)\b|\\[,;:! ()]|\$", " ", text)

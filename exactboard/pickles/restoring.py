@@ -24,6 +24,7 @@ from exactboard.markov.conditioning import HTransform
 from exactboard.markov.sparse_chain import SparseChain
 from exactboard.markov.state_space import Pause
 from exactboard.models.dice import as_dice
+from exactboard.models.dice_exploding import ExplodingDice
 from exactboard.models.distribution import Weighted
 from exactboard.numbers.balls import Guarded
 from exactboard.numbers.enclosure import Enclosure, linear_combination, real_of
@@ -209,6 +210,11 @@ def _dice(notation: str, throws: Sequence[tuple[int, ...]]) -> object:
     return dice.telling_apart(throws) if throws else dice
 
 
+def _exploding_dice(notation: str, rest: Mapping[int, Ratio]) -> ExplodingDice:
+    with NO_LIMITS:
+        return ExplodingDice(notation, rest)
+
+
 def _matrix(
     rows: int, columns: int, entries: Mapping[tuple[int, int], sympy.Expr], names: Sequence[str]
 ) -> NamedMatrix:
@@ -241,6 +247,7 @@ _MAKERS: dict[str, Callable[..., object]] = {
     "path": Path,
     "frozen": lambda items, form=2: FrozenMap(as_printed(items) if form < 3 else items),
     "dice": _dice,
+    "exploding dice": _exploding_dice,
     "weights": Weighted,
     "equilibrium": Equilibrium,
     "catalogue game": function_of,

@@ -11,7 +11,7 @@ from exactboard.boards.tracks.track import OVERSHOOT
 from exactboard.boards.tracks.track_model import TrackModel
 from exactboard.models.chain import Chain
 from exactboard.models.dice import dice_in_words
-from exactboard.models.game_model import DiceModel
+from exactboard.models.game_model import DiceModel, ExplodingModel
 from exactboard.models.matrix import MatrixModel
 from exactboard.models.model import Model
 from exactboard.models.replay import ReplayedModel
@@ -27,7 +27,7 @@ Lines = Iterator[tuple[str, str]]
 def report_type(model: Model) -> Literal["ending", "endless", "matrix", "generator", "dice"]:
     """Return which report suits a model."""
     match model:
-        case DiceModel():
+        case DiceModel() | ExplodingModel():
             return "dice"
         case MatrixModel():
             return "generator" if model.time == "continuous" else "matrix"

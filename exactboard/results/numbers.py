@@ -49,7 +49,7 @@ def text(value: object) -> str:
         )
     if type(value) is int or isinstance(value, Fraction):
         return text(sympy.Rational(value))
-    if isinstance(value, Mapping):
+    if isinstance(value, Mapping) and not getattr(value, "_is_endless", False):
         return "{" + ", ".join(f"{_item(key)}: {_item(x)}" for key, x in value.items()) + "}"
     if type(value) is list or type(value) is MatrixRows:
         return "[" + ", ".join(map(_item, value)) + "]"

@@ -6,26 +6,21 @@ the answer. So one solve serves a square, a group and a tail of the distribution
 
 from __future__ import annotations
 
-import operator
-from bisect import bisect_left
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
 from itertools import islice
-from typing import TYPE_CHECKING, SupportsIndex
+from typing import TYPE_CHECKING
 
 import numpy as np
 import sympy
 
-from exactboard.errors import ExactboardError, quoted
 from exactboard.lazy import LazyResult, question
 from exactboard.linalg.vectors import Vector, dot
-from exactboard.numbers.balls import always_guarded
-from exactboard.numbers.enclosure import answered, largest, linear_combination, root
-from exactboard.numbers.reading import is_number, scalar
-from exactboard.numbers.scalars import ONE, expression, require_no_symbols
-from exactboard.results.cost import Cost, costs
+from exactboard.numbers.enclosure import answered
+from exactboard.numbers.scalars import ONE, require_no_symbols
 from exactboard.results.display import html_table
 from exactboard.results.layout import Layout, Places
 from exactboard.results.numbers import decimal, shortened, with_decimal
+from exactboard.results.statistics import Statistics
 
 if TYPE_CHECKING:
     import pandas
@@ -34,7 +29,7 @@ if TYPE_CHECKING:
 _MOST_ROWS = 50
 
 
-class Table(LazyResult, Mapping[Hashable, sympy.Expr]):
+class Table(LazyResult, Statistics):
     """An exact value for each square, worked out when it is asked for.
 
     It iterates over squares. A square's name is a key too, and so is a group's, for the sum.
@@ -146,146 +141,8 @@ class Table(LazyResult, Mapping[Hashable, sympy.Expr]):
         """
         return Table(self._places, self._measure, list(self._places.layout.groups))
 
-    @property
-    @question
-    def mean(self) -> sympy.Expr:
-        """The mean of the keys, for a distribution whose keys are numbers.
-
-        >>> from exactboard import analyze
-        >>> analyze("d6").dice.mean
-        7/2
-        """
-        return self._expectation("mean", lambda key: key)
-
-    @property
-    @question
-    def variance(self) -> sympy.Expr:
-        """The variance of the keys, for a distribution whose keys are numbers.
-
-        >>> from exactboard import analyze
-        >>> analyze("d6").dice.variance
-        35/12
-        """
-        square, mean = self._expectation("variance", lambda key: key**2), self.mean
-        return linear_combination([(1, square), (-1, mean * mean)])
-
-    @property
-    @question
-    def stdev(self) -> sympy.Expr:
-        """The standard deviation of the keys, for a distribution whose keys are numbers.
-
-        >>> from exactboard import analyze
-        >>> analyze("d2").dice.stdev
-        1/2
-        """
-        return root(self.variance)
-
-    @question
-    def at_most(self, k: object) -> sympy.Expr:
-        """Return the probability of a key that is k or less.
-
-        Args:
-            k: Any number.
-
-        >>> from exactboard import analyze
-        >>> analyze("2d6").dice.at_most(4)
-        1/6
-        """
-        return self._tail("at_most", operator.le, k)
-
-    @question
-    def at_least(self, k: object) -> sympy.Expr:
-        """Return the probability of a key that is k or more.
-
-        Args:
-            k: Any number.
-
-        >>> from exactboard import analyze
-        >>> analyze("2d6").dice.at_least(12)
-        1/36
-        """
-        return self._tail("at_least", operator.ge, k)
-
-    @property
-    @question
-    def median(self) -> sympy.Expr:
-        """The least key with a probability of 1/2 or more at or below it.
-
-        >>> from exactboard import analyze
-        >>> analyze("4d6kh3").dice.median
-        12
-        """
-        return self.quantile("1/2")
-
-    @question
-    def quantile(self, q: object) -> sympy.Expr:
-        """Return the least possible key k for which `at_most(k)` is q or more.
-
-        Args:
-            q: A probability, such as `"9/10"` or `0.9`.
-
-        >>> from exactboard import analyze
-        >>> analyze("2d6").dice.quantile("9/10")
-        10
-        """
-        level, keys = expression(scalar(q)), self._numeric_keys("quantile")
-        if not (level.is_number and 0 <= level <= 1):
-            raise ExactboardError(f"quantile needs a probability from 0 to 1, not {quoted(q)}.")
-        require_no_symbols({s.name for x in self.values() for s in x.free_symbols}, "quantile")
-        *lower, last = sorted(value for key, value in keys.items() if self[key] != 0)
-        place = bisect_left(
-            lower, True, key=lambda k: bool(always_guarded(self.at_most(k)) >= level)
-        )
-        return [*lower, last][place]
-
-    def _tail(
-        self, purpose: str, holds: Callable[[sympy.Expr, sympy.Expr], bool], k: object
-    ) -> sympy.Expr:
-        bound = k if k is sympy.oo or k is -sympy.oo else expression(scalar(k))
-        require_no_symbols(map(str, bound.free_symbols), purpose)
-        keys = [key for key, value in self._numeric_keys(purpose).items() if holds(value, bound)]
+    def _sum(self, keys: Iterable[Hashable]) -> sympy.Expr:
         return self._measure(self._places.select(*keys))
-
-    def _expectation(
-        self, purpose: str, function: Callable[[sympy.Expr], sympy.Expr]
-    ) -> sympy.Expr:
-        keys = self._numeric_keys(purpose)
-        return linear_combination([(function(value), self[key]) for key, value in keys.items()])
-
-    def _numeric_keys(self, purpose: str) -> dict[Hashable, sympy.Rational]:
-        """Return each key's value, if the table is a distribution of numbers."""
-        for key in self:
-            if not is_number(key):
-                raise ExactboardError(
-                    f"{purpose} needs keys that are numbers, and {quoted(key)} is none. "
-                    "Ask for single entries, or give the game a `square` that is a number."
-                )
-        if (whole := self._measure(self._places.select(*self))) != 1:
-            raise ExactboardError(
-                f"{purpose} needs a table that sums to 1, and this sums to {shortened(whole)}. "
-                "For the games that end, ask given().outcomes."
-            )
-        return {key: expression(scalar(key)) for key in self}
-
-    @question
-    @costs(Cost.EVERY_ENTRY)
-    def top(self, k: SupportsIndex = 10) -> list[tuple[Hashable, sympy.Expr]]:
-        """Return the k largest entries as pairs of key and value. Ties keep the table's order.
-
-        Enclosures that agree to 50 digits count as ties.
-
-        Args:
-            k: How many to give.
-
-        >>> from exactboard import analyze
-        >>> analyze("2d6").dice.top(2)
-        [(7, 1/6), (6, 5/36)]
-        """
-        if not isinstance(k, SupportsIndex) or operator.index(k) < 0:
-            raise ExactboardError(f"top needs a whole number, 0 or more, not {quoted(k)}.")
-        items = list(self.items())
-        require_no_symbols({s.name for _, x in items for s in x.free_symbols}, "The ranking")
-        return [items[place] for place in largest([x for _, x in items], operator.index(k))]
 
 
 def _as_float(value: sympy.Expr) -> float:

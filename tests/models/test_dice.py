@@ -1,7 +1,6 @@
 from collections import Counter
 from fractions import Fraction
 from itertools import product
-from textwrap import dedent
 
 import icepool
 import pytest
@@ -138,13 +137,6 @@ def test_faces_in_order_and_sorted():
 def test_bad_pools(given, words):
     with refused(words):
         eb.dice(*given)
-
-
-def test_the_refusal_of_exploding_dice_answers_them(command):
-    code = command("report", "2d6!").err.partition("at_least:\n")[2]
-    *lines, last = dedent(code).splitlines()
-    exec("\n".join(lines), names := {"eb": eb})
-    assert eval(last, names).mean == 2 * R(7, 2) / R(5, 6)
 
 
 def test_an_icepool_die_is_dice():

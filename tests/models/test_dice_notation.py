@@ -112,15 +112,6 @@ def test_files_and_matrices_are_not_taken_for_dice(words):
     assert not looks_like_dice(words)
 
 
-@pytest.mark.parametrize(
-    "notation", ["2d6+d8!", "d8!+2d6", "2d6!+1", "-d6!", "d6!>5", "d6!1", "4d6!kh3", "d1!", "d6!*2"]
-)
-def test_no_code_is_offered_that_plays_other_dice(notation):
-    with pytest.raises(eb.ExactboardError, match="explodes") as caught:
-        eb.dice(notation)
-    assert "eb.Game" not in str(caught.value)
-
-
 PIECES = [*"0126d+-*()<>=[]#!x /", "d6", "2d4", "k", "dl", "rr", "ro", "min", "/r ", "f", "9" * 30]
 
 
@@ -132,4 +123,4 @@ def test_whatever_follows_some_dice_is_read_or_refused(pieces):
             totals = eb.dice("3d6" + "".join(pieces))
     except eb.ExactboardError:
         return
-    assert sum(totals.values()) == 1
+    assert totals.at_most(9) + totals.at_least(10) == 1

@@ -27,7 +27,7 @@ class Image(NamedTuple):
 def page(analysis: Analysis, title: str, sections: Sequence[Section]) -> str:
     """Return the page. Where a part of it is refused, the reason stands in its place."""
     try:
-        slider, no_slider = slider_of(analysis), ""
+        slider, no_slider = slider_of(analysis) if analysis._view.model.has_matrix else None, ""
     except ExactboardError as error:
         slider, no_slider = None, str(error)
     figures, notes = {}, []
@@ -51,11 +51,11 @@ def page(analysis: Analysis, title: str, sections: Sequence[Section]) -> str:
 
 def _suitable(analysis: Analysis) -> Iterator[tuple[str, str, dict[str, object]]]:
     """Yield the kind, description and options of each picture that is worth drawing."""
-    chain = analysis._view.chain
-    has_numbers = analysis._view.start is not None and not chain.all_symbols
-    if report_type(chain.model) == "dice":
+    if report_type(analysis._view.model) == "dice":
         yield "outcomes", "The chance of each roll", {}
         return
+    chain = analysis._view.chain
+    has_numbers = analysis._view.start is not None and not chain.all_symbols
     if chain.model.board:
         yield "board", "The board", {} if has_numbers else {"shade": "none"}
     elif diagram.is_readable(chain):

@@ -74,7 +74,7 @@ def draw_outcomes(analyses: Mapping[str, Analysis], ax: Axes | None) -> Axes:
         )
     places = numbers if are_numbers else {key: float(k) for k, key in enumerate(names)}
     ax = canvas.axes(ax, 7.5, 4.2)
-    _draw_bars(ax, list(tables.values()), places)
+    draw_bars(ax, list(tables.values()), places)
     if are_numbers:
         ax.xaxis.set_major_locator(canvas.whole_ticks(_MOST_LABELLED))
     else:
@@ -114,9 +114,10 @@ def _unending_share(analysis: Analysis) -> str:
     return "" if analysis.ends == 1 else f" ({percent(1 - analysis.ends, 1)} of play never ends)"
 
 
-def _draw_bars(
+def draw_bars(
     ax: Axes, tables: Sequence[Mapping[Hashable, sympy.Expr]], places: Mapping[Hashable, float]
 ) -> None:
+    """Draw some tables' bars side by side, at the places of their keys."""
     line, count = sorted(places.values()), len(tables) * len(places)
     gap = min((b - a for a, b in pairwise(line)), default=1)
     width = 0.8 * max(gap, (line[-1] - line[0]) / _MOST_WIDE) / len(tables)
