@@ -23,7 +23,7 @@ from exactboard.formats.structured import read_json, read_toml
 from exactboard.formats.tables.grid import Sheet
 from exactboard.formats.transitions import Transitions
 from exactboard.models.dice_notation import looks_like_dice
-from exactboard.models.distribution import Distribution, from_icepool
+from exactboard.models.distribution import Distribution, icepool_dice
 from exactboard.models.game import Game
 
 if TYPE_CHECKING:
@@ -194,7 +194,7 @@ class _Loader:
         return replace(spec, body=body).changed(paste.rules)
 
     def value(self, value: Any) -> ModelSpec:
-        if isinstance(value := from_icepool(value), Distribution):
+        if isinstance(value := icepool_dice(value), Distribution):
             return ModelSpec("dice", rules={"dice": value})
         if isinstance(value, Game):
             return ModelSpec("game", value)
@@ -252,9 +252,10 @@ def _is_graph(text: str) -> bool:
 def _formula(text: str) -> ModelSpec:
     from exactboard.models.formulas.notation import read_notation
 
-    start = read_notation(text).settings.get("start")
-    is_stationary = start is not None and start.value.text == "stationary"
-    return ModelSpec("formula", text, {"start": "stationary"} if is_stationary else {})
+    # The formula itself knows neither of these rules.
+    words = {name: x.value.text for name, x in read_notation(text).settings.items()}
+    rules = {k: x for k, x in words.items() if k == "name" or (k, x) == ("start", "stationary")}
+    return ModelSpec("formula", text, rules)
 
 
 def _as_sheet(found: object) -> object:

@@ -23,6 +23,7 @@ from typing import NamedTuple
 import exactboard as eb
 from exactboard.boards.catalogue import rules_text
 from exactboard.numbers.reading import scalar
+from tests.benchmarks import cards
 from tests.benchmarks.boards import rules_file
 from tests.benchmarks.large import decimal_matrix
 
@@ -343,6 +344,21 @@ ROWS = [
         10,
         partial(of_function, f"{LARGE}:urn", "after(1)[1]", {"balls": 999_999}, {"balls": 999}),
         published="1",
+    ),
+    *(
+        with_target(
+            f"20 cards from 70, {x.__name__.replace('_', ' ')}",
+            5,
+            partial(
+                of_function,
+                f"{cards.__file__}:{x.__name__}",
+                "outcomes.mean",
+                {"size": 20},
+                {"size": 2},
+            ),
+            published=cards.MEAN_OF_20,
+        )
+        for x in cards.SPELLINGS
     ),
     Row("command ask", IMPORTS, partial(command, "ask", GAME, "length.mean"), False),
     Row("command --help", IMPORTS, partial(command, "--help"), False),

@@ -59,6 +59,8 @@ class FormulaModel(Model):
     `finished` has the states that the rule of that name gives, or None for the absorbing ones.
     """
 
+    has_matrix = False
+
     formula: Formula
     finished: frozenset[Hashable] | None = None
     counts_visits: bool = True

@@ -227,10 +227,12 @@ def _add(notation: Notation, line: Line) -> None:
         raise ExactboardError("Only a transition or an event has a label. Take it out.")
     _require_new(notation, name, may_be_setting="=" in mark)
     if mark == "~":
-        notation.draws[name] = _draw(line, name, rest)
+        notation.draws[name] = read_draw(line, name, rest)
     elif "=" in mark:
-        table = notation.settings if name in SETTINGS else notation.definitions
-        table[name] = Definition(line, name, with_oo(read_expression(rest)))
+        value = with_oo(read_expression(rest))
+        is_setting = name in SETTINGS or (name == "name" and value.kind == "string")
+        table = notation.settings if is_setting else notation.definitions
+        table[name] = Definition(line, name, value)
     else:
         notation.variables[name] = Definition(line, name, _domain(rest))
 
@@ -305,7 +307,8 @@ def _guard(parser: RuleParser, wanted: str = "'if' or the end") -> Node:
     return guard
 
 
-def _draw(line: Line, name: str, text: str) -> Draw:
+def read_draw(line: Line, name: str, text: str) -> Draw:
+    """Read what follows the ~ of a draw."""
     if law := re.match(rf"\s*({_NAME})\s*(?=\()", text):
         return _named_draw(line, name, law[1], _coordinates(read_expression(_after(law))))
     if _DICE.search(text) and "{" not in text and ".." not in text:
