@@ -93,9 +93,9 @@ class FirstSteps(CompiledModel):
         states = [*self.found.space.states, *self.whole.glance(self.roots).space.states]
         return Places(Layout(self.model.squares_of(states)), {}, {})
 
-    def require_square(self, key: object) -> None:
+    def require_square(self, key: Hashable) -> None:
         """Refuse a key that the whole model shows to be no square."""
-        if key in self.met:
+        if key in self.met or self.model.declares(key):
             return
         if self._all_squares is None:
             note(

@@ -182,6 +182,10 @@ class Model(ABC):
         """Return the state that a user spells so, or refuse what can be none."""
         return key
 
+    def declares(self, key: Hashable) -> bool:
+        """Say whether a key is a square, if that needs no exploring. It may refuse what is none."""
+        return False
+
     # Rewards.
 
     def rewards(
