@@ -11,6 +11,9 @@ from .models.distribution import Distribution as Distribution
 from .models.game import Choice as Choice
 from .models.game import Game as Game
 from .models.game import Move as Move
+from .models.several_dice import highest as highest
+from .models.several_dice import joint as joint
+from .models.several_dice import lowest as lowest
 from .numbers.enclosure import Enclosure as Enclosure
 from .pickles.restoring import restore as restore
 from .present.export import export as export

@@ -28,6 +28,7 @@ from exactboard.lazy import LazyResult, Recipe
 from exactboard.markov.sparse_chain import SparseChain
 from exactboard.markov.state_space import Pause
 from exactboard.models.dice import NamedDice
+from exactboard.models.dice_exploding import EndlessTable, ExplodingDice
 from exactboard.models.distribution import Distribution, Weighted
 from exactboard.models.game import Game
 from exactboard.numbers.balls import Guarded
@@ -158,6 +159,7 @@ _stored_as(Weighted, "weights", lambda x: (dict(x.weights),))
 _stored_as(Equilibrium, "equilibrium", lambda x: (dict(x),))
 _stored_as(Pause, "no roll", lambda _: ())
 _stored_as(NamedDice, "dice", lambda x: (x.notation, [y for y in x if isinstance(y, tuple)]))
+_stored_as(ExplodingDice, "exploding dice", lambda x: (x.notation, dict(x.rest)))
 _stored_as(UnknownKeyError, "unknown key", lambda x: x.args)
 _stored_as(NamedMatrix, "matrix", lambda x: (*x.shape, x.todok(), list(x._names)))
 _stored_as(SparseChain, "chain", _chain)
@@ -217,6 +219,8 @@ def _has_functions(recipe: Recipe) -> bool | None:
 
 
 def _holds_function(value: object) -> bool:
+    if isinstance(value, Distribution):
+        return False
     if isinstance(value, Mapping | list | tuple):
         return any(map(_holds_function, value.values() if isinstance(value, Mapping) else value))
     return callable(value) and not isinstance(value, sympy.Basic) and not _call(value)
@@ -273,6 +277,9 @@ def _result_call(result: LazyResult) -> _Call | None:
     if call is None or isinstance(result, Questions):
         return call
     return _Call("with answers", call, known)
+
+
+_call.register(EndlessTable, _result_call)
 
 
 @_call.register

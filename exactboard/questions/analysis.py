@@ -11,6 +11,7 @@ from exactboard.errors import ExactboardError, ExactboardWarning, LimitError, lo
 from exactboard.formats.load import load
 from exactboard.lazy import question
 from exactboard.limits import Limits, as_limits
+from exactboard.models.game_model import ExplodingModel
 from exactboard.numbers.enclosure import MAX_DIGITS, USUAL_DIGITS
 from exactboard.questions.arguments import question_text, whole_number
 from exactboard.questions.front.absorption import AbsorptionQuestions
@@ -90,6 +91,10 @@ class Analysis(
     """
 
     def __new__(cls, view: ModelView) -> Analysis:
+        if isinstance(view.model, ExplodingModel):
+            from exactboard.questions.exploding import ExplodingAnalysis
+
+            return cast(Analysis, ExplodingAnalysis(view))
         if not view.model.has_matrix:
             from exactboard.questions.infinite.dispatch import analysis_of
 

@@ -16,11 +16,13 @@ from exactboard.formats.disk import write_whole
 from exactboard.limits import in_force
 from exactboard.models.dice import NamedDice, dice_in_words
 from exactboard.models.dice_notation import looks_like_dice
-from exactboard.models.distribution import is_chance, is_distribution
+from exactboard.models.distribution import Endless, is_chance, is_distribution
 from exactboard.models.game import Game
+from exactboard.models.game_model import ExplodingModel
 from exactboard.present.export import by_suffix
 from exactboard.questions.analysis import Analysis, as_analysis
 from exactboard.questions.front.base import Questions
+from exactboard.questions.lengths.accumulated import Accumulated
 from exactboard.results.numbers import text
 from exactboard.studies.sweeps.sweep import Sweep, files_of
 
@@ -30,6 +32,7 @@ if TYPE_CHECKING:
 
 _FORMATS = {".png": "png", ".svg": "svg", ".pdf": "pdf"}
 _KINDS = ("board", "length", "long-run", "outcomes", "graph", "strategy")
+_SUM = "accumulated("
 _KIND_OF_OPTION = {"shade": "board", "after": "board", "groups": "long-run", "top": "long-run"}
 _KIND_OF_OPTION |= {"over": "strategy", "where": "strategy"}
 
@@ -51,10 +54,11 @@ def plot(
 
     Args:
         model: An analysis, or anything that `analyze` takes; for `length` and `outcomes`, also a
-            list or a mapping of them. A sweep is drawn as lines, and needs no kind.
+            list or a mapping of them. A sweep, or the answer of `accumulated`, needs no kind.
         kind: `board`, a track or a loop; `length`, its distribution; `long-run`, ranked shares;
             `outcomes`, the chance of each ending, or of each total of dice alone; `graph`, a small
-            chain's states and transitions; or `strategy`, the options that are chosen.
+            chain's states and transitions; `strategy`, the options that are chosen; or a sum's
+            distribution, as in `accumulated('points')`.
         path: A file to write, which ends in .png, .svg or .pdf.
         ax: Your own axes to draw on.
         shade: For `board`, what colours the squares: `visits`, `long-run` or `none`.
@@ -83,6 +87,9 @@ def plot(
     if isinstance(model, Sweep):
         limits, sources = in_force(), files_of(model)
         drawing = partial(_draw_sweep, model, kind)
+    elif isinstance(model, Accumulated):
+        limits, sources = model._recipe.limits, ()  # noqa: SLF001
+        drawing = partial(_draw_sum, model, kind)
     else:
         kind = _checked_kind(kind, options)
         analyses = _labelled_analyses(model, kind)
@@ -102,9 +109,14 @@ def draw(
     analyses: Mapping[str, Analysis], kind: str, ax: Axes | None, options: Mapping[str, object]
 ) -> Axes:
     """Draw one kind of picture of some labelled analyses, and return its axes."""
-    from exactboard.present.pictures import bars, diagram, length, strategy
+    from exactboard.present.pictures import bars, diagram, distribution, length, strategy
     from exactboard.present.pictures.board import draw_board
 
+    if kind.startswith(_SUM) or (
+        kind == "outcomes"
+        and any(isinstance(x._view.model, ExplodingModel) for x in analyses.values())
+    ):
+        return distribution.draw_answers(analyses, kind, ax)
     if kind == "length":
         return length.draw_length(analyses, ax)
     if kind == "outcomes":
@@ -133,10 +145,23 @@ def _draw_sweep(table: Sweep, kind: str, ax: Axes | None, options: Mapping[str, 
     return draw_sweep(table, ax)
 
 
+def _draw_sum(
+    total: Accumulated, kind: str, ax: Axes | None, options: Mapping[str, object]
+) -> Axes:
+    from exactboard.present.pictures.distribution import draw_distributions
+
+    if kind not in ("board", "accumulated") or options:
+        raise ExactboardError(
+            "A sum has one picture, with no kind or options. To save it, give path=FILE."
+        )
+    return draw_distributions({"": total}, "The sum over a game", "total", ax)
+
+
 def _checked_kind(kind: object, options: Mapping[str, object]) -> str:
     name = "long-run" if kind == "long_run" else kind
-    if not isinstance(name, str) or name not in _KINDS:
-        raise ExactboardError(f"There is no picture {quoted(kind)}. {suggestion(kind, _KINDS)}")
+    if not isinstance(name, str) or not (name in _KINDS or name.startswith(_SUM)):
+        advice = suggestion(kind, [*_KINDS, f"{_SUM}'EVENT')"])
+        raise ExactboardError(f"There is no picture {quoted(kind)}. {advice}")
     for option in options:
         if (owner := _KIND_OF_OPTION[option]) != name:
             raise ExactboardError(
@@ -149,6 +174,7 @@ def _labelled_analyses(model: object, kind: str) -> dict[str, Analysis]:
     """Return the analyses that a model, or a list or a mapping of them, stands for, by label."""
     if (
         isinstance(model, Mapping)
+        and not isinstance(model, Endless)
         and _are_models(model.values())
         and not _is_one_model(model, kind)
     ):
@@ -182,7 +208,7 @@ def _is_one_model(table: Mapping[object, Any], kind: str) -> bool:
         return False
     if not all(is_chance(type(row)) for row in rows):
         return not table.keys().isdisjoint(("extends", "matrix"))
-    outcomes = {outcome for row in rows for outcome in row}
+    outcomes = {outcome for row in rows if not isinstance(row, Endless) for outcome in row}
     if outcomes.isdisjoint(table):
         return False
     if kind != "outcomes" or outcomes <= table.keys():

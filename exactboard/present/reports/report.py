@@ -3,11 +3,12 @@
 import os
 from typing import Self
 
+from exactboard.models.game_model import ExplodingModel
 from exactboard.numbers.enclosure import USUAL_DIGITS
 from exactboard.present.captions import Lines, report_type, rules_in_words, words_give_start
 from exactboard.present.export import by_suffix, save
 from exactboard.present.reports.best_play import choice_sections, choices_in_words
-from exactboard.present.reports.dice import dice_sections
+from exactboard.present.reports.dice import dice_sections, exploding_sections
 from exactboard.present.reports.document import (
     Rows,
     Section,
@@ -81,6 +82,8 @@ def contents(analysis: Analysis) -> tuple[str, tuple[Section, ...]]:
     """Return the title and the sections of a report."""
     view = analysis._view
     with view.limits:
+        if isinstance(view.model, ExplodingModel):
+            return view.model.name, tuple(exploding_sections(analysis))
         analysis, model = affordable(analysis, digits=USUAL_DIGITS), view.model
         sections = *choice_sections(analysis), *_SECTIONS[report_type(model)](analysis)
         return model.name, (Section("Rules", [_rules_in_force(analysis)]), *sections)

@@ -84,7 +84,7 @@ class Search(NamedTuple):
 
 def search(analysis: Analysis, claims: Mapping[int, Claim], wrong: Sequence[int]) -> Search:
     """Try other rules on the claims that are wrong, and on the rest where those help."""
-    if not wrong:
+    if not wrong or not analysis._view.model.has_matrix:
         return Search({})
     sets, left_out, limits = _plan(analysis)
     verdicts_under = partial(_verdicts_under, analysis, limits)

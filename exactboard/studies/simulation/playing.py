@@ -43,7 +43,8 @@ class _Urn(Generic[Drawn]):
         return self.outcomes[bisect_right(self.ends, ticket)]
 
 
-def _urn_with(probabilities: Mapping[Drawn, Any]) -> _Urn[Drawn]:
+def urn_with(probabilities: Mapping[Drawn, Any]) -> _Urn[Drawn]:
+    """Return what draws outcomes with these probabilities."""
     require_no_symbols(symbols_in(probabilities.values()), "A simulation")
     size = math.lcm(*(int(x.q) for x in probabilities.values()))
     return _Urn({outcome: int(x * size) for outcome, x in probabilities.items()})
@@ -56,7 +57,7 @@ class Player(ABC):
     square_of: Callable[[Hashable], Hashable]
 
     def __init__(self, view: ModelView, seed: int) -> None:
-        self.starts, self.source = _urn_with(view.start or {}), random.Random(seed)
+        self.starts, self.source = urn_with(view.start or {}), random.Random(seed)
 
     def start(self) -> Hashable:
         """Return a state to start from."""
@@ -118,7 +119,7 @@ class SpacePlayer(Player):
                 self.space.states[each.target], not each.ends_turn, amounts_by_name(each.events)
             )
             moves.append(((each.roll, move), each.probability))
-        urn = self._urns[state] = _urn_with(sum_by_key(moves))
+        urn = self._urns[state] = urn_with(sum_by_key(moves))
         return urn
 
 
@@ -176,7 +177,7 @@ class GamePlayer(Player):
             else:
                 own = chances_with(as_dice(option), self.values).items()
                 rolls += [(roll, share * x) for roll, x in own]
-        return _urn_with(sum_by_key(rolls))
+        return urn_with(sum_by_key(rolls))
 
     def _taken(
         self, state: Hashable, roll: Hashable, result: object
@@ -217,7 +218,7 @@ class GamePlayer(Player):
             # Cards to one state go together, so a seed's play doesn't depend on what is counted.
             states = list(dict.fromkeys(move.state for move, _ in moves))
             moves.sort(key=lambda pair: states.index(pair[0].state))
-        return _urn_with(sum_by_key(moves)) if len(moves) > 1 else moves[0][0]
+        return urn_with(sum_by_key(moves)) if len(moves) > 1 else moves[0][0]
 
 
 class RacePlayer(GamePlayer):

@@ -3,6 +3,7 @@
 import secrets
 
 from exactboard.errors import ExactboardError
+from exactboard.models.game_model import ExplodingModel
 from exactboard.questions.analysis import Analysis, as_analysis
 from exactboard.questions.arguments import whole_number
 from exactboard.questions.view import ModelView
@@ -42,6 +43,10 @@ def simulated(
         trials = trial_count(trials)
         seed = secrets.randbelow(10**6) if seed is None else whole_number(seed, "seed", 0)
         count = _player_count(view, players)
+        if isinstance(view.model, ExplodingModel):
+            from exactboard.studies.simulation.exploding import exploding_simulation
+
+            return exploding_simulation(analysis, trials, seed)
         alone = run_of(analysis, trials, seed, digits)
         observations, notes = alone.observations(), alone.notes
         try:
