@@ -60,6 +60,8 @@ class RationalFunction:
         return len(self.numerator) + len(self.denominator)
 
     def __add__(self, other: _Operand) -> fmpq | RationalFunction:
+        if not hasattr(type(other), "numerator"):
+            return NotImplemented
         symbols, (a, b), (c, d) = _in_common_ring(self, other)
         if b.is_one() and d.is_one():
             return _from_coprime(symbols, a + c, b)
@@ -70,6 +72,8 @@ class RationalFunction:
         return _from_coprime(symbols, numerator / common, b * d * (shared / common))
 
     def __mul__(self, other: _Operand) -> fmpq | RationalFunction:
+        if not hasattr(type(other), "numerator"):
+            return NotImplemented
         symbols, (a, b), (c, d) = _in_common_ring(self, other)
         if b.is_one() and d.is_one():
             return _from_coprime(symbols, a * c, b)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
 import sympy
 
@@ -32,25 +32,36 @@ from exactboard.markov.infinite.forms import (
     vanishes,
 )
 from exactboard.markov.infinite.rule import SIGNS
-from exactboard.numbers.algebraic import coefficients, monomials, symbols_of
+from exactboard.numbers.algebraic import coefficients, factors, monomials, symbols_of
 from exactboard.numbers.rational_functions import RationalFunction
-from exactboard.numbers.scalars import expression
+from exactboard.numbers.scalars import Scalar, expression, from_sympy
 from exactboard.results.numbers import text
 
 _MOST_RUNS = 400
 
 
-class Case(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Case:
     """The signs that were chosen, all that follows, and the answer or the reason for none."""
 
     choices: tuple[Fact, ...]
     facts: Facts
     answer: sympy.Basic | NoAnswerError
+    _signs: dict[object, Signs] = field(default_factory=dict)
 
-    def signs(self, polynomial: RationalFunction) -> Signs:
+    def signs(self, polynomial: Scalar) -> Signs:
         """Return the signs that a polynomial can have in this case."""
-        signs = self.facts.signs(expression(polynomial).xreplace(self.facts.values))
-        return signs.intersection(*(x.signs for x in self.choices if x.polynomial == polynomial))
+        terms = monomials(polynomial)
+        if (key := frozenset(terms.items())) not in self._signs:
+            signs = self.facts.signs(expression(polynomial).xreplace(self.facts.values))
+            self._signs[key] = signs.intersection(
+                *(x.signs for x in self.choices if x.terms == terms)
+            )
+        return self._signs[key]
+
+    def implies(self, facts: Sequence[Fact]) -> bool:
+        """Say whether some facts are proved to hold in this case."""
+        return all(self.signs(x.polynomial) <= x.signs for x in facts)
 
 
 def cases(work: Callable[[Facts], sympy.Basic], facts: Facts) -> list[Case]:
@@ -105,22 +116,21 @@ def merged(found: Sequence[Case]) -> sympy.Basic:
         return found[0].answer
     for reason in dict.fromkeys(str(x.answer) for x in refused):
         own = [x for x in refused if str(x.answer) == reason]
-        where = (_described(x, [y for y in found if y not in own]) for x in own)
-        places = dict.fromkeys(text(sympy.And(*map(relation, x))) for x in where)
-        note(f"There is no answer where {' or '.join(places)}. {reason}")
-    waiting = [*_on_common_parameters(found)]
-    formulas = _formulas(waiting)
-    fits = {id(case): [x for x in formulas if _covers(x, case)] for case in waiting}
+        where = _condition(_options(own, [x for x in found if x not in own]))
+        note(f"There is no answer where {in_words(where)}. {reason}")
+    found = [*_on_common_parameters(found)]
+    formulas = _formulas(found)
+    covered = {x: [case for case in found if _covers(x, case)] for x in formulas}
     usual = None if refused else formulas[0]
-    pieces: list[tuple[sympy.Basic, sympy.Basic]] = []
-    while special := [x for x in waiting if fits[id(x)] and usual not in fits[id(x)]]:
-        case = min(special, key=lambda x: _rank(x)[0])
-        formula = fits[id(case)][0]
-        choices = _described(case, [x for x in waiting if formula not in fits[id(x)]])
-        pieces.append((formula, sympy.And(*map(relation, choices))))
-        waiting = [
-            x for x in waiting if x is not case and not all(x.signs(p) <= s for p, s in choices)
-        ]  # type: ignore[arg-type]
+    answered = (x for x in found if not isinstance(x.answer, NoAnswerError))
+    waiting = [x for x in answered if x not in covered.get(usual, ())]
+    pieces, later = [], sorted(formulas, key=[x.answer for x in found].index)
+    while later:
+        formula = later.pop(0)
+        if own := [x for x in waiting if not any(x in covered[y] for y in later)]:
+            options = _options(own, [x for x in found if x not in covered[formula]])
+            pieces.append((formula, _condition(options)))
+            waiting = [x for x in waiting if x not in own and not any(map(x.implies, options))]
     pieces += [] if usual is None else [(usual, sympy.true)]
     return pieces[0][0] if pieces[0][1] == sympy.true else sympy.Piecewise(*pieces, evaluate=False)
 
@@ -145,15 +155,15 @@ def _on_common_parameters(found: Sequence[Case]) -> Iterator[Case]:
 
     From i = 0, ruin is certain whatever p is. But (1 − rⁱ)/(1 − rᴺ) covers it only if r isn't 1.
     """
-    splits: list[Fact] = []
+    splits: list[Scalar] = []
     for case in found:
         for choice in case.choices:
             is_real = symbols_of(choice.polynomial).isdisjoint(case.facts.integers)
-            if is_real and choice.signs == NOUGHT and choice not in splits:
-                splits.append(choice)
+            if is_real and choice.signs == NOUGHT and choice.polynomial not in splits:
+                splits.append(choice.polynomial)
     for case in found:
         parts = [case]
-        for polynomial, _ in splits:
+        for polynomial in splits:
             assert isinstance(polynomial, RationalFunction)
             parts = [x for part in parts for x in _split(part, polynomial)]
         yield from parts
@@ -168,7 +178,9 @@ def _split(case: Case, polynomial: RationalFunction) -> Iterator[Case]:
     ):
         yield case
         return
-    for choices, facts in _branches(*case[:2], OpenSignError(polynomial, [signs - NOUGHT, NOUGHT])):
+    for choices, facts in _branches(
+        case.choices, case.facts, OpenSignError(polynomial, [signs - NOUGHT, NOUGHT])
+    ):
         answer = case.answer
         yield Case(
             choices,
@@ -204,26 +216,69 @@ def _vanishes_in_roots(difference: sympy.Expr, facts: Facts) -> bool:
     return bool(normal(top, facts) == 0)
 
 
+def _options(own: Sequence[Case], others: Sequence[Case]) -> list[list[Fact]]:
+    """Return few lists of conditions, of which one holds in each own case, and none in others."""
+    options = [_described(case, others) for case in own]
+    holds = [{k for k, x in enumerate(own) if x.implies(each)} for each in options]
+    chosen, left = [], set(range(len(own)))
+    while left:
+        best = max(sorted(left), key=lambda k: (len(holds[k] & left), -len(options[k])))
+        chosen.append(options[best])
+        left -= {best, *holds[best]}
+    return chosen
+
+
+def _condition(options: Sequence[Sequence[Fact]]) -> sympy.Basic:
+    return sympy.Or(*(sympy.And(*map(relation, each)) for each in options))
+
+
 def _described(case: Case, others: Sequence[Case]) -> list[Fact]:
     """Return few and wide conditions that hold in a case, and in none of some others."""
 
     def suffices(choices: Sequence[Fact]) -> bool:
-        return all(any(not x.signs(p) & signs for p, signs in choices) for x in others)  # type: ignore[arg-type]
+        return all(any(not x.signs(y.polynomial) & y.signs for y in choices) for x in others)
 
-    choices = list(case.choices)
-    for choice in case.choices:
+    # Where bounds have met, as in N − 1 < i ≤ N, the equation is plainer.
+    solved = (x - value for x, value in case.facts.values.items() if x in case.facts.integers)
+    choices = [*case.choices, *(Fact(factors(from_sympy(x))[1][0][0], NOUGHT) for x in solved)]
+    for choice in list(choices):
         if suffices(fewer := [x for x in choices if x is not choice]):
             choices = fewer
-    for place, (polynomial, signs) in enumerate(choices):
-        wider = [*choices[:place], Fact(polynomial, signs | NOUGHT), *choices[place + 1 :]]
-        if len(signs) == 1 and suffices(wider):
-            choices = wider
+    for place, choice in enumerate(choices):
+        for wider in _wider(choice, is_whole=choice.symbols <= case.facts.integers):
+            if not suffices(trial := [*choices[:place], wider, *choices[place + 1 :]]):
+                break
+            choices = trial
     return choices
+
+
+def _wider(fact: Fact, *, is_whole: bool) -> Iterator[Fact]:
+    """Yield ever weaker forms of an inequality, each in its plainest spelling."""
+    if len(sides := fact.signs - NOUGHT) != 1:
+        return
+    if not is_whole:
+        yield Fact(fact.polynomial, fact.signs | NOUGHT)
+        return
+    side = min(sides)
+    for slack in range(3):
+        weak = fact.polynomial + side * (slack - (0 not in fact.signs))
+        spellings = Fact(weak, sides | NOUGHT), Fact(weak + side, sides)
+        yield min(spellings, key=lambda x: abs(x.terms.get((), 0)))
+
+
+def in_words(condition: sympy.Basic) -> str:
+    """Return a condition as the rule `assume` spells it."""
+    if isinstance(condition, sympy.And | sympy.Or):
+        mark = " and " if isinstance(condition, sympy.And) else ", or "
+        return mark.join(map(in_words, condition.args))
+    if condition.is_Relational:
+        return f"{text(condition.lhs)} {condition.rel_op.replace('==', '=')} {text(condition.rhs)}"
+    return "the symbols allow"
 
 
 def relation(fact: Fact) -> sympy.Basic:
     """Return a fact as it would be written by hand, such as p < 1/2 or a < b."""
-    polynomial, signs = fact
+    polynomial, signs = fact.polynomial, fact.signs
     first, *others = sorted(symbols_of(polynomial), key=lambda x: (x.name.isupper(), x.name))
     parts = coefficients(polynomial, first)
     if len(parts) == 2 and not symbols_of(parts[1]) and (not others or parts[1] in (1, -1)):

@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import product
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import sympy
 
@@ -23,7 +23,7 @@ from exactboard.numbers.algebraic import (
     symbols_of,
 )
 from exactboard.numbers.rational_functions import RationalFunction
-from exactboard.numbers.scalars import ONE, Ratio, Scalar, as_ratio, expression, from_sympy
+from exactboard.numbers.scalars import ONE, Ratio, Scalar, expression, from_sympy
 
 Signs: TypeAlias = frozenset[int]
 NEGATIVE, NOUGHT, POSITIVE = frozenset({-1}), frozenset({0}), frozenset({1})
@@ -51,11 +51,12 @@ class OpenSignError(Exception):
         self.factor, self.branches = factor, [each for each in branches if each]
 
 
-class Fact(NamedTuple):
+class Fact:
     """A polynomial, and the signs that it can have."""
 
-    polynomial: Scalar
-    signs: Signs
+    def __init__(self, polynomial: Scalar, signs: Signs) -> None:
+        self.polynomial, self.signs, self.terms = polynomial, signs, monomials(polynomial)
+        self.symbols = {symbol for monomial in self.terms for symbol, _ in monomial}
 
 
 # A sum of monomials that is 0 or more, and whether it is also known not to be 0.
@@ -124,16 +125,17 @@ class Facts:
     def settle(self, factor: RationalFunction, signs: Signs) -> None:
         """Take one branch of an `OpenSignError`."""
         self.add(factor, signs)
-        if signs == NOUGHT and (solution := self._solution(factor)):
+        is_unsolved = signs == NOUGHT and symbols_of(factor).isdisjoint(self.values)
+        if is_unsolved and (solution := self._solution(factor)):
             self._replace(*solution)
         # Bounds on whole numbers may meet, as 0 < i < 2 does.
         while solution := next(filter(None, map(self._solution, self._forced_zeros())), None):
             self._replace(*solution)
 
     def _forced_zeros(self) -> Iterator[Scalar]:
-        for polynomial, _ in self.known:
-            if self.is_whole(polynomial):
-                near = (polynomial + k for k in (0, 1, -1))
+        for fact in self.known:
+            if fact.symbols <= self.integers:
+                near = (fact.polynomial + k for k in (0, 1, -1))
                 yield from (x for x in near if self._by_inequalities(x) == NOUGHT)
 
     def can_solve(self, factor: RationalFunction) -> bool:
@@ -158,9 +160,8 @@ class Facts:
         self.values = {name: x.xreplace(new) for name, x in self.values.items()} | new
         old, self.known = self.known, []
         self._signs.clear()
-        for polynomial, signs in old:
-            if isinstance(polynomial, RationalFunction):
-                self.add(from_sympy(expression(polynomial).xreplace(self.values)), signs)
+        for fact in old:
+            self.add(expression(fact.polynomial).xreplace(self.values), fact.signs)
 
     # Asking. These three stop the work if the facts leave the answer open.
 
@@ -204,7 +205,11 @@ class Facts:
 
     def signs(self, value: sympy.Expr | Scalar) -> Signs:
         """Return the signs that a rational function isn't proved not to have."""
-        constant, parts = factors(value := _scalar(value))
+        if isinstance(value, sympy.Expr):
+            if value not in self._signs:
+                self._signs[value] = self.signs(from_sympy(value))
+            return self._signs[value]
+        constant, parts = factors(value)
         signs = frozenset({_sign(constant)})
         for factor, power in parts:
             own = self._of_factor(factor) - (NOUGHT if power < 0 else frozenset())
@@ -236,32 +241,30 @@ class Facts:
 
     def _by_inequalities(self, polynomial: Scalar) -> Signs:
         """Return the signs that fit the facts, where each monomial is a variable of its own."""
-        signs, symbols, related = ANY_SIGN, symbols_of(polynomial), list[Fact]()
+        terms, signs, symbols = monomials(polynomial), ANY_SIGN, symbols_of(polynomial)
         for fact in self.known:
-            if isinstance(scale := fact.polynomial / polynomial, Ratio):
-                signs &= {_sign(scale) * x for x in fact.signs}
-        while more := [
-            x for x in self.known if x not in related and symbols_of(x.polynomial) & symbols
-        ]:
-            related += more
-            symbols = symbols.union(*(symbols_of(x.polynomial) for x in more))
-        given = [each for fact in related for each in self._inequalities(fact)]
-        return frozenset(
-            sign
-            for sign in signs
-            if _may_hold([*given, *self._inequalities(Fact(polynomial, frozenset({sign})))])
-        )
+            if fact.terms.keys() == terms.keys():
+                scale, *others = {fact.terms[x] / c for x, c in terms.items()}
+                signs &= ANY_SIGN if others else {_sign(scale) * x for x in fact.signs}
+        given: list[_Inequality] = []
+        waiting = self.known
+        while related := [x for x in waiting if x.symbols & symbols]:
+            waiting = [x for x in waiting if not x.symbols & symbols]
+            symbols = symbols.union(*(x.symbols for x in related))
+            given += [each for fact in related for each in self._inequalities(fact)]
+        trials = ((sign, Fact(polynomial, frozenset({sign}))) for sign in signs)
+        return frozenset(sign for sign, x in trials if _may_hold([*given, *self._inequalities(x)]))
 
     def _inequalities(self, fact: Fact) -> list[_Inequality]:
         found: list[_Inequality] = []
         for side in 1, -1:
             if -side in fact.signs:
                 continue
-            terms, is_strict = monomials(side * fact.polynomial), 0 not in fact.signs
-            if symbols_of(fact.polynomial) <= self.integers and terms.keys() - {()}:
+            terms, is_strict = {x: side * c for x, c in fact.terms.items()}, 0 not in fact.signs
+            if fact.symbols and fact.symbols <= self.integers:
                 # Whole numbers can't fall between two multiples of their coefficients' divisor.
-                constant = terms.pop((), as_ratio(ONE) * 0)
-                unit = as_ratio(ONE) * math.gcd(*(int(x.p) for x in terms.values()))
+                constant = terms.pop((), Ratio(0))
+                unit = Ratio(math.gcd(*(int(x.p) for x in terms.values())))
                 unit /= math.lcm(*(int(x.q) for x in terms.values()))
                 steps = (constant / unit).ceil() - 1 if is_strict else (constant / unit).floor()
                 terms[()], is_strict = unit * steps, False

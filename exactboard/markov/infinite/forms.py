@@ -22,14 +22,13 @@ from exactboard.markov.infinite.facts import (
     LEVEL,
     NEGATIVE,
     NONNEGATIVE,
-    NONZERO,
     POSITIVE,
     Fact,
     Facts,
     Signs,
     UndecidedError,
 )
-from exactboard.numbers.algebraic import factors, fraction, grouped, symbols_of
+from exactboard.numbers.algebraic import factors, fraction, grouped, monomials, symbols_of
 from exactboard.numbers.balls import accurate_ball
 from exactboard.numbers.rational_functions import RationalFunction
 from exactboard.numbers.scalars import ONE, ZERO, Scalar, expression, from_sympy, power, total
@@ -41,7 +40,7 @@ MOST_TERMS = 3000
 # Atoms whose arguments differ by more are taken to be unrelated.
 _MOST_SHIFT = 200
 _MOST_ARGUMENT = 50_000
-_SHIFTS = (1, -1, 2, -2, 3, -3)
+_SHIFTS = (1, -1, 2, -2)
 _Exponents: TypeAlias = tuple[int, ...]
 
 
@@ -111,8 +110,7 @@ class Field:
         if base.is_Pow and signs_of(base.base, self.facts) == POSITIVE:
             return self._power(base.base, base.exp * exponent)
         result = ONE
-        for term in sympy.Add.make_args(sympy.expand(exponent)):
-            count, unit = term.as_coeff_Mul()
+        for count, unit in _terms_of(exponent):
             if base is sympy.E and unit == 1:
                 count, unit = sympy.sign(count), abs(count)
             whole = int(count) if unit == 1 and base is not sympy.E else 0
@@ -206,11 +204,12 @@ class Field:
     ) -> tuple[Scalar, sympy.Expr] | None:
         if not isinstance(value, RationalFunction) or _ends(meaning)[place].is_infinite:
             return None
+        size = _size(value)
         for shift in _SHIFTS:
             ends, new = _ends(meaning), RationalFunction.of(atom) + ZERO
             ends[place] += shift
             other = _with_ends(meaning, ends)
-            if other.func != meaning.func or not _is_in_domain(other, self.facts):
+            if other.func != meaning.func:
                 continue
             try:
                 for k in range(abs(shift)):
@@ -220,7 +219,8 @@ class Field:
             except ZeroDivisionError:
                 continue
             shifted = value.substitute({atom.name: new})
-            if symbols_of(shifted) <= symbols_of(value) and _size(shifted) < _size(value):
+            is_shorter = symbols_of(shifted) <= symbols_of(value) and _size(shifted) < size
+            if is_shorter and _is_in_domain(other, self.facts):
                 return shifted, other
         return None
 
@@ -248,7 +248,8 @@ def oriented(formula: sympy.Expr, facts: Facts) -> sympy.Expr:
     }
     turned = [k for k in turnable if 1 not in signs[k]]
     if constant * (-1) ** sum(parts[k][1] for k in turned) < 0:
-        turned += [k for k in turnable if signs[k] >= NONZERO and parts[k][1] % 2][-1:]
+        odd = sorted((k for k in turnable if parts[k][1] % 2), key=lambda k: len(signs[k]))
+        turned = sorted({*turned} ^ {*odd[-1:]})
     for k in turned:
         base, times = parts[k]
         constant, parts[k] = constant * (-1) ** times, (-base, times)
@@ -430,9 +431,22 @@ def _primes(number: sympy.Rational) -> dict[sympy.Expr, int]:
     return {sympy.Integer(prime): times for prime, times in found.items()}
 
 
+def _terms_of(exponent: sympy.Expr) -> list[tuple[sympy.Rational, sympy.Expr]]:
+    """Return an exponent's terms with their coefficients. k² is 2·k(k − 1)/2 + k, to stay whole."""
+    counts: dict[sympy.Expr, sympy.Rational] = defaultdict(lambda: sympy.S.Zero)
+    for unit, count in sympy.expand(exponent).as_coefficients_dict().items():
+        if unit.is_Pow and unit.exp == 2:
+            counts[unit.base * (unit.base - 1) / 2] += 2 * count
+            unit = unit.base
+        counts[unit] += count
+    return [(count, unit) for unit, count in counts.items() if count]
+
+
 def _size(value: Scalar) -> tuple[int, int]:
-    parts = [*factors(value)[1]]
-    return sum(abs(times) * x.terms for x, times in parts), len(parts)
+    """Return the plus signs that a rational function is written with, and its other marks."""
+    parts = [(monomials(x), abs(times)) for x, times in factors(value)[1]]
+    signs = sum((len(terms) - 1) * times for terms, times in parts)
+    return signs, sum(k * times for terms, times in parts for x in terms for _, k in x)
 
 
 def _scaled(

@@ -34,6 +34,7 @@ from exactboard.transient.closed_form import closed_form
 _Z = sympy.Symbol("'z")
 # A root of higher degree makes answers that nobody would read.
 _MOST_DEGREE = 6
+_MOST_EARLY = 12
 
 
 class UnwieldyError(UndecidedError):
@@ -138,6 +139,11 @@ class Roots:
             raise UndecidedError("A formula doesn't fit its recurrence. Ask about one state.")
         if not any(terms):
             return sympy.S.Zero
+        # Run the recurrence backwards, so that the exponent is i, and not i − 2.
+        for _ in range(early if 0 < (early := -k.as_coeff_Add()[0]) <= _MOST_EARLY else 0):
+            later = sum(x * y for x, y in zip(polynomial[1:], terms, strict=False))
+            terms, k = [-later / polynomial[0], *terms], k + 1
+        product = multiplied(terms, polynomial[::-1])
         if not any(isinstance(x, Algebraic) for x in (*polynomial, *terms)):
             z = RationalFunction.of(_Z)
             above, below = (_in_z(x, z) for x in (product[:order], polynomial[::-1]))

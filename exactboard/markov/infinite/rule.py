@@ -8,6 +8,7 @@ from typing import NamedTuple, NoReturn, TypeAlias, TypeVar
 
 import sympy
 
+from exactboard.errors import note
 from exactboard.markov.infinite.facts import (
     LEVEL,
     NEGATIVE,
@@ -306,6 +307,7 @@ class Rule:
         if is_rational(whole) and whole.free_symbols.isdisjoint(span.inside.integers):
             for factor, times in factors(from_sympy(whole - 1))[1]:
                 if times > 0 and span.facts.can_solve(factor):
+                    note(f"The probabilities add up to {shown(whole)}, which is taken to be 1.")
                     raise OpenSignError(factor, [NOUGHT])
         elif is_rational(whole):
             span.inside.sign(whole - 1)

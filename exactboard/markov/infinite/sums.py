@@ -23,6 +23,7 @@ from exactboard.markov.infinite.forms import (
     at,
     bound,
     normal,
+    oriented,
     shown,
     sign,
     signs_of,
@@ -51,12 +52,12 @@ def product(ratio: sympy.Expr, first: sympy.Expr, last: sympy.Expr, facts: Facts
     inside = facts.within(first, last)
     constant, varying = normal(ratio, inside).as_independent(LEVEL, as_Add=False)
     closed, unclosed = sympy.S.One, sympy.S.One
-    for factor in sympy.Mul.make_args(varying):
-        base, exponent = factor.as_base_exp()
+    for base, exponent in _powers_in(varying, inside):
+        factor = base**exponent
         slope, side = base.diff(LEVEL), signs_of(base, inside)
         if slope == 0 and LEVEL not in (rate := exponent.diff(LEVEL)).free_symbols:
             closed *= base ** (rate * LEVEL * (LEVEL - 1) / 2 + (exponent - rate * LEVEL) * LEVEL)
-        elif LEVEL in slope.free_symbols | exponent.free_symbols or 0 in side or len(side) > 1:
+        elif LEVEL in slope.free_symbols or not exponent.is_Integer or 0 in side or len(side) > 1:
             unclosed *= factor
         elif (rises := signs_of(slope * base, inside)) == POSITIVE:
             constant *= slope**exponent
@@ -76,6 +77,16 @@ def product(ratio: sympy.Expr, first: sympy.Expr, last: sympy.Expr, facts: Facts
     elif unclosed != 1:
         closed *= bound(sympy.Product, unclosed, LEVEL, first, LEVEL - 1)
     return normal(closed, inside)
+
+
+def _powers_in(formula: sympy.Expr, facts: Facts) -> Iterator[tuple[sympy.Expr, sympy.Expr]]:
+    """Yield a product's bases with their exponents, and (a/b)ᶜ as two if a and b are positive."""
+    for base, exponent in (x.as_base_exp() for x in sympy.Mul.make_args(formula)):
+        parts = sympy.Mul.make_args(base)
+        if base.is_Mul and all(signs_of(x, facts) == POSITIVE for x in parts):
+            yield from ((x, k * exponent) for x, k in _powers_in(base, facts))
+        else:
+            yield base, exponent
 
 
 def _telescoped(ratio: sympy.Expr, facts: Facts) -> tuple[sympy.Expr, sympy.Expr]:
@@ -178,7 +189,20 @@ class _Sum:
             # A closed form may have a pole at an end of the range.
             with suppress(ZeroDivisionError):
                 return normal(self._hypergeometric(ratio), self.facts)
-        return self._unevaluated(self.term)
+        return self._zeta() or self._unevaluated(self.term)
+
+    def _zeta(self) -> sympy.Expr | None:
+        """Sum a multiple of (k + n)⁻ˢ to infinity, for a whole n."""
+        constant, varying = self.term.as_independent(LEVEL, as_Add=False)
+        base, exponent = varying.as_base_exp()
+        if base.is_Pow:
+            base, exponent = base.base, base.exp * exponent
+        low = base - LEVEL + self.first
+        if LEVEL in exponent.free_symbols or not (
+            self.last.is_infinite and low.is_Integer and 0 < low <= _FEW_TERMS
+        ):
+            return None
+        return constant * (sympy.zeta(-exponent) - sum(k**exponent for k in range(1, low)))
 
     def _unevaluated(self, term: sympy.Expr) -> sympy.Expr:
         constant, varying = term.as_independent(LEVEL, as_Add=False)
@@ -287,7 +311,7 @@ class _Sum:
             if m > 1 or not self.last.is_infinite or not (low.is_Integer and 0 < low < _MOST_SHIFT):
                 return None
             early = sympy.Add(*(z**k / k for k in range(1, low)))
-            return (-sympy.log(normal(1 - z, self.facts)) - early) / z**low
+            return (-sympy.log(oriented(normal(1 - z, self.facts), self.facts)) - early) / z**low
         side = signs_of(LEVEL + shift, self.field.facts)
         if side not in (POSITIVE, NEGATIVE):
             return None
@@ -347,7 +371,7 @@ def _series(
         case [], [], [z]:
             return sympy.exp(z)
         case [a], [], [z] if z != 1:
-            return normal(1 - z, facts) ** -a
+            return oriented(normal(1 - z, facts), facts) ** -a
         case [a, b], [c], [sympy.S.One] if ends:
             above, below = _rising(c - b, -a, facts), _rising(c, -a, facts)
             return None if above is None or below is None else above / below

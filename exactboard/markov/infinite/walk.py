@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TypeAlias
 
@@ -22,8 +22,8 @@ from exactboard.markov.infinite.roots import Roots, without_zeros, written
 from exactboard.markov.infinite.rule import Reward, Rule, Span, State, cut
 from exactboard.markov.infinite.stretches import ByState, Stretch, UnitSteps
 from exactboard.markov.infinite.tails import Tail
-from exactboard.numbers.algebraic import Algebraic, Ball, Number
-from exactboard.numbers.scalars import ONE, ZERO
+from exactboard.numbers.algebraic import Algebraic, Ball, Number, multiplied
+from exactboard.numbers.scalars import ONE, ZERO, Scalar
 
 Start: TypeAlias = Mapping[State, sympy.Expr]
 TRANSIENT, NULL, POSITIVE = "transient", "null recurrent", "positive recurrent"
@@ -270,8 +270,17 @@ class Walk:
             return infinite[0]
         return self.roots.formula(polynomial, terms, k)
 
-    def _by_level(self, tail: Tail, state: State, value: Callable[[Walk, State], Number]) -> Number:
-        """Return a mean time on a tail's state, given its value on corners."""
+    def _by_level(
+        self,
+        tail: Tail,
+        state: State,
+        value: Callable[[Walk, State], Number],
+        more: Sequence[Scalar] = (ONE,),
+    ) -> Number:
+        """Return what is linear in the time on a tail's state, given its value on corners.
+
+        `more` is the polynomial of any further roots that its recurrence has.
+        """
         if not state.level.free_symbols:
             return value(self.pinned([state]), state)
 
@@ -279,7 +288,7 @@ class Walk:
             wider = self.pinned(states)
             return [value(wider, x) for x in states]
 
-        return self._fitted(tail, state, tail.outward, values)
+        return self._fitted(tail, state, multiplied(tail.outward, more), values)
 
     # The long run.
 
@@ -353,6 +362,18 @@ class Walk:
         earned = self._earned(self.chain.measure(root), {}, reward, None)
         return self._quotient(earned, self._cycle(root))
 
+    def average_by(
+        self, root: State, reward: Callable[[sympy.Expr], Reward], state: State
+    ) -> Number:
+        """Return the stationary mean of a reward that changes at a level, which is a formula."""
+        if not isinstance(tail := self.layout.stretch_of(state), Tail):
+            return self.average(root, reward(state.level))
+
+        def value(walk: Walk, near: State) -> Number:
+            return walk.average(walk.class_of(root), reward(near.level))
+
+        return self._by_level(tail, state, value, [-ONE, ONE])
+
     def _cycle(self, root: State) -> Number:
         if root not in self._cycles:
             self._cycles[root] = self._earned(self.chain.measure(root), {}, self.time, None)
@@ -415,5 +436,5 @@ class Walk:
 
     def _quotient(self, above: Number, below: Number) -> Number:
         if isinstance(above, sympy.Expr):
-            return above if above.is_infinite else normal(above / self.formula(below), self.facts)
+            return above if above.is_infinite else above / self.formula(below)
         return above / below

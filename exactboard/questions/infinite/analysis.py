@@ -11,9 +11,9 @@ import sympy
 
 from exactboard.errors import ExactboardError, note
 from exactboard.lazy import question
-from exactboard.markov.infinite.facts import NoAnswerError, UndecidedError
+from exactboard.markov.infinite.facts import LEVEL, NoAnswerError, UndecidedError
 from exactboard.markov.infinite.reversibility import is_reversible
-from exactboard.markov.infinite.rule import State
+from exactboard.markov.infinite.rule import Reward, State
 from exactboard.markov.infinite.walk import POSITIVE
 from exactboard.markov.random_variables import Observed, RandomVariable, observations
 from exactboard.models.formulas.model import FormulaModel
@@ -24,7 +24,7 @@ from exactboard.questions.analysis import Analysis
 from exactboard.questions.arguments import whole_number
 from exactboard.questions.infinite import first_steps
 from exactboard.questions.infinite.base import InfiniteQuestions
-from exactboard.questions.infinite.reading import Reading
+from exactboard.questions.infinite.reading import Reading, indicator
 from exactboard.questions.infinite.results import ByState, Equilibrium, Outcomes, Time
 from exactboard.questions.infinite.solving import Setting, Solving, Work, answer, cases_of
 from exactboard.questions.text.calls import Call, Expression
@@ -329,7 +329,25 @@ class InfiniteAnalysis(InfiniteQuestions):
 
             return self._answer(work, setting(), rewards=[first])
 
-        return Equilibrium(self._reading, entry, average)
+        def side(mark: str, bound: sympy.Expr) -> UserNumber:
+            def reward(level: sympy.Expr) -> Reward:
+                return dict.fromkeys(self._reading.phases, indicator(sympy.Rel(LEVEL, level, mark)))
+
+            def work(case: Solving) -> Number:
+                state = case.others[0]
+                return mixed(
+                    case,
+                    lambda root: case.walk.average_by(root, reward, state),
+                    reward(state.level),
+                )
+
+            if not bound.free_symbols:
+                return average(indicator(sympy.Rel(LEVEL, bound, mark)), False)
+            return self._answer(
+                work, setting(), others=[State(bound, next(iter(self._reading.phases)))]
+            )
+
+        return Equilibrium(self._reading, entry, average, side)
 
     @question
     def rate(self, what: str | Mapping[Any, object]) -> UserNumber:

@@ -10,7 +10,7 @@ from typing import Any
 
 import sympy
 
-from exactboard.errors import ExactboardError, located, quoted, suggestion
+from exactboard.errors import ExactboardError, located, note, quoted, suggestion
 from exactboard.markov.infinite.facts import (
     LEVEL,
     NONNEGATIVE,
@@ -148,6 +148,16 @@ class Reading:
         """The states whose level is the variable's own name."""
         return [self.key(State(self.level, phase)) for phase in self.phases]
 
+    def first_keys(self, count: int) -> list[Hashable]:
+        """Return whole levels of about so many states: the first, or else those around 0."""
+        first, last = self.rule.first, self.rule.last
+        levels = max(count // len(self.phases), 2)
+        if first.is_infinite:
+            first = sympy.S(-(levels // 2)) if last.is_infinite else last - levels + 1
+        near = (first + k for k in range(levels))
+        near = (x for x in near if not ((last - x).is_Integer and x > last))
+        return [self.key(State(level, phase)) for level in near for phase in self.phases]
+
     def state(self, key: object) -> State:
         """Return the state that a user names."""
         parts = self.formula.coordinates(self.model.as_state(self.as_key(key)))
@@ -210,6 +220,12 @@ class Reading:
         rule, levels = self.rule, [x.level for x in states]
         asked = [_thresholds(x) for reward in rewards for x in reward.values()]
         facts = self._of_model(self._counts.union(*asked, *(x.free_symbols for x in levels)))
+        own = sorted(facts.integers - self._counts - {LEVEL, self.level}, key=str)
+        if len(own) > 1 and rule.first.is_infinite and rule.last.is_infinite:
+            # As in time_to(-a, b). To tell every order of them apart would help nobody.
+            note(f"{' and '.join(map(str, own))} are taken to be 1 or more.")
+            for symbol in own:
+                facts.add(symbol, POSITIVE)
         for level in [*levels, *(x for x in (rule.first, rule.last) if not x.is_infinite)]:
             if not facts.is_whole(level):
                 raise ExactboardError(
@@ -236,8 +252,11 @@ class Reading:
         for phase, moves in self.rule.moves.items():
             for move in (x for x in moves if x.target != (LEVEL, phase)):
                 weight = move.weight.xreplace(facts.values)
-                if is_rational(weight) and weight.free_symbols.isdisjoint(facts.integers):
-                    with suppress(NoAnswerError):
+                if not weight.free_symbols.isdisjoint(facts.integers):
+                    alone = set(sympy.Mul.make_args(weight)) & weight.free_symbols
+                    weight = sympy.Mul(*alone - facts.integers)
+                with suppress(NoAnswerError):
+                    if is_rational(weight):
                         Span.of(sympy.S.Zero, sympy.S.Zero, facts).assume_positive(weight)
         return facts
 

@@ -4,24 +4,27 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import NoReturn
 
 import sympy
 
-from exactboard.errors import ExactboardError, note, quoted
+from exactboard.errors import ExactboardError, quoted
 from exactboard.lazy import question
-from exactboard.markov.infinite.facts import LEVEL
+from exactboard.markov.infinite.facts import LEVEL, UndecidedError
 from exactboard.numbers.balls import always_guarded
 from exactboard.numbers.enclosure import UserNumber, root
 from exactboard.numbers.reading import scalar
 from exactboard.numbers.scalars import expression, require_no_symbols
 from exactboard.questions.arguments import chance_level, whole_number
 from exactboard.questions.infinite.base import Entries
-from exactboard.questions.infinite.reading import Reading, indicator
+from exactboard.questions.infinite.reading import Reading
 from exactboard.questions.text.arithmetic import calculate
 from exactboard.results.display import Record
 from exactboard.results.numbers import text
+
+_FIRST_STATES = 8
 
 
 class ByState(Record, Entries):
@@ -31,7 +34,6 @@ class ByState(Record, Entries):
     """
 
     _kind = "Table"
-    _shown = ("formula",)
 
     def __init__(self, reading: Reading, entry: Callable[[object], UserNumber]) -> None:
         super().__init__()
@@ -43,6 +45,19 @@ class ByState(Record, Entries):
 
     def __iter__(self) -> NoReturn:
         raise TypeError("This table has no list of keys. Ask for an entry, or for its formula.")
+
+    @property
+    def _shown(self) -> tuple[str, ...]:  # type: ignore[override]
+        with suppress(UndecidedError):
+            _ = self.formula
+            return ("formula",)
+        return ("first",)
+
+    @cached_property
+    @question
+    def first(self) -> dict[Hashable, UserNumber]:
+        """The entries of the first few states, or of those around 0 if there is no first."""
+        return {key: self[key] for key in self._reading.first_keys(_FIRST_STATES)}
 
     @cached_property
     @question
@@ -59,6 +74,7 @@ class Equilibrium(ByState):
         reading: The chain.
         entry: Gives a state's probability.
         average: Gives the mean of a formula in the level, or with True its variance.
+        side: Gives the probability that the level is `<=` or `>=` a bound.
     """
 
     def __init__(
@@ -66,26 +82,22 @@ class Equilibrium(ByState):
         reading: Reading,
         entry: Callable[[object], UserNumber],
         average: Callable[[sympy.Expr, bool], UserNumber],
+        side: Callable[[str, sympy.Expr], UserNumber],
     ) -> None:
         super().__init__(reading, entry)
-        self._mean_of = average
-
-    def _average(self, amount: sympy.Expr, *, is_variance: bool = False) -> UserNumber:
-        if len(self._reading.phases) > 1:
-            note(f"A state has several variables, and this is about {self._reading.level}.")
-        return self._mean_of(amount, is_variance)
+        self._mean_of, self._side = average, side
 
     @cached_property
     @question
     def mean(self) -> UserNumber:
         """The mean."""
-        return self._average(LEVEL)
+        return self._mean_of(LEVEL, False)
 
     @cached_property
     @question
     def variance(self) -> UserNumber:
         """The variance."""
-        return self._average(LEVEL, is_variance=True)
+        return self._mean_of(LEVEL, True)
 
     @cached_property
     @question
@@ -104,7 +116,7 @@ class Equilibrium(ByState):
         >>> analyze("queue", arrival=1, service=2).stationary.at_most(1)
         3/4
         """
-        return self._average(indicator(_bound(k) >= LEVEL))
+        return self._side("<=", _bound(k))
 
     @question
     def at_least(self, k: object) -> UserNumber:
@@ -115,9 +127,9 @@ class Equilibrium(ByState):
 
         >>> from exactboard import analyze
         >>> analyze("queue", arrival=1, service=2).stationary.at_least("k")
-        Piecewise((1, k < 0), (2**(-k), True))
+        2**(-k)
         """
-        return self._average(indicator(_bound(k) <= LEVEL))
+        return self._side(">=", _bound(k))
 
     @cached_property
     @question

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import sympy
 
-from exactboard.errors import ExactboardError, LimitError, listed, note, quoted
+from exactboard.errors import ExactboardError, LimitError, collected_notes, listed, note, quoted
 from exactboard.markov.infinite.cases import Case, cases, merged
 from exactboard.markov.infinite.censored import gathered
 from exactboard.markov.infinite.facts import Facts, NoAnswerError, UndecidedError
@@ -17,7 +17,7 @@ from exactboard.markov.infinite.forms import Field, oriented, shown, with_indice
 from exactboard.markov.infinite.roots import Roots, UnwieldyError
 from exactboard.markov.infinite.rule import Reward, State
 from exactboard.markov.infinite.walk import Start, Walk
-from exactboard.numbers.algebraic import Number, enclosed
+from exactboard.numbers.algebraic import Ball, Number, enclosed
 from exactboard.numbers.balls import PRECISION_LOCK, ball_of, guarded
 from exactboard.numbers.enclosure import USUAL_DIGITS, Enclosure, UserNumber, answered
 from exactboard.numbers.scalars import expression, from_sympy
@@ -139,18 +139,19 @@ def cases_of(setting: Setting, work: Work) -> list[Case]:
 
 def answer(setting: Setting, work: Work, digits: int | None) -> UserNumber:
     """Return what some work gives: a formula, or an enclosure if one is asked for or needed."""
-    try:
-        found = cases_of(setting, work)
-    except UnwieldyError:
-        if setting.reading.formula.symbols or setting.facts().integers != Facts().integers:
-            raise
-        in_balls = enclosed(lambda: work(Solving(setting, setting.facts(), in_balls=True)))
-        return answered(in_balls, digits) if not isinstance(in_balls, sympy.Basic) else in_balls
-    _note_equations(found, setting)
-    with PRECISION_LOCK:
-        formula = with_indices(
-            merged(found), [*setting.reading.formula.symbols, setting.reading.level.name]
-        )
+    # Each case would make the same notes.
+    with collected_notes() as notes, PRECISION_LOCK:
+        try:
+            formula = merged(cases_of(setting, work))
+        except UnwieldyError:
+            if setting.reading.formula.symbols or setting.facts().integers != Facts().integers:
+                raise
+            formula = enclosed(partial(_in_balls, setting, work))
+    for each in dict.fromkeys(notes):
+        note(each)
+    if not isinstance(formula, sympy.Basic):
+        return answered(formula, digits)
+    formula = with_indices(formula, [*setting.reading.formula.symbols, setting.reading.level.name])
     if formula.free_symbols or not isinstance(formula, sympy.Expr) or formula.is_infinite:
         return formula
     if formula.is_Rational:
@@ -158,11 +159,9 @@ def answer(setting: Setting, work: Work, digits: int | None) -> UserNumber:
     return _enclosure(formula, digits) if digits else _guarded(formula)
 
 
-def _note_equations(found: Sequence[Case], setting: Setting) -> None:
-    """Say which symbol was replaced so that the probabilities add up to 1."""
-    values: Mapping[sympy.Symbol, sympy.Expr] = min((x.facts.values for x in found), key=len)
-    for symbol in values.keys() - setting.facts().values.keys() - found[0].facts.integers:
-        note(f"The probabilities add up to 1 only if {symbol} = {values[symbol]}, as is assumed.")
+def _in_balls(setting: Setting, work: Work) -> Number:
+    solving = Solving(setting, setting.facts(), in_balls=True)
+    return found if isinstance(found := work(solving), Ball) else solving.formula(found)
 
 
 def _guarded(formula: sympy.Expr) -> sympy.Expr:
