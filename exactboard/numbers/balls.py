@@ -43,6 +43,7 @@ _FUNCTIONS: dict[type, Callable[..., acb]] = {
     type(sympy.E): lambda: acb(1).exp(),
     # What the sums and products of infinite chains come to.
     sympy.log: acb.log,
+    sympy.LambertW: acb.lambertw,
     sympy.gamma: acb.gamma,
     sympy.factorial: lambda x: (x + 1).gamma(),
     sympy.polygamma: lambda order, x: x.polygamma(order),

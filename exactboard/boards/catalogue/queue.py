@@ -13,6 +13,7 @@ def queue(
     servers, capacity = _count("servers", servers), _count("capacity", capacity)
     busy = "k" if servers == "oo" else f"min(k, {servers})"
     lines = [
+        'name = "Queue"',
         f"k in 0..{capacity}",
         "time = continuous",
         f"k -> k + 1: {arrival}" + ("" if capacity == "oo" else f" if k < {capacity}"),
