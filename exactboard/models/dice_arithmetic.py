@@ -23,10 +23,11 @@ Chances: TypeAlias = Mapping[Outcome, Scalar]
 Weight = TypeVar("Weight", int, Scalar)
 
 COMPARISONS: dict[str, Callable[[Outcome, Outcome], Hashable]] = {
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
+    # Numbers of sympy and numpy, such as a mean, would give truth values of their own.
+    "<": lambda a, b: bool(a < b),
+    "<=": lambda a, b: bool(a <= b),
+    ">": lambda a, b: bool(a > b),
+    ">=": lambda a, b: bool(a >= b),
 }
 # Up to so many pairs of outcomes, adding each pair is quicker than multiplying polynomials.
 _FEW_PAIRS = 200
@@ -46,11 +47,8 @@ def _power(a: Outcome, b: Outcome) -> Outcome:
 
 
 def _tidy(number: Outcome) -> Outcome:
-    return (
-        int(number.numerator)
-        if isinstance(number, Rational) and number.denominator == 1
-        else number
-    )
+    is_whole = isinstance(number, Rational) and number.denominator == 1
+    return int(number) if is_whole else number
 
 
 _ON_NUMBERS: dict[str, Callable[[Outcome, Outcome], Hashable]] = {
@@ -72,7 +70,7 @@ def operated(first: Chances, mark: str, second: Chances) -> Chances:
     >>> operated(coin, "<", coin), operated({2: ONE}, "@", coin)
     ({False: 3/4, True: 1/4}, {0: 1/4, 1: 1/2, 2: 1/4})
     """
-    first, second = _without_floats(first), _without_floats(second)
+    first, second = without_floats(first), without_floats(second)
     if mark == "@":
         return _sum_of_copies(first, second)
     if mark in _ON_NUMBERS:
@@ -88,7 +86,7 @@ def operated(first: Chances, mark: str, second: Chances) -> Chances:
     return _by_pairs(first, _OPERATORS[mark], second)
 
 
-def _without_floats(chances: Chances) -> Chances:
+def without_floats(chances: Chances) -> Chances:
     """Return the table with the fraction that each float stands for, so that nothing is rounded."""
     if not any(isinstance(outcome, float) for outcome in chances):
         return chances

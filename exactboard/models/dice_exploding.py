@@ -39,6 +39,8 @@ from exactboard.transient.search import first_step
 
 # Keeping some of n compounding dice needs about n²/2 pools of plain ones.
 _MOST_SORTED = 30
+# The work of those pools, as `_of_kept` estimates it, for each side that the limit allows.
+_WORK_A_SIDE = 3000
 
 
 class _EndlessStatistics(Statistics):
@@ -85,7 +87,8 @@ class _EndlessStatistics(Statistics):
         while True:
             totals = range(int(self._quantile(left_out)), int(self._quantile(1 - left_out)) + 1)
             best = ranked([(k, expression(x)) for k in totals if (x := self._chance(k))], count)
-            if len(best) == count and all(x > expression(left_out) for _, x in best[-1:]):
+            is_all = (totals[0], totals[-1]) == (self._function.least, self._function.greatest)
+            if is_all or (len(best) == count and all(x > expression(left_out) for _, x in best)):
                 return [(total, self[total]) for total, _ in best]
             left_out **= 2
 
@@ -241,6 +244,8 @@ def _of_kept(pool: Pool) -> GeneratingFunction:
             f"At most {_MOST_SORTED} dice that explode can be sorted. Roll fewer."
         )
     sides, lower = len(pool.faces), pool.faces[:-1]
+    if pool.size**3 * len(pool.kept) * sides**2 > _WORK_A_SIDE * in_force().sides:
+        raise in_force().refusal("sides", "These exploding dice are too large to sort")
     numerators, divisors = [_term(0)], [_term(0)]
 
     def kept_among(dice: int, highest: int) -> range:

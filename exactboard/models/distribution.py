@@ -156,18 +156,6 @@ class Distribution(Statistics):
 
         return unchecked(hands(size, dict.fromkeys(chances, size), ways, ONE))
 
-    def exactly(self, outcome: Hashable) -> sympy.Expr:
-        """Return the probability of an outcome, which is 0 for one that isn't listed.
-
-        Args:
-            outcome: Any value.
-
-        >>> from exactboard import dice
-        >>> dice("2d6").exactly(7), dice("2d6").exactly(13)
-        (1/6, 0)
-        """
-        return self.get(outcome, sympy.S.Zero)
-
     __add__, __radd__ = _operator("+"), _reflected("+")
     __sub__, __rsub__ = _operator("-"), _reflected("-")
     __mul__, __rmul__ = _operator("*"), _reflected("*")

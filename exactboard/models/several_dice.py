@@ -9,7 +9,13 @@ from itertools import product
 
 from exactboard.errors import ExactboardError, located, quoted
 from exactboard.models.dice import any_dice
-from exactboard.models.dice_arithmetic import Chances, hand_size, possible, require_few
+from exactboard.models.dice_arithmetic import (
+    Chances,
+    hand_size,
+    possible,
+    require_few,
+    without_floats,
+)
 from exactboard.models.dice_notation import require_sortable
 from exactboard.models.distribution import (
     Distribution,
@@ -120,7 +126,7 @@ def _best_few(tables: Sequence[Chances], count: int, *, highest_first: bool) -> 
     import icepool
 
     require_no_symbols(symbols_in(x for table in tables for x in table.values()), "keep")
-    dice = Counter(icepool.Die(_weights(table)) for table in tables)
+    dice = Counter(icepool.Die(_weights(without_floats(table))) for table in tables)
     faces = len(set().union(*tables))
     require_sortable(faces)
     # For each face, icepool passes a table of sums between two sets of the dice that are left.

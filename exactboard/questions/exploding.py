@@ -44,20 +44,35 @@ class ExplodingAnalysis(InfiniteQuestions):
         """
         return self.dice
 
-    def _refuse(self, *_: object) -> NoReturn:
-        raise ExactboardError(
-            "Exploding dice alone have no start, steps or other views. Ask for dice.mean, "
-            "dice.at_least(10) or dice[7]."
-        )
-
-    starting_at = _refuse  # type: ignore[assignment]
+    def _expectation(self, *_: object) -> NoReturn:
+        _refuse("P, E or Var")
 
     def __getattr__(self, name: str) -> NoReturn:
         from exactboard.questions.analysis import Analysis
 
         if not name.startswith("_") and hasattr(Analysis, name):
-            self._refuse()
+            _refuse(name)
         raise AttributeError(name)
+
+    # These are named, so that a question in text meets the same refusal.
+
+    @property
+    @question
+    def length(self) -> NoReturn:
+        """Refused, as one roll takes no steps."""
+        _refuse("length")
+
+    @question
+    def starting_at(self, where: object) -> NoReturn:
+        """Refuse any start, as dice have none."""
+        _refuse("starting_at")
+
+
+def _refuse(name: str) -> NoReturn:
+    raise ExactboardError(
+        f"Exploding dice alone have no chain of steps, and so no {name}. "
+        "Ask for dice.mean, dice.at_least(10) or dice[7]."
+    )
 
 
 def exploding_dice(analysis: Questions) -> ExplodingDice:

@@ -8,7 +8,9 @@ from bisect import bisect_left
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Literal, SupportsIndex, TypeAlias
 
+import numpy as np
 import sympy
+from sympy.logic.boolalg import BooleanAtom
 
 from exactboard.errors import ExactboardError, quoted
 from exactboard.lazy import Recipe, question
@@ -168,12 +170,17 @@ class Statistics(Mapping[Hashable, sympy.Expr]):
         """Return each key's value, if this is a distribution of numbers."""
         values = {}
         for key in self:
-            if not (isinstance(key, int) or is_number(key)):
+            if isinstance(key, np.bool_ | BooleanAtom):
+                values[key] = Ratio(int(bool(key)))
+            elif isinstance(key, int):
+                values[key] = Ratio(int(key))
+            elif is_number(key):
+                values[key] = as_ratio(scalar(key))
+            else:
                 raise ExactboardError(
                     f"{purpose} needs keys that are numbers, and {quoted(key)} is none. "
                     + self._advice_on_keys
                 )
-            values[key] = Ratio(int(key)) if isinstance(key, int) else as_ratio(scalar(key))
         if (whole := self._sum(values)) != 1:
             raise ExactboardError(
                 f"{purpose} needs a table that sums to 1, and this sums to {shortened(whole)}. "

@@ -73,8 +73,9 @@ def test_statistics():
     two = D6 + D6
     assert (two.mean, two.variance, two.stdev**2, two.median) == (7, R(35, 6), R(35, 6), 7)
     assert (two.at_least(11), two.at_most(3.5), two.quantile(5 / 6)) == (R(1, 12), R(1, 12), 9)
-    assert (two.top(1), two.exactly(1), two.at_most(sympy.oo)) == ([(7, R(1, 6))], 0, 1)
+    assert (two.top(1), two.get(1, 0), two.at_most(sympy.oo)) == ([(7, R(1, 6))], 0, 1)
     assert ((D6 > 4).mean, (D6 > 6)[True], (D6 / 2).mean) == (R(1, 3), 0, R(7, 4))
+    assert (D6.mean < D6).mean == D6.map(lambda x: x > D6.mean).mean == R(1, 2)
     assert (np.int64(2) * D6).mean == (R(7, 2) + D6).mean == 7
 
 

@@ -74,6 +74,8 @@ def test_arithmetic():
     assert d4 != die
     assert dict(0 * die) == dict(0 @ die) == {0: 1}
     assert eb.dice("d6!*0+1").top(3) == [(1, 1)]
+    # A 1 is rolled again for 1 less, so the totals do have an end.
+    assert eb.dice("d3!p1").top(9) == [(2, R(1, 2)), (3, R(1, 2))]
 
 
 def test_a_ceiling_makes_dice_that_a_game_can_roll():
@@ -120,6 +122,7 @@ def test_what_needs_every_total_is_refused(use):
         ("d6xo", "can't be read"),
         ("d6! > 4", "two meanings"),
         ("d6!*1000000", "too widely"),
+        ("30d100!!kh9", "too large to sort"),
         ("99d6!!kh1", "At most 30"),
     ],
 )
@@ -146,6 +149,8 @@ def test_pickles():
 def test_every_action(command, tmp_path):
     assert command("ask", "2d6+d8!", "dice.mean").out.startswith("85/7")
     assert "can't all be listed" in command("ask", "d6!", "dice").err
+    for question in "length.mean", "P(X1 = 2)", "starting_at(1).dice[1]":
+        assert "no chain of steps" in command("ask", "d6!", question).err
     verdicts = [eb.check("d6!", "dice.mean", x, trials=1000).verdict for x in ("4.2", "3.5")]
     assert verdicts == ["exact", "wrong"]
     assert "5.142857143" in command("sweep", "d6!", "dice.mean", "--vary", "dice=d6,d8!").out
