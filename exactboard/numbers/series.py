@@ -25,6 +25,16 @@ _SPARE_BITS = 40
 class Series(sympy.Sum):  # type: ignore[misc]
     """Sympy's `Sum`, but evaluated with proved bounds. Sympy's own way can hang, or be wrong."""
 
+    def doit(self, **hints: object) -> sympy.Expr:
+        """Add up the terms, if the ends are numbers. No closed form is known otherwise."""
+        index, first, last = self.limits[0]
+        if not (count := last - first + 1).is_Integer or count < 0:
+            return self
+        _require_few(int(count))
+        return sympy.Add(
+            *(self.function.xreplace({index: first + k}).doit(**hints) for k in range(count))
+        )
+
     def _eval_evalf(self, prec: int) -> sympy.Float | None:
         return None if self.free_symbols else evaluated(self, prec)
 

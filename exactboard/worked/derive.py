@@ -10,6 +10,7 @@ from exactboard.boards.rules import choice
 from exactboard.errors import ExactboardError, collected_notes, located
 from exactboard.present.captions import step_name
 from exactboard.questions.analysis import Analysis, as_analysis
+from exactboard.questions.infinite.analysis import InfiniteAnalysis
 from exactboard.questions.text.arithmetic import FUNCTIONS
 from exactboard.questions.text.calls import (
     Arithmetic,
@@ -35,6 +36,7 @@ from exactboard.worked.answers import (
     table_moments,
     table_tail,
 )
+from exactboard.worked.infinite.questions import from_any_level, infinite_steps
 from exactboard.worked.latex import as_latex, as_markdown
 from exactboard.worked.letters import with_free_letters
 from exactboard.worked.pieces import (
@@ -140,7 +142,10 @@ class _Solution:
         query = Query.of(asked)
         if is_solved_from_every_start(query) and not interpreter.viewed(query.views)._view.start:
             # With no start given, a textbook answers for each.
-            asked = Call("by_start", (Constant(question),), "()")
+            if isinstance(analysis, InfiniteAnalysis):
+                interpreter = Interpreter(from_any_level(analysis))
+            else:
+                asked = Call("by_start", (Constant(question),), "()")
         answer = interpreter.value(asked)
         part = self._part(interpreter, asked)
         if not self.steps:
@@ -171,6 +176,11 @@ class _Solution:
         """Add the working for a question that has no arithmetic on it."""
         query, exponent = _matrix_power(asked) or (Query.of(asked), None)
         answer, analysis = interpreter.value(asked), interpreter.viewed(query.views)
+        if isinstance(analysis, InfiniteAnalysis):
+            # Its cases may repeat a step, so only those of earlier parts are left out.
+            steps = infinite_steps(analysis, query, interpreter, answer)
+            self.steps += [x for x in steps if isinstance(x, Goal) or x not in self.steps]
+            return _Part.of(answer if isinstance(answer, sympy.Expr) else "...")
         if query.question.name in ("advice", "choices"):
             self._add([*best_play_steps(exact_view(analysis), to_chain=False), advice_step(answer)])
             return _Part.of(answer if isinstance(answer, sympy.Expr) else "...")

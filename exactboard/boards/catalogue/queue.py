@@ -19,7 +19,7 @@ def queue(
         f"k -> k + 1: {arrival}" + ("" if capacity == "oo" else f" if k < {capacity}"),
         f"k -> k - 1: {service if servers == '1' else f'{busy} * ({service})'} if k > 0",
         f"busy += {busy}",
-        f"waiting += k - {busy}",
+        "waiting += 0" if servers == "oo" else f"waiting += k - {servers} if k > {servers}",
     ]
     return "\n".join(lines)
 

@@ -357,8 +357,21 @@ def is_defined(
         there = Field(facts).scalar(divisor.xreplace(values))
         if not there or (is_rational(divisor) and 0 in facts.signs(there)):
             return False
+        if not is_rational(divisor) and _vanishes_early(divisor.xreplace(values), facts):
+            return False
     kinds = sympy.gamma, sympy.factorial, sympy.binomial, sympy.harmonic, sympy.Sum, sympy.Product
     return all(_is_in_domain(x, facts, values) for x in formula.atoms(*kinds))
+
+
+def _vanishes_early(divisor: sympy.Expr, facts: Facts) -> bool:
+    """Say whether a sum of powers and factorials is 0 at small whole numbers, as 2ᴺ − 2·N is."""
+    counts = sorted(divisor.free_symbols & facts.integers, key=str)
+    small = [[k for k in range(-2, 4) if 0 in facts.signs(x - k)] for x in counts]
+    points = islice(product(*small), 40) if divisor.is_Add else ()
+    return any(
+        vanishes(divisor.xreplace(dict(zip(counts, map(sympy.S, x), strict=True))), facts)
+        for x in points
+    )
 
 
 def _is_in_domain(

@@ -90,7 +90,9 @@ class Span(NamedTuple):
         if isinstance(formula, sympy.Max | sympy.Min):
             signs = NONNEGATIVE if isinstance(formula, sympy.Max) else NONPOSITIVE
             for other in others:
-                first = first if self.has_sign(first - other, signs) else other
+                # On a tie either will do, so cut the levels only if the order truly changes.
+                is_other = is_rational(other - first) and self.inside.signs(other - first) <= signs
+                first = other if is_other or not self.has_sign(first - other, signs) else first
             return first
         if isinstance(formula, sympy.Abs):
             return first if self.has_sign(first, NONNEGATIVE) else -first

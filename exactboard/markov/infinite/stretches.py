@@ -173,7 +173,9 @@ class BirthDeath(UnitSteps):
             at(share, LEVEL - 1) - share
         )
         home, away = self._corners
-        edges = [(home.level, 1), *([] if away.level.is_infinite else [(away.level, 0)])]
+        # A sum that has no closed form up to any level may still have one up to the far end.
+        has_far_end = not (away.level.is_infinite or self._near.has(sympy.Sum))
+        edges = [(home.level, 1), *([(away.level, 0)] if has_far_end else [])]
         inside = self.facts.within(self.first, self.last)
         if not all(vanishes(x, inside) for x in (balance, *(at(share, k) - x for k, x in edges))):
             raise UndecidedError(f"The hitting probability {shown(share)} can't be proved.")

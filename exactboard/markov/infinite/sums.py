@@ -61,10 +61,10 @@ def product(ratio: sympy.Expr, first: sympy.Expr, last: sympy.Expr, facts: Facts
             unclosed *= factor
         elif (rises := signs_of(slope * base, inside)) == POSITIVE:
             constant *= slope**exponent
-            closed *= sympy.gamma(sympy.expand(base / slope)) ** exponent
+            closed *= sympy.gamma(LEVEL + _offset(base, inside)) ** exponent
         elif rises == NEGATIVE:
             constant *= (-slope) ** exponent
-            closed /= sympy.gamma(sympy.expand(1 - base / slope)) ** exponent
+            closed /= sympy.gamma(1 - LEVEL - _offset(base, inside)) ** exponent
         else:
             unclosed *= factor
     telescoped, unclosed = _telescoped(unclosed, inside)
@@ -77,6 +77,11 @@ def product(ratio: sympy.Expr, first: sympy.Expr, last: sympy.Expr, facts: Facts
     elif unclosed != 1:
         closed *= bound(sympy.Product, unclosed, LEVEL, first, LEVEL - 1)
     return normal(closed, inside)
+
+
+def _offset(linear: sympy.Expr, facts: Facts) -> sympy.Expr:
+    """Return c in a multiple of k + c."""
+    return sympy.expand(normal(at(linear, sympy.S.Zero) / linear.diff(LEVEL), facts))
 
 
 def _powers_in(formula: sympy.Expr, facts: Facts) -> Iterator[tuple[sympy.Expr, sympy.Expr]]:

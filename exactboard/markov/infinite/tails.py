@@ -119,7 +119,7 @@ class Tail(Stretch):
 
     @cached_property
     def drifts(self) -> list[Scalar]:
-        """The mean step outwards in each closed class of phases, but for a positive factor."""
+        """The mean step outwards in each closed class of phases."""
         rates: dict[int, dict[int, Scalar]] = {k: {} for k in range(len(self.phases))}
         for phase, steps in enumerate(self.steps):
             for target, rate in [x[1:] for x in steps] + [
@@ -127,9 +127,10 @@ class Tail(Stretch):
             ]:
                 rates[phase][target] = rates[phase].get(target, ZERO) + rate
         chain = Censored(rates)
-        measures = (chain.measure(root).items() for root in chain.roots)
+        measures = [chain.measure(root) for root in chain.roots]
+        means = [total(x.size * x.rate for x in steps) for steps in self.steps]
         return [
-            total(x * s.size * s.rate for k, x in each for s in self.steps[k]) for each in measures
+            total(x * means[k] for k, x in each.items()) / total(each.values()) for each in measures
         ]
 
     @cached_property

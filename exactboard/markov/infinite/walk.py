@@ -176,10 +176,20 @@ class Walk:
             mass = self._onto_corners(start)
             for root in self._classes_reached(mass) if h is None else ():
                 if earned := self._earned(self.chain.measure(root), {}, reward, None):
-                    return sympy.oo * sign(self.formula(earned), self.facts)
+                    return sympy.oo * self._sign(reward, earned)
             return self._earned(self.chain.occupation(mass), start, reward, h)
 
         return self._conditional(mean, given, reward)
+
+    def _sign(self, reward: Reward, earned: Number) -> int:
+        """Return the sign of a sum of a reward, which is the reward's own if it has just one."""
+        ends = (x.xreplace(self.facts.values) for x in (self.rule.first, self.rule.last))
+        parts = cut(
+            lambda x: all(x.has_sign(x.value(y), NONNEGATIVE) for y in reward.values()),
+            *ends,
+            self.facts,
+        )
+        return 1 if all(x for _, _, x in parts) else sign(self.formula(earned), self.facts)
 
     def visits(self, state: State, given: Collection[State] | None = None) -> Number:
         """Return the mean time that is spent in a state."""
@@ -340,7 +350,7 @@ class Walk:
         if isinstance(tail := self.layout.stretch_of(state), Tail):
             return self._by_level(tail, state, lambda walk, x: walk.share(walk.class_of(root), x))
         time = self._time_on(self.chain.measure(root), {}, state)
-        return ZERO if time is None else time / self._cycle(root)
+        return ZERO if time is None else time / self.cycle(root)
 
     def mean_return(self, state: State, given: Collection[State] | None = None) -> Number:
         """Return the mean time to come back to a state: by Kac's formula, 1/π for each visit."""
@@ -360,7 +370,7 @@ class Walk:
     def average(self, root: State, reward: Reward) -> Number:
         """Return the stationary mean of a reward, in a positive recurrent class."""
         earned = self._earned(self.chain.measure(root), {}, reward, None)
-        return self._quotient(earned, self._cycle(root))
+        return self._quotient(earned, self.cycle(root))
 
     def average_by(
         self, root: State, reward: Callable[[sympy.Expr], Reward], state: State
@@ -374,7 +384,23 @@ class Walk:
 
         return self._by_level(tail, state, value, [-ONE, ONE])
 
-    def _cycle(self, root: State) -> Number:
+    def profile(self, root: State) -> list[tuple[sympy.Expr, sympy.Expr, sympy.Expr]]:
+        """Return ranges of levels in order, each with a class's stationary measure there.
+
+        It is 1 on the root. The chain must have no `Tail`.
+        """
+        times, found = self.chain.measure(root), []
+        inflows = self._inflows(times, {})
+        for first, last, _ in self.layout.parts:
+            stretch = self.layout.stretches.get((first, last))
+            if isinstance(stretch, UnitSteps) and stretch in inflows:
+                found += stretch.densities(inflows[stretch])
+            elif first == last and State(first) in times:
+                found.append((first, last, self.formula(times[State(first)])))
+        return found
+
+    def cycle(self, root: State) -> Number:
+        """Return the sum of that measure."""
         if root not in self._cycles:
             self._cycles[root] = self._earned(self.chain.measure(root), {}, self.time, None)
         return self._cycles[root]

@@ -26,6 +26,7 @@ from exactboard.models.formulas.formula import Variable, plain
 from exactboard.models.formulas.model import FormulaModel
 from exactboard.models.formulas.notation import names_in
 from exactboard.models.formulas.symbolic import Names, as_sympy, branches, ways_to_draw
+from exactboard.models.model import Model
 from exactboard.numbers.reading import scalar
 from exactboard.numbers.scalars import expression, substituted
 
@@ -39,8 +40,9 @@ class Reading:
         self.model, self.formula = model, model.formula
 
     @staticmethod
-    def of(model: FormulaModel) -> Reading:
+    def of(model: Model) -> Reading:
         """Return the reading that all the views of a model share."""
+        assert isinstance(model, FormulaModel)
         if "_reading" not in vars(model):
             vars(model)["_reading"] = Reading(model)
         reading: Reading = vars(model)["_reading"]

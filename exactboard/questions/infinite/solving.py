@@ -151,7 +151,12 @@ def answer(setting: Setting, work: Work, digits: int | None) -> UserNumber:
         note(each)
     if not isinstance(formula, sympy.Basic):
         return answered(formula, digits)
-    formula = with_indices(formula, [*setting.reading.formula.symbols, setting.reading.level.name])
+    taken = [*setting.reading.formula.symbols, setting.reading.level.name]
+    return handed_over(with_indices(formula, taken), digits)
+
+
+def handed_over(formula: sympy.Basic, digits: int | None) -> UserNumber:
+    """Return a formula as users hold it: with `digits`, a number is an enclosure."""
     if formula.free_symbols or not isinstance(formula, sympy.Expr) or formula.is_infinite:
         return formula
     if formula.is_Rational:
