@@ -148,15 +148,19 @@ class Roots:
             z = RationalFunction.of(_Z)
             above, below = (_in_z(x, z) for x in (product[:order], polynomial[::-1]))
             return closed_form(above / below, _Z, k)
-        basis = self._powers(polynomial)
+        basis, others = self._powers(polynomial)
+        if len(others) == 3 and not any(degree for _, degree in basis):
+            return _by_residues(polynomial, product[:order], [x for x, _ in basis], others, k)
+        if len(others) > 1:
+            raise UnwieldyError
         rows = [[*(j**d * _power(x, j) for x, d in basis), y] for j, y in enumerate(terms)]
         weights = (written(x) for (x,) in solved([[ZERO + x for x in r] for r in rows], order))
         return sympy.Add(
             *(c * k**d * written(x) ** k for c, (x, d) in zip(weights, basis, strict=True))
         )
 
-    def _powers(self, polynomial: list[Number]) -> list[tuple[Number, int]]:
-        """Return each root with 0, 1, … below its multiplicity, if all are in the field."""
+    def _powers(self, polynomial: list[Number]) -> tuple[list[tuple[Number, int]], list[Number]]:
+        """Return the roots in the field, each with 0, 1, … below its multiplicity; and the rest."""
         found: list[tuple[Number, int]] = []
         for root in [ONE, -ONE, *self._singled, *(1 / x for x in self._singled), None]:
             if root is None and len(polynomial) > 1:
@@ -169,9 +173,25 @@ class Roots:
                     break
                 found.append((root, times))
                 polynomial, times = smaller, times + 1
-        if len(polynomial) > 1:
-            raise UnwieldyError
-        return found
+        return found, polynomial
+
+
+def _by_residues(
+    polynomial: list[Number],
+    above: list[Number],
+    roots: list[Number],
+    quadratic: list[Number],
+    k: sympy.Expr,
+) -> sympy.Expr:
+    """Return the kth term by partial fractions, where the roots are simple and two need a surd."""
+    middle, square = -quadratic[1] / 2, quadratic[1] * quadratic[1] / 4 - quadratic[0]
+    surd, slope = sympy.sqrt(written(square)), [j * x for j, x in enumerate(polynomial)][1:]
+
+    def value(coefficients: Sequence[Number], root: sympy.Expr) -> sympy.Expr:
+        return sympy.Add(*(written(x) * root**j for j, x in enumerate(coefficients)))
+
+    every = [*map(written, roots), written(middle) + surd, written(middle) - surd]
+    return sympy.Add(*(value(above[::-1], x) / value(slope, x) * x**k for x in every))
 
 
 def without_zeros(polynomial: list[Number]) -> tuple[int, list[Number]]:

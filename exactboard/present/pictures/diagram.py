@@ -7,7 +7,7 @@ import cmath
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, islice
 from typing import Any, TypeAlias
 
 import networkx as nx
@@ -42,7 +42,7 @@ _CLEARANCE = 1.4
 _OVERLAP_COST, _RANK_COST = 1000, 0.6
 _MOST_STATES, _MOST_ARROWS = 24, 72
 _LABEL_SIZE = 0.5
-_LINE, _GREY = "#4d5761", "#eef0f2"
+_LINE, GREY = "#4d5761", "#eef0f2"
 
 
 @dataclass(frozen=True)
@@ -73,12 +73,29 @@ def draw_graph(analysis: Analysis, ax: Axes | None) -> Axes:
         # In a row of rates, the diagonal only makes the sum 0.
         if j != i or total(matrix[i].values())
     }
+    ax, centres, thickness = draw_arrows(ax, chain.model.name, len(chain.order), entries)
+    keys: dict[str, Artist] = {}
+    for members, fill, words in _classes(analysis):
+        for node in nodes_of(members) & chain.step_boundaries:
+            centre = centres[chain.rank[node]]
+            draw_state(ax, centre, str(chain.states[node]), fill, thickness, members.closed)
+        edge = 2.0 if members.closed else 0.8
+        keys[words] = Line2D([], [], ls="none", marker="o", ms=10, mfc=fill, mec=INK, mew=edge)
+    legend = [(key, words) for words, key in keys.items()]
+    canvas.legend_below(ax, legend, columns=2 if ax.get_xlim()[1] > 20.3 else 1)
+    return ax
+
+
+def draw_arrows(
+    ax: Axes | None, title: str, count: int, entries: Mapping[Arrow, str], *, in_a_row: bool = False
+) -> tuple[Axes, list[complex], float]:
+    """Lay out some states and draw their arrows. Return the axes, centres and a line's width."""
     _require_few(len(entries), _MOST_ARROWS, "arrows")
     sizes = {
         arrow: complex(canvas.text_width(words) + 0.6, 1.6) * _LABEL_SIZE
         for arrow, words in entries.items()
     }
-    diagram = arranged(len(chain.order), sizes)
+    diagram = arranged(count, sizes, in_a_row=in_a_row)
 
     reach = [diagram.labels[x] + side * sizes[x] / 2 for x in sizes for side in (1, -1)]
     circles = diagram.states + 1 + 1j, diagram.states - 1 - 1j
@@ -87,23 +104,14 @@ def draw_graph(analysis: Analysis, ax: Axes | None) -> Axes:
     width, height = float(np.ptp(everything.real)), float(np.ptp(everything.imag))
     inches = min(0.3, 16 / max(width, height))
     ax = canvas.axes(ax, max(width * inches + 0.4, 3), height * inches + 1.2)
-    canvas.set_title(ax, chain.model.name)
+    canvas.set_title(ax, title)
     thickness = canvas.plain_axes(ax, width, height, 0.3) / 18
 
     patch = {"boxstyle": "round,pad=0.15", "facecolor": "white", "linewidth": 0}
     for arrow, words in entries.items():
         _draw_arrow(ax, diagram.lines[arrow] - corner, thickness)
         Label(ax, diagram.labels[arrow] - corner, words, _LABEL_SIZE, bbox=patch)
-    keys: dict[str, Artist] = {}
-    for members, fill, words in _classes(analysis):
-        for node in nodes_of(members) & chain.step_boundaries:
-            centre = complex(diagram.states[chain.rank[node]] - corner)
-            _draw_state(ax, centre, str(chain.states[node]), fill, thickness, members.closed)
-        edge = 2.0 if members.closed else 0.8
-        keys[words] = Line2D([], [], ls="none", marker="o", ms=10, mfc=fill, mec=INK, mew=edge)
-    legend = [(key, words) for words, key in keys.items()]
-    canvas.legend_below(ax, legend, columns=2 if width > 20 else 1)
-    return ax
+    return ax, [complex(x - corner) for x in diagram.states], thickness
 
 
 def _require_few(count: int, most: int, things: str) -> None:
@@ -129,7 +137,7 @@ def _classes(analysis: Analysis) -> Iterator[tuple[CommunicatingClass, tuple[flo
         elif members.closed:
             yield members, to_rgb(canvas.YELLOW), "absorbing"
         else:
-            yield members, to_rgb(_GREY), "transient, a class of its own"
+            yield members, to_rgb(GREY), "transient, a class of its own"
 
 
 def _draw_arrow(ax: Axes, line: Points, thickness: float) -> None:
@@ -142,9 +150,15 @@ def _draw_arrow(ax: Axes, line: Points, thickness: float) -> None:
     ax.add_patch(Polygon(xy_pairs(head), facecolor=_LINE, linewidth=0, zorder=3))
 
 
-def _draw_state(
-    ax: Axes, centre: complex, name: str, fill: tuple[float, ...], thickness: float, closed: bool
+def draw_state(
+    ax: Axes,
+    centre: complex,
+    name: str,
+    fill: str | tuple[float, ...],
+    thickness: float,
+    closed: bool,
 ) -> None:
+    """Draw a state's circle and its name."""
     edge = thickness * (2 if closed else 0.8)
     circle = Circle((centre.real, centre.imag), 0.97, fc=fill, ec=INK, linewidth=edge, zorder=4)
     ax.add_patch(circle)
@@ -152,11 +166,11 @@ def _draw_state(
     Label(ax, centre, lines, size)
 
 
-def arranged(count: int, sizes: Mapping[Arrow, complex]) -> Diagram:
+def arranged(count: int, sizes: Mapping[Arrow, complex], *, in_a_row: bool = False) -> Diagram:
     """Return the clearest of a few layouts, given the width and height of each arrow's label."""
     gap = 3.6 + max(size.real for size in sizes.values())
     tried = []
-    for rank, layout in enumerate(_layouts(count, list(sizes))):
+    for rank, layout in enumerate(islice(_layouts(count, list(sizes)), 1 if in_a_row else None)):
         for spread in 1, 1.25, 1.6, 2, 2.6:
             states = layout * gap * spread
             lines, hits = _lines(states, list(sizes))

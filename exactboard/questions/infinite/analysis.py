@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, Self
 
 import sympy
 
-from exactboard.errors import ExactboardError, note
+from exactboard.errors import ExactboardError, collected_notes, note
 from exactboard.lazy import question
 from exactboard.markov.infinite.facts import LEVEL, NoAnswerError, UndecidedError
 from exactboard.markov.infinite.reversibility import is_reversible
-from exactboard.markov.infinite.rule import Reward, State
+from exactboard.markov.infinite.rule import Reward, Span, State
 from exactboard.markov.infinite.walk import POSITIVE
 from exactboard.markov.random_variables import Observed, RandomVariable, observations
 from exactboard.models.formulas.model import FormulaModel
@@ -26,11 +27,13 @@ from exactboard.questions.infinite import first_steps
 from exactboard.questions.infinite.base import InfiniteQuestions
 from exactboard.questions.infinite.reading import Reading, indicator
 from exactboard.questions.infinite.results import ByState, Equilibrium, Outcomes, Time
-from exactboard.questions.infinite.solving import Setting, Solving, Work, answer, cases_of
+from exactboard.questions.infinite.solving import Setting, Solving, Work, answer, cases_of, typical
 from exactboard.questions.text.calls import Call, Expression
 from exactboard.questions.text.events import EventReader, event_of
 from exactboard.questions.text.probabilities import Conditional
 from exactboard.questions.view import ModelView
+from exactboard.results.display import few
+from exactboard.results.numbers import text
 from exactboard.results.table import Table
 
 
@@ -63,6 +66,15 @@ class InfiniteAnalysis(InfiniteQuestions):
 
     def _answer(self, work: Work, setting: Setting | None = None, **parts: Any) -> UserNumber:
         return answer(replace(setting or self._setting, **parts), work, self._view.digits)
+
+    @property
+    @question
+    def notes(self) -> list[str]:
+        """What was repaired or assumed in reading the model."""
+        with collected_notes() as notes, suppress(ExactboardError):
+            if unfitted := typical(self._reading, _unfitted):
+                note(f"A state that no line fits is absorbing: {few(unfitted)}.")
+        return list(dict.fromkeys([*self._model.notes, *notes]))
 
     # Views.
 
@@ -525,6 +537,18 @@ def _by_exploring(view: ModelView) -> Analysis:
     analysis = object.__new__(Analysis)
     Analysis.__init__(analysis, view)
     return analysis
+
+
+def _unfitted(case: Solving) -> list[str]:
+    """Return the states, and the ranges of them, that no line fits."""
+    found, key = [], case.setting.reading.key
+    for first, last, rows in case.walk.layout.parts:
+        span = Span.of(first, last, case.facts)
+        for phase in rows:
+            if not any(span.holds(move.guard) for move in case.rule.moves[phase]):
+                ends = (text(key(State(x, phase))) for x in dict.fromkeys([first, last]))
+                found.append("..".join(ends))
+    return found
 
 
 def _only(case: Solving, purpose: str) -> State:

@@ -31,6 +31,7 @@ from exactboard.numbers.reading import scalar
 from exactboard.numbers.scalars import expression, substituted
 
 _MOST_PHASES = 50
+_FAR = 20
 
 
 class Reading:
@@ -242,10 +243,17 @@ class Reading:
                     ) from None
         return facts
 
+    def far_apart(self, facts: Facts) -> Facts:
+        """Return the facts with the ends of a general range far from each other, if they can be."""
+        wide, width = facts.copy(), (self.rule.last - self.rule.first).xreplace(facts.values)
+        if width.free_symbols and not width.has(sympy.oo) and 1 in wide.signs(width - _FAR):
+            wide.add(width - _FAR, POSITIVE)
+        return wide
+
     def _of_model(self, integers: set[sympy.Symbol]) -> Facts:
         facts = Facts(integers)
         with located("assume"):
-            for each in self._assumptions:
+            for each in self.assumptions:
                 facts.add((each.lhs - each.rhs).xreplace(facts.values), SIGNS[each.rel_op])
         for count in sorted(self._counts - facts.values.keys(), key=str):
             if 1 in facts.signs(count):
@@ -271,7 +279,8 @@ class Reading:
         return set(levels.free_symbols).union(*compared) - {LEVEL}
 
     @cached_property
-    def _assumptions(self) -> list[sympy.Basic]:
+    def assumptions(self) -> list[sympy.Basic]:
+        """The comparisons of the rule `assume`."""
         assumed = sympy.true if self.formula.assume is None else as_sympy(self.formula.assume)
         parts = [x for x in sympy.And.make_args(assumed) if x != sympy.true]
         for each in parts:

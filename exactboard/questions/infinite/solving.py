@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from typing import TypeVar
 
 import sympy
 
@@ -123,6 +124,7 @@ class Solving:
 
 
 Work = Callable[[Solving], Number]
+Result = TypeVar("Result")
 
 
 def cases_of(setting: Setting, work: Work) -> list[Case]:
@@ -135,6 +137,20 @@ def cases_of(setting: Setting, work: Work) -> list[Case]:
     # Sympy tests the signs of irrational numbers at a precision that threads share.
     with PRECISION_LOCK:
         return cases(in_one_case, setting.facts())
+
+
+def typical(reading: Reading, work: Callable[[Solving], Result]) -> Result:
+    """Return what some work gives in the most general case, where a general range is wide."""
+    setting, results = Setting(reading), list[Result]()
+
+    def in_one_case(facts: Facts) -> sympy.Basic:
+        results.append(work(Solving(setting, facts)))
+        return sympy.Integer(len(results) - 1)
+
+    with PRECISION_LOCK:
+        found = cases(in_one_case, reading.far_apart(setting.facts()))
+    best = min(found, key=lambda x: (isinstance(x.answer, NoAnswerError), len(x.facts.values)))
+    return results[int(merged([best]))]
 
 
 def answer(setting: Setting, work: Work, digits: int | None) -> UserNumber:

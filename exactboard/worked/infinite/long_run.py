@@ -9,7 +9,7 @@ from itertools import pairwise, zip_longest
 import sympy
 
 from exactboard.markov.infinite.cases import Case
-from exactboard.markov.infinite.facts import LEVEL, POSITIVE, Facts, NoAnswerError
+from exactboard.markov.infinite.facts import LEVEL, Facts, NoAnswerError
 from exactboard.markov.infinite.forms import at, normal, oriented, vanishes
 from exactboard.markov.infinite.growth import verdict
 from exactboard.markov.infinite.layout import Part
@@ -275,10 +275,7 @@ def _near_balance(write: Notation, walk: Walk) -> list[Equation]:
         inside = (x for x in dict.fromkeys(levels) if _is_state(walk, x))
         return [State(x, phase) for x in inside for phase in walk.rule.moves]
 
-    # The ends of a general N are taken to be far apart.
-    facts = walk.facts.copy()
-    for part in (x for x in parts if (x.last - x.first).free_symbols):
-        facts.add(part.last - part.first - 4 * reach, POSITIVE)
+    facts = write.reading.far_apart(walk.facts)
     rows = {x: walk.rule.row(Span.of(x.level, x.level, facts), x.phase) for x in around(2 * reach)}
     return [
         [
