@@ -11,6 +11,8 @@ from .models.distribution import Distribution as Distribution
 from .models.game import Choice as Choice
 from .models.game import Game as Game
 from .models.game import Move as Move
+from .models.programs.program import Program as Program
+from .models.programs.program import choose as choose
 from .models.several_dice import highest as highest
 from .models.several_dice import joint as joint
 from .models.several_dice import lowest as lowest

@@ -22,7 +22,7 @@ _ALLOWANCES = {
     "faces": (16, 4_000_000, 2),
 }
 
-_UNITS = {"race": "digits", "power": "digits"}
+_UNITS = {"race": "digits", "power": "digits", "program_states": "states"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +34,7 @@ class Limits:
 
     Args:
         states: The most states of a model. It also bounds their transitions and their memory.
+        program_states: The most states of a program, each of which costs more than a `Game`'s.
         digits: The most digits that an answer is estimated to have.
         steps: How far a search or a sum over steps goes.
         bytes: The largest file, unpacked, and the largest matrix that is written in full.
@@ -66,6 +67,7 @@ class Limits:
     power: int = 1_000_000
     dice: int = 200
     sides: int = 100_000
+    program_states: int = 200_000
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():

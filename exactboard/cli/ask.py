@@ -22,6 +22,12 @@ Where play ends:
   reaches(84)            the chance of ever standing there
 
 \b
+What a program returns:
+  result.mean            also variance, stdev, median, quantile(0.9), distribution
+  result.exactly(7)      also at_most(7), at_least(7)
+  result[1].mean         one part of a tuple, or result["turns"] of a dict
+
+\b
 How long it takes:
   length.mean            also variance, stdev, skewness, kurtosis, moment(3), shortest,
                          longest, mode, median, quantile(0.9), generating_function

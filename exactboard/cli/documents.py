@@ -35,7 +35,8 @@ def report(model: str, settings: options.Texts, output: str | None, limits: opti
 @click.command()
 @options.model
 @click.argument(
-    "kind", help="board, length, long-run, outcomes, graph, strategy or accumulated('EVENT')."
+    "kind",
+    help="board, length, long-run, outcomes, graph, strategy, result or accumulated('EVENT').",
 )
 @options.output("A .png, .svg or .pdf.", required=True)
 @options.settings

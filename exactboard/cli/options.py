@@ -1,17 +1,13 @@
 """The arguments that commands share, and the model that they stand for."""
 
 import re
-import runpy
 import sys
-import traceback
 from collections.abc import Callable, Sequence
-from contextlib import redirect_stdout
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from exactboard.errors import ExactboardError, located, quoted, suggestion
+from exactboard.errors import ExactboardError, located, quoted
 from exactboard.limits import Limits, as_limits
 
 if TYPE_CHECKING:
@@ -84,35 +80,12 @@ def model_of(model: str, limits: Limits) -> object:
         if len(data) > limits.bytes:
             raise limits.refusal("bytes", "Standard input is too long")
         return Piped(data)
-    match = re.fullmatch(r"(.+\.py):(\w+)", model)
+    if not (match := re.fullmatch(r"(.+\.py):(\w+)", model)):
+        return model
+    from exactboard.cli.scripts import from_python_file
+
     with limits:
-        return _from_python_file(match[1], match[2]) if match else model
-
-
-def _from_python_file(file: str, name: str) -> object:
-    """Run the user's file, as `FILE.py:NAME` asks, and return the object of that name."""
-    if not Path(file).is_file():
-        raise ExactboardError(f"There is no file {quoted(file)}. Check the path.")
-    sys.path.insert(0, str(Path(file).resolve().parent))
-    try:
-        # What the file prints mustn't mix with the answer.
-        with redirect_stdout(sys.stderr):
-            found = runpy.run_path(file)
-    except (Exception, SystemExit) as error:
-        frames = traceback.extract_tb(error.__traceback__)
-        lines = [frame.lineno for frame in frames if frame.filename == file]
-        place = f"{file}, line {lines[-1]}" if lines else file
-        if isinstance(error, ExactboardError):
-            raise ExactboardError(f"{place}: {error}") from error
-        raise ExactboardError(
-            f"{place}: {type(error).__name__}: {error}. Mend the file."
-        ) from error
-    if name not in found:
-        public = [each for each in found if not each.startswith("_")]
-        raise ExactboardError(
-            f"{file} makes nothing called {quoted(name)}. {suggestion(name, public)}"
-        )
-    return found[name]
+        return from_python_file(match[1], match[2])
 
 
 def rules_of(settings: Texts) -> dict[str, object]:

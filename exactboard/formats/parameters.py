@@ -10,8 +10,9 @@ from typing import Any
 
 from exactboard.boards.rules import flag, integer
 from exactboard.errors import ExactboardError, located, quoted
+from exactboard.models.game import is_users_function
 from exactboard.numbers.reading import scalar
-from exactboard.numbers.scalars import Ratio, expression
+from exactboard.numbers.scalars import Ratio, Scalar, expression
 
 _NAMED = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
 NO_DEFAULT = inspect.Parameter.empty
@@ -26,8 +27,18 @@ def parameters_of(function: Callable[..., Any]) -> dict[str, Any]:
     return {each.name: each.default for each in parameters if each.kind in _NAMED}
 
 
-def called(function: Callable[..., Any], rules: Mapping[str, Any]) -> Any:
-    """Return what a function makes of the rules that are its parameters."""
+def may_be_program(function: Callable[..., Any]) -> bool:
+    """Say whether a function of the user's can reach a generator or `choose`."""
+    if not is_users_function(function):
+        return False
+    from exactboard.models.chance import sources_of
+
+    sources = sources_of([function])
+    return bool(sources.generators or sources.entropy or "choose" in sources.names)
+
+
+def arguments_for(function: Callable[..., Any], rules: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the rules that are a function's parameters, checked."""
     parameters = parameters_of(function)
     given = {name: _checked(function, name, rules[name]) for name in parameters if name in rules}
     for name, default in parameters.items():
@@ -35,6 +46,12 @@ def called(function: Callable[..., Any], rules: Mapping[str, Any]) -> Any:
             raise ExactboardError(
                 f"The rule {name} has no default. Give it, as in --set {name}=..."
             )
+    return given
+
+
+def called(function: Callable[..., Any], rules: Mapping[str, Any]) -> Any:
+    """Return what a function makes of the rules that are its parameters."""
+    given = arguments_for(function, rules)
     shown = ", ".join(f"{name}={quoted(value)}" for name, value in given.items())
     call = f"{getattr(function, '__name__', 'The function')}({shown})"
     try:
@@ -73,9 +90,15 @@ def _checked(function: Callable[..., Any], name: str, value: Any) -> Any:
             return integer(value, 0)
     if isinstance(value, str | Decimal | float) and annotation not in (str, "str"):
         with suppress(ExactboardError):
-            number: Any = scalar(value)
-            if isinstance(number, Ratio) and not isinstance(default, str):
-                return int(number) if number.q == 1 else Fraction(int(number.p), int(number.q))
-            if isinstance(default, Real) and not isinstance(default, bool):
-                return expression(number)
+            number = scalar(value)
+            is_for_number = isinstance(default, Real) and not isinstance(default, bool)
+            if is_for_number or (isinstance(number, Ratio) and not isinstance(default, str)):
+                return as_python_number(number)
     return value
+
+
+def as_python_number(number: Scalar) -> object:
+    """Return a scalar as a user's function takes it: an int, a Fraction or a sympy expression."""
+    if not isinstance(number, Ratio):
+        return expression(number)
+    return int(number) if number.q == 1 else Fraction(int(number.p), int(number.q))

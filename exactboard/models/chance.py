@@ -18,7 +18,7 @@ import time
 import uuid
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import islice, takewhile
 from traceback import walk_stack
 from types import CodeType, FrameType, FunctionType, MethodType, ModuleType
@@ -223,6 +223,26 @@ def _state(generator: Generator) -> object:
     return generator.state
 
 
+@contextmanager
+def generators_kept(sources: Sources) -> Iterator[None]:
+    """Put the generators back as they were after a block."""
+    before = _states(sources.generators | _GLOBALS)
+    try:
+        yield
+    finally:
+        _restore(before)
+
+
+@contextmanager
+def real_draws_noticed(refusal: ExactboardError) -> Iterator[None]:
+    """Refuse a block that moves a global generator, unless another thread may have done that."""
+    before = _states(_GLOBALS)
+    yield
+    if threading.active_count() == 1 and _moved(before):
+        _restore(before)
+        raise refusal
+
+
 def _moved(before: Mapping[Generator, bytes]) -> set[Generator]:
     return {each for each, state in _states(before).items() if state != before[each]}
 
@@ -248,22 +268,26 @@ def _restore(states: Mapping[Generator, bytes]) -> None:
 
 
 class Sources(NamedTuple):
-    """Generators, whose states can be watched, and whether there is `entropy`, which has none."""
+    """Generators, whose states can be watched, and whether there is `entropy`, which has none.
+
+    `names` has the globals and attributes that the code names.
+    """
 
     generators: frozenset[Generator]
     entropy: bool
+    names: Collection[str] = ()
 
 
 def sources_of(roots: Iterable[object]) -> Sources:
     """Return what some values lead to by globals, closures, defaults, attributes and items."""
     generators: set[Generator] = set()
     entropy = False
-    for each in islice(_Search(roots), _MOST_OBJECTS):
+    for each in islice(search := _Search(roots), _MOST_OBJECTS):
         if _is_entropy(each):
             entropy = True
         elif issubclass(type(each), Generator):
             generators.add(each)  # type: ignore[arg-type]
-    return Sources(frozenset(generators), entropy)
+    return Sources(frozenset(generators), entropy, search.names)
 
 
 def is_library(module: object) -> bool:

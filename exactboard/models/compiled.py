@@ -57,6 +57,19 @@ class CompiledModel:
             return None if self.model.start is None else self.start_at(self.model.start)
 
     @cached_property
+    def for_conditions(self) -> CompiledModel | None:
+        """The same model with states that tell its endings apart, unless this one's do."""
+        if (model := self.model.for_conditions()) is self.model:
+            return None
+        compiled = CompiledModel(model)
+        compiled.aim = self.aim
+        return compiled
+
+    @cached_property
+    def _own_roots(self) -> frozenset[Hashable]:
+        return frozenset(self.model.own_roots)
+
+    @cached_property
     def usual(self) -> Exploration:
         """The model from its own start, with its choices open: it has every square and event."""
         roots, limits = self.model.own_roots, in_force()
@@ -193,7 +206,7 @@ class CompiledModel:
         if model.layout:
             return model.layout.square_of(key)
         key = model.as_state(key)
-        if not model.has_squares or key in model.own_roots:
+        if not model.has_squares or key in self._own_roots:
             return key
         space = self.usual.space
         begun = (space.states[i] for i in NodeSet.of(space.targets[space.ends_turn]) | {0})

@@ -51,6 +51,20 @@ def first_steps(
     return None if needs_best_play else first
 
 
+def first_states(whole: CompiledModel, roots: Roots, count: int) -> FirstSteps:
+    """Return a model that is cut off after so many of the states nearest some roots."""
+    found = whole.glance(roots)
+    while found.frontier and found.frontier.nodes.min() < count:
+        found = whole.explored(roots, Depth(0, 2 * found.frontier.work + 1))
+    return FirstSteps(
+        whole, roots, found, np.arange(min(max(count, len(roots)), _visited(found))), 0
+    )
+
+
+def _visited(found: Exploration) -> int:
+    return int(found.frontier.nodes.min()) if found.frontier else len(found.space)
+
+
 class FirstSteps(CompiledModel):
     """A model from some `roots`, in which only the first `steps` are those of the `whole` one.
 
@@ -62,7 +76,14 @@ class FirstSteps(CompiledModel):
     ) -> None:
         super().__init__(whole.model)
         self.whole, self.roots, self.found, self.steps = whole, roots, found, steps
-        self.usual = _cut(found, len(roots), inner)
+        self.usual, self._inner = _cut(found, len(roots), inner), len(inner)
+
+    @cached_property
+    def outside(self) -> frozenset[Hashable]:
+        """The unfinished states that were cut off, in which play stays put."""
+        space = self.usual.space
+        rim = (~space.finished).nonzero()[0]
+        return frozenset(space.states[node] for node in rim[rim >= self._inner].tolist())
 
     def explored(self, roots: Roots, depth: Depth | None = None) -> Exploration:
         """Return the state space that was cut off."""

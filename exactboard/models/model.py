@@ -16,7 +16,7 @@ import numpy as np
 from exactboard.linalg.arrays import Categorical, Indices
 from exactboard.markov.state_space import Events, StateSpace
 from exactboard.models.choices import Decisions
-from exactboard.models.policy import Follow, Function, Policy
+from exactboard.models.policy import Aim, Follow, Function, Policy
 from exactboard.numbers.scalars import Scalar
 from exactboard.results.layout import Layout
 
@@ -107,6 +107,8 @@ class Model(ABC):
     time_symbols: ClassVar[tuple[str, ...]] = ()
     # False for an infinite chain, or one for a general N, which has an analysis of its own.
     has_matrix: ClassVar[bool] = True
+    # Whether it is a Python function, whose endings hold what it returns.
+    is_program: ClassVar[bool] = False
 
     name: str
     start: object
@@ -182,6 +184,18 @@ class Model(ABC):
         """Return the state that a user spells so, or refuse what can be none."""
         return key
 
+    def as_square(self, key: object) -> object:
+        """Return the square that a user's key stands for, where values have several spellings."""
+        return key
+
+    def as_seen(self, state: Hashable) -> Hashable:
+        """Return a state as a strategy's function is given it."""
+        return state
+
+    def for_conditions(self) -> Model:
+        """Return the same model with states that tell its endings apart, as `given` needs."""
+        return self
+
     def declares(self, key: Hashable) -> bool:
         """Say whether a key is a square, if that needs no exploring. It may refuse what is none."""
         return False
@@ -204,6 +218,10 @@ class Model(ABC):
         # The code 0 stands for no reward.
         codes = np.where(space.has_roll, by_state.codes[space.targets], 0)
         return Categorical(codes, by_state.values).combine(amounts, operator.add), None
+
+    def payoffs(self, aim: Aim, space: StateSpace) -> Categorical[Scalar] | None:
+        """Return the rewards whose total is an objective, if it is one of the model's own."""
+        return None
 
     def per_unit_time(self, chain: Chain, event: str, per_step: Vector) -> Vector:
         """Return an event's mean amount in a unit of time, given that of each node's step."""

@@ -85,7 +85,7 @@ class Names:
             keys = list(keys[0])
         if not keys:
             raise ExactboardError(f"{purpose} needs a {self.layout.noun}. Give one or more.")
-        return self.places.select(*keys)
+        return self.places.select(*map(self.model.as_square, keys))
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,10 @@ def objective_on(compiled: CompiledModel, aim: Aim, space: StateSpace, is_state:
         if aim.by_roll:
             origin.require("by_roll")
         is_state = is_state & origin.are_states(space.states)
+    if (payoffs := compiled.model.payoffs(aim, space)) is not None:
+        return Objective("total", payoffs, space.ends_turn)
+    if aim.question.startswith("result"):
+        raise ExactboardError("Only a program has a result. For a game's, use outcomes.")
     only_endings = aim.question in ("outcomes[]", "outcomes.mean")
     nodes = NodeSet.where(space.finished if only_endings else is_state)
     names = Names(compiled, space, nodes, whole=space)

@@ -68,8 +68,9 @@ class Settlement:
     def followed(self, decisions: Indices) -> Indices:
         """Return the position of the option that a strategy's function takes at each decision."""
         own = self.decisions
-        states = list(map(self.undecided.states.__getitem__, own.nodes[decisions].tolist()))
-        columns = own.players[decisions].tolist(), states, own.rolls[decisions]
+        states = map(self.undecided.states.__getitem__, own.nodes[decisions].tolist())
+        seen = list(map(self.compiled.model.as_seen, states))
+        columns = own.players[decisions].tolist(), seen, own.rolls[decisions]
 
         def work(checked: Watcher) -> Indices:
             followed = checked("strategy", self.policy.followed)

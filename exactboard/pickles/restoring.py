@@ -26,6 +26,7 @@ from exactboard.markov.state_space import Pause
 from exactboard.models.dice import as_dice
 from exactboard.models.dice_exploding import ExplodingDice
 from exactboard.models.distribution import Weighted
+from exactboard.models.programs.endings import Fields
 from exactboard.numbers.balls import Guarded
 from exactboard.numbers.enclosure import Enclosure, linear_combination, real_of
 from exactboard.numbers.long_numbers import rational
@@ -42,6 +43,7 @@ from exactboard.questions.lengths.race_sums import RaceLength, RoundSums
 from exactboard.questions.view import Equilibrium, ModelView
 from exactboard.results.layout import Layout, Places, Totals
 from exactboard.results.matrix import NamedMatrix
+from exactboard.results.open_table import OpenTable
 from exactboard.results.table import Table
 from exactboard.transient.polynomials import RootSum
 
@@ -180,6 +182,19 @@ def _table(
         return Table(places_of(fields, squares, parts), measure, keys)
 
 
+def _open_table(
+    values: Mapping[Hashable, sympy.Expr], total: sympy.Expr, noun: str, limits: Limits
+) -> Table:
+    """Return a table in which any key that has no value has 0."""
+
+    def sum_of(keys: Sequence[Hashable]) -> sympy.Expr:
+        found = [values[key] for key in keys if key in values]
+        return total if len(found) == len(values) else linear_combination([(1, x) for x in found])
+
+    with limits:
+        return OpenTable(sum_of, values.keys, "", noun)
+
+
 def places_of(
     fields: Mapping[str, Any],
     nodes: Mapping[Hashable, Collection[int]],
@@ -229,6 +244,8 @@ _MAKERS: dict[str, Callable[..., object]] = {
     "with answers": _with_answers,
     "cells": transitions_of_cells,
     "table": _table,
+    "open table": _open_table,
+    "fields": Fields,
     "enclosure": _enclosure,
     "length": _length,
     "race": _race,

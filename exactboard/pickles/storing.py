@@ -31,6 +31,8 @@ from exactboard.models.dice import NamedDice
 from exactboard.models.dice_exploding import EndlessTable, ExplodingDice
 from exactboard.models.distribution import Distribution, Weighted
 from exactboard.models.game import Game
+from exactboard.models.programs.endings import Fields
+from exactboard.models.programs.program import Program
 from exactboard.numbers.balls import Guarded
 from exactboard.numbers.enclosure import Enclosure, real_of
 from exactboard.numbers.rational_functions import RationalFunction
@@ -44,6 +46,7 @@ from exactboard.questions.lengths.race_sums import RaceLength
 from exactboard.questions.sequences import Played
 from exactboard.questions.view import Equilibrium, ModelView
 from exactboard.results.matrix import NamedMatrix
+from exactboard.results.open_table import OpenTable
 from exactboard.results.table import Table
 
 _KINDS = {f"exactboard.{place}": kind for kind, place in CLASSES.items()}
@@ -142,6 +145,9 @@ def _chain(chain: SparseChain) -> tuple[object, ...]:
 def _view(view: ModelView) -> tuple[object, ...]:
     fields = {name: x for name, x in _fields(view).items() if name != "compiled"}
     spec = fields.pop("spec")
+    if view.model.is_program and spec.kind == "function":
+        # A program takes along any source that no file holds.
+        spec = dataclasses.replace(spec, kind="program", body=Program(spec.body))
     if spec.kind == "matrix":
         with view.limits:
             spec = dataclasses.replace(spec, body=for_storing(spec.body, spec.rules))
@@ -155,6 +161,7 @@ _stored_as(np.generic, "array item", lambda x: (x.item(), x.dtype.name))
 _stored_as(Guarded, "guarded number", lambda x: x.args)
 _stored_as(Path, "path", lambda x: (str(x),))
 _stored_as(FrozenMap, "frozen", lambda x: (dict(x), FORMAT))
+_stored_as(Fields, "fields", lambda x: (dict(x),))
 _stored_as(Weighted, "weights", lambda x: (dict(x.weights),))
 _stored_as(Equilibrium, "equilibrium", lambda x: (dict(x),))
 _stored_as(Pause, "no roll", lambda _: ())
@@ -184,6 +191,8 @@ def _players(players: Sequence[AbsorptionTime]) -> list[_Call | None]:
 def _sympy_call(value: sympy.Basic) -> _Call | None:
     if type(value) not in copyreg.dispatch_table:
         return None
+    if isinstance(value, sympy.Sum):
+        return _Call("sum", *value.args)
     return _Call("number", value.p, value.q) if value.is_Rational else _Call("root sum", value.args)
 
 
@@ -215,7 +224,7 @@ def _has_functions(recipe: Recipe) -> bool | None:
             return None
         recipe = recipe.asked.of
     spec = recipe.source.spec
-    return isinstance(spec.body, Game) or _holds_function([spec.body, spec.rules])
+    return isinstance(spec.body, Game | Program) or _holds_function([spec.body, spec.rules])
 
 
 def _holds_function(value: object) -> bool:
@@ -280,6 +289,14 @@ def _result_call(result: LazyResult) -> _Call | None:
 
 
 _call.register(EndlessTable, _result_call)
+
+
+@_call.register
+def _open_table_call(table: OpenTable) -> _Call | None:
+    if table._listed is None:
+        return _result_call(table)
+    noun, total = table._places.layout.noun, table._sum(table)
+    return _Call("open table", dict(table), total, noun, table._recipe.limits)
 
 
 @_call.register

@@ -88,7 +88,7 @@ def square_tags(model: Model) -> tuple[dict[Hashable, str], str]:
 
 def words_give_start(model: Model) -> bool:
     """Say whether `rules_in_words` tells where play usually starts."""
-    return isinstance(model, BoardModel | DiceModel)
+    return isinstance(model, BoardModel | DiceModel) or model.is_program
 
 
 def rules_in_words(chain: Chain) -> Lines:

@@ -124,6 +124,7 @@ class Choices(Record):
 def listed_decisions(settlement: Settlement, which: Indices) -> list[Decision]:
     """Return some of a settlement's decisions."""
     own, policy, found = settlement.decisions, settlement.policy, []
+    seen = settlement.compiled.model.as_seen
     play = settlement.play if settlement.is_open else None
     starts = settlement.fixed.choice_starts[own.nodes[which]].tolist()
     columns = own.nodes[which].tolist(), own.rolls[which], own.players[which].tolist()
@@ -131,7 +132,7 @@ def listed_decisions(settlement: Settlement, which: Indices) -> list[Decision]:
         state, options = settlement.undecided.states[node], slice(first, first + len(labels))
         best: tuple[Hashable, ...]
         if policy.strategy_of(player) is not None:
-            best, taken = (), policy.followed(player, state, roll, labels)
+            best, taken = (), policy.followed(player, seen(state), roll, labels)
         elif play is None:
             best, taken = labels, 0
         else:

@@ -15,15 +15,33 @@ def read_aim(objective: str, rule: str) -> Aim:
     with parsed(objective) as asked:
         query = Query.of(asked)
     arguments = _arguments(query)
+    if query.question.name == "result" and (aim := _of_result(query, rule)):
+        return aim
     if arguments is None or query.views not in ((), (Call("by_roll"),)):
         raise ExactboardError(
             f"Best play can't {rule} {quoted(objective)}: it needs a probability or an "
             "expected sum, which can be judged one move at a time. Use outcomes[x], outcomes.mean, "
             "ends, reaches(x), length.mean, time_to(x).mean, total(what), "
-            "discounted(what, factor), rate(what) or long_run[x], each also after by_roll."
+            "discounted(what, factor), rate(what) or long_run[x], each also after by_roll; "
+            "or for a program, result.mean, result.exactly(x), at_least(k) or at_most(k)."
         )
     with located(rule):
         return Aim(query.form, tuple(map(constant, arguments)), by_roll=bool(query.views))
+
+
+def _of_result(query: Query, rule: str) -> Aim | None:
+    """Return an aim whose arguments are the path to a part of a result, and then any value."""
+    keys, last = query.calls[1:-1], query.statistic
+    counts = {"mean": 0, "exactly": 1, "at_least": 1, "at_most": 1}
+    if (
+        query.views
+        or counts.get(last.name) != len(last.arguments)
+        or not all(x.is_key for x in keys)
+    ):
+        return None
+    with located(rule):
+        path = tuple(constant(key.arguments[0]) for key in keys)
+        return Aim(f"result.{last.name}", (path, *map(constant, last.arguments)), by_roll=False)
 
 
 def _arguments(query: Query) -> tuple[Expression, ...] | None:

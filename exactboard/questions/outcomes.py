@@ -14,11 +14,6 @@ from exactboard.numbers.enclosure import answered
 from exactboard.results.table import Table
 
 
-def ends(chain: Chain) -> sympy.Expr:
-    """Return the probability that play ever finishes."""
-    return answered(chain.solutions.absorption_probability(chain.finished), chain.digits)
-
-
 def outcomes(chain: Chain) -> Table:
     """Return the probability of finishing on each final square."""
     _ = chain.start  # A model with no start is refused now, and not when an entry is read.

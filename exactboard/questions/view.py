@@ -80,7 +80,9 @@ class ModelView:
     def unconditioned(self) -> Chain:
         """The chain without the conditions."""
         with self.limits:
-            chain = Chain.of(self.compiled, self.start, by_roll=self.by_roll, digits=self.digits)
+            finer = self.compiled.for_conditions if any(self.conditions) else None
+            compiled = finer or self.compiled
+            chain = Chain.of(compiled, self.start, by_roll=self.by_roll, digits=self.digits)
             notes = self._notes_on(chain)
         for note in notes:
             warnings.warn(note, ExactboardWarning, stacklevel=2)

@@ -55,6 +55,11 @@ def _suitable(analysis: Analysis) -> Iterator[tuple[str, str, dict[str, object]]
         yield "outcomes", "The chance of each roll", {}
         return
     chain = analysis._view.chain
+    if chain.model.is_program and not chain.all_symbols:
+        from exactboard.present.reports.programs import parts_of
+
+        for name in parts_of(analysis):
+            yield name, f"The distribution of {name}", {}
     has_numbers = analysis._view.start is not None and not chain.all_symbols
     if chain.model.board:
         yield "board", "The board", {} if has_numbers else {"shade": "none"}

@@ -1,6 +1,6 @@
 """Bar charts: of the long-run shares, and of the outcomes."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from itertools import pairwise
 from numbers import Real
 from typing import TypeGuard
@@ -66,6 +66,23 @@ def draw_outcomes(analyses: Mapping[str, Analysis], ax: Axes | None) -> Axes:
         for label, table in tables.items()
         for key in table
     }
+    title = canvas.shared_title(analyses.values(), "outcomes", "Outcomes compared")
+    if len(analyses) > 1:
+        labels = (canvas.abridged(x, 44) + _unending_share(each) for x, each in analyses.items())
+        tables = dict(zip(_apart(labels), tables.values(), strict=True))
+        return draw_named(tables, names, title, "outcome", ax)
+    return draw_named(tables, names, title, "outcome" + _unending_share(*analyses.values()), ax)
+
+
+def draw_named(
+    tables: Mapping[str, Mapping[Hashable, sympy.Expr]],
+    names: Mapping[Hashable, str],
+    title: str,
+    across: str,
+    ax: Axes | None,
+) -> Axes:
+    """Draw some labelled tables of probabilities, whose keys have names."""
+    canvas.require_few(len(tables), len(canvas.COLOURS), "models")
     numbers: dict[Hashable, float] = {key: float(key) for key in names if _is_on_a_line(key)}
     are_numbers = len(numbers) == len(names) > 2
     if not are_numbers and len(names) > _MOST_NAMED:
@@ -75,24 +92,26 @@ def draw_outcomes(analyses: Mapping[str, Analysis], ax: Axes | None) -> Axes:
     places = numbers if are_numbers else {key: float(k) for k, key in enumerate(names)}
     ax = canvas.axes(ax, 7.5, 4.2)
     draw_bars(ax, list(tables.values()), places)
-    if are_numbers:
-        ax.xaxis.set_major_locator(canvas.whole_ticks(_MOST_LABELLED))
-    else:
+    if not are_numbers:
         ticks = [canvas.abridged(name, 24) for name in names.values()]
         turn = 90 if sum(map(len, ticks)) > 60 else 0
         ax.set_xticks(list(places.values()), ticks, rotation=turn, **canvas.LITERAL)
+    elif all(x.is_integer() for x in numbers.values()):
+        ax.xaxis.set_major_locator(canvas.whole_ticks(_MOST_LABELLED))
     ax.yaxis.set_major_formatter(canvas.percent_formatter())
-    first, *others = analyses.values()
-    canvas.chart_axes(ax, "outcome" if others else f"outcome{_unending_share(first)}", "chance")
-    canvas.set_title(ax, canvas.shared_title(analyses.values(), "outcomes", "Outcomes compared"))
-    if others:
-        entries = [
-            (Patch(color=colour), f"{canvas.abridged(label, 44)}{_unending_share(each)}")
-            for colour, (label, each) in zip(canvas.COLOURS, analyses.items(), strict=False)
-        ]
+    canvas.chart_axes(ax, across, "chance")
+    canvas.set_title(ax, title)
+    if len(tables) > 1:
+        entries = [(Patch(color=x), y) for x, y in zip(canvas.COLOURS, tables, strict=False)]
         are_short = all(len(words) < 20 for _, words in entries)
         canvas.legend_below(ax, entries, columns=4 if are_short else 1, gap=0.16)
     return ax
+
+
+def _apart(labels: Iterable[str]) -> list[str]:
+    """Return some labels, with spaces after any that abridging has made alike."""
+    listed = list(labels)
+    return [label + " " * listed[:place].count(label) for place, label in enumerate(listed)]
 
 
 def _outcomes_of(analysis: Analysis) -> dict[Hashable, sympy.Expr]:

@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from pathlib import Path
+from types import FunctionType
 from typing import TYPE_CHECKING, Any
 
 from exactboard.boards.catalogue import game_names
@@ -19,10 +20,13 @@ from exactboard.models.dice_notation import looks_like_dice
 from exactboard.models.distribution import Endless, is_chance, is_distribution
 from exactboard.models.game import Game
 from exactboard.models.game_model import ExplodingModel
+from exactboard.models.programs.program import Program
 from exactboard.present.export import by_suffix
 from exactboard.questions.analysis import Analysis, as_analysis
 from exactboard.questions.front.base import Questions
+from exactboard.questions.infinite.analysis import InfiniteAnalysis
 from exactboard.questions.lengths.accumulated import Accumulated
+from exactboard.questions.programs.result import Result
 from exactboard.results.numbers import text
 from exactboard.studies.sweeps.sweep import Sweep, files_of
 
@@ -31,7 +35,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _FORMATS = {".png": "png", ".svg": "svg", ".pdf": "pdf"}
-_KINDS = ("board", "length", "long-run", "outcomes", "graph", "strategy")
+_KINDS = ("board", "length", "long-run", "outcomes", "graph", "strategy", "result")
 _SUM = "accumulated("
 _KIND_OF_OPTION = {"shade": "board", "after": "board", "groups": "long-run", "top": "long-run"}
 _KIND_OF_OPTION |= {"over": "strategy", "where": "strategy"}
@@ -54,10 +58,12 @@ def plot(
 
     Args:
         model: An analysis, or anything that `analyze` takes; for `length` and `outcomes`, also a
-            list or a mapping of them. A sweep, or the answer of `accumulated`, needs no kind.
+            list or a mapping of them. A sweep, or the answer of `accumulated` or `result`,
+            needs no kind.
         kind: `board`, a track or a loop; `length`, its distribution; `long-run`, ranked shares;
             `outcomes`, the chance of each ending, or of each total of dice alone; `graph`, a small
-            chain's states and transitions; `strategy`, the options that are chosen; or a sum's
+            chain's states and transitions; `strategy`, the options that are chosen; a program's
+            `result`, which is its default, or a part such as `result[1]`; or a sum's
             distribution, as in `accumulated('points')`.
         path: A file to write, which ends in .png, .svg or .pdf.
         ax: Your own axes to draw on.
@@ -87,7 +93,7 @@ def plot(
     if isinstance(model, Sweep):
         limits, sources = in_force(), files_of(model)
         drawing = partial(_draw_sweep, model, kind)
-    elif isinstance(model, Accumulated):
+    elif isinstance(model, Accumulated | Result):
         limits, sources = model._recipe.limits, ()  # noqa: SLF001
         drawing = partial(_draw_sum, model, kind)
     else:
@@ -109,9 +115,19 @@ def draw(
     analyses: Mapping[str, Analysis], kind: str, ax: Axes | None, options: Mapping[str, object]
 ) -> Axes:
     """Draw one kind of picture of some labelled analyses, and return its axes."""
-    from exactboard.present.pictures import bars, diagram, distribution, length, strategy
+    from exactboard.present.pictures import bars, diagram, distribution, infinite, length, strategy
     from exactboard.present.pictures.board import draw_board
 
+    for each in analyses.values():
+        if isinstance(each, InfiniteAnalysis):
+            return infinite.draw_infinite(each, kind if len(analyses) == 1 else "", ax, options)
+    are_programs = all(each._view.model.is_program for each in analyses.values())
+    if kind.startswith("result") or (
+        are_programs and kind in ("outcomes", "board") and not options
+    ):
+        from exactboard.present.pictures.result import draw_result
+
+        return draw_result(analyses, "result" if kind == "board" else kind, ax)
     if kind.startswith(_SUM) or (
         kind == "outcomes"
         and any(isinstance(x._view.model, ExplodingModel) for x in analyses.values())
@@ -146,20 +162,23 @@ def _draw_sweep(table: Sweep, kind: str, ax: Axes | None, options: Mapping[str, 
 
 
 def _draw_sum(
-    total: Accumulated, kind: str, ax: Axes | None, options: Mapping[str, object]
+    total: Accumulated | Result, kind: str, ax: Axes | None, options: Mapping[str, object]
 ) -> Axes:
     from exactboard.present.pictures.distribution import draw_distributions
+    from exactboard.present.pictures.result import draw_results
 
-    if kind not in ("board", "accumulated") or options:
+    if kind not in ("board", "accumulated", "result") or options:
         raise ExactboardError(
-            "A sum has one picture, with no kind or options. To save it, give path=FILE."
+            "A distribution has one picture, with no kind or options. To save it, give path=FILE."
         )
+    if isinstance(total, Result):
+        return draw_results({"": total}, "What the program returns", "result", ax)
     return draw_distributions({"": total}, "The sum over a game", "total", ax)
 
 
 def _checked_kind(kind: object, options: Mapping[str, object]) -> str:
     name = "long-run" if kind == "long_run" else kind
-    if not isinstance(name, str) or not (name in _KINDS or name.startswith(_SUM)):
+    if not isinstance(name, str) or not (name in _KINDS or name.startswith((_SUM, "result["))):
         advice = suggestion(kind, [*_KINDS, f"{_SUM}'EVENT')"])
         raise ExactboardError(f"There is no picture {quoted(kind)}. {advice}")
     for option in options:
@@ -190,7 +209,7 @@ def _labelled_analyses(model: object, kind: str) -> dict[str, Analysis]:
 
 def _are_models(items: Collection[object]) -> bool:
     """Tell some models from the rows of one matrix, and from the values of rules."""
-    if any(isinstance(each, Questions | RuleSet | Game) for each in items):
+    if any(isinstance(each, Questions | RuleSet | Game | Program | FunctionType) for each in items):
         return True
     return len(items) > 0 and all(map(_is_model, items))
 

@@ -16,8 +16,10 @@ from exactboard.present.reports.document import (
 )
 from exactboard.present.reports.ending import ending_sections
 from exactboard.present.reports.endless import endless_sections
+from exactboard.present.reports.infinite import infinite_sections
 from exactboard.present.reports.matrices import matrix_sections
 from exactboard.questions.analysis import Analysis, as_analysis
+from exactboard.questions.infinite.analysis import InfiniteAnalysis
 from exactboard.questions.precision import affordable
 from exactboard.questions.view import ModelView
 from exactboard.results.display import few
@@ -84,15 +86,25 @@ def contents(analysis: Analysis) -> tuple[str, tuple[Section, ...]]:
     with view.limits:
         if isinstance(view.model, ExplodingModel):
             return view.model.name, tuple(exploding_sections(analysis))
+        if isinstance(analysis, InfiniteAnalysis):
+            return view.model.name, infinite_sections(analysis)
         analysis, model = affordable(analysis, digits=USUAL_DIGITS), view.model
-        sections = *choice_sections(analysis), *_SECTIONS[report_type(model)](analysis)
+        own = _SECTIONS[report_type(model)]
+        if model.is_program:
+            from exactboard.present.reports.programs import program_sections as own
+        sections = *choice_sections(analysis), *own(analysis)
         return model.name, (Section("Rules", [_rules_in_force(analysis)]), *sections)
 
 
 def _rules_in_force(analysis: Analysis) -> Rows:
     """Return the rules, the view, and the notes on how the model was read."""
     view = analysis._view
-    rules = *rules_in_words(view.chain), *choices_in_words(view), *_view_in_words(view)
+    own = rules_in_words(view.chain)
+    if view.model.is_program:
+        from exactboard.present.reports.programs import program_in_words
+
+        own = program_in_words(analysis)
+    rules = *own, *choices_in_words(view), *_view_in_words(view)
     return Rows([*rules, *(("note", note) for note in view.notes)])
 
 

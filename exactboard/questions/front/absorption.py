@@ -4,17 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import sympy
 
+from exactboard.errors import ExactboardError
 from exactboard.lazy import question
-from exactboard.questions import outcomes
+from exactboard.questions import outcomes, truncation
 from exactboard.questions.front import base
 from exactboard.questions.front.base import Questions
 from exactboard.questions.lengths import passage
 from exactboard.questions.lengths.length import Length
 from exactboard.results.cost import Cost, costs
 from exactboard.results.table import Table
+
+if TYPE_CHECKING:
+    from exactboard.questions.programs.result import Result
 
 
 class AbsorptionQuestions(Questions):
@@ -29,7 +34,7 @@ class AbsorptionQuestions(Questions):
         >>> analyze("[0 1/3 2/3; 0 1 0; 0 0 1]", finished=[2]).ends
         2/3
         """
-        return outcomes.ends(self._view.chain)
+        return truncation.ends(self._view)
 
     @property
     @question
@@ -48,11 +53,44 @@ class AbsorptionQuestions(Questions):
     def outcomes(self) -> Table:
         """The absorption probabilities: the chance of finishing on each final square.
 
+        For a program, it is the chance of returning each value, or each first item of a tuple.
+
         >>> from exactboard import analyze
         >>> dict(analyze("[1/2 1/6 1/3; 0 1 0; 0 0 1]").outcomes)
         {1: 1/3, 2: 2/3}
         """
+        if self._view.model.is_program:
+            from exactboard.questions.programs import result
+
+            return result.outcomes(self._view)
+        if truncation.may_be_cut(self._view):
+            return truncation.endings(self._view)
         return outcomes.outcomes(self._view.chain)
+
+    @cached_property
+    @question
+    def result(self) -> Result:
+        """The distribution of what a program returns.
+
+        >>> import random
+        >>> from exactboard import analyze
+        >>> def rolls_until_six():
+        ...     rolls = 1
+        ...     while random.randint(1, 6) != 6:
+        ...         rolls += 1
+        ...     return rolls
+        >>> result = analyze(rolls_until_six).result
+        >>> result.mean, result.at_most(2)
+        (6, 11/36)
+        """
+        if not self._view.model.is_program:
+            raise ExactboardError(
+                "Only a program has a result: a Python function that draws with random. "
+                "Ask for outcomes or length."
+            )
+        from exactboard.questions.programs.result import Result
+
+        return Result(self._view)
 
     @question
     def reaches(self, *squares: object) -> sympy.Expr:
@@ -65,6 +103,8 @@ class AbsorptionQuestions(Questions):
         >>> analyze(Track(squares=3, dice="d2")).reaches(2)
         3/4
         """
+        if truncation.may_be_cut(self._view):
+            return truncation.reaches(self._view, squares)
         base.note_squares_passed_through(self._view, squares, "reaches")
         return outcomes.reaches(self._view.chain, squares)
 

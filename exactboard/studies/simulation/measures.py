@@ -103,7 +103,7 @@ def seen_events(batches: Sequence[Batch]) -> set[str]:
 
 def shares(table: str, squares: Iterable[Hashable]) -> Iterator[Measure]:
     """Yield the share of the trials that ended on each square."""
-    for square, key in _spelled(squares):
+    for square, key in spelled_keys(squares):
         yield Measure(f"{table}[{key}]", partial(_on_square, square))
 
 
@@ -119,13 +119,13 @@ def long_run(
 
 def dice_shares(dice: Distribution, faces: Iterable[Hashable]) -> Iterator[Measure]:
     """Yield the share of the rolls that showed each total."""
-    for face, key in _spelled(faces):
+    for face, key in spelled_keys(faces):
         yield Measure(f"dice[{key}]", partial(_showing, dice, face))
 
 
 def amounts(question: str, events: Mapping[str, str], model: Model) -> Iterator[Measure]:
     """Yield each event's amount for a trial. `events` has them by the names that questions use."""
-    for name, key in _spelled(sorted(events)):
+    for name, key in spelled_keys(sorted(events)):
         seen = partial(_amount, events[str(name)], model.values)
         yield Measure(f"{question}({key})", seen, sums_rewards=True)
 
@@ -146,10 +146,10 @@ def _amount(event: str, values: Mapping[str, Scalar], batch: Batch) -> sympy.Rat
     return expression(amount)
 
 
-def _spelled(keys: Iterable[Hashable]) -> Iterator[tuple[Hashable, str]]:
+def spelled_keys(keys: Iterable[Hashable]) -> Iterator[tuple[Hashable, str]]:
     """Yield the first keys that a question can spell, each with its spelling."""
     for key in islice(keys, _MOST_KEYS):
         if isinstance(key, str) and not ('"' in key and "'" in key):
             yield key, f"'{key}'" if '"' in key else f'"{key}"'
-        elif type(key) is int or (type(key) is tuple and all(type(x) is int for x in key)):
+        elif type(key) in (int, bool) or (type(key) is tuple and all(type(x) is int for x in key)):
             yield key, text(key)

@@ -18,7 +18,8 @@ def simulate(
     """Play at random by the game's own rules, and set what was seen beside the exact values.
 
     It needs no chain, so it works for a game of any size. Exact values that can't be had quickly
-    are left out. In the view `given`, only the games that end that way count.
+    are left out. In the view `given`, only the games that end that way count. A program's own
+    function is run, with Python's own generator.
 
     Args:
         model: An analysis, or anything that `analyze` takes.
@@ -47,6 +48,10 @@ def simulated(
             from exactboard.studies.simulation.exploding import exploding_simulation
 
             return exploding_simulation(analysis, trials, seed)
+        if view.model.is_program:
+            from exactboard.studies.simulation.programs import program_simulation
+
+            return program_simulation(analysis, trials, seed)
         alone = run_of(analysis, trials, seed, digits)
         observations, notes = alone.observations(), alone.notes
         try:

@@ -1,0 +1,44 @@
+"""Taking the printing out of a program, so that what it only prints is no part of its states."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from exactboard.models.programs.reading.calls import Kind
+from exactboard.models.programs.reading.effects import Effects
+from exactboard.models.programs.reading.trees import statements
+
+# These work out all their parts, from left to right, and do nothing else.
+_TRANSPARENT = ast.JoinedStr | ast.FormattedValue | ast.BinOp | ast.Tuple | ast.keyword
+
+
+class WithoutPrinting(ast.NodeTransformer):
+    """Drops statements that print, sleep or seed. It keeps the effects of their arguments."""
+
+    def __init__(self, effects: Effects) -> None:
+        self.effects = effects
+
+    def visit_Expr(self, node: ast.Expr) -> list[ast.stmt]:
+        call = node.value
+        if not isinstance(call, ast.Call) or self.effects.calls.of(call).kind is not Kind.PRINT:
+            return [node]
+        kept = [x for part in (*call.args, *call.keywords) for x in self._with_effects(part)]
+        return [ast.copy_location(ast.Expr(x), node) for x in kept] or statements("pass", node)
+
+    def _with_effects(self, node: ast.AST) -> Iterator[ast.expr]:
+        if self.effects.is_pure(node):
+            return
+        if isinstance(node, _TRANSPARENT):
+            for part in ast.iter_child_nodes(node):
+                yield from self._with_effects(part)
+        else:
+            assert isinstance(node, ast.expr)
+            is_starred = isinstance(node, ast.Starred)
+            yield ast.copy_location(ast.List([node], ast.Load()), node) if is_starred else node
+
+    def visit_If(self, node: ast.If) -> list[ast.stmt]:
+        self.generic_visit(node)
+        does_nothing = all(isinstance(x, ast.Pass) for x in node.body + node.orelse)
+        is_idle = does_nothing and self.effects.is_pure(node.test)
+        return statements("pass", node) if is_idle else [node]

@@ -1,0 +1,72 @@
+"""Refusing a program that has too many states, with the variables that are the cause."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NoReturn
+
+from exactboard.limits import in_force
+from exactboard.models.programs.endings import Ending
+from exactboard.models.programs.labels import Labels
+from exactboard.models.programs.machine import Machine, place_of
+from exactboard.models.programs.running.cards import SMALLER_PACK
+from exactboard.models.programs.running.freezing import Key
+
+# The work that each state of the limit allows. A plain run costs 12, and more with larger values.
+_WORK_FOR_A_STATE = 120
+# A pack with so many unlike cards has a state for nearly every hand, and each is slow to find. It
+# may use only this share of the limit.
+_LARGE_PACK, _SHARE_OF_A_LARGE_PACK = 24, 50
+# The refusal's figures come from about so many states.
+_SAMPLE = 5000
+_ADVICE = (
+    "Keep only what the rest of the game depends on, and bound any variable that can grow for "
+    "ever. Questions about the first steps, and outcomes under approximate, may need no bound"
+)
+
+
+class SizeGuard:
+    """Watches the list of a search's states, and the work of its runs."""
+
+    def __init__(self, machine: Machine, keys: Sequence[Key]) -> None:
+        self.machine, self.keys, self._work_before = machine, keys, machine.work
+        self._in_large_packs = 0
+
+    @property
+    def work(self) -> int:
+        """The work of this search so far, in units that each take about a microsecond."""
+        return self.machine.work - self._work_before
+
+    @property
+    def _most(self) -> int:
+        limits = in_force()
+        return min(limits.program_states, limits.states)
+
+    def add_state(self) -> None:
+        """Count the state that has just been frozen."""
+        if len(self.keys) > self._most:
+            self._refuse("has too many states")
+        pack = self.machine.freezer.pack
+        if pack and len(pack) > _LARGE_PACK and len(set(pack)) > _LARGE_PACK:
+            self._in_large_packs += 1
+            if self._in_large_packs * _SHARE_OF_A_LARGE_PACK > self._most:
+                cause = f"{pack[1]}: Dealing from this pack makes too many states. {SMALLER_PACK}"
+                raise in_force().refusal("program_states", cause)
+
+    def check_work(self) -> None:
+        """Refuse states that are too large, or that have too many ways from each."""
+        if self.work > _WORK_FOR_A_STATE * in_force().program_states:
+            self._refuse(f"has too many ways between its {len(self.keys):,} states so far")
+
+    def _refuse(self, cause: str) -> NoReturn:
+        stride = len(self.keys) // _SAMPLE + 1
+        sample = [key for key in self.keys[::stride] if type(key) is not Ending]
+        varying = list(Labels(self.machine, sample).varying.items())[:3]
+        named = ", ".join(name for name, _ in varying)
+        places = Counter(map(place_of, sample)).most_common(1)
+        place = places[0][0] if places else self.machine.place
+        blame = f" The variables with the most values: {named}." if named else ""
+        limits = in_force()
+        name = "program_states" if limits.program_states <= limits.states else "states"
+        raise limits.refusal(name, f"{place}: The program {cause}.{blame} {_ADVICE}")
