@@ -37,7 +37,7 @@ from exactboard.numbers.rational_functions import RationalFunction
 from exactboard.numbers.scalars import Scalar, expression, from_sympy
 from exactboard.results.numbers import text
 
-_MOST_RUNS = 400
+_MOST_RUNS = 250
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,19 +49,17 @@ class Case:
     answer: sympy.Basic | NoAnswerError
     _signs: dict[object, Signs] = field(default_factory=dict)
 
-    def signs(self, polynomial: Scalar) -> Signs:
-        """Return the signs that a polynomial can have in this case."""
-        terms = monomials(polynomial)
-        if (key := frozenset(terms.items())) not in self._signs:
-            signs = self.facts.signs(expression(polynomial).xreplace(self.facts.values))
-            self._signs[key] = signs.intersection(
-                *(x.signs for x in self.choices if x.terms == terms)
-            )
-        return self._signs[key]
+    def signs(self, fact: Fact) -> Signs:
+        """Return the signs that a fact's polynomial can have in this case."""
+        if fact.key not in self._signs:
+            signs = self.facts.signs(expression(fact.polynomial).xreplace(self.facts.values))
+            chosen = (x.signs for x in self.choices if x.key == fact.key)
+            self._signs[fact.key] = signs.intersection(*chosen)
+        return self._signs[fact.key]
 
     def implies(self, facts: Sequence[Fact]) -> bool:
         """Say whether some facts are proved to hold in this case."""
-        return all(self.signs(x.polynomial) <= x.signs for x in facts)
+        return all(self.signs(x) <= x.signs for x in facts)
 
 
 def cases(work: Callable[[Facts], sympy.Basic], facts: Facts) -> list[Case]:
@@ -170,7 +168,7 @@ def _on_common_parameters(found: Sequence[Case]) -> Iterator[Case]:
 
 
 def _split(case: Case, polynomial: RationalFunction) -> Iterator[Case]:
-    signs = case.signs(polynomial)
+    signs = case.signs(Fact(polynomial, NOUGHT))
     if (
         0 not in signs
         or signs == NOUGHT
@@ -207,7 +205,7 @@ def _vanishes_in_roots(difference: sympy.Expr, facts: Facts) -> bool:
     """Say whether a formula is 0 because of the equations that its roots solve."""
     roots = difference.atoms(sympy.CRootOf)
     powers = [x for x in difference.atoms(sympy.Pow) if not x.exp.is_Integer]
-    if not (roots or powers) or not all(x.exp.is_Rational for x in powers):
+    if not (roots or powers) or not all(x.exp.is_Rational and is_rational(x.base) for x in powers):
         return False
     top = sympy.expand(difference.as_numer_denom()[0])
     for root in roots:
@@ -218,13 +216,17 @@ def _vanishes_in_roots(difference: sympy.Expr, facts: Facts) -> bool:
 
 def _options(own: Sequence[Case], others: Sequence[Case]) -> list[list[Fact]]:
     """Return few lists of conditions, of which one holds in each own case, and none in others."""
-    options = [_described(case, others) for case in own]
-    holds = [{k for k, x in enumerate(own) if x.implies(each)} for each in options]
-    chosen, left = [], set(range(len(own)))
+    options: list[list[Fact]] = []
+    holds: list[set[Case]] = []
+    for case in sorted(own, key=_rank):
+        if not any(case in each for each in holds):
+            options.append(_described(case, others))
+            holds.append({case, *(x for x in own if x.implies(options[-1]))})
+    chosen, left = [], set(own)
     while left:
-        best = max(sorted(left), key=lambda k: (len(holds[k] & left), -len(options[k])))
+        best = max(range(len(options)), key=lambda k: (len(holds[k] & left), -len(options[k])))
         chosen.append(options[best])
-        left -= {best, *holds[best]}
+        left -= holds[best]
     return chosen
 
 
@@ -236,7 +238,7 @@ def _described(case: Case, others: Sequence[Case]) -> list[Fact]:
     """Return few and wide conditions that hold in a case, and in none of some others."""
 
     def suffices(choices: Sequence[Fact]) -> bool:
-        return all(any(not x.signs(y.polynomial) & y.signs for y in choices) for x in others)
+        return all(any(not x.signs(y) & y.signs for y in choices) for x in others)
 
     # Where bounds have met, as in N − 1 < i ≤ N, the equation is plainer.
     solved = (x - value for x, value in case.facts.values.items() if x in case.facts.integers)

@@ -56,6 +56,7 @@ class Fact:
 
     def __init__(self, polynomial: Scalar, signs: Signs) -> None:
         self.polynomial, self.signs, self.terms = polynomial, signs, monomials(polynomial)
+        self.key = frozenset(self.terms.items())
         self.symbols = {symbol for monomial in self.terms for symbol, _ in monomial}
 
 

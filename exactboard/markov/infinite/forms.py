@@ -204,7 +204,8 @@ class Field:
     ) -> tuple[Scalar, sympy.Expr] | None:
         if not isinstance(value, RationalFunction) or _ends(meaning)[place].is_infinite:
             return None
-        size = _size(value)
+        # A spelling such as (i − 1)! must go, however short, if i can be 0.
+        size = _size(value) if _is_in_domain(meaning, self.facts) else (math.inf, 0)
         for shift in _SHIFTS:
             ends, new = _ends(meaning), RationalFunction.of(atom) + ZERO
             ends[place] += shift

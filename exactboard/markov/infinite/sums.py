@@ -76,7 +76,7 @@ def product(ratio: sympy.Expr, first: sympy.Expr, last: sympy.Expr, facts: Facts
         closed /= bound(sympy.Product, unclosed, LEVEL, LEVEL, last)
     elif unclosed != 1:
         closed *= bound(sympy.Product, unclosed, LEVEL, first, LEVEL - 1)
-    return normal(closed, inside)
+    return normal(closed, facts.within(first, last + 1))
 
 
 def _offset(linear: sympy.Expr, facts: Facts) -> sympy.Expr:
@@ -191,7 +191,7 @@ class _Sum:
     def value(self) -> sympy.Expr:
         ratio = self.field.scalar(term_ratio(self.kernel, LEVEL))
         if symbols_of(ratio).isdisjoint(_running_atoms(self.field)):
-            # A closed form may have a pole at an end of the range.
+            # A closed form may have a pole at an end of the range, or no known limit.
             with suppress(ZeroDivisionError):
                 return normal(self._hypergeometric(ratio), self.facts)
         return self._zeta() or self._unevaluated(self.term)
@@ -279,6 +279,8 @@ class _Sum:
     def _limit(self, antidifference: sympy.Expr) -> sympy.Expr:
         if antidifference == 0 or verdict(antidifference, self.facts)[2:] != (1, 0):
             return sympy.S.Zero
+        if antidifference.has(sympy.Product):
+            raise ZeroDivisionError("Its limit is an infinite product.")
         # Γ(k + a)/Γ(k) ~ kᵃ, and the Γ(k) cancel.
         powers = {
             x: LEVEL ** at(x.args[0] + int(isinstance(x, sympy.factorial)), sympy.S.Zero)

@@ -147,6 +147,7 @@ class InfiniteAnalysis(InfiniteQuestions):
         return self._or_explored(
             lambda: self._answer(work, targets=[self._reading.state(key)]),
             lambda x: x.outcomes[key],
+            [key],
         )
 
     def _endings(self) -> Sequence[Hashable]:
@@ -184,6 +185,7 @@ class InfiniteAnalysis(InfiniteQuestions):
                 targets=self._targets(states, "reaches"),
             ),
             lambda x: x.reaches(*states),
+            states,
         )
 
     def _targets(self, keys: Sequence[object], purpose: str) -> list[State]:
@@ -247,7 +249,7 @@ class InfiniteAnalysis(InfiniteQuestions):
             return self._answer(work, targets=self._reading.states(keys))
 
         return Time(
-            lambda: self._or_explored(mean, lambda x: explored(x).mean, digits=False), between
+            lambda: self._or_explored(mean, lambda x: explored(x).mean, keys, digits=False), between
         )
 
     @cached_property
@@ -481,19 +483,24 @@ class InfiniteAnalysis(InfiniteQuestions):
 
     def _is_plain(self, keys: Sequence[object]) -> bool:
         """Say whether the first steps can be explored, as no ending or formula is given."""
+        return not (self._view.conditions or self._has_formulas(keys))
+
+    def _has_formulas(self, keys: Sequence[object]) -> bool:
         formula, view = self._model.formula, self._view
+        keys = [x for key in keys for x in (key if isinstance(key, list | set | range) else [key])]
         parts = [
             x
             for key in (*keys, *(view.start or ()))
             for x in formula.coordinates(self._reading.as_key(key))
         ]
         is_general = any(isinstance(x, sympy.Expr) and x.free_symbols for x in parts)
-        return not (view.conditions or is_general or self._reading.has_symbolic_levels)
+        return is_general or self._reading.has_symbolic_levels
 
     def _or_explored(
         self,
         exact: Callable[[], UserNumber],
         explored: Callable[[Analysis], UserNumber],
+        keys: Sequence[object] = (),
         *,
         digits: bool = True,
     ) -> UserNumber:
@@ -505,7 +512,7 @@ class InfiniteAnalysis(InfiniteQuestions):
             return exact()
         except UndecidedError as error:
             view = self._view
-            if view.start is None or self._reading.has_symbolic_levels:
+            if view.start is None or self._has_formulas(keys):
                 raise
             if self._model.time == "continuous":
                 if not digits:
