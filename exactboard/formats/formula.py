@@ -9,6 +9,7 @@ from itertools import product
 from typing import Any
 
 import numpy as np
+import sympy
 
 from exactboard.boards.rules import several, words
 from exactboard.errors import listed, located
@@ -17,16 +18,19 @@ from exactboard.formats.matrix.to_model import checked_model
 from exactboard.formats.transitions import Actions, Transitions
 from exactboard.limits import in_force
 from exactboard.linalg.arrays import Categorical, Indices, run_starts
+from exactboard.models.branching import BranchingModel, read_offspring
 from exactboard.models.formulas import columns
 from exactboard.models.formulas.columns import Column, Ratios, UndecidedError
 from exactboard.models.formulas.evaluation import constant
-from exactboard.models.formulas.formula import Formula, formula_of, plain
+from exactboard.models.formulas.formula import Formula, checked_condition, formula_of, plain
 from exactboard.models.formulas.model import ContinuousFormulaModel, FormulaModel
-from exactboard.models.formulas.notation import read_notation
+from exactboard.models.formulas.notation import read_expression, read_notation
 from exactboard.models.formulas.rows import rows_of
+from exactboard.models.formulas.symbolic import as_sympy
 from exactboard.models.matrix import numbering
 from exactboard.models.model import Model
-from exactboard.numbers.scalars import Ratio
+from exactboard.numbers.reading import symbol_values
+from exactboard.numbers.scalars import Ratio, expression
 
 _Values = range | tuple[int | str, ...]
 
@@ -50,6 +54,23 @@ def formula_model(text: str, rules: Mapping[str, Any]) -> Model:
     chain = _transitions(formula)
     model = checked_model(replace(chain, notes=notes + chain.notes), {**rules, "values": {}})
     return replace(model, formula=formula, values=formula.values)
+
+
+def branching_model(rules: Mapping[str, Any]) -> BranchingModel:
+    """Return the model of a branching process."""
+    values = symbol_values(rules.get("values", {}))
+    offspring, assumed = read_offspring(rules.get("offspring"), values), sympy.true
+    if "assume" in rules:
+        text = _as_text("assume", rules["assume"])
+        with located("assume"):
+            names = offspring.symbols | {name: expression(x) for name, x in values.items()}
+            assumed = as_sympy(checked_condition(read_expression(text)), names)
+    with located("name"):
+        name = words(rules.get("name", "Branching process"))
+    start = rules.get("start", 1)
+    return BranchingModel(
+        name=name, start=start, values=values, offspring=offspring, assumed=assumed
+    )
 
 
 def _doubts(formula: Formula) -> Iterator[str]:

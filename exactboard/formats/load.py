@@ -232,7 +232,7 @@ class _Loader:
             base = self.under(rules).read(rules.pop("matrix"))
         else:
             with located("kind"):
-                base = ModelSpec(choice(rules.pop("kind", "track"), ("track", "loop")))
+                base = ModelSpec(choice(rules.pop("kind", "track"), ("track", "loop", "branching")))
         return with_rules(base, rules)
 
 

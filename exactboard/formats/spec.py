@@ -207,6 +207,12 @@ def _graph_model(spec: ModelSpec) -> Model:
     return graph_model(spec.body, spec.rules)
 
 
+def _branching_model(spec: ModelSpec) -> Model:
+    from exactboard.formats.formula import branching_model
+
+    return branching_model(spec.rules)
+
+
 def _dice_model(spec: ModelSpec) -> Model:
     with located("name"):
         name = words(spec.rules.get("name", ""))
@@ -249,6 +255,11 @@ _FAMILIES: dict[str, _Family] = {
         ("start", "finished", "time", "values", "name"),
         partial(_compiled, _graph_model),
         noun="walk on a graph",
+    ),
+    "branching": _Family(
+        ("offspring", "start", "assume", "values", "name"),
+        partial(_compiled, _branching_model),
+        noun="branching process",
     ),
     "formula": _Family(
         ("start", "finished", "time", "assume", "values", "name"),

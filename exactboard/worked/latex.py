@@ -10,6 +10,7 @@ from exactboard.results.latex import bordered, escaped, latex, latex_document
 from exactboard.results.layout import WHOLE
 from exactboard.results.numbers import text
 from exactboard.worked.pieces import (
+    APART,
     GREEK,
     Array,
     Equation,
@@ -62,6 +63,8 @@ def _inline(equation: Equation) -> str:
 
 def _notation(ours: str) -> str:
     """Return our plain notation, such as `sum_j p_ij`, in LaTeX."""
+    if ours == APART:
+        return r",\quad"
     if ours == "if" or re.fullmatch(r"[a-z]{2,}( [a-z]{2,})+", ours):
         return rf"\text{{\ \ {ours}\ \ }}"
     ours = re.sub(r"(?<![_a-zA-Z])[a-zA-Z][a-z]+", lambda found: _spelled(found[0]), ours)

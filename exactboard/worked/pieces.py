@@ -18,6 +18,8 @@ from exactboard.results.numbers import decimal, text
 LONGEST = 400
 # The same for a number among many others, as in a matrix.
 SHORT = 30
+# What stands between two equations on one line.
+APART = ", "
 # The Greek letters that our notation spells out.
 GREEK = {"pi": "π", "lambda": "λ", "gamma": "γ", "theta": "θ", "mu": "μ", "tau": "τ"}  # noqa: RUF001
 GREEK |= {"alpha": "α", "nu": "ν", "rho": "ρ", "sigma": "σ", "phi": "φ", "eta": "η"}  # noqa: RUF001

@@ -4,9 +4,11 @@ import re
 from collections.abc import Hashable, Iterator, Sequence
 
 import sympy
+from sympy.core.alphabets import greeks
 
+from exactboard.models.branching import BranchingModel
 from exactboard.models.formulas.formula import Formula
-from exactboard.models.formulas.notation import ALWAYS, Draw, names_in
+from exactboard.models.formulas.notation import ALWAYS, INFINITY, Draw, names_in
 from exactboard.models.formulas.rows import Term, terms_of
 from exactboard.models.formulas.symbolic import as_sympy
 from exactboard.models.matrix import MatrixModel
@@ -16,6 +18,7 @@ from exactboard.numbers.scalars import Scalar, total
 from exactboard.questions.view import ModelView
 from exactboard.results.numbers import text
 from exactboard.worked.pieces import (
+    APART,
     Equation,
     Exponent,
     Name,
@@ -33,8 +36,8 @@ from exactboard.worked.writer import MOST_STATES
 
 # Past so many, a rule's lines, a draw's values or an entry's terms are left out.
 _MOST_LINES, _MOST_TERMS = 16, 8
-# With draws, each entry takes a line, and so many are shown.
-_MOST_ENTRIES = 30
+# With draws, each entry of a row of so many pieces takes a line, and so many lines are shown.
+_MOST_PIECES, _MOST_ENTRIES = 30, 30
 _PRECEDENCE = {"+": 1, "-": 1, "*": 2, "/": 2, "^": 3}
 
 
@@ -47,6 +50,8 @@ def own_names(view: ModelView, question: str) -> set[str]:
         # Our i and j stand for states, as such a variable does; and a question's n or t is a time.
         ours = {"i", "j", *re.findall(r"\b[nst]\b", question)}
         return names | written.variables.keys() - ours
+    if isinstance(view.model, BranchingModel):
+        return {*view.model.offspring.symbols, *map(str, view.start or ())}
     return set(view.unconditioned.all_symbols) if view.model.has_matrix and view.is_built else set()
 
 
@@ -64,7 +69,9 @@ def rule_steps(formula: Formula) -> Iterator[Step]:
     """Yield a formula's states, draws, transitions and events, as they were written."""
     written = formula.notation
     state = _state([Node("name", name) for name in written.variables])
-    lines = [[_name(x.name), "in", *_expression(x.value)] for x in written.variables.values()]
+    lines: list[Equation] = [
+        [_name(x.name), "in", *_expression(x.value)] for x in written.variables.values()
+    ]
     lines += [[_name(name), "=", number(x)] for name, x in formula.values.items()]
     others = (x for name, x in written.definitions.items() if name not in formula.values)
     lines += [[_name(x.name), "=", *_expression(x.value)] for x in others]
@@ -76,7 +83,7 @@ def rule_steps(formula: Formula) -> Iterator[Step]:
         )
     lines = []
     for each in written.transitions:
-        line: list[Piece] = [Name(f"[{each.label}]")] if each.label else []
+        line: list[Piece] = [Name(f"[{each.label}] ")] if each.label else []
         line += [*_state(each.source), "->", *_state(each.target)]
         if each.weight is None:
             line.append("with the remaining probability")
@@ -103,8 +110,10 @@ def rule_steps(formula: Formula) -> Iterator[Step]:
         yield Step(f"These amounts are for {unit}.", lines[:_MOST_LINES])
 
 
-def _name(name: str) -> Value:
-    return Value(sympy.Symbol(name))
+def _name(name: str) -> Piece:
+    """Return a name as a symbol, or as text if it is a word."""
+    is_word = len(name) > 2 and name.isalpha() and name.lower() not in greeks
+    return Name(name) if is_word else Value(sympy.Symbol(name))
 
 
 def _state(parts: Sequence[Node]) -> list[Piece]:
@@ -148,6 +157,8 @@ def _expression(tree: Node) -> list[Piece]:
 
 def _arithmetic(tree: Node) -> list[Piece]:
     """Return arithmetic in the order that it was written, which sympy would change."""
+    if tree.kind in ("name", "string") and tree != INFINITY:
+        return [_name(tree.text)]
     if not tree.parts or not names_in([tree]):
         return [Value(as_sympy(tree))]
     if tree.kind == "function":
@@ -172,7 +183,7 @@ def _operand(tree: Node, outer: Node) -> list[Piece]:
 def _precedence(tree: Node) -> int:
     if tree.kind == "operations":
         return _PRECEDENCE[tree.text[0]]
-    return {"function": 4, "negative": 1}.get(tree.kind, 0)
+    return {"name": 4, "string": 4, "function": 4, "negative": 1}.get(tree.kind, 0)
 
 
 def _is_chained(first: Node, second: Node) -> bool:
@@ -215,7 +226,8 @@ def _rows(model: MatrixModel, formula: Formula) -> Step:
             break
         if len(entries) > MOST_STATES:
             entries = [*entries[:3], ["..."]]
-        lines += entries if formula.draws or not entries else [joined(",", entries)]
+        is_long = bool(formula.draws) and sum(map(len, entries)) > _MOST_PIECES
+        lines += entries if is_long or not entries else [joined(APART, entries)]
     sentence = "Put each state into the rules, and add up what leads to the same state."
     if not is_whole:
         sentence += " The first rows are these, and the others go the same way."
@@ -229,7 +241,7 @@ def _entry(name: Variable, terms: list[Term]) -> Equation:
         return equal([name], [number(total(values))])
     named: list[Equation] = []
     for term in terms:
-        events = ([_name(draw), "=", Name(text(value))] for draw, value in term.drawn.items())
+        events: list[Equation] = [[_name(k), "=", Name(text(x))] for k, x in term.drawn.items()]
         chance: list[Equation] = [["P(", *joined(",", events), ")"]] if term.drawn else []
         weight = (
             [[number(term.weight, factor=bool(chance))]] if term.weight != 1 or not chance else []

@@ -47,6 +47,11 @@ def test_a_chain_that_turns_one_way_is_not():
     assert "detailed" not in page("[0 2/3 1/3; 1/3 0 2/3; 2/3 1/3 0]", "stationary")
 
 
+def test_a_mean_return_time_is_by_kacs_formula():
+    assert "E₀[τ] = 1 / π₀ = 64" in page(URN, "return_time.mean")
+    assert "first step" in page(URN, "return_time.mean", method="first-step")
+
+
 def test_a_large_graph_shows_one_degree():
     # The hub of a wheel has 30 of the 120 ends of edges.
     assert "D = 120 π₀ = d₀ / D = 1/4" in page(nx.wheel_graph(31), "stationary[0]")

@@ -248,9 +248,7 @@ class _Names:
     def condition(self, tree: Node) -> Node:
         """Return a condition with the values in it."""
         self._terms = 0
-        found = self._replaced(tree, (), 0)
-        _require_shape(Node("and", "", (found,)))
-        return found
+        return checked_condition(self._replaced(tree, (), 0))
 
     def fixed(self, tree: Node, *, may_be_infinite: bool = False) -> Node:
         """Return an expression that must be the same in all states."""
@@ -383,6 +381,12 @@ def _checked_members(members: list[Hashable]) -> tuple[int | str, ...]:
             raise ExactboardError(f"{quoted(member)} is listed twice. Keep one.")
         found[member] = None
     return tuple(found)
+
+
+def checked_condition(tree: Node) -> Node:
+    """Return a condition, or refuse what is none."""
+    _require_shape(Node("and", "", (tree,)))
+    return tree
 
 
 def _require_shape(tree: Node) -> None:

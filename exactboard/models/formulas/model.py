@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import groupby
 from numbers import Integral
 from operator import itemgetter
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import sympy
@@ -213,7 +213,7 @@ def _column(parts: Sequence[Hashable]) -> columns.Column:
 def _part_of(variable: Variable, part: Hashable) -> Hashable:
     """Return a variable's value as a state holds it, or None if it can't have it."""
     if isinstance(part, sympy.Expr) and part.free_symbols and not variable.members:
-        return part
+        return cast(Hashable, part)
     is_number = isinstance(part, Integral) and not isinstance(part, bool)
     if is_number or (
         isinstance(part, str) and WHOLE.fullmatch(part) and part not in variable.members

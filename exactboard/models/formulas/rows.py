@@ -20,12 +20,21 @@ from exactboard.limits import allowance, past_allowance
 from exactboard.linalg.arrays import Categorical, Indices, Mask
 from exactboard.markov.state_space import Events
 from exactboard.models.formulas import columns
-from exactboard.models.formulas.columns import Column, Ratios, arithmetic, joined, repeated, sums_by
+from exactboard.models.formulas.columns import (
+    Column,
+    Ratios,
+    UndecidedError,
+    arithmetic,
+    joined,
+    repeated,
+    sums_by,
+)
 from exactboard.models.formulas.draws import MOST_CASES, TooManyCasesError, outcomes
 from exactboard.models.formulas.evaluation import Cases, evaluated, holds
 from exactboard.models.formulas.formula import Formula, Variable, plain
 from exactboard.models.formulas.notation import Draw, Transition, names_in
 from exactboard.numbers.grammar import Node
+from exactboard.numbers.rational_functions import RationalFunction
 from exactboard.numbers.scalars import ONE, Ratio, Scalar, brief, symbols_in
 
 
@@ -379,6 +388,10 @@ def in_range(variable: Variable, values: Column) -> Mask:
     if variable.members:
         members = {*variable.members}
         return columns.exact(values).where(lambda x: _as_member(x) in members)
+    if isinstance(values, Categorical) and variable.values is None:
+        formulas = [x for x in values.compact.values if isinstance(x, RationalFunction)]
+        if formulas:
+            raise UndecidedError.of("The next state", formulas)
     inside = columns.is_whole(values)
     for mark, end in zip((">=", "<="), variable.ends, strict=True):
         if end is not None:

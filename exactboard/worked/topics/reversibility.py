@@ -13,13 +13,16 @@ from exactboard.worked.pieces import (
     Equation,
     Goal,
     Step,
+    Value,
+    Variable,
     equal,
     joined,
     multiplied,
     number,
 )
 from exactboard.worked.problem import Problem, working
-from exactboard.worked.topics.detailed_balance import flows
+from exactboard.worked.topics.detailed_balance import flows, is_balanced
+from exactboard.worked.topics.hitting_time import number_of_steps
 from exactboard.worked.topics.stationary import balance, equilibrium
 from exactboard.worked.writer import ChainWriter
 
@@ -59,6 +62,25 @@ def reversibility(problem: Problem) -> Iterator[Step]:
             [writer.path(cycle)],
         )
         yield Answer("The two products differ, so the chain is not reversible.")
+
+
+@working("return_time.mean", time="discrete")
+def mean_return_time(problem: Problem) -> Iterator[Step]:
+    """Yield Kac's formula where detailed balance gives π, and else first-step analysis."""
+    writer = problem.writer
+    chain, (first, *others) = writer.chain, writer.chain.start
+    is_irreducible = len(chain.closed_classes) == 1 and not chain.transient
+    has_kac = is_irreducible and not (others or writer.method or chain.finished)
+    if not (has_kac and is_balanced(writer, writer.stationary(chain.closed_classes[0]))):
+        yield from number_of_steps(problem)
+        return
+    mean: Equation = [writer.with_start("E"), "[", "tau", "]"]
+    yield writer.goal("Find the mean number of steps $tau$ until it returns there.", lambda _: mean)
+    yield from equilibrium(writer)
+    yield Step(
+        "By Kac's formula, the mean return time to a state is 1 over its stationary probability.",
+        [equal(mean, ["1", "/", Variable("pi", writer.name(first))], [Value(problem.answer)])],
+    )
 
 
 def reversal(writer: ChainWriter, backward: ChainWriter) -> Iterator[Step]:

@@ -1,0 +1,1 @@
+"""Questions about a branching process, which are answered from its generating function."""
