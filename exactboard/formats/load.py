@@ -25,6 +25,7 @@ from exactboard.formats.transitions import Transitions
 from exactboard.models.dice_notation import looks_like_dice
 from exactboard.models.distribution import Distribution, icepool_dice
 from exactboard.models.game import Game
+from exactboard.models.programs.program import Program
 
 if TYPE_CHECKING:
     from exactboard.formats.pasted.paste import Paste
@@ -198,6 +199,8 @@ class _Loader:
             return ModelSpec("dice", rules={"dice": value})
         if isinstance(value, Game):
             return ModelSpec("game", value)
+        if isinstance(value, Program):
+            return ModelSpec("program", value)
         if callable(value) and not hasattr(value, "__len__"):
             return ModelSpec("function", value)
         if hasattr(value, "is_directed") and not value.is_directed():

@@ -25,12 +25,13 @@ from exactboard.boards.tracks.track import Track
 from exactboard.boards.tracks.track_model import TrackModel
 from exactboard.errors import ExactboardError, located
 from exactboard.formats.matrix.to_model import MATRIX_RULES, matrix_model
-from exactboard.formats.parameters import called, parameters_of
+from exactboard.formats.parameters import called, may_be_program, parameters_of
 from exactboard.limits import in_force
 from exactboard.models.compiled import CompiledModel
 from exactboard.models.game_model import DiceModel, GameModel
 from exactboard.models.model import Model
 from exactboard.models.policy import POLICY_RULES, Policy, overridden_policy
+from exactboard.models.programs.program import Program
 from exactboard.models.replay import as_played
 from exactboard.numbers.reading import require_symbols, symbol_values
 from exactboard.numbers.scalars import symbols_in
@@ -137,6 +138,13 @@ def _made(spec: ModelSpec) -> ModelSpec:
     """Return the model that a function makes of its parameters, under the other rules."""
     from exactboard.formats.load import read, with_rules
 
+    if may_be_program(spec.body):
+        from exactboard.formats.programs import is_program
+
+        if is_program(spec.body, spec.rules):
+            return replace(
+                spec, kind="program", body=Program(spec.body), rules={}, place=""
+            ).changed(spec.rules)
     names = tuple(parameters_of(spec.body))
     rules = _without(names, spec.rules)
     return with_rules(replace(read(called(spec.body, spec.rules), rules), parameters=names), rules)
@@ -201,6 +209,19 @@ def _compiled_formula(spec: ModelSpec) -> CompiledModel:
     return _compiled(lambda _: model, others)
 
 
+def _program_names(program: Program) -> Collection[str]:
+    return parameters_of(program.function)
+
+
+def _compiled_program(spec: ModelSpec) -> CompiledModel:
+    """Compile a program, whose parameters win over other rules of their names."""
+    from exactboard.formats.programs import program_model
+
+    model = program_model(spec.body, spec.rules)
+    others = replace(spec, rules=_without(_program_names(spec.body), spec.rules))
+    return _compiled_game(lambda _: model, others)
+
+
 def _graph_model(spec: ModelSpec) -> Model:
     from exactboard.formats.graph import graph_model
 
@@ -251,6 +272,12 @@ _FAMILIES: dict[str, _Family] = {
     ),
     "function": _Family(None, lambda x: _made(x).compiled(), _function_rules, parameters_of),
     "matrix": _Family(MATRIX_RULES, partial(_compiled, _matrix_model)),
+    "program": _Family(
+        ("values", "name"),
+        _compiled_program,
+        lambda spec: parameters_of(spec.body.function) | dict(spec.rules),
+        _program_names,
+    ),
     "graph": _Family(
         ("start", "finished", "time", "values", "name"),
         partial(_compiled, _graph_model),
