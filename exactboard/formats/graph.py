@@ -37,8 +37,11 @@ _FIRST_EDGE = re.compile(rf"(?:\s*#.*\n)*+\s*{_PATH.pattern} *(?:[,;#\n]|$)")
 
 
 def is_graph_text(text: str) -> bool:
-    """Say whether text begins with an undirected edge."""
-    return bool(_FIRST_EDGE.match(text))
+    """Say whether text begins with an undirected edge, and is no table under a title like one."""
+    if not _FIRST_EDGE.match(text):
+        return False
+    lines = [line for line in re.sub("#.*", "", text).splitlines() if line.strip()]
+    return 2 * sum("--" in line for line in lines) >= len(lines)
 
 
 def read_graph_text(text: str) -> Graph:

@@ -36,7 +36,7 @@ _MATRIX_KEYS = re.compile(r"P|T|Q|(?i:transitions?|transition_?(?:matrix|prob\w*
 # A line that declares a variable, which makes text a chain by formula.
 _VARIABLE = re.compile(
     r"(?:^|;)[ \t]*[^\W\d]\w*(?:, *\w+){0,20}(?:[ \t]+in\b|[ \t]*∈)[ \t]*"
-    r"(?:\{|[^\n;,:>]{1,80}?(?:\.\.|…))",
+    r"(?:\{|[^\n;,:>]{1,80}?(?:\.\.|…)\.?[ \t]*[-\w∞(])",
     re.M,
 )
 # A rule such as `i -> i + 1`, which is meant as a formula even if nothing declares its variable.

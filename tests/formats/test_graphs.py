@@ -33,6 +33,11 @@ def test_a_file_of_paths_with_comments(tmp_path):
     assert dict(eb.analyze(file).stationary) == {1: R(1, 4), 2: R(1, 4), 3: R(3, 8), 4: R(1, 8)}
 
 
+@pytest.mark.parametrize("title", ["Weather -- March", "Weather in March..."])
+def test_a_title_is_neither_an_edge_nor_a_variable(title):
+    assert noted(f"{title}\n,a,b\na,1/2,1/2\nb,1,0").stationary["a"] == R(2, 3)
+
+
 def test_rules():
     text, w = "a -- b: w, b -- c", sympy.Symbol("w")
     assert eb.analyze(text, start="b", finished=["a", "c"]).outcomes["a"] == w / (w + 1)

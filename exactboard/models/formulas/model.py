@@ -33,8 +33,9 @@ from exactboard.results.layout import WHOLE
 _NEIGHBOURS = 128
 # The work of a transition and of an evaluation, in the unit of `Depth`.
 _WORK_OF_MOVE, _WORK_OF_BATCH = 20, 4000
-# A search for the whole chain is seldom ended by the states, so it has this share of their limit.
-_SHARE_OF_LIMIT = 20
+# A search for the whole chain seldom ends, so it gives up early: after so much work for each state
+# of the limit.
+_WORK_A_STATE = 2
 _BYTES_OF_MOVE = 400
 _MOST_REMEMBERED = 300_000
 
@@ -124,7 +125,7 @@ class FormulaModel(Model):
         first, last = formula.variables[place].ends
         reach = _NEIGHBOURS // len(states)
         for parts in map(formula.coordinates, states):
-            if isinstance(middle := parts[place], int):
+            if isinstance(middle := parts[place], int) and abs(middle) < 2**62:
                 low = middle - reach if first is None else max(middle - reach, _whole(first))
                 high = middle + reach if last is None else min(middle + reach, _whole(last))
                 for value in range(low, high + 1):
@@ -172,10 +173,8 @@ class FormulaModel(Model):
 
     def as_state(self, key: Hashable) -> Hashable:
         """Return a state of the declared ranges. A part of it may be a formula, such as N."""
-        parts, variables = (
-            self.formula.coordinates(tuple(key) if isinstance(key, list) else key),
-            self.formula.variables,
-        )
+        parts = self.formula.coordinates(tuple(key) if isinstance(key, list) else key)
+        variables = self.formula.variables
         found = tuple(map(_part_of, variables, parts))
         if len(parts) != len(variables) or None in found:
             ranges = " and ".join(quoted(x.line.text) for x in variables)
@@ -253,20 +252,24 @@ class _Search:
         for state in level:
             self.options.append({} if model.is_finished(state) else model.played(state))
             for steps in self.options[-1].values():
-                self.work += _WORK_OF_MOVE * len(steps)
                 for step in steps:
-                    is_number = isinstance(step.weight, Ratio)
-                    self.bytes += _BYTES_OF_MOVE + (
-                        columns.bytes_of(step.weight) if is_number else 0
-                    )
+                    long = self._long_bytes(step)
+                    self.work += _WORK_OF_MOVE + long
+                    self.bytes += _BYTES_OF_MOVE + long
                     if step.target not in self.numbers:
                         self.numbers[step.target] = len(self.states)
                         self.states.append(step.target)
         self.levels += 1
 
+    def _long_bytes(self, step: Step) -> int:
+        """Return the memory of a step's long numbers, which take work in proportion."""
+        parts = self.model.formula.coordinates(step.target)
+        size = sum(x.bit_length() // 64 * 8 for x in parts if isinstance(x, int))
+        return size + (columns.bytes_of(step.weight) if isinstance(step.weight, Ratio) else 0)
+
     def _require_room(self, *, is_whole: bool) -> None:
         limits = in_force()
-        if is_whole and self.work > limits.states * _WORK_OF_MOVE * 2 // _SHARE_OF_LIMIT:
+        if is_whole and self.work > limits.states * _WORK_A_STATE:
             raise LimitError(
                 f"This question needs all the states that play can reach, and they go on past "
                 f"{quoted(self.states[-1])}. Give every variable a finite range, with at most "
@@ -282,10 +285,8 @@ class _Search:
         waiting = [0] * (len(self.states) - len(self.options))
         choices = [steps for options in self.options for steps in options.values()]
         steps = [step for own in choices for step in own]
-        targets, states = (
-            np.array([self.numbers[x.target] for x in steps], np.int32),
-            self.states[:],
-        )
+        states = list(self.states)
+        targets = np.array([self.numbers[x.target] for x in steps], np.int32)
         space = StateSpace(
             states,
             offsets(np.array([*map(len, self.options), *waiting], int)),

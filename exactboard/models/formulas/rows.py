@@ -179,7 +179,7 @@ class _Batch:
         for target, name in zip(targets, self.states.columns, strict=True):
             leaves |= columns.compared(target, "!=", drawn.cases.columns[name][cases])
         is_left = np.bincount(rows[cases], leaves, rows.max() + 1)[rows] > 0
-        # A row that is never left has one loop, and the means of its events.
+        # A row that is never left is a loop of weight 1, whatever its lines say.
         (idle,) = (~is_left).nonzero()
         own = tuple(drawn.cases.columns[name][idle] for name in self.states.columns)
         (kept,) = is_left[cases].nonzero()
@@ -187,7 +187,10 @@ class _Batch:
         cases, targets, weights = _together([moving, _Moves(idle, own, repeated(ONE, len(idle)))])
         if self.formula.draws:
             weights = arithmetic(weights, "*", drawn.probabilities[cases])
-        is_averaged = ~is_left if self.is_discrete else np.ones(len(rows), bool)
+        # What is earned for time, or for ever in one state, is held as its mean over the draws.
+        is_averaged = (np.bincount(drawn.states, is_left)[drawn.states] == 0) | (
+            not self.is_discrete
+        )
         amounts = [
             self._amounts(name, drawn, rows, is_averaged)[cases]
             for name in self.formula.event_names

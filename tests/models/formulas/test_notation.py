@@ -166,6 +166,12 @@ def test_too_much_work_is_refused(text):
         noted(text)
 
 
+def test_an_option_that_stays_put_keeps_each_value_of_its_draw():
+    # There is 1 wait on average, with the variance 2, and each pays 0 or 2: 1·1 + 2·1² = 3.
+    text = "k in 0..1; D ~ {0, 2}; [wait] 0 -> 0; [wait] c += D; [go] 0 -> 1"
+    assert noted(text, strategy="random").accumulated("c").variance == 3
+
+
 def test_notes():
     assert noted("i in 0..2; 0 -> 1").notes == ["A state that no line fits is absorbing: 1, 2."]
     assert "i*p" in noted("i in 0..1; i -> 0: ip; i -> 1: p; i -> i: rest").notes[0]
