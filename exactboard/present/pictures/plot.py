@@ -23,6 +23,7 @@ from exactboard.models.game_model import ExplodingModel
 from exactboard.models.programs.program import Program
 from exactboard.present.export import by_suffix
 from exactboard.questions.analysis import Analysis, as_analysis
+from exactboard.questions.branching.analysis import BranchingAnalysis
 from exactboard.questions.front.base import Questions
 from exactboard.questions.infinite.analysis import InfiniteAnalysis
 from exactboard.questions.lengths.accumulated import Accumulated
@@ -117,8 +118,11 @@ def draw(
     """Draw one kind of picture of some labelled analyses, and return its axes."""
     from exactboard.present.pictures import bars, diagram, distribution, infinite, length, strategy
     from exactboard.present.pictures.board import draw_board
+    from exactboard.present.pictures.branching import draw_branching
 
     for each in analyses.values():
+        if isinstance(each, BranchingAnalysis):
+            return draw_branching(each, kind if len(analyses) == 1 else "", ax)
         if isinstance(each, InfiniteAnalysis):
             return infinite.draw_infinite(each, kind if len(analyses) == 1 else "", ax, options)
     are_programs = all(each._view.model.is_program for each in analyses.values())

@@ -8,6 +8,7 @@ from exactboard.numbers.enclosure import USUAL_DIGITS
 from exactboard.present.captions import Lines, report_type, rules_in_words, words_give_start
 from exactboard.present.export import by_suffix, save
 from exactboard.present.reports.best_play import choice_sections, choices_in_words
+from exactboard.present.reports.branching import branching_sections
 from exactboard.present.reports.dice import dice_sections, exploding_sections
 from exactboard.present.reports.document import (
     Rows,
@@ -19,6 +20,7 @@ from exactboard.present.reports.endless import endless_sections
 from exactboard.present.reports.infinite import infinite_sections
 from exactboard.present.reports.matrices import matrix_sections
 from exactboard.questions.analysis import Analysis, as_analysis
+from exactboard.questions.branching.analysis import BranchingAnalysis
 from exactboard.questions.infinite.analysis import InfiniteAnalysis
 from exactboard.questions.precision import affordable
 from exactboard.questions.view import ModelView
@@ -86,6 +88,8 @@ def contents(analysis: Analysis) -> tuple[str, tuple[Section, ...]]:
     with view.limits:
         if isinstance(view.model, ExplodingModel):
             return view.model.name, tuple(exploding_sections(analysis))
+        if isinstance(analysis, BranchingAnalysis):
+            return view.model.name, branching_sections(analysis)
         if isinstance(analysis, InfiniteAnalysis):
             return view.model.name, infinite_sections(analysis)
         analysis, model = affordable(analysis, digits=USUAL_DIGITS), view.model

@@ -6,6 +6,7 @@ from exactboard.errors import ExactboardError
 from exactboard.models.game_model import ExplodingModel
 from exactboard.questions.analysis import Analysis, as_analysis
 from exactboard.questions.arguments import whole_number
+from exactboard.questions.branching.analysis import BranchingAnalysis
 from exactboard.questions.view import ModelView
 from exactboard.studies.simulation.results import TEXT_DIGITS, Simulation
 from exactboard.studies.simulation.runs import RaceRun, run_of
@@ -52,6 +53,10 @@ def simulated(
             from exactboard.studies.simulation.programs import program_simulation
 
             return program_simulation(analysis, trials, seed)
+        if isinstance(analysis, BranchingAnalysis):
+            from exactboard.studies.simulation.branching import branching_simulation
+
+            return branching_simulation(analysis, trials, seed)
         alone = run_of(analysis, trials, seed, digits)
         observations, notes = alone.observations(), alone.notes
         try:
