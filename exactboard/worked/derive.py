@@ -181,6 +181,12 @@ class _Solution:
             steps = infinite_steps(analysis, query, interpreter, answer)
             self.steps += [x for x in steps if isinstance(x, Goal) or x not in self.steps]
             return _Part.of(answer if isinstance(answer, sympy.Expr) else "...")
+        if analysis._view.model.is_program:
+            from exactboard.worked.program import about_the_chain
+
+            if equivalent := about_the_chain(query, interpreter):
+                self._add(equivalent[:1])
+                return self._question(interpreter, equivalent[1])
         if query.question.name in ("advice", "choices"):
             self._add([*best_play_steps(exact_view(analysis), to_chain=False), advice_step(answer)])
             return _Part.of(answer if isinstance(answer, sympy.Expr) else "...")
