@@ -10,6 +10,7 @@ from exactboard.boards.rules import choice
 from exactboard.errors import ExactboardError, collected_notes, located
 from exactboard.present.captions import step_name
 from exactboard.questions.analysis import Analysis, as_analysis
+from exactboard.questions.branching.analysis import BranchingAnalysis
 from exactboard.questions.infinite.analysis import InfiniteAnalysis
 from exactboard.questions.text.arithmetic import FUNCTIONS
 from exactboard.questions.text.calls import (
@@ -36,6 +37,7 @@ from exactboard.worked.answers import (
     table_moments,
     table_tail,
 )
+from exactboard.worked.branching import branching_steps
 from exactboard.worked.infinite.questions import from_any_level, infinite_steps
 from exactboard.worked.latex import as_latex, as_markdown
 from exactboard.worked.letters import with_free_letters
@@ -176,6 +178,9 @@ class _Solution:
         """Add the working for a question that has no arithmetic on it."""
         query, exponent = _matrix_power(asked) or (Query.of(asked), None)
         answer, analysis = interpreter.value(asked), interpreter.viewed(query.views)
+        if isinstance(analysis, BranchingAnalysis):
+            self._add(branching_steps(analysis, query, interpreter, answer))
+            return _Part.of(answer if isinstance(answer, sympy.Expr) else "...")
         if isinstance(analysis, InfiniteAnalysis):
             # Its cases may repeat a step, so only those of earlier parts are left out.
             steps = infinite_steps(analysis, query, interpreter, answer)

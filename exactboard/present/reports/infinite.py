@@ -75,7 +75,7 @@ def _rules(analysis: InfiniteAnalysis, reading: Reading) -> _Lines:
     yield from (("note", note) for note in analysis.notes)
 
 
-def _lines(label: str, answer: object) -> _Lines:
+def answer_lines(label: str, answer: object) -> _Lines:
     """Yield an answer in full, with a line for each of its cases."""
     if not isinstance(answer, sympy.Piecewise):
         yield label, _cell(answer)
@@ -91,19 +91,21 @@ def _cell(value: object) -> TableCell:
 
 
 def _recurrence(analysis: InfiniteAnalysis) -> Iterator[Passage]:
-    yield Rows([*_lines("the start's class", analysis.recurrence)])
+    yield Rows([*answer_lines("the start's class", analysis.recurrence)])
 
 
 def _ending(analysis: InfiniteAnalysis) -> Iterator[Passage]:
-    lines = [*_lines("chance of ending", ends := analysis.ends)]
+    lines = [*answer_lines("chance of ending", ends := analysis.ends)]
     with suppress(ExactboardError):
         if 1 < len(keys := list(analysis.outcomes)) <= _MOST_ENDINGS:
-            lines += [x for key in keys for x in _lines(f"at {text(key)}", analysis.outcomes[key])]
+            lines += [
+                x for key in keys for x in answer_lines(f"at {text(key)}", analysis.outcomes[key])
+            ]
     yield Rows([("from", few(map(text, analysis._view.start or ()))), *lines])
-    means = [*_lines("mean length", analysis.length.mean)]
+    means = [*answer_lines("mean length", analysis.length.mean)]
     if ends not in (0, 1):
         with suppress(ExactboardError):
-            means += _lines("of play that ends", analysis.given().length.mean)
+            means += answer_lines("of play that ends", analysis.given().length.mean)
     yield Rows(means)
 
 
@@ -112,13 +114,16 @@ def _equilibrium(analysis: InfiniteAnalysis, reading: Reading) -> Iterator[Passa
     mean = table.mean
     with suppress(ExactboardError):
         for key in reading.general_keys:
-            lines += _lines(f"share of {text(key)}", table[key])
-    lines += [*_lines(f"mean of {reading.level}", mean), *_lines("variance", table.variance)]
+            lines += answer_lines(f"share of {text(key)}", table[key])
+    lines += [
+        *answer_lines(f"mean of {reading.level}", mean),
+        *answer_lines("variance", table.variance),
+    ]
     for event in reading.formula.event_names:
         with suppress(ExactboardError):
-            lines += _lines(f"rate of {event}", analysis.rate(event))
+            lines += answer_lines(f"rate of {event}", analysis.rate(event))
     with suppress(ExactboardError):
-        lines += _lines("mean return time", analysis.return_time.mean)
+        lines += answer_lines("mean return time", analysis.return_time.mean)
     yield Rows(lines)
     if not reading.formula.symbols:
         shares = ((text(key), _brief(x)) for key, x in table.first.items())
