@@ -12,6 +12,8 @@ from tests.support import ROOT
 EXAMPLES = ROOT / "examples"
 # Well-known odds, or ones that a line of arithmetic or an independent program gives.
 EXPECTED = {
+    "chutes_simulation.py": ["39.5983656402", "73/46656", "has it: True"],
+    "monopoly_simulation.py": ["0.0318", "has it: True"],
     "craps.py": ["244/495", "557/165"],
     "penney.py": ["THH beats HHH with chance 7/8", "HHT beats HTT with chance 2/3"],
     "risk.py": ["one army against one: 5/12"],

@@ -190,7 +190,7 @@ def games(name: str | None) -> None:
         return
     rows = {each: _kind_and_title(rules_text(each)) for each in game_names()}
     width = max(map(len, rows))
-    emit("\n".join(f"{key:{width}}  {kind:5}  {title}" for key, (kind, title) in rows.items()))
+    emit("\n".join(f"{key:{width}}  {kind:9}  {title}" for key, (kind, title) in rows.items()))
 
 
 def _kind_and_title(text: str) -> tuple[str, str]:

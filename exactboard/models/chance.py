@@ -27,6 +27,7 @@ from typing import NamedTuple, ParamSpec, Protocol, TypeAlias, TypeVar
 import numpy as np
 
 from exactboard.errors import ExactboardError, quoted
+from exactboard.models.game import is_example
 
 Generator: TypeAlias = random.Random | np.random.RandomState | np.random.BitGenerator
 Given = ParamSpec("Given")
@@ -344,7 +345,7 @@ class _Search:
     def _parts_of_function(self, function: FunctionType) -> list[object]:
         held = [*gc.get_referents(*function.__closure__ or ()), *(function.__defaults__ or ())]
         held += [*(function.__kwdefaults__ or {}).values(), *vars(function).values()]
-        if is_library(function.__module__):
+        if is_library(function.__module__) and not is_example(function):
             return held
         names = set(_names_in(function.__code__))
         new = names - self.names

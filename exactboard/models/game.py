@@ -423,7 +423,13 @@ def require_no_dice_in(game: Game, states: Sequence[Hashable]) -> None:
 
 def is_users_function(value: object) -> bool:
     """Say whether a value is a function, and not one of a board, a matrix or the catalogue."""
-    return callable(value) and not str(getattr(value, "__module__", "")).startswith("exactboard.")
+    is_ours = str(getattr(value, "__module__", "")).startswith("exactboard.")
+    return callable(value) and (not is_ours or is_example(value))
+
+
+def is_example(function: object) -> bool:
+    """Say whether a function is from a docstring's example, and so only seems to be a module's."""
+    return getattr(getattr(function, "__code__", None), "co_filename", "").startswith("<doctest")
 
 
 def refuse_as_random(state: Hashable, roll: Hashable) -> NoReturn:

@@ -147,7 +147,7 @@ class Labels:
         }
         for key, own in zip(self._keys, self._leaves, strict=True):
             if type(key) is Ending:
-                yield f"returns {_text(key.value)}"
+                yield "end" if type(key.value) is Counted else f"returns {_text(key.value)}"
                 continue
             text = ", ".join(dict.fromkeys([each for leaves in own for each in written[leaves]]))
             if has_lines or not text:

@@ -12,7 +12,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import sympy
 
@@ -247,7 +247,10 @@ class ResultLaw:
             ]
             unit = Ratio(1, math.lcm(*(x.scale for x in sums), *(int(x.q) for x, _ in points)))
             values = range(int(min(values) / unit), int(max(values) / unit) + 1)
-        reaches: Callable[[Any], Any] = lambda x: self.at_most(x * unit) >= level  # noqa: E731
+        
+        def reaches(value: Any) -> bool:
+            return bool(cast(Ratio, self.at_most(value * unit)) >= level)
+
         return expression(values[bisect_left(values, True, hi=len(values) - 1, key=reaches)] * unit)
 
     def values(self) -> list[Hashable] | None:

@@ -132,7 +132,7 @@ class Calls:
         with suppress(KeyError, ValueError):
             if node.id in cells:
                 return cells[node.id].cell_contents
-            return (function.__builtins__ | function.__globals__)[node.id]
+            return (function.__globals__["__builtins__"] | function.__globals__)[node.id]
         return _MISSING
 
     def _imported(self, binders: Iterable[ast.AST], name: str) -> object:

@@ -15,6 +15,8 @@ from exactboard.models.programs.reading.trees import (
     Function,
     Loop,
     inner_parts,
+    mentioned,
+    own_names,
     walk,
 )
 
@@ -169,6 +171,20 @@ class Effects:
         made = ast.Constant | ast.List | ast.Dict | ast.Set | ast.BinOp | Comprehension
         return isinstance(value, made)
 
+    def are_variables_private(self, loop: ast.For) -> bool:
+        """Say whether nothing reads what a loop leaves in its variables."""
+        own, around = mentioned(loop.target), set(self._around(loop))
+        names = (x for x in walk(self.calls.home[loop].node) if isinstance(x, ast.Name))
+        for name in (x for x in names if x.id in own and isinstance(x.ctx, ast.Load)):
+            binder = next((x for x in self._around(name) if _binds(x, name)), None)
+            if binder is None or binder in around:
+                return False
+        return own.isdisjoint(self.calls.shared)
+
+    def _around(self, node: ast.AST) -> Iterator[ast.AST]:
+        while node in self.parents:
+            yield (node := self.parents[node])
+
     # Pausing.
 
     def is_independent(self, node: Comprehension) -> bool:
@@ -216,6 +232,15 @@ class Effects:
 def is_generator(function: ast.FunctionDef) -> bool:
     """Say whether a function yields."""
     return any(isinstance(x, ast.Yield | ast.YieldFrom) for x in walk(function.body, Function))
+
+
+def _binds(node: ast.AST, name: ast.Name) -> bool:
+    """Say whether a loop or a comprehension gives a name within it its value."""
+    if isinstance(node, ast.For):
+        return name.id in mentioned(node.target) and name in walk(node.body)
+    return isinstance(node, Comprehension) and (
+        name.id in own_names(node) and name in walk(inner_parts(node))
+    )
 
 
 def _last_name(node: ast.AST) -> object:

@@ -250,23 +250,8 @@ class Orders:
             return False
         if not all(self._tallies(each, tallies, reads) for each in loop.body):
             return False
-        home, name, inside = self.calls.home[loop], loop.target.id, set(walk(loop))
-        others = (x for x in walk(home.node) if isinstance(x, ast.Name) and x not in inside)
-        is_read_later = any(x.id == name and not self._is_bound_nearby(x) for x in others)
         is_apart = tallies.isdisjoint(mentioned([loop.iter, *reads]))
-        return is_apart and not is_read_later and self.effects.is_pure(reads)
-
-    def _is_bound_nearby(self, name: ast.Name) -> bool:
-        """Say whether a name is the variable of another loop or comprehension that it stands in."""
-        node: ast.AST | None = name
-        while (node := self.parents.get(node)) is not None:  # type: ignore[arg-type]
-            clauses = node.generators if isinstance(node, Comprehension) else [node]
-            for clause in clauses:
-                if isinstance(clause, ast.For | ast.comprehension):
-                    is_bound = name.id in mentioned(clause.target)
-                    if is_bound and name not in set(walk(clause.iter)):
-                        return True
-        return False
+        return is_apart and self.effects.are_variables_private(loop) and self.effects.is_pure(reads)
 
     def _tallies(self, node: ast.stmt, tallies: set[str], reads: list[ast.AST]) -> bool:
         """Note what a statement tallies in and what it reads, and say whether that is all."""

@@ -15,6 +15,7 @@ from exactboard.models.programs.reading.effects import Effects
 from exactboard.models.programs.reading.hooks import Hooks, Plan
 from exactboard.models.programs.reading.order import Orders
 from exactboard.models.programs.reading.printing import WithoutPrinting
+from exactboard.models.programs.reading.rerolls import Rerolls
 from exactboard.models.programs.reading.source import Definition, codes_in
 from exactboard.models.programs.reading.trees import statements
 from exactboard.models.programs.running.details import Detail, Details, Order
@@ -61,9 +62,10 @@ class Names:
 def rewrite(world: World, runner: Runner) -> Names:
     """Give the functions of a copied program code that can pause, and the runner their sites."""
     definitions = world.definitions
-    quiet = WithoutPrinting(Effects(Calls(definitions, world.imported)))
-    for each in definitions:
-        quiet.visit(each.node)
+    for simpler in WithoutPrinting, Rerolls:
+        rewriter = simpler(Effects(Calls(definitions, world.imported)))
+        for each in definitions:
+            rewriter.visit(each.node)
     entry = definitions[0].node
     effects = Effects(Calls(definitions, world.imported))
     hidden = world.has_hidden_code

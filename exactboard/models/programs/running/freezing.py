@@ -379,7 +379,8 @@ class Freezer:
         if isinstance(parts, str):
             del self._met[id(value)]
             return Thawer.itself, value
-        make, given, state, items, pairs = (*parts, None, None, None)[:5]
+        make, given = parts[:2]
+        state, items, pairs = (*parts[2:], None, None, None)[:3]
         if make is iter and len(given) == 1:
             return self._iterator(given[0], state or 0, detail)
         whole, self.size = self.runner.whole, self.size + 6
