@@ -220,7 +220,8 @@ class Field:
             except ZeroDivisionError:
                 continue
             shifted = value.substitute({atom.name: new})
-            is_shorter = symbols_of(shifted) <= symbols_of(value) and _size(shifted) < size
+            new_atoms = (symbols_of(shifted) - symbols_of(value)) & self.atoms.keys()
+            is_shorter = not new_atoms and _size(shifted) < size
             if is_shorter and _is_in_domain(other, self.facts):
                 return shifted, other
         return None

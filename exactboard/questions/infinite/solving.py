@@ -132,7 +132,13 @@ def cases_of(setting: Setting, work: Work) -> list[Case]:
 
     def in_one_case(facts: Facts) -> sympy.Basic:
         solving = Solving(setting, facts)
-        return solving.formula(work(solving))
+        try:
+            return solving.formula(work(solving))
+        except ArithmeticError:
+            raise UndecidedError(
+                "A closed form has no value at the end of a range, so it can't be proved. Give "
+                "the symbols values, or give the variable a finite range."
+            ) from None
 
     # Sympy tests the signs of irrational numbers at a precision that threads share.
     with PRECISION_LOCK:
