@@ -141,6 +141,7 @@ class _Solution:
     def solve(self, analysis: Analysis, asked: Expression, question: str) -> None:
         """Add the working for a whole question, which is given both as read and as written."""
         interpreter, asked = Interpreter(analysis), without_view(asked, "approximate")
+        interpreter = interpreter.in_general(asked) or interpreter
         query = Query.of(asked)
         if is_solved_from_every_start(query) and not interpreter.viewed(query.views)._view.start:
             # With no start given, a textbook answers for each.

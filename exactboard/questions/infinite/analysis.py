@@ -17,7 +17,9 @@ from exactboard.markov.infinite.reversibility import is_reversible
 from exactboard.markov.infinite.rule import Reward, Span, State
 from exactboard.markov.infinite.walk import POSITIVE
 from exactboard.markov.random_variables import Observed, RandomVariable, observations
-from exactboard.models.formulas.model import FormulaModel
+from exactboard.models.compiled import CompiledModel
+from exactboard.models.formulas.formula import Formula
+from exactboard.models.formulas.model import ContinuousFormulaModel, FormulaModel
 from exactboard.numbers.algebraic import Number
 from exactboard.numbers.enclosure import UserNumber
 from exactboard.numbers.scalars import ONE, ZERO
@@ -525,6 +527,18 @@ class InfiniteAnalysis(InfiniteQuestions):
             if digits:
                 error.args = (f"{error} Under approximate, decimals may still be proved.",)
             raise
+
+
+def in_general(view: ModelView, formula: Formula) -> InfiniteAnalysis:
+    """Return the analysis of a finite formula that works in formulas, as for a general N."""
+    if view.spec.rules.get("finished") is not None:
+        raise ExactboardError(
+            "A formula for every state can't go by the rule finished. Leave those states out of "
+            "the lines with `if`, or ask about one state."
+        )
+    kind = ContinuousFormulaModel if formula.time == "continuous" else FormulaModel
+    model = kind(formula=formula, name=view.model.name, start=None, values=formula.values)
+    return InfiniteAnalysis(replace(view, compiled=CompiledModel(model)))
 
 
 class _Tuples:

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import sympy
 
-from exactboard.errors import LimitError, located
+from exactboard.errors import ExactboardError, LimitError, located
 from exactboard.lazy import LazyResult, question
 from exactboard.numbers.enclosure import MAX_DIGITS, USUAL_DIGITS
 from exactboard.questions.arguments import whole_number
@@ -40,6 +40,17 @@ class InfiniteQuestions(Questions):
     def _symbols(self) -> Mapping[str, sympy.Expr]:
         """What the model's own names stand for in a question: symbols, or their values."""
         return {}
+
+    def _require_known(self, name: str) -> None:
+        """Refuse a question that only a finite chain answers."""
+        from exactboard.questions.analysis import Analysis
+
+        if hasattr(Analysis, name):
+            own = (x for x in dir(self) if not x.startswith("_") and x not in ("ask", "notes"))
+            raise ExactboardError(
+                f"{name} needs a finite chain. Give each range an end that is a number, or ask for "
+                f"one of {', '.join(own)}."
+            )
 
     def _expectation(self, call: Call, value: Callable[[Expression], object]) -> object:
         """Answer `P(...)`, `E(...)` or `Var(...)`. `value` evaluates what has no state in it."""

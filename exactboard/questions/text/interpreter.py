@@ -17,7 +17,15 @@ from exactboard.questions.front.base import note_no_transient_state
 from exactboard.questions.infinite.base import Entries, InfiniteQuestions
 from exactboard.questions.structure import FundamentalEntries, state_names_of
 from exactboard.questions.text.arithmetic import FUNCTIONS, calculate, matrix_exponent
-from exactboard.questions.text.calls import Arithmetic, Call, Constant, Expression, Items
+from exactboard.questions.text.calls import (
+    Arithmetic,
+    Call,
+    Constant,
+    Expression,
+    Items,
+    chain_of,
+    parts_of,
+)
 from exactboard.questions.text.events import named_values
 from exactboard.questions.text.synonyms import advice_on_attribute, advice_on_name
 from exactboard.results.display import Record
@@ -37,6 +45,7 @@ if TYPE_CHECKING:
     from exactboard.questions.view import ModelView
 
 _MATRICES = "fundamental", "ergodic_fundamental", "mean_passage_times"
+_OF_STATES = "starting_at", "reaches", "time_to", "at_least", "at_most"
 _CONSTANTS = {"true": True, "false": False}
 _BUILT_IN = {
     **FUNCTIONS,
@@ -66,6 +75,8 @@ class Interpreter:
         """Return the answer that an expression stands for."""
         if not isinstance(asked, Call):
             return _combined(asked, self.value)
+        if general := self.in_general(asked):
+            return general.value(asked)
         if asked.is_key:
             owner, key = self._indexed(asked), asked.arguments[0]
             if isinstance(owner, Table) and isinstance(key, Call) and key.is_bare:
@@ -123,6 +134,20 @@ class Interpreter:
             return self.analysis._symbols  # noqa: SLF001
         return self.analysis._view.unconditioned.all_symbols
 
+    def in_general(self, asked: Expression) -> Interpreter | None:
+        """Return what answers in formulas, if a finite formula's variable is given as a state."""
+        view = self.analysis._view
+        formula = getattr(view.model, "formula", None)
+        if formula is None or not view.model.has_matrix:
+            return None
+        calls = [x for x in chain_of(asked) if x.name in _OF_STATES or x.is_key]
+        names = {name for call in calls for x in call.arguments for name in _bare_names(x)}
+        if names.isdisjoint(x.name for x in formula.variables if not x.members):
+            return None
+        from exactboard.questions.infinite.analysis import in_general
+
+        return Interpreter(in_general(view, formula))
+
     def _named(self, name: str, *, may_be_symbol: bool, is_key: bool = False) -> object:
         """Return the symbol, question, function or constant that a first name stands for."""
         view, questions = self.analysis._view, question_names(self.analysis)
@@ -149,10 +174,18 @@ class Interpreter:
             return _BUILT_IN[name]
         if may_be_symbol and self._is_in_argument and not has_matrix and len(name) == 1:
             return sympy.Symbol(name)  # Any letter may stand for a state of such a chain.
+        raise self._unknown(name, is_key=is_key)
+
+    def _unknown(self, name: str, *, is_key: bool) -> ExactboardError:
+        """Return the refusal of a name that stands for nothing."""
+        analysis, questions = self.analysis, question_names(self.analysis)
+        chain = None if isinstance(analysis, InfiniteQuestions) else analysis._view.unconditioned
+        if isinstance(analysis, InfiniteQuestions) and not is_key:
+            analysis._require_known(name)  # noqa: SLF001
         # Between a table's brackets, a name is meant as a state, however like a question it is.
         known = [*self.symbols()] if is_key else [*questions, *FUNCTIONS, *self.symbols()]
-        advice = advice_on_name(name, known, view.unconditioned if has_matrix else None)
-        raise ExactboardError(f"There is no question or symbol {quoted(name)}. {advice}")
+        advice = advice_on_name(name, known, chain)
+        return ExactboardError(f"There is no question or symbol {quoted(name)}. {advice}")
 
     def _called(self, member: object, call: Call) -> Any:
         """Return a function's result, or any other member itself, if the brackets suit it."""
@@ -220,6 +253,12 @@ def question_names(result: object) -> Sequence[str]:
 @cache
 def _public_names(record: type) -> tuple[str, ...]:
     return tuple(name for name in dir(record) if not name.startswith("_") and name != "ask")
+
+
+def _bare_names(asked: Expression) -> list[str]:
+    if isinstance(asked, Call):
+        return [asked.name] if asked.is_bare else []
+    return [name for part in parts_of(asked) for name in _bare_names(part)]
 
 
 def _usage(name: str, function: Callable[..., object]) -> str:
