@@ -34,7 +34,6 @@ class Limits:
 
     Args:
         states: The most states of a model. It also bounds their transitions and their memory.
-        program_states: The most states of a program, each of which costs more than a `Game`'s.
         digits: The most digits that an answer is estimated to have.
         steps: How far a search or a sum over steps goes.
         bytes: The largest file, unpacked, and the largest matrix that is written in full.
@@ -46,6 +45,7 @@ class Limits:
         power: The most digits of a power in an expression.
         dice: The most dice in one roll.
         sides: The most sides that the dice of one roll have in all.
+        program_states: The most states of a program, each of which costs more than a `Game`'s.
 
     >>> from exactboard import Track
     >>> with Limits(dice=300):

@@ -46,6 +46,10 @@ def json_paths(name, value):
     return [f"{name}: {type(value).__name__}"]
 
 
+def always_one():
+    return 1
+
+
 def interface(command):
     game, wrong = eb.analyze("hi-ho-cherry-o"), ("chutes-and-ladders", "length.mean", "36.2")
     table, played = eb.sweep(game, "ends", vary="start=0"), eb.simulate(game, 1, 1)
@@ -63,6 +67,7 @@ def interface(command):
         "Deck()": eb.Deck({"red": 1}),
         "Distribution()": eb.Distribution({1: 1}),
         "Table": game.visits,
+        "result": eb.analyze(eb.Program(always_one)).result,
         "Enclosure": eb.analyze(game, limits={"race": 1}).race(2).wins[1],
         "classes[]": game.classes[0],
         "always()": game.always(1),

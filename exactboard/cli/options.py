@@ -80,6 +80,11 @@ def model_of(model: str, limits: Limits) -> object:
         if len(data) > limits.bytes:
             raise limits.refusal("bytes", "Standard input is too long")
         return Piped(data)
+    if re.fullmatch(r".+\.py:\w+[.(].*", model):
+        raise ExactboardError(
+            f"{quoted(model)} must end in a plain name. For a method or a call, add a function to "
+            "the file that makes the call and returns its result. Give arguments with --set."
+        )
     if not (match := re.fullmatch(r"(.+\.py):(\w+)", model)):
         return model
     from exactboard.cli.scripts import from_python_file

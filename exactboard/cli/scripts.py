@@ -36,7 +36,7 @@ def from_python_file(file: str, name: str) -> object:
     module.__file__, found, arguments = file, vars(module), sys.argv
     try:
         tree = ast.parse(Path(file).read_bytes(), file)
-        needed = _Script(tree.body).without_driver(name)
+        needed = _Script(tree.body, Path(file).parent).without_driver(name)
         tree.body = tree.body if needed is None else needed
         # What the file prints mustn't mix with the answer. Dataclasses look their module up.
         printed = sys.stderr if needed is None else io.StringIO()
@@ -66,8 +66,8 @@ def from_python_file(file: str, name: str) -> object:
 class _Script:
     """A file's top-level statements, with the names that each of its definitions leads to."""
 
-    def __init__(self, body: Sequence[ast.stmt]) -> None:
-        self.body = body
+    def __init__(self, body: Sequence[ast.stmt], folder: Path) -> None:
+        self.body, self.folder = body, folder
         self.defined = {x.name: x for x in body if isinstance(x, ast.FunctionDef | ast.ClassDef)}
 
     def _reached(self, names: Iterable[str]) -> set[str]:
@@ -83,7 +83,10 @@ class _Script:
         words = {word for node in walk(self.body) for word in _words_of(node)}
         is_function = isinstance(self.defined.get(name), ast.FunctionDef)
         builds = not _MODELS.isdisjoint(words - self.defined.keys())
-        if not is_function or words.isdisjoint(_CHANCE) or builds:
+        imports = (x for x in walk(self.body) if isinstance(x, ast.alias | ast.ImportFrom))
+        helpers = (self.folder / f"{word}.py" for x in imports for word in _words_of(x))
+        may_draw = not words.isdisjoint(_CHANCE) or any(map(Path.is_file, helpers))
+        if not (is_function and may_draw) or builds:
             return None
         needed, kept, unset = self._set_up_from(name), list[ast.stmt](), set[str]()
         for node in self.body:

@@ -110,6 +110,9 @@ class Labels:
             yield from _of_count(name, value)
         elif issubclass(kind, History):
             yield from self._parts(f"len({name})", value.length, seen)
+            for word, found in zip(value.detail.words, value.found, strict=True):
+                own = f"{name}.count({word!r})" if type(found) is not bool else f"{word!r} in {name}"
+                yield from self._parts(f"sum({name})" if word is sum else own, found, seen)
             yield from [(f"{name}[-{len(value.last)}:]", _text(value.last))] if value.last else []
         elif issubclass(kind, Unread | Uniform) or world.is_immutable(kind):
             yield from [(name, _text(value))] if value is not self.machine.runner else []

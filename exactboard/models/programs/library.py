@@ -117,6 +117,7 @@ class Library:
             id(itertools.count): partial(Counting, runner),
             id(itertools.cycle): partial(Cycling, runner),
             id(len): runner.len,
+            id(sum): runner.sum,
             id(enumerate): runner.enumerate,
         }
         self._by_id |= {id(x): x for x in _SYMPY}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from threading import RLock
@@ -32,6 +33,9 @@ from exactboard.models.programs.world import World
 
 # Python's own limit on recursion.
 _MOST_CALLS = 1000
+# The product of a way's branchings estimates the number of ways. Once there are many, and the least
+# of some such estimates is far past the limit, the rest aren't tried.
+_WAYS_BETWEEN_CHECKS, _MANY_WAYS, _SLACK = 50, 3000, 50
 _TOO_DEEP = "The recursion here has no end in sight. Write it as a loop."
 
 
@@ -82,7 +86,8 @@ class Machine:
 
     def beginning(self) -> Key:
         """Return the state before the call."""
-        return self.frozen([(self._entry, ())], self._full_freezer)[0]
+        with self.refusals(None):
+            return self.frozen([(self._entry, ())], self._full_freezer)[0]
 
     def starts(self) -> list[Way]:
         """Return the ways to the first pause, with keys that hold all that there is to know."""
@@ -125,6 +130,7 @@ class Machine:
         runner, variables, details = self.runner, self.variables, self.runner.details
         runner.ways = runner.outer_ways = ways = Ways()
         version, passes, count = details.version, in_force().steps, 0
+        least: Any = math.inf
         # Values that can't change needn't be made afresh for each way.
         is_flat = len(key[0]) == 1 and not any(tuple in map(type, frame) for frame in key)
         flat = self.thawed(key) if is_flat else None
@@ -150,10 +156,11 @@ class Machine:
                     ways.rewind()
                     continue
                 yield *found, ways.weight, ways.total
+                if not (count := count + 1) % _WAYS_BETWEEN_CHECKS:
+                    least = min(least, ways.branching)
+                    require_few_ways(max(count, least // _SLACK if count > _MANY_WAYS else 0))
                 if not ways.advance():
                     return
-                if not (count := count + 1) % 1000:
-                    require_few_ways(count)
         except Refusal as refusal:
             raise self._error(refusal, place_of(key)) from None
 

@@ -100,7 +100,7 @@ class Variables:
         ]
         for owner in self._owners:
             prefix = f"{owner.__name__}." if hasattr(owner, "__name__") else ""
-            names = [x for x in _members(owner) if not x.startswith(("__", RUNNER))]
+            names = [x for x in _members(owner) if not x.startswith(("__", "_abc_", RUNNER))]
             names += ["__defaults__", "__kwdefaults__"] if type(owner) is FunctionType else []
             places += [(owner, name, prefix + name) for name in names]
         for owner, attribute, name in places:

@@ -8,9 +8,10 @@ from __future__ import annotations
 import builtins
 import dis
 import importlib
+import io
 import sys
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
+from contextlib import redirect_stdout, suppress
 from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
@@ -94,7 +95,7 @@ class World:
 
     def imported(self, name: str) -> object:
         """Return the copy of a module, or None if there is no such module."""
-        with suppress(ImportError):
+        with suppress(ImportError), redirect_stdout(io.StringIO()):
             return self.adopt(importlib.import_module(name))
         return None
 

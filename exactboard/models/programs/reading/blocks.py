@@ -127,8 +127,9 @@ class Blocks:
 
     def _add_loop(self, node: Loop) -> None:
         is_counted = node in self.plan.loops and not self.yields
-        # A pass begins where it may first draw.
-        pauses_first = is_counted and node in self.plan.drawing_tests
+        # A pass begins where it may first draw, or before a count is copied into its variable.
+        counts = isinstance(node, ast.For) and node.iter in self.plan.counters
+        pauses_first = is_counted and (counts or node in self.plan.drawing_tests)
         if isinstance(node, ast.For):
             items = self.hoister.variable(f"the loop on line {node.lineno}")
             item = self.hoister.variable("an item")

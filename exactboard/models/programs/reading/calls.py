@@ -18,6 +18,7 @@ from exactboard.models.programs.library import Silent, Unknown
 from exactboard.models.programs.reading.source import Definition
 from exactboard.models.programs.reading.trees import PREFIX, Function, bound_by, parameters, walk
 from exactboard.models.programs.running.draws import DRAWS, Generator
+from exactboard.models.programs.running.iterators import Counting
 from exactboard.models.programs.running.runner import Runner
 
 # Functions and methods of Python's and of numpy's that change nothing.
@@ -157,6 +158,8 @@ class Calls:
             return Callee(Kind.PURE, functions=[self._by_function[value]])
         if name := _pure_name(value, name):
             return Callee(Kind.PURE, name)
+        if getattr(value, "func", None) is Counting:
+            return Callee(Kind.EFFECT, "itertools.count")
         if value is builtins.next:
             return Callee(Kind.EFFECT, "next")
         if isinstance(value, type):
@@ -185,7 +188,7 @@ class Calls:
 
 def _of_stand_in(name: str) -> Callee:
     kinds = {"shuffle": Kind.SHUFFLE, "choose": Kind.CHOOSE, "seed": Kind.PRINT}
-    if name in ("len", "enumerate"):
+    if name in ("len", "sum", "enumerate"):
         return Callee(Kind.PURE, name)
     return Callee(kinds.get(name, Kind.DRAW), name)
 

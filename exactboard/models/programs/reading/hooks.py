@@ -32,6 +32,9 @@ class Plan:
     Attributes:
         loops: The loops that draw, and the comprehensions that must become such loops.
         calls: The calls that may pause.
+        drawing_tests: The `while` loops whose tests draw.
+        counters: The calls of `itertools.count`.
+        independent: The comprehensions whose passes can be worked out one by one.
         recursive: The functions that draw and may call themselves.
         consumers: For a generator expression, the built-in function that uses it up.
         brief: The lambdas and generator expressions that don't outlive the call that they are in.
@@ -49,6 +52,9 @@ class Plan:
             x for x in nodes if isinstance(x, ast.While) and effects.draws(x.test)
         }
         self.calls = {x for x in nodes if isinstance(x, ast.Call) and effects.may_pause(x)}
+        self.counters = {
+            x for x in nodes if isinstance(x, ast.Call) and calls.of(x).name == "itertools.count"
+        }
         self.independent = set(filter(effects.is_independent, comprehensions))
         self.consumers: dict[ast.AST, str | None] = {x: effects.consumer(x) for x in comprehensions}
         self.orders: dict[ast.AST, Order] = {
@@ -137,10 +143,10 @@ class Hooks(ast.NodeTransformer):
             node.args = [expression("_eb.read(VALUE)", node, VALUE=node.args[0])]
         elif node in self.checked_sets:
             return expression("_eb.checked_set(SET)", node, SET=node)
-        elif node in self.compared:
-            node.func = expression("_eb.only_compared(DRAW)", node, DRAW=node.func)
         elif name in _SEVERAL and self.plan.orders[node] is BLIND and _may_draw_several(node, name):
             node.func = expression("_eb.in_any_order(DRAW)", node, DRAW=node.func)
+        elif node in self.compared:
+            node.func = expression("_eb.only_compared(DRAW)", node, DRAW=node.func)
         elif _only_formats(node, name):
             return self._formatted(node, node.args, lambda x: setattr(node, "args", x))
         return node

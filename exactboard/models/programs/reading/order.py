@@ -91,6 +91,11 @@ class Orders:
                 return BLIND
             case ast.Assign(targets, value) if value is node:
                 return min(map(self._of_target, targets))
+            case ast.Tuple(values):
+                match self.parents[parent]:
+                    case ast.Assign([ast.Tuple(targets)]) if len(targets) == len(values):
+                        is_starred = ast.Starred in map(type, targets + values)
+                        return UNKNOWN if is_starred else self._of_target(targets[values.index(node)])  # type: ignore[arg-type]
             case ast.AnnAssign(target, value=value) if value is node:
                 return self._of_target(target)
             case ast.AugAssign(target, ast.Add()) if not self.has_numpy:

@@ -108,8 +108,8 @@ class Rerolls(ast.NodeTransformer):
     def _keeps_nothing(self, name: ast.Name) -> bool:
         """Say whether a use of a list neither changes its length nor lets anything else hold it."""
         match parent := self.parents[name]:
-            case ast.Assign([target]):
-                return target is name
+            case ast.Assign() | ast.Tuple():
+                return isinstance(name.ctx, ast.Store)
             case ast.Subscript(_, index, context):
                 return not isinstance(index, ast.Slice) and not isinstance(context, ast.Del)
             case ast.Attribute(_, "count" | "index") | ast.Compare() | ast.Return():

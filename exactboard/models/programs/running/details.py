@@ -71,7 +71,8 @@ class Detail:
         up_to: They hold a number itself up to this, and otherwise just that it is greater.
         is_fractional: Whether a count may be other than an int.
         tail: They hold so many of the last items of a list or a string.
-        words: They hold whether a string contains each of these.
+        words: They hold whether a string contains each of these, or how often a list does. For a
+            list, `sum` stands for the sum of its items.
     """
 
     details: Details
@@ -82,16 +83,22 @@ class Detail:
     up_to: int | None = None
     is_fractional: bool = False
     tail: int = 0
-    words: tuple[str, ...] = ()
+    words: tuple[Hashable, ...] = ()
     refinements: int = 0
     parts: dict[Hashable, Detail] = field(default_factory=dict)
     slots: dict[tuple[int, int], object] = field(default_factory=dict)
 
     def part(self, key: Hashable) -> Detail:
-        """Return the detail of an item by its key, of all items by `...`, or of `len`."""
+        """Return the detail of an item by its key, of all items by `...`, or of a tally.
+
+        A tally is `len`, `sum`, or a frozenset of the item that is counted.
+        """
         if (part := self.parts.get(key)) is None:
             name = f"{self.name}[{'...' if key is ... else repr(key)}]"
-            name = f"len({self.name})" if key is len else name
+            if key is len or key is sum:
+                name = f"{key.__name__}({self.name})"
+            elif isinstance(key, frozenset):
+                name = f"{self.name}.count({next(iter(key))!r})"
             part = self.parts[key] = Detail(self.details, name)
         return part
 
@@ -116,8 +123,8 @@ class Detail:
         self.up_to = bound
         self._refined(self.is_fractional)
 
-    def hold_tail(self, items: int, word: str | None = None) -> NoReturn:
-        """Make states hold some last items, and whether a string contains a word."""
+    def hold_tail(self, items: int, word: Hashable = None) -> NoReturn:
+        """Make states hold some last items, and one more of the `words`."""
         self.tail = max(self.tail, items)
         self.words += () if word is None else (word,)
         self._refined(is_hopeless=False)

@@ -38,6 +38,7 @@ from exactboard.models.programs.running.unread import (
     StringHistory,
     Terms,
     amount_of,
+    tallies,
 )
 
 if TYPE_CHECKING:
@@ -219,7 +220,7 @@ class Freezer:
         if known := self._known(items, detail.order):
             return known
         if not (detail.is_whole or self.holds_all or len(items) < detail.tail):
-            return self._tail(ListHistory(detail, len(items), items, ()), detail)
+            return self._tail(ListHistory(detail, len(items), items, tallies(items, detail)), detail)
         return Thawer.list, *self._items(self._sorted(items, detail), detail.part(...))
 
     def _history(self, history: History, detail: Detail) -> Key:
@@ -235,7 +236,9 @@ class Freezer:
         last = history.last[len(history.last) - detail.tail :]
         length = self.frozen(history.length, detail.part(len))
         if type(history) is ListHistory:
-            return Thawer.list_history, detail, length, *self._items(last, detail.part(...))
+            keys = (word if word is sum else frozenset([word]) for word in detail.words)
+            found = self._parts(map(history.tally, detail.words), map(detail.part, keys))
+            return Thawer.list_history, detail, length, tuple(found), *self._items(last, detail.part(...))
         return Thawer.string_history, detail, length, last, *(x in history for x in detail.words)
 
     def _sorted(self, items: Any, detail: Detail) -> Any:

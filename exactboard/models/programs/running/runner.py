@@ -261,6 +261,10 @@ class Runner:
         """Stand in for `len`."""
         return unread.length_of(value)
 
+    def sum(self, items: object, /, start: object = 0) -> Any:
+        """Stand in for `sum`."""
+        return unread.sum_of(items, start)
+
     def enumerate(self, iterable: Iterable[object], start: int = 0) -> Iterator[object]:
         """Stand in for `enumerate`, whose numbers are a running count if they may never end."""
         if issubclass(type(iterable), Endless):

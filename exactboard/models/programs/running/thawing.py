@@ -79,7 +79,8 @@ class Thawer:
 
     def list_history(self, key: Key) -> object:
         made = self._numbered(ListHistory(key[1], 0, [], ()))
-        made.length, *made.last = self._all(key, 2)
+        made.length, made.found = self._one(key[2]), builtins.tuple(self._all(key[3]))
+        made.last = self._all(key, 4)
         return made
 
     def string_history(self, key: Key) -> object:

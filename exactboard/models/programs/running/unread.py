@@ -10,7 +10,7 @@ from __future__ import annotations
 import math
 import numbers
 import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from fractions import Fraction
 from typing import Any, NoReturn, TypeAlias
 
@@ -197,11 +197,12 @@ class History(Unread):
     """A list or a string that has grown at its end. The state holds its `last` items.
 
     For a string, `found` says whether it contained each of the detail's words when the run began.
+    For a list, it has the tally of each.
     """
 
     __slots__ = ("detail", "found", "last", "length")
 
-    def __init__(self, detail: Detail, length: Any, last: Any, found: tuple[bool, ...]) -> None:
+    def __init__(self, detail: Detail, length: Any, last: Any, found: tuple[Any, ...]) -> None:
         self.detail, self.length, self.last, self.found = detail, length, last, found
 
     def _read(self, *_: object, **__: object) -> NoReturn:
@@ -228,9 +229,25 @@ class ListHistory(History):
 
     __slots__ = ()
 
-    def append(self, item: object) -> None:
+    def append(self, item: Any) -> None:
         self.last.append(item)
         self.length += 1
+        self.found = tuple(map(operator.add, self.found, tallies([item], self.detail)))
+
+    def tally(self, word: Hashable) -> Any:
+        """Return how often an item stands in it, or for `sum`, the sum of its items."""
+        if word not in self.detail.words:
+            self.detail.hold_tail(0, word)
+        return self.found[self.detail.words.index(word)]
+
+    def count(self, item: object) -> Any:
+        if type(item) not in (int, str, bool):
+            read(item)
+            self._read()
+        return self.tally(item)
+
+    def __contains__(self, item: object) -> bool:
+        return bool(self.count(item))
 
     def extend(self, items: Iterable[object]) -> None:
         for item in list(items):
@@ -239,6 +256,13 @@ class ListHistory(History):
     def __iadd__(self, items: Iterable[object]) -> ListHistory:
         self.extend(items)
         return self
+
+
+def tallies(items: list[Any], detail: Detail) -> tuple[Any, ...]:
+    """Return the tallies of some items that states hold of a list."""
+    if sum in detail.words and not {*map(type, items)} <= {int, bool, Count}:
+        detail.hold_whole()
+    return tuple(sum(items) if word is sum else items.count(word) for word in detail.words)
 
 
 class StringHistory(History):
@@ -261,7 +285,7 @@ class StringHistory(History):
     def __contains__(self, word: str) -> bool:
         if word not in self.detail.words:
             self.detail.hold_tail(len(word), word)
-        return self.found[self.detail.words.index(word)] or word in self.last
+        return bool(self.found[self.detail.words.index(word)] or word in self.last)
 
 
 class Message(Unread):
@@ -292,6 +316,11 @@ def formatted(format_them: Callable[..., str], *values: Any) -> str | Message:
             if issubclass(type(part), History | Message):
                 return Message(part.detail)
     return format_them(*values)
+
+
+def sum_of(items: Any, /, start: Any = 0) -> Any:
+    """Do what `sum` does, where the sum of a history is a count."""
+    return start + items.tally(sum) if type(items) is ListHistory else sum(items, start)
 
 
 def length_of(value: Any) -> Any:
