@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import operator
-import re
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from itertools import chain, pairwise
@@ -16,7 +15,8 @@ from flint import fmpq
 from exactboard.errors import ExactboardError, LimitError, quoted
 from exactboard.lazy import LazyResult, question
 from exactboard.numbers.balls import PRECISION_LOCK, always_guarded, guarded, unguarded
-from exactboard.numbers.decimals import bounds_text, decimal_for_rounding, exponent_above, to_digits
+from exactboard.numbers.decimals import bounds_text, exponent_above, to_digits
+from exactboard.numbers.formatting import Specification
 from exactboard.numbers.long_numbers import rational, square_root
 from exactboard.numbers.reading import scalar
 from exactboard.numbers.real import Bounds, Real, agree
@@ -140,15 +140,9 @@ class Enclosure(LazyResult):
         return self > 0 or self < 0
 
     def __format__(self, spec: str) -> str:
-        if not re.search(r"[eEfFgGn%]$|\.[0-9]+$", spec):
-            return format(str(self), spec)
-        asked = re.search(r"\.([0-9]+).?$", spec)
-        spec = spec if asked else f"{spec[:-1]}.6{spec[-1]}"
-        digits = int(asked[1]) + 3 if asked else 9
-        shown = self._decided(lambda x: format(decimal_for_rounding(x, digits), spec), digits)
-        # A float shows two digits of an exponent at least. The 0 takes the place of a space.
-        longer = re.sub(r"(?<=[0-9][eE][-+])(?=[0-9]\b)", "0", shown, count=1)
-        return longer.replace(" ", "", len(longer) - len(shown))
+        if rounding := Specification.of(spec):
+            return self._decided(rounding.written, rounding.digits)
+        return format(str(self), spec)
 
     def _decided(self, rounding: Callable[[fmpq], Result], digits: int) -> Result:
         """Return what both bounds round to, where so many digits follow the point."""

@@ -4,6 +4,8 @@ Python refuses `str(int)` past 4,300 digits, and lifting that limit would change
 process. Flint has no such limit, so long answers are subclasses that print through it.
 """
 
+import re
+
 import sympy
 from flint import fmpq, fmpz
 from sympy.printing.pretty.stringpict import prettyForm
@@ -14,6 +16,8 @@ from exactboard.storable import storable
 _LONG_BITS = 2000
 # Up to this many bits, sympy factors a number quickly.
 _FACTORED_BITS = 100
+# From this denominator on, a notebook shows so many digits beside a fraction.
+_LEAST_LONG_DENOMINATOR, _SHOWN_DIGITS = 1000, 6
 
 
 def digits_of(integer: int) -> str:
@@ -79,6 +83,27 @@ class LongInteger(_Long, sympy.Integer):  # type: ignore[misc]
     __slots__ = ()
 
 
+class Rational(sympy.Rational):  # type: ignore[misc]
+    """A fraction that is too long to size up at a glance, so a notebook adds its decimal.
+
+    Sympy hashes and orders by the name of a class. With this name, it does so as for any fraction.
+    """
+
+    __slots__ = ()
+
+    def _repr_latex_(self) -> str:
+        from exactboard.numbers.decimals import to_digits, with_point
+
+        rounded = to_digits(self, _SHOWN_DIGITS)
+        figures = with_point(rounded.figures[:_SHOWN_DIGITS], rounded.exponent, _SHOWN_DIGITS)
+        decimal = ("-" if self.p < 0 else "") + re.sub("e(.+)", r" \\times 10^{\1}", figures)
+        mark = "=" if rounded.is_exact else r"\approx"
+        return rf"$\displaystyle {fraction_latex(self)} {mark} {decimal}$"
+
+    def __reduce_ex__(self, protocol: object) -> tuple[object, ...]:
+        return sympy.Rational, (self.p, self.q)
+
+
 def rational(number: fmpq, long_from: int = _LONG_BITS) -> sympy.Rational:
     """Return flint's rational as sympy's.
 
@@ -87,7 +112,8 @@ def rational(number: fmpq, long_from: int = _LONG_BITS) -> sympy.Rational:
     """
     numerator, denominator = int(number.p), int(number.q)
     if max(numerator.bit_length(), denominator.bit_length()) < long_from:
-        return sympy.Rational.from_coprime_ints(numerator, denominator)
+        kind = Rational if denominator >= _LEAST_LONG_DENOMINATOR else sympy.Rational
+        return kind.from_coprime_ints(numerator, denominator)
     if denominator == 1:
         return LongInteger(numerator)
     return LongRational.from_coprime_ints(numerator, denominator)
