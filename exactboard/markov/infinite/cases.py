@@ -19,6 +19,7 @@ from exactboard.markov.infinite.facts import (
     Fact,
     Facts,
     NoAnswerError,
+    NoChainError,
     OpenSignError,
     Signs,
     UndecidedError,
@@ -109,17 +110,17 @@ def merged(found: Sequence[Case]) -> sympy.Basic:
     """
     refused = [x for x in found if isinstance(x.answer, NoAnswerError)]
     if len(refused) == len(found):
-        raise min(refused, key=lambda x: len(x.facts.values)).answer
+        raise min(refused, key=lambda x: (isinstance(x.answer, NoChainError), _rank(x))).answer
     if len(found) == 1:
         return found[0].answer
     for reason in dict.fromkeys(str(x.answer) for x in refused):
         own = [x for x in refused if str(x.answer) == reason]
         where = _condition(_options(own, [x for x in found if x not in own]))
         note(f"There is no answer where {in_words(where)}. {reason}")
-    found = [*_on_common_parameters(found)]
+    found = [*_on_common_parameters([x for x in found if not isinstance(x.answer, NoChainError)])]
     formulas = _formulas(found)
     covered = {x: [case for case in found if _covers(x, case)] for x in formulas}
-    usual = None if refused else formulas[0]
+    usual = None if any(isinstance(x.answer, NoAnswerError) for x in found) else formulas[0]
     answered = (x for x in found if not isinstance(x.answer, NoAnswerError))
     waiting = [x for x in answered if x not in covered.get(usual, ())]
     pieces, later = [], sorted(formulas, key=[x.answer for x in found].index)

@@ -44,6 +44,10 @@ class NoAnswerError(ExactboardError):
     """The question has no answer in this case, though it may have one in others."""
 
 
+class NoChainError(NoAnswerError):
+    """In this case the lines make no chain, so it doesn't matter what a formula gives there."""
+
+
 class OpenSignError(Exception):
     """The work depends on which of some `branches` holds the sign of an irreducible `factor`."""
 

@@ -28,18 +28,25 @@ from exactboard.markov.infinite.facts import (
     Signs,
     UndecidedError,
 )
-from exactboard.numbers.algebraic import factors, fraction, grouped, monomials, symbols_of
+from exactboard.numbers.algebraic import (
+    coefficients,
+    factors,
+    fraction,
+    grouped,
+    monomials,
+    symbols_of,
+)
 from exactboard.numbers.balls import accurate_ball
 from exactboard.numbers.rational_functions import RationalFunction
 from exactboard.numbers.scalars import ONE, ZERO, Scalar, expression, from_sympy, power, total
-from exactboard.numbers.series import Series
+from exactboard.numbers.series import Series, term_ratio
 from exactboard.results.numbers import shortened
 
 # Sums and products with numbers for ends are worked out, up to so many terms.
-MOST_TERMS = 3000
+MOST_TERMS = 10_000
 # Atoms whose arguments differ by more are taken to be unrelated.
 _MOST_SHIFT = 200
-_MOST_ARGUMENT = 50_000
+_MOST_ARGUMENTS = {sympy.Pow: 1_000_000, sympy.harmonic: 10_000, sympy.polygamma: 10_000}
 _SHIFTS = (1, -1, 2, -2)
 _Exponents: TypeAlias = tuple[int, ...]
 
@@ -80,7 +87,7 @@ class Field:
             return total(map(self.scalar, formula.args))
         if formula.is_Mul:
             return math.prod(map(self.scalar, formula.args), start=ONE)
-        if formula.is_Pow or isinstance(formula, sympy.exp):
+        if formula.is_Pow or isinstance(formula, sympy.exp) or formula is sympy.E:
             return self._power(*formula.as_base_exp())
         if isinstance(formula, sympy.factorial):
             return self.scalar(sympy.gamma(formula.args[0] + 1))
@@ -92,11 +99,25 @@ class Field:
         if isinstance(formula, sympy.Sum | sympy.Product):
             index, first, last = formula.limits[0]
             if (count := last - first + 1).is_Integer and 0 <= count <= MOST_TERMS:
-                terms = (formula.function.xreplace({index: first + k}) for k in range(count))
-                values = map(self.scalar, terms)
+                values = self._terms(formula.function, index, first, int(count))
                 is_sum = isinstance(formula, sympy.Sum)
                 return total(values) if is_sum else math.prod(values, start=ONE)
         return self._shifted(formula)
+
+    def _terms(
+        self, term: sympy.Expr, index: sympy.Symbol, first: sympy.Expr, count: int
+    ) -> Iterator[Scalar]:
+        """Yield some terms, each from the last if their ratio is rational, as that is quicker."""
+        ratio, value = term_ratio(term, index), ZERO
+        sides = fraction(from_sympy(ratio)) if is_rational(ratio) and first.is_Integer else ()
+        above, below = ([coefficients(x, index) for x in sides]) or ([], [])
+        for k in range(count):
+            before = ZERO + (int(first) + k - 1 if sides else 0)
+            if value and (divisor := total(c * before**j for j, c in enumerate(below))):
+                value *= total(c * before**j for j, c in enumerate(above)) / divisor
+            else:
+                value = self.scalar(term.xreplace({index: first + k}))
+            yield value
 
     def _atom(self, kind: Hashable, meaning: sympy.Expr | Power) -> sympy.Symbol:
         if kind not in self._by_kind:
@@ -105,7 +126,7 @@ class Field:
         return self._by_kind[kind]
 
     def _power(self, base: sympy.Expr, exponent: sympy.Expr) -> Scalar:
-        if exponent.is_Integer:
+        if exponent.is_Integer and base is not sympy.E:
             return power(self.scalar(base), int(exponent))
         if base.is_Pow and signs_of(base.base, self.facts) == POSITIVE:
             return self._power(base.base, base.exp * exponent)
@@ -262,7 +283,7 @@ def at(formula: sympy.Expr, level: sympy.Expr) -> sympy.Expr:
     """Return a formula's value at a level, unless a power or a factorial there is too long."""
     for part in formula.atoms(sympy.Pow, sympy.Function):
         size = (part.exp if part.is_Pow else part.args[0]).xreplace({LEVEL: level})
-        if (size := abs(size.as_coeff_Add()[0])) > _MOST_ARGUMENT:
+        if (size := abs(size.as_coeff_Add()[0])) > _MOST_ARGUMENTS.get(type(part), 50_000):
             raise LimitError(
                 f"The answer has a power or a factorial of {int(size):,}, which is too long to "
                 "hold. Ask for a formula, with a symbol in place of that number."
@@ -276,6 +297,11 @@ def sign(formula: sympy.Expr, facts: Facts) -> int:
         return facts.sign(formula)
     if len(signs := signs_of(formula, facts)) == 1:
         return min(signs)
+    if formula.is_Mul:
+        return math.prod(sign(x, facts) for x in formula.args)
+    one, rest = formula.as_coeff_Add()
+    if one in (1, -1) and (part := -one * rest).is_Pow and signs_of(part.base, facts) == POSITIVE:
+        return -int(one) * sign(part.base - 1, facts) * sign(part.exp, facts)
     raise UndecidedError(
         f"The sign of {shown(formula)} is in doubt. Give the symbols values, or settle it with "
         "assume."

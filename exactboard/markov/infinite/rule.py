@@ -19,6 +19,7 @@ from exactboard.markov.infinite.facts import (
     POSITIVE,
     Facts,
     NoAnswerError,
+    NoChainError,
     OpenSignError,
     Signs,
     UndecidedError,
@@ -98,12 +99,28 @@ class Span(NamedTuple):
             return first if self.has_sign(first, NONNEGATIVE) else -first
         if isinstance(formula, sympy.sign):
             return sympy.S(self.has_sign(first, POSITIVE) - self.has_sign(first, NEGATIVE))
-        if isinstance(formula, sympy.floor | sympy.ceiling | sympy.Mod) and first.free_symbols:
-            raise UndecidedError(
-                f"There is no closed form with {shown(formula.func(*parts))}. Give the remainder "
-                "a variable of its own, or give the variable a finite range."
-            )
+        if isinstance(formula, sympy.Mod):
+            return sympy.expand(first - others[0] * self._floor(first, others[0]))
+        if isinstance(formula, sympy.floor | sympy.ceiling):
+            side = 1 if isinstance(formula, sympy.floor) else -1
+            return side * self._floor(*(side * first).as_numer_denom())
         return formula.func(*parts)
+
+    def _floor(self, above: sympy.Expr, below: sympy.Expr) -> sympy.Expr:
+        """Return the whole part of a quotient, if it is linear, or is −1, 0 or 1 as on a cycle."""
+        number, rest = sympy.expand(above / below).as_coeff_Add()
+        if is_rational(rest) and self.inside.is_whole(rest):
+            return rest + sympy.floor(number)
+        if below.free_symbols and self.has_sign(below, POSITIVE):
+            for k in 0, 1, -1:
+                if self.has_sign(above - k * below, NONNEGATIVE) and self.has_sign(
+                    (k + 1) * below - above, POSITIVE
+                ):
+                    return sympy.S(k)
+        raise UndecidedError(
+            f"There is no closed form with the whole part of {shown(above / below)}. Give the "
+            "variable a finite range."
+        )
 
     def holds(self, guard: sympy.Basic) -> bool:
         """Say whether a condition holds."""
@@ -332,4 +349,4 @@ class Rule:
     def _refuse(self, span: Span, phase: Phase, cause: str) -> NoReturn:
         state = State(span.ends[0] if span.ends else sympy.S.Zero, phase)
         self.check(state)
-        raise NoAnswerError(f"State {self.spelled(state)}: {cause}. Correct the lines that fit it.")
+        raise NoChainError(f"State {self.spelled(state)}: {cause}. Correct the lines that fit it.")

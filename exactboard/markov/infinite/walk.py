@@ -155,18 +155,21 @@ class Walk:
         return self._conditional(chance, given, dict.fromkeys(self.time, sympy.S.Zero))
 
     def mean_time(
-        self, targets: Collection[State], given: Collection[State] | None = None
+        self,
+        targets: Collection[State],
+        given: Collection[State] | None = None,
+        weight: Reward | None = None,
     ) -> Number:
-        """Return the mean time until one of some corners is reached."""
+        """Return the mean time until one of some corners is reached, perhaps weighted by state."""
         chain, h = Censored(self.rates, targets), self.harmonic(given)
 
         def mean(start: ByState) -> Number:
             mass = self._onto_corners(start)
             if any(x not in targets and (h is None or x in h) for x in chain.arrivals(mass)):
                 return sympy.oo
-            return self._earned(chain.occupation(mass), start, self.time, h)
+            return self._earned(chain.occupation(mass), start, weight or self.time, h)
 
-        return self._conditional(mean, given, self.time)
+        return self._conditional(mean, given, weight or self.time)
 
     def total(self, reward: Reward, given: Collection[State] | None = None) -> Number:
         """Return the mean sum of a reward until play ends."""

@@ -50,7 +50,7 @@ def _draw_first_states(reading: Reading, ax: Axes | None) -> Axes:
 
     # A two-sided range has dots at both ends.
     has_two = bool(rule.first.is_infinite and rule.last.is_infinite)
-    names = ["…"] * has_two + [text(reading.key(x)).replace("'", "") for x in shown]
+    names = ["…"] * has_two + [_name(reading.key(x)) for x in shown]
     gap = 3 * len(rule.moves) if rule.last in levels and rule.first in levels else len(names)
     names.insert(gap, "…")
     places = {x: k + has_two + (k + has_two >= gap) for k, x in enumerate(shown)}
@@ -77,6 +77,10 @@ def _draw_first_states(reading: Reading, ax: Axes | None) -> Axes:
     return ax
 
 
+def _name(key: object) -> str:
+    return text(key).replace("'", "")
+
+
 def _rows(reading: Reading, states: list[State]) -> dict[State, Row]:
     """Return some states' moves, with the chance of staying, where the symbols are large."""
 
@@ -98,14 +102,13 @@ def _draw_equilibrium(
     most = _USUAL_BARS if top is None else whole_number(top, "top", 1)
     if most > _MOST_BARS:
         raise ExactboardError(f"top: So many bars can't be read. Give {_MOST_BARS} at most.")
-    table, rule = analysis.approximate(6).stationary, reading.rule
+    table, (first, last) = analysis.approximate(6).stationary, reading.ends
     # Grow a window around the median, towards the greater neighbour.
     shares: dict[int, list[float]] = {}
 
     def share(level: int) -> float:
-        if level not in shares and rule.first <= level <= rule.last:
-            keys = (reading.key(State(sympy.S(level), phase)) for phase in rule.moves)
-            shares[level] = [float(table[key]) for key in keys]
+        if level not in shares and first <= level <= last:
+            shares[level] = [float(table[key]) for key in reading.keys_at(level)]
         return sum(shares.get(level, [-1]))
 
     low = high = int(analysis.stationary.median)
@@ -118,12 +121,12 @@ def _draw_equilibrium(
 
     ax, levels = canvas.axes(ax, 7.5, 4), range(low, high + 1)
     bottoms = [0.0] * len(levels)
-    for k, phase in enumerate(rule.moves):
+    for k, key in enumerate(reading.general_keys):
         heights = [shares[level][k] for level in levels]
         colour = canvas.COLOURS[k % len(canvas.COLOURS)]
-        ax.bar(levels, heights, 0.8, bottom=bottoms, color=colour, label=", ".join(map(str, phase)))
+        ax.bar(levels, heights, 0.8, bottom=bottoms, color=colour, label=_name(key))
         bottoms = [x + y for x, y in zip(bottoms, heights, strict=True)]
-    if len(rule.moves) > 1:
+    if len(reading.general_keys) > 1:
         ax.legend(frameon=False)
     ax.xaxis.set_major_locator(canvas.whole_ticks())
     ax.yaxis.set_major_formatter(canvas.percent_formatter())

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
@@ -12,24 +12,23 @@ import sympy
 
 from exactboard.errors import ExactboardError, collected_notes, note
 from exactboard.lazy import question
-from exactboard.markov.infinite.facts import LEVEL, NoAnswerError, UndecidedError
+from exactboard.markov.infinite.facts import NoAnswerError
 from exactboard.markov.infinite.reversibility import is_reversible
-from exactboard.markov.infinite.rule import Reward, Span, State
+from exactboard.markov.infinite.rule import Span, State
 from exactboard.markov.infinite.walk import POSITIVE
 from exactboard.markov.random_variables import Observed, RandomVariable, observations
 from exactboard.models.compiled import CompiledModel
 from exactboard.models.formulas.formula import Formula
 from exactboard.models.formulas.model import ContinuousFormulaModel, FormulaModel
-from exactboard.numbers.algebraic import Number
 from exactboard.numbers.enclosure import UserNumber
-from exactboard.numbers.scalars import ONE, ZERO
-from exactboard.questions.analysis import Analysis
+from exactboard.numbers.scalars import ONE
 from exactboard.questions.arguments import whole_number
 from exactboard.questions.infinite import first_steps
+from exactboard.questions.infinite.asking import Asking, by_exploring
 from exactboard.questions.infinite.base import InfiniteQuestions
-from exactboard.questions.infinite.reading import Reading, indicator
-from exactboard.questions.infinite.results import ByState, Equilibrium, Outcomes, Time
-from exactboard.questions.infinite.solving import Setting, Solving, Work, answer, cases_of, typical
+from exactboard.questions.infinite.results import ByState, Outcomes, Shares, endings, outcome, rate
+from exactboard.questions.infinite.solving import Setting, Solving, typical
+from exactboard.questions.infinite.times import ReturnTime, Time
 from exactboard.questions.text.calls import Call, Expression
 from exactboard.questions.text.events import EventReader, event_of
 from exactboard.questions.text.probabilities import Conditional
@@ -53,7 +52,8 @@ class InfiniteAnalysis(InfiniteQuestions):
     def __init__(self, view: ModelView) -> None:
         super().__init__(view)
         assert isinstance(view.model, FormulaModel)
-        self._model, self._reading = view.model, Reading.of(view.model)
+        self._asking = Asking(view)
+        self._model, self._reading = view.model, self._asking.reading
 
     @property
     def _symbols(self) -> Mapping[str, Any]:
@@ -61,13 +61,6 @@ class InfiniteAnalysis(InfiniteQuestions):
         words = {x: x for each in formula.variables for x in each.members if isinstance(x, str)}
         names = [*(x.name for x in formula.variables), *formula.symbols]
         return {**words, **{name: sympy.Symbol(name) for name in names}}
-
-    @property
-    def _setting(self) -> Setting:
-        return Setting.of(self._view, self._reading)
-
-    def _answer(self, work: Work, setting: Setting | None = None, **parts: Any) -> UserNumber:
-        return answer(replace(setting or self._setting, **parts), work, self._view.digits)
 
     @property
     @question
@@ -129,46 +122,18 @@ class InfiniteAnalysis(InfiniteQuestions):
     @question
     def ends(self) -> UserNumber:
         """The probability that play ever finishes."""
-        return self._or_explored(
-            lambda: self._answer(lambda x: x.walk.reaches(x.walk.finished, x.given)),
+        asking = self._asking
+        return asking.or_explored(
+            lambda: asking.answer(lambda x: x.walk.reaches(x.walk.finished, x.given)),
             lambda x: x.ends,
+            is_chance=True,
         )
 
     @cached_property
     @question
     def outcomes(self) -> Outcomes:
         """The absorption probabilities: the chance of finishing in each final state."""
-        return Outcomes(self._endings, self._outcome)
-
-    def _outcome(self, key: object) -> UserNumber:
-        def work(case: Solving) -> Number:
-            return case.walk.reaches(
-                [x for x in case.targets if x in case.walk.finished], case.given
-            )
-
-        return self._or_explored(
-            lambda: self._answer(work, targets=[self._reading.state(key)]),
-            lambda x: x.outcomes[key],
-            [key],
-        )
-
-    def _endings(self) -> Sequence[Hashable]:
-        lists: dict[Solving, list[State]] = {}
-
-        def work(case: Solving) -> Number:
-            lists[case] = case.walk.finished
-            return ZERO
-
-        cases_of(self._setting, work)
-        general = min(lists, key=lambda x: len(x.facts.values))
-        if any(
-            sorted(map(x.state, lists[general]), key=str) != sorted(own, key=str)
-            for x, own in lists.items()
-        ):
-            raise UndecidedError(
-                "The endings depend on the symbols. Ask for one, as in outcomes[0]."
-            )
-        return [*map(self._reading.key, lists[general])]
+        return Outcomes(partial(endings, self._asking), partial(outcome, self._asking))
 
     @question
     def reaches(self, *states: object) -> UserNumber:
@@ -181,26 +146,19 @@ class InfiniteAnalysis(InfiniteQuestions):
         >>> analyze("queue", arrival=2, service=1, start=3).reaches(0)
         1/8
         """
-        return self._or_explored(
-            lambda: self._answer(
-                lambda x: x.walk.reaches(x.targets, x.given),
-                targets=self._targets(states, "reaches"),
-            ),
-            lambda x: x.reaches(*states),
-            states,
+        asking, keys = self._asking, _some(states, "reaches")
+        return asking.or_explored(
+            lambda: asking.answer(lambda x: x.walk.reaches(x.targets, x.given), targets=keys),
+            lambda x: x.reaches(*keys),
+            keys,
+            is_chance=True,
         )
-
-    def _targets(self, keys: Sequence[object], purpose: str) -> list[State]:
-        if not (targets := self._reading.states(keys)):
-            raise ExactboardError(f"{purpose} needs a state. Write {purpose}(0), say.")
-        return targets
 
     @cached_property
     @question
     def length(self) -> Time:
         """The time to absorption."""
-        mean = partial(self._answer, lambda x: x.walk.mean_time(x.walk.finished, x.given))
-        return self._time(mean, lambda x: x.length)
+        return Time(self._asking)
 
     @question
     def time_to(self, *states: object) -> Time:
@@ -213,57 +171,20 @@ class InfiniteAnalysis(InfiniteQuestions):
         >>> analyze("queue", arrival=1, service=1).time_to(3).mean
         6
         """
-
-        def mean() -> UserNumber:
-            targets = self._targets(states, "time_to")
-            return self._answer(lambda x: x.walk.mean_time(x.targets, x.given), targets=targets)
-
-        return self._time(mean, lambda x: x.time_to(*states), states)
+        return Time(self._asking, _some(states, "time_to"))
 
     @cached_property
     @question
     def return_time(self) -> Time:
         """The time until the chain is in its first state again."""
-        mean = partial(self._answer, lambda x: x.walk.mean_return(_only(x, "return_time"), x.given))
-        return self._time(mean, lambda x: x.return_time, is_return=True)
-
-    def _time(
-        self,
-        mean: Callable[[], UserNumber],
-        explored: Callable[[Analysis], Any],
-        keys: Sequence[object] = (),
-        *,
-        is_return: bool = False,
-    ) -> Time:
-        def between(least: int, most: int) -> UserNumber:
-            self._require_steps()
-            if self._is_plain(keys):
-                view = self._view.up_to(max(most, 0) + 1) if keys or is_return else self._view
-                length = explored(_by_exploring(view))
-                return length.exactly(most) if least else length.at_most(most)
-
-            def work(case: Solving) -> Number:
-                if is_return:
-                    _only(case, "return_time")
-                within = partial(first_steps.passage, case, is_return=is_return)
-                return within(most) - within(least - 1) if least > 0 else within(most)
-
-            return self._answer(work, targets=self._reading.states(keys))
-
-        return Time(
-            lambda: self._or_explored(mean, lambda x: explored(x).mean, keys, digits=False), between
-        )
+        return ReturnTime(self._asking)
 
     @cached_property
     @question
     def visits(self) -> ByState:
         """The expected steps that begin in each state; in continuous time, the time spent there."""
-
-        def entry(key: object) -> UserNumber:
-            others = [self._reading.state(key)]
-            return self._answer(lambda x: x.walk.visits(x.others[0], x.given), others=others)
-
-        return ByState(self._reading, entry)
+        answer = partial(self._asking.answer, lambda x: x.walk.visits(x.others[0], x.given))
+        return ByState(self._reading, lambda key: answer(others=[key]))
 
     @question
     def total(self, what: str | Mapping[Any, object]) -> UserNumber:
@@ -277,7 +198,7 @@ class InfiniteAnalysis(InfiniteQuestions):
         N*(N + 1)/2
         """
         reward = self._reading.reward(what)
-        return self._answer(lambda x: x.walk.total(reward, x.given), rewards=[reward])
+        return self._asking.answer(lambda x: x.walk.total(reward, x.given), rewards=[reward])
 
     # The long run.
 
@@ -298,72 +219,22 @@ class InfiniteAnalysis(InfiniteQuestions):
                 )
             return kinds.pop()
 
-        found = self._answer(work, Setting(self._reading) if self._view.start is None else None)
+        found = self._asking.answer(
+            work, Setting(self._reading) if self._view.start is None else None
+        )
         return found.name if isinstance(found, sympy.Symbol) else found
 
     @cached_property
     @question
-    def stationary(self) -> Equilibrium:
+    def stationary(self) -> Shares:
         """The stationary distribution π, with πP = π or πQ = 0. Of several, none is chosen."""
-
-        def in_its_class(case: Solving, value: Callable[[State], Number], _: object) -> Number:
-            if case.given is None:
-                return value(case.walk.only_class)
-            if len(case.given) != 1:
-                raise NoAnswerError("Each ending has a stationary distribution. Ask for outcomes.")
-            return value(*case.given)
-
-        conditions = [*map(self._reading.states, self._view.conditions)]
-        return self._shares(lambda: Setting(self._reading, conditions=conditions), in_its_class)
+        return Shares(self._asking, from_start=False)
 
     @cached_property
     @question
-    def long_run(self) -> Equilibrium:
+    def long_run(self) -> Shares:
         """The long-run share of the time in each state, from the start."""
-        return self._shares(
-            lambda: self._setting, lambda x, value, far: x.walk.long_run(value, far, x.given)
-        )
-
-    def _shares(self, setting: Callable[[], Setting], mixed: Callable[..., Number]) -> Equilibrium:
-        """Return a table of shares, which are `mixed` from those of the closed classes."""
-
-        def entry(key: object) -> UserNumber:
-            def work(case: Solving) -> Number:
-                return mixed(case, lambda root: case.walk.share(root, case.others[0]), None)
-
-            return self._answer(work, setting(), others=[self._reading.state(key)])
-
-        def average(amount: sympy.Expr, is_variance: bool) -> UserNumber:
-            first, second = (dict.fromkeys(self._reading.phases, x) for x in (amount, amount**2))
-
-            def work(case: Solving) -> Number:
-                mean = mixed(case, lambda root: case.walk.average(root, first), first)
-                if not is_variance or isinstance(mean, sympy.Expr):
-                    return abs(mean) if is_variance else mean
-                square = mixed(case, lambda root: case.walk.average(root, second), second)
-                return square if isinstance(square, sympy.Expr) else square - mean * mean
-
-            return self._answer(work, setting(), rewards=[first])
-
-        def side(mark: str, bound: sympy.Expr) -> UserNumber:
-            def reward(level: sympy.Expr) -> Reward:
-                return dict.fromkeys(self._reading.phases, indicator(sympy.Rel(LEVEL, level, mark)))
-
-            def work(case: Solving) -> Number:
-                state = case.others[0]
-                return mixed(
-                    case,
-                    lambda root: case.walk.average_by(root, reward, state),
-                    reward(state.level),
-                )
-
-            if not bound.free_symbols:
-                return average(indicator(sympy.Rel(LEVEL, bound, mark)), False)
-            return self._answer(
-                work, setting(), others=[State(bound, next(iter(self._reading.phases)))]
-            )
-
-        return Equilibrium(self._reading, entry, average, side)
+        return Shares(self._asking, from_start=True)
 
     @question
     def rate(self, what: str | Mapping[Any, object]) -> UserNumber:
@@ -376,16 +247,7 @@ class InfiniteAnalysis(InfiniteQuestions):
         >>> analyze("queue", arrival=1, service=2).rate("waiting")
         1/2
         """
-        reward = self._reading.reward(what)
-
-        def work(case: Solving) -> Number:
-            walk = case.walk
-            if case.start:
-                return walk.long_run(lambda root: walk.average(root, reward), reward, case.given)
-            return walk.average(walk.only_class, reward)
-
-        is_anywhere = self._view.start is None and not self._view.conditions
-        return self._answer(work, Setting(self._reading) if is_anywhere else None, rewards=[reward])
+        return rate(self._asking, self._reading.reward(what))
 
     @cached_property
     @question
@@ -404,7 +266,7 @@ class InfiniteAnalysis(InfiniteQuestions):
                 return False
             return not self._view.conditions
 
-        found = self._answer(work, Setting(self._reading))
+        found = self._asking.answer(work, Setting(self._reading))
         return found if found.free_symbols else bool(found)
 
     # The first steps.
@@ -420,10 +282,10 @@ class InfiniteAnalysis(InfiniteQuestions):
         >>> analyze("i in -oo..oo; start = 0; i -> i + 1: p; i -> i - 1: 1 - p").after(3)[3]
         p**3
         """
-        self._require_steps()
+        self._asking.require_steps()
         steps = whole_number(n, "With such a chain, after", 0)
-        if self._is_plain(()):
-            return _by_exploring(self._view).after(steps)
+        if self._asking.is_plain(()):
+            return by_exploring(self._view).after(steps)
         return ByState(self._reading, lambda key: self._mean(Observed(steps, (key,)), ONE))
 
     @question
@@ -455,78 +317,24 @@ class InfiniteAnalysis(InfiniteQuestions):
     def _mean(
         self, variable: RandomVariable, condition: RandomVariable, *, is_variance: bool = False
     ) -> UserNumber:
-        self._require_steps()
+        self._asking.require_steps()
         seen = [*observations(variable), *observations(condition)]
         fixed = first_steps.fixed_start(variable, condition)
-        if self._is_plain([key for x in seen for key in x.keys or ()]):
+        keys = [key for x in seen for key in x.keys or ()]
+        if self._asking.is_plain(keys):
             view = (
                 self._view if self._view.start or fixed is None else self._view.starting_at(fixed)
             )
             asked = Conditional.of(view, variable, condition)
             return asked.variance() if is_variance else asked.mean()
-        reading = self._reading
-        if fixed is None:
-            setting = self._setting
-        else:
-            conditions = [*map(reading.states, self._view.conditions)]
-            setting = Setting(reading, {reading.state(fixed): sympy.S.One}, conditions)
-        others = reading.states(key for x in seen for key in x.keys or ())
+        setting = None
+        if fixed is not None:
+            start = {self._reading.state(fixed): sympy.S.One}
+            setting = replace(self._asking.without_start, start=start)
         work = partial(
             first_steps.expectation, variable=variable, condition=condition, is_variance=is_variance
         )
-        return self._answer(work, setting, others=others)
-
-    def _require_steps(self) -> None:
-        if self._model.time == "continuous":
-            raise ExactboardError(
-                "In continuous time, the distribution at a time needs a finite chain. Give the "
-                "variable a finite range, or ask jump_chain about its first steps."
-            )
-
-    def _is_plain(self, keys: Sequence[object]) -> bool:
-        """Say whether the first steps can be explored, as no ending or formula is given."""
-        return not (self._view.conditions or self._has_formulas(keys))
-
-    def _has_formulas(self, keys: Sequence[object]) -> bool:
-        formula, view = self._model.formula, self._view
-        keys = [x for key in keys for x in (key if isinstance(key, list | set | range) else [key])]
-        parts = [
-            x
-            for key in (*keys, *(view.start or ()))
-            for x in formula.coordinates(self._reading.as_key(key))
-        ]
-        is_general = any(isinstance(x, sympy.Expr) and x.free_symbols for x in parts)
-        return is_general or self._reading.has_symbolic_levels
-
-    def _or_explored(
-        self,
-        exact: Callable[[], UserNumber],
-        explored: Callable[[Analysis], UserNumber],
-        keys: Sequence[object] = (),
-        *,
-        digits: bool = True,
-    ) -> UserNumber:
-        """Return an answer by formulas, or where there are none, by exploring the states.
-
-        That serves if play reaches few states; or with `digits`, if decimals will do.
-        """
-        try:
-            return exact()
-        except UndecidedError as error:
-            view = self._view
-            if view.start is None or self._has_formulas(keys):
-                raise
-            if self._model.time == "continuous":
-                if not digits:
-                    raise
-                view = view.with_rules({"time": "jumps"})
-            if (digits and view.digits) or view.compiled.glance(
-                tuple(view.start or ())
-            ).frontier is None:
-                return explored(_by_exploring(view))
-            if digits:
-                error.args = (f"{error} Under approximate, decimals may still be proved.",)
-            raise
+        return self._asking.answer(work, setting, others=keys)
 
 
 def in_general(view: ModelView, formula: Formula) -> InfiniteAnalysis:
@@ -553,13 +361,6 @@ class _Tuples:
         )
 
 
-def _by_exploring(view: ModelView) -> Analysis:
-    """Return the ordinary analysis, which explores as many states as a question needs."""
-    analysis = object.__new__(Analysis)
-    Analysis.__init__(analysis, view)
-    return analysis
-
-
 def _unfitted(case: Solving) -> list[str]:
     """Return the states, and the ranges of them, that no line fits."""
     found, key = [], case.setting.reading.key
@@ -572,10 +373,7 @@ def _unfitted(case: Solving) -> list[str]:
     return found
 
 
-def _only(case: Solving, purpose: str) -> State:
-    state, *others = case.start
-    if others:
-        raise ExactboardError(
-            f"{purpose} needs one start, and there are several. Choose one with starting_at."
-        )
-    return state
+def _some(states: Sequence[object], purpose: str) -> Sequence[object]:
+    if not any(not isinstance(x, list | set | range) or x for x in states):
+        raise ExactboardError(f"{purpose} needs a state. Write {purpose}(0), say.")
+    return states

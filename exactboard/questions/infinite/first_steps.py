@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Collection, Hashable, Mapping
 from functools import reduce
 
 import sympy
@@ -59,13 +59,12 @@ def expectation(
     return mean
 
 
-def passage(case: Solving, steps: int, *, is_return: bool = False) -> Number:
-    """Return the probability that a target, or else an ending, is reached within some steps."""
-    targets = list(case.start) if is_return else case.targets or case.walk.finished
-    if steps < is_return:
+def passage(case: Solving, targets: Collection[State], steps: int, earliest: int = 0) -> Number:
+    """Return the probability of being at a target at some time from the earliest to a last."""
+    if steps < earliest:
         return ZERO
     found = paths(
-        case.rule, case.field, case.start, [steps], lambda k: targets if k >= is_return else ()
+        case.rule, case.field, case.start, [steps], lambda k: targets if k >= earliest else ()
     )
     return _mean(case, found, lambda path: sympy.S(int(is_among(path[-1], targets, case.field))))
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
@@ -25,7 +26,7 @@ from exactboard.models.formulas import columns
 from exactboard.models.formulas.formula import Variable, plain
 from exactboard.models.formulas.model import FormulaModel
 from exactboard.models.formulas.notation import names_in
-from exactboard.models.formulas.symbolic import Names, as_sympy, branches, ways_to_draw
+from exactboard.models.formulas.symbolic import Branch, Names, as_sympy, branches, ways_to_draw
 from exactboard.models.model import Model
 from exactboard.numbers.reading import scalar
 from exactboard.numbers.scalars import expression, substituted
@@ -79,18 +80,70 @@ class Reading:
         """The level's own name, which asks for a formula."""
         return sympy.Symbol(self.formula.variables[self.place].name)
 
+    @property
+    def ends(self) -> tuple[sympy.Expr, sympy.Expr]:
+        """The variable's first and last values, which may be infinite."""
+        first, last = self.formula.variables[self.place].ends
+        return -sympy.oo if first is None else expression(
+            first
+        ), sympy.oo if last is None else expression(last)
+
     @cached_property
-    def phases(self) -> dict[Phase, Names]:
-        """Each phase, with what the variables' names stand for in it."""
+    def period(self) -> int:
+        """The least m for which the lines read the variable only modulo m, or else 1.
+
+        The level is then the variable's quotient by m, and its remainder is the last of the phase.
+        """
+        if not any(x.is_infinite for x in self.ends):
+            return 1
+        moves = (x for names in self._others().values() for x in self._branches(names))
+        parts = (x for move in moves for x in (move.guard, move.weight, *move.target))
+        remainders = (x for part in parts for x in part.atoms(sympy.Mod) if x.has(LEVEL))
+        return math.lcm(*(int(x.args[1]) for x in remainders if x.args[1].is_Integer))
+
+    @cached_property
+    def _origin(self) -> sympy.Expr:
+        """The variable's value at level 0 and remainder 0, such that no level is cut short."""
+        finite = [x for x in (self.ends[0], self.ends[1] + 1) if not x.is_infinite]
+        return finite[0] if finite and self.period > 1 else sympy.S.Zero
+
+    def _others(self) -> dict[Phase, Names]:
         others = [x for k, x in enumerate(self.formula.variables) if k != self.place]
-        if sympy.prod(map(_width, others)) > _MOST_PHASES:
-            raise UndecidedError(
-                f"The other variables have over {_MOST_PHASES} values in all. Make them fewer, or "
-                f"give {self.level} a finite range."
-            )
+        self._require_few(sympy.prod(map(_width, others)))
         phases = product(*([*map(_as_sympy, x.values or ())] for x in others))
         names = [x.name for x in others]
         return {x: {self.level.name: LEVEL, **dict(zip(names, x, strict=True))} for x in phases}
+
+    def _require_few(self, phases: int) -> None:
+        if phases > _MOST_PHASES:
+            raise UndecidedError(
+                f"The other variables and remainders have over {_MOST_PHASES} values in all. Make "
+                f"them fewer, or give {self.level} a finite range."
+            )
+
+    def _branches(self, names: Names) -> list[Branch]:
+        try:
+            return branches(self.formula, names)
+        except ExactboardError as error:
+            raise UndecidedError(*error.args) from None
+
+    @cached_property
+    def phases(self) -> dict[Phase, Names]:
+        """Each phase, with what the variables' names stand for in it."""
+        if self.period == 1:
+            return self._others()
+        self._require_few(self.period * len(self._others()))
+        return {
+            (*phase, rest): {**names, self.level.name: self._origin + self.period * LEVEL + rest}
+            for phase, names in self._others().items()
+            for rest in map(sympy.Integer, range(self.period))
+        }
+
+    def in_each_phase(self, amount: sympy.Basic) -> Reward:
+        """Return a reward that is a formula in the variable, which `LEVEL` stands for."""
+        return {
+            x: amount.xreplace({LEVEL: names[self.level.name]}) for x, names in self.phases.items()
+        }
 
     @cached_property
     def rule(self) -> Rule:
@@ -99,21 +152,15 @@ class Reading:
             raise UndecidedError(
                 f"Choices are settled only on a finite chain. Give {self.level} a finite range."
             )
-        first, last = self.formula.variables[self.place].ends
-        try:
-            moves = {
-                phase: [
-                    Move(x.guard, self._state(x.target), x.weight)
-                    for x in branches(self.formula, names)
-                ]
-                for phase, names in self.phases.items()
-            }
-        except ExactboardError as error:
-            raise UndecidedError(*error.args) from None
+        first, last = self.ends
+        moves = {
+            phase: [Move(x.guard, self._state(x.target), x.weight) for x in self._branches(names)]
+            for phase, names in self.phases.items()
+        }
         finished = self.model.finished
         return Rule(
-            -sympy.oo if first is None else expression(first),
-            sympy.oo if last is None else expression(last),
+            first - self._origin,
+            last - self._origin,
             moves,
             self.formula.time,
             None if finished is None else frozenset(map(self.state, finished)),
@@ -130,7 +177,10 @@ class Reading:
 
     def _state(self, parts: Iterable[sympy.Expr]) -> State:
         others = list(parts)
-        return State(sympy.expand(others.pop(self.place)), tuple(others))
+        level = sympy.expand(others.pop(self.place) - self._origin)
+        if self.period == 1:
+            return State(level, tuple(others))
+        return State(sympy.floor(level / self.period), (*others, sympy.Mod(level, self.period)))
 
     def as_key(self, key: object) -> Any:
         """Return a key in which text for the level, such as "N - 1", is a formula."""
@@ -139,9 +189,9 @@ class Reading:
         parts = self.formula.coordinates(tuple(key) if isinstance(key, list) else key)
         if len(parts) != len(self.formula.variables):
             return key
-        return self.formula.state(tuple(map(self._as_part, self.formula.variables, parts)))
+        return self.formula.state(tuple(map(self._as_formula, self.formula.variables, parts)))
 
-    def _as_part(self, variable: Variable, part: Hashable) -> Hashable:
+    def _as_formula(self, variable: Variable, part: Hashable) -> Hashable:
         if variable.members or not isinstance(part, str | sympy.Expr):
             return part
         return plain(substituted(scalar(part), self.formula.values))
@@ -149,7 +199,12 @@ class Reading:
     @property
     def general_keys(self) -> list[Hashable]:
         """The states whose level is the variable's own name."""
-        return [self.key(State(self.level, phase)) for phase in self.phases]
+        return self.keys_at(self.level)
+
+    def keys_at(self, value: Hashable) -> list[Hashable]:
+        """Return the states in which the variable with no finite range has some value."""
+        phases, place = ([*map(_as_part, x)] for x in self._others()), self.place
+        return [self.formula.state((*x[:place], value, *x[place:])) for x in phases]
 
     def first_keys(self, count: int) -> list[Hashable]:
         """Return whole levels of about so many states: the first, or else those around 0."""
@@ -165,6 +220,10 @@ class Reading:
         """Return the state that a user names."""
         parts = self.formula.coordinates(self.model.as_state(self.as_key(key)))
         state = self._state(map(_as_sympy, parts))
+        if self.period > 1 and state.level.free_symbols:
+            raise UndecidedError(
+                "Where the lines take remainders, a state can't be a formula. Give a number."
+            )
         if state.phase not in self.phases or not is_rational(state.level):
             raise ExactboardError(
                 f"{quoted(key)} is no state. Only {self.level} may be a formula, such as "
@@ -179,7 +238,11 @@ class Reading:
 
     def key(self, state: State) -> Hashable:
         """Return a state as users know it."""
-        parts: list[Hashable] = [int(x) if x.is_Integer else str(x) for x in state.phase]
+        if self.period > 1:
+            state = State(
+                self._origin + self.period * state.level + state.phase[-1], state.phase[:-1]
+            )
+        parts: list[Hashable] = [*map(_as_part, state.phase)]
         parts.insert(self.place, int(state.level) if state.level.is_Integer else state.level)
         return self.formula.state(tuple(parts))
 
@@ -308,6 +371,10 @@ def _thresholds(formula: sympy.Basic) -> set[sympy.Symbol]:
 def _width(variable: Variable) -> int:
     values = variable.values or ()
     return values.stop - values.start if isinstance(values, range) else len(values)
+
+
+def _as_part(part: sympy.Expr) -> int | str:
+    return int(part) if part.is_Integer else str(part)
 
 
 def _as_sympy(part: object) -> sympy.Expr:

@@ -1,37 +1,39 @@
-"""What questions about an infinite chain give besides numbers: tables, and times."""
+"""Answers by state, where the states can't be listed."""
 
 from __future__ import annotations
 
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NoReturn
 
 import sympy
 
-from exactboard.errors import ExactboardError, quoted
+from exactboard.errors import ExactboardError, collected_notes, quoted
 from exactboard.lazy import question
-from exactboard.markov.infinite.facts import LEVEL, UndecidedError
+from exactboard.markov.infinite.cases import merged
+from exactboard.markov.infinite.facts import LEVEL, NoAnswerError, UndecidedError
+from exactboard.markov.infinite.rule import Reward, State
+from exactboard.numbers.algebraic import Number
 from exactboard.numbers.balls import always_guarded
 from exactboard.numbers.enclosure import UserNumber, root
 from exactboard.numbers.reading import scalar
-from exactboard.numbers.scalars import expression, require_no_symbols
-from exactboard.questions.arguments import chance_level, whole_number
+from exactboard.numbers.scalars import ZERO, expression, require_no_symbols
+from exactboard.questions.arguments import chance_level
+from exactboard.questions.infinite.asking import Asking
 from exactboard.questions.infinite.base import Entries
-from exactboard.questions.infinite.reading import Reading
-from exactboard.questions.text.arithmetic import calculate
+from exactboard.questions.infinite.reading import Reading, indicator
+from exactboard.questions.infinite.solving import Setting, Solving, cases_of
 from exactboard.results.display import Record
 from exactboard.results.numbers import text
 
-_FIRST_STATES = 8
+_FIRST_STATES, _FARTHEST = 8, 2**20
 
 
 class ByState(Record, Entries):
-    """An answer for each state of a chain whose states can't be listed.
-
-    A key is a state, or a formula for one: the variable's own name gives the general entry.
-    """
+    """An answer for each state. A key is a state, or a formula for one."""
 
     _kind = "Table"
 
@@ -62,42 +64,68 @@ class ByState(Record, Entries):
     @cached_property
     @question
     def formula(self) -> UserNumber | dict[Hashable, UserNumber]:
-        """The general entry. With other variables, there is one for each of their values."""
+        """The entry at the variable's own name. With other variables, a table of such entries."""
         keys = self._reading.general_keys
         return self[keys[0]] if len(keys) == 1 else {key: self[key] for key in keys}
 
 
-class Equilibrium(ByState):
-    """A stationary distribution. Its statistics are those of the variable with no finite range.
+class Shares(ByState):
+    """The stationary distribution, or the long run `from_start`.
 
-    Args:
-        reading: The chain.
-        entry: Gives a state's probability.
-        average: Gives the mean of a formula in the level, or with True its variance.
-        side: Gives the probability that the level is `<=` or `>=` a bound.
+    Its statistics are those of the variable that has no finite range.
     """
 
-    def __init__(
-        self,
-        reading: Reading,
-        entry: Callable[[object], UserNumber],
-        average: Callable[[sympy.Expr, bool], UserNumber],
-        side: Callable[[str, sympy.Expr], UserNumber],
-    ) -> None:
-        super().__init__(reading, entry)
-        self._mean_of, self._side = average, side
+    def __init__(self, asking: Asking, *, from_start: bool) -> None:
+        super().__init__(asking.reading, self._share)
+        self._asking, self._is_from_start = asking, from_start
+
+    @property
+    def _setting(self) -> Setting:
+        return self._asking.setting if self._is_from_start else self._asking.without_start
+
+    def _mixed(self, case: Solving, value: Callable[[State], Number], far: Reward | None) -> Number:
+        """Return what a value of each closed class comes to, where `far` is its value far out."""
+        if self._is_from_start:
+            return case.walk.long_run(value, far, case.given)
+        if case.given is None:
+            return value(case.walk.only_class)
+        if len(case.given) != 1:
+            raise NoAnswerError("Each ending has a stationary distribution. Ask for outcomes.")
+        return value(*case.given)
+
+    def _share(self, key: object) -> UserNumber:
+        def work(case: Solving) -> Number:
+            return self._mixed(case, lambda root: case.walk.share(root, *case.others), None)
+
+        return self._asking.answer(work, self._setting, others=[key])
+
+    def _mean_of(self, case: Solving, reward: Reward) -> Number:
+        return self._mixed(case, lambda root: case.walk.average(root, reward), reward)
+
+    def _rate(self, reward: Reward) -> UserNumber:
+        return self._asking.answer(
+            lambda x: self._mean_of(x, reward), self._setting, rewards=[reward]
+        )
 
     @cached_property
     @question
     def mean(self) -> UserNumber:
         """The mean."""
-        return self._mean_of(LEVEL, False)
+        return self._rate(self._reading.in_each_phase(LEVEL))
 
     @cached_property
     @question
     def variance(self) -> UserNumber:
         """The variance."""
-        return self._mean_of(LEVEL, True)
+        first, second = map(self._reading.in_each_phase, (LEVEL, LEVEL**2))
+
+        def work(case: Solving) -> Number:
+            if (square := self._mean_of(case, second)) is sympy.oo:
+                return square
+            mean = self._mean_of(case, first)
+            return square - mean * mean
+
+        return self._asking.answer(work, self._setting)
 
     @cached_property
     @question
@@ -110,26 +138,40 @@ class Equilibrium(ByState):
         """Return the probability of k or less.
 
         Args:
-            k: A number, or a formula for a whole number.
+            k: A number, or a formula for one of the variable's values.
 
         >>> from exactboard import analyze
         >>> analyze("queue", arrival=1, service=2).stationary.at_most(1)
         3/4
         """
-        return self._side("<=", _bound(k))
+        return self._side("<=", k)
 
     @question
     def at_least(self, k: object) -> UserNumber:
         """Return the probability of k or more.
 
         Args:
-            k: A number, or a formula for a whole number.
+            k: A number, or a formula for one of the variable's values.
 
         >>> from exactboard import analyze
         >>> analyze("queue", arrival=1, service=2).stationary.at_least("k")
         2**(-k)
         """
-        return self._side(">=", _bound(k))
+        return self._side(">=", k)
+
+    def _side(self, mark: str, k: object) -> UserNumber:
+        def reward(level: sympy.Expr) -> Reward:
+            return self._reading.in_each_phase(indicator(sympy.Rel(LEVEL, level, mark)))
+
+        def work(case: Solving) -> Number:
+            (state,) = case.others
+            far = reward(state.level)
+            return self._mixed(case, lambda root: case.walk.average_by(root, reward, state), far)
+
+        bound = k if k is sympy.oo or k is -sympy.oo else expression(scalar(k))
+        if not bound.free_symbols:
+            return self._rate(reward(bound))
+        return self._asking.answer(work, self._setting, others=self._reading.keys_at(bound)[:1])
 
     @cached_property
     @question
@@ -156,6 +198,10 @@ class Equilibrium(ByState):
             )
 
         def is_reached(k: int) -> bool:
+            if abs(k) > _FARTHEST:
+                raise ExactboardError(
+                    "That quantile is too far out, or is infinite. Ask for at_most."
+                )
             return bool(always_guarded(self.at_most(k)) >= level)
 
         low, high = -1, 0
@@ -166,11 +212,9 @@ class Equilibrium(ByState):
         return sympy.Integer(low + bisect_left(range(low, high), True, key=is_reached))
 
 
-def _bound(k: object) -> sympy.Expr:
-    if k is sympy.oo or k is -sympy.oo:
-        return k
-    bound = expression(scalar(k))
-    return bound.xreplace({x: sympy.Symbol(x.name) for x in bound.free_symbols})
+def rate(asking: Asking, reward: Reward) -> UserNumber:
+    """Return a reward's long-run mean: from the start, or if there is none, in equilibrium."""
+    return Shares(asking, from_start=asking.view.start is not None)._rate(reward)  # noqa: SLF001
 
 
 class Outcomes(Entries, Mapping[Hashable, UserNumber]):
@@ -180,92 +224,51 @@ class Outcomes(Entries, Mapping[Hashable, UserNumber]):
         self, keys: Callable[[], Sequence[Hashable]], entry: Callable[[object], UserNumber]
     ) -> None:
         super().__init__()
-        self._keys, self._entry = keys, entry
+        self._listed, self._entry = keys, entry
 
     @question
     def __getitem__(self, key: object) -> UserNumber:
         return self._entry(key)
 
-    @question
+    @cached_property
+    def _keys(self) -> Sequence[Hashable]:
+        with self._recipe.limits:
+            return self._listed()
+
     def __iter__(self) -> Iterator[Hashable]:
-        return iter(self._keys())
+        return iter(self._keys)
 
     def __len__(self) -> int:
-        return len([*iter(self)])
+        return len(self._keys)
 
     def __contains__(self, key: object) -> bool:
-        return key in [*iter(self)]
+        return key in self._keys
 
     def __repr__(self) -> str:
         return text(dict(self))
 
 
-class Time(Record):
-    """The time until something happens in a chain whose states can't be listed.
+def outcome(asking: Asking, key: object) -> UserNumber:
+    """Return the probability of ending in a state."""
 
-    Args:
-        mean: Gives its mean.
-        between: Gives the probability that its steps are from one number to another.
-    """
+    def work(case: Solving) -> Number:
+        return case.walk.reaches([x for x in case.targets if x in case.walk.finished], case.given)
 
-    _kind = "Length"
-    _shown = ("mean",)
-
-    def __init__(
-        self, mean: Callable[[], UserNumber], between: Callable[[int, int], UserNumber]
-    ) -> None:
-        super().__init__()
-        self._mean, self._between = mean, between
-
-    @cached_property
-    @question
-    def mean(self) -> UserNumber:
-        """The mean, which is `oo` if it may never happen, or if it takes too long."""
-        return self._mean()
-
-    @question
-    def at_most(self, n: object) -> UserNumber:
-        """Return the probability of n steps or fewer.
-
-        Args:
-            n: A number of steps.
-
-        >>> from exactboard import analyze
-        >>> analyze("i in 0..oo; i -> i + 1: 1/2; i -> 0: 1/2").return_time.at_most(2)
-        3/4
-        """
-        return self._between(0, whole_number(n, "With such a chain, at_most"))
-
-    @question
-    def exactly(self, n: object) -> UserNumber:
-        """Return the probability of exactly n steps.
-
-        Args:
-            n: A number of steps.
-
-        >>> from exactboard import analyze
-        >>> analyze("i in 0..oo; i -> i + 1: 1/2; i -> 0: 1/2").return_time.exactly(2)
-        1/4
-        """
-        steps = whole_number(n, "With such a chain, exactly")
-        return self._between(steps, steps)
-
-    @question
-    def at_least(self, n: object) -> UserNumber:
-        """Return the probability of n steps or more, or that it never happens.
-
-        Args:
-            n: A number of steps.
-
-        >>> from exactboard import analyze
-        >>> analyze("i in 0..oo; i -> i + 1: 1/2; i -> 0: 1/2").return_time.at_least(3)
-        1/4
-        """
-        return complement(self.at_most(whole_number(n, "With such a chain, at_least") - 1))
+    in_formulas = partial(asking.answer, work, targets=[key])
+    return asking.or_explored(in_formulas, lambda x: x.outcomes[key], [key], is_chance=True)
 
 
-def complement(chance: UserNumber) -> UserNumber:
-    """Return 1 less a probability, case by case."""
-    if isinstance(chance, sympy.Piecewise):
-        return sympy.Piecewise(*((complement(x), when) for x, when in chance.args), evaluate=False)
-    return calculate(1, "-", chance)
+def endings(asking: Asking) -> list[Hashable]:
+    """Return the states where play can end, if they are the same in every case."""
+    found: dict[Solving, list[State]] = {}
+
+    def work(case: Solving) -> Number:
+        found[case] = case.walk.finished
+        return ZERO
+
+    with collected_notes():
+        merged(cases_of(asking.setting, work))
+    general = found[min(found, key=lambda x: len(x.facts.values))]
+    if any(Counter(map(x.state, general)) != Counter(own) for x, own in found.items()):
+        raise UndecidedError("The endings depend on the symbols. Ask for one, as in outcomes[0].")
+    return [*map(asking.reading.key, general)]

@@ -47,6 +47,8 @@ def infinite_steps(
     analysis: InfiniteAnalysis, query: Query, interpreter: Interpreter, answer: object
 ) -> Iterator[Step]:
     """Yield the working for a question, whose views have led to an analysis."""
+    if Reading.of(analysis._view.model).period > 1:
+        raise no_working("lines that take remainders", "the chain with the remainder as a variable")
     problem = _Problem(analysis, query, interpreter, answer)
     name, statistic = query.question.name, query.statistic.name
     is_time = name in ("length", "time_to", "return_time")

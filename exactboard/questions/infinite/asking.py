@@ -1,0 +1,103 @@
+"""How a view's question is answered: in formulas, or else by exploring its states."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import sympy
+
+from exactboard.errors import ExactboardError
+from exactboard.markov.infinite.facts import UndecidedError
+from exactboard.markov.infinite.rule import Reward
+from exactboard.numbers.enclosure import UserNumber
+from exactboard.questions.analysis import Analysis
+from exactboard.questions.infinite.reading import Reading
+from exactboard.questions.infinite.solving import Setting, Work, answer
+from exactboard.questions.view import ModelView
+
+
+class Asking:
+    """A view of a chain with no finite matrix."""
+
+    def __init__(self, view: ModelView) -> None:
+        self.view, self.reading = view, Reading.of(view.model)
+
+    @property
+    def setting(self) -> Setting:
+        """Its start and its conditions."""
+        return Setting.of(self.view, self.reading)
+
+    @property
+    def without_start(self) -> Setting:
+        """Its conditions alone."""
+        return Setting(self.reading, conditions=[*map(self.reading.states, self.view.conditions)])
+
+    def answer(
+        self,
+        work: Work,
+        setting: Setting | None = None,
+        *,
+        targets: Sequence[object] = (),
+        others: Sequence[object] = (),
+        rewards: Sequence[Reward] = (),
+    ) -> UserNumber:
+        """Return what some work gives, by default from the start. The states are as users' keys."""
+        setting, states = setting or self.setting, self.reading.states
+        targets = states(targets) or setting.targets
+        setting = replace(setting, targets=targets, others=states(others), rewards=rewards)
+        return answer(setting, work, self.view.digits)
+
+    def or_explored(
+        self,
+        in_formulas: Callable[[], UserNumber],
+        explored: Callable[[Analysis], UserNumber],
+        keys: Sequence[object] = (),
+        *,
+        is_chance: bool = False,
+    ) -> UserNumber:
+        """Return an answer in formulas, or where there are none, by exploring the states.
+
+        That serves if play reaches few states, and for a chance, also if decimals will do.
+        """
+        try:
+            return in_formulas()
+        except UndecidedError as error:
+            view, is_continuous = self.view, self.view.model.time == "continuous"
+            if view.start is None or self._has_formulas(keys) or (is_continuous and not is_chance):
+                raise
+            view = view.with_rules({"time": "jumps"}) if is_continuous else view
+            roots = tuple(view.start or ())
+            if (is_chance and view.digits) or view.compiled.glance(roots).frontier is None:
+                return explored(by_exploring(view))
+            if is_chance:
+                error.args = (f"{error} Under approximate, decimals may still be proved.",)
+            raise
+
+    def require_steps(self) -> None:
+        """Refuse a question on the first steps, if time is continuous."""
+        if self.view.model.time == "continuous":
+            raise ExactboardError(
+                "In continuous time, the distribution at a time needs a finite chain. Give the "
+                "variable a finite range, or ask jump_chain about its first steps."
+            )
+
+    def is_plain(self, keys: Sequence[object]) -> bool:
+        """Say whether the first steps can be explored, as no ending or formula is given."""
+        return not (self.view.conditions or self._has_formulas(keys))
+
+    def _has_formulas(self, keys: Sequence[object]) -> bool:
+        reading = self.reading
+        lists = (key if isinstance(key, list | set | range) else [key] for key in keys)
+        states = map(
+            reading.as_key, [*(x for each in lists for x in each), *(self.view.start or ())]
+        )
+        parts = (x for state in states for x in reading.formula.coordinates(state))
+        return reading.has_symbolic_levels or any(isinstance(x, sympy.Expr) for x in parts)
+
+
+def by_exploring(view: ModelView) -> Analysis:
+    """Return the ordinary analysis, which explores as many states as a question needs."""
+    analysis = object.__new__(Analysis)
+    Analysis.__init__(analysis, view)
+    return analysis
