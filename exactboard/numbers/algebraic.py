@@ -189,13 +189,13 @@ class Algebraic:
         return Algebraic(self.root, [-x for x in self.parts])
 
     def __sub__(self, other: Number) -> Algebraic:
-        return self + -other
+        return self.__add__(-other)
 
     def __rsub__(self, other: Number) -> Algebraic:
-        return -self + other
+        return (-self).__add__(other)
 
     def __truediv__(self, other: Number) -> Algebraic:
-        return self * (ONE / other)
+        return self.__mul__(ONE / other)
 
     def __rtruediv__(self, other: Number) -> Algebraic:
         degree = len(self.root.polynomial) - 1

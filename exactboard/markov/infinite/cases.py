@@ -35,7 +35,7 @@ from exactboard.markov.infinite.forms import (
 from exactboard.markov.infinite.rule import SIGNS
 from exactboard.numbers.algebraic import coefficients, factors, monomials, symbols_of
 from exactboard.numbers.rational_functions import RationalFunction
-from exactboard.numbers.scalars import Scalar, expression, from_sympy
+from exactboard.numbers.scalars import Ratio, Scalar, expression, from_sympy
 from exactboard.results.numbers import text
 
 _MOST_RUNS = 250
@@ -65,7 +65,7 @@ class Case:
 
 def cases(work: Callable[[Facts], sympy.Basic], facts: Facts) -> list[Case]:
     """Return the answer in each case that the work needs told apart."""
-    found, waiting = [], [(tuple[Fact, ...](), facts.copy())]
+    found, waiting = list[Case](), [(tuple[Fact, ...](), facts.copy())]
     for _ in range(_MOST_RUNS):
         if not waiting:
             return found
@@ -266,7 +266,7 @@ def _wider(fact: Fact, *, is_whole: bool) -> Iterator[Fact]:
     for slack in range(3):
         weak = fact.polynomial + side * (slack - (0 not in fact.signs))
         spellings = Fact(weak, sides | NOUGHT), Fact(weak + side, sides)
-        yield min(spellings, key=lambda x: abs(x.terms.get((), 0)))
+        yield min(spellings, key=lambda x: abs(x.terms.get((), Ratio(0))))
 
 
 def in_words(condition: sympy.Basic) -> str:

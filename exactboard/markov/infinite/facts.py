@@ -23,7 +23,7 @@ from exactboard.numbers.algebraic import (
     symbols_of,
 )
 from exactboard.numbers.rational_functions import RationalFunction
-from exactboard.numbers.scalars import ONE, Ratio, Scalar, expression, from_sympy
+from exactboard.numbers.scalars import ONE, Ratio, Scalar, expression, from_sympy, total
 
 Signs: TypeAlias = frozenset[int]
 NEGATIVE, NOUGHT, POSITIVE = frozenset({-1}), frozenset({0}), frozenset({1})
@@ -283,7 +283,7 @@ class Facts:
             for terms, is_strict in self._inequalities(fact):
                 if any(sum(k for _, k in x) > 1 for x in terms):
                     continue
-                gap = sum((c * RationalFunction.of(x[0][0]) if x else c for x, c in terms.items()))
+                gap = total(c * RationalFunction.of(x[0][0]) if x else c for x, c in terms.items())
                 for symbol in symbols_of(gap) & symbols_of(factor):
                     constant, slope = coefficients(gap, symbol)
                     if symbols_of(constant) <= symbols_of(factor):
@@ -346,6 +346,6 @@ def _may_hold(inequalities: list[_Inequality]) -> bool:
         for (first, is_strict), (second, is_also_strict) in product(above, below):
             scale = -first[variable] / second[variable]
             terms = {x: first.get(x, 0) + scale * second.get(x, 0) for x in {*first, *second}}
-            inequalities.append((terms, is_strict or is_also_strict))  # type: ignore[arg-type]
+            inequalities.append((terms, is_strict or is_also_strict))
     constants = ((terms.get((), 0), is_strict) for terms, is_strict in inequalities)
     return all(x > 0 if is_strict else x >= 0 for x, is_strict in constants)

@@ -37,7 +37,8 @@ def paths(
         found = {target: field.scalar(x) for target, x in row.items()}
         return found | ({state: stay} if (stay := 1 - total(found.values())) else {})
 
-    chances, now, work = {(state,): field.scalar(x) for state, x in start.items()}, 0, 0
+    chances: dict[Path, Scalar] = {(state,): field.scalar(x) for state, x in start.items()}
+    now = work = 0
     for time in times:
         for step in range(now, time):
             if (work := work + len(chances)) > _MOST_MOVES:

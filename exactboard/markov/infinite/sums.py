@@ -143,7 +143,8 @@ def _similar_terms(term: sympy.Expr, field: Field) -> Iterator[tuple[Scalar, sym
     value = field.scalar(term)
     running = _running_atoms(field)
     kernels = [
-        x.base**x.exponent if isinstance(x, Power) else x for x in map(field.atoms.get, running)
+        x.base**x.exponent if isinstance(x, Power) else x
+        for x in map(field.atoms.__getitem__, running)
     ]
     common = sympy.S.One
     for factor, times in factors(fraction(value)[1])[1]:
@@ -344,20 +345,17 @@ class _Sum:
         origin, lowers = first - missing, list(form.b)
         lowers.remove(starts[missing])
         uppers, lowers = ([_shifted(x, origin - _K) for x in side] for side in (form.a, lowers))
-        late, length = sympy.S.Zero, None
+        late = sympy.S.Zero
         if not self.last.is_infinite:
             last = self.field.scalar(self.last)
             ends = [(k, x) for x in uppers if (k := _small_whole(origin - x - last)) is not None]
             if not ends:
                 return None
             count, upper = min(ends, key=lambda x: x[0])
-            late, length = at(h, self.last) * formula(total(_terms(ratio, last, count)[1:])), -upper
+            late = at(h, self.last) * formula(total(_terms(ratio, last, count)[1:]))
             uppers.sort(key=lambda x: x != upper)
-        whole = _series(
-            *([*map(formula, x)] for x in (uppers, lowers, [form.z])),
-            length is not None,
-            self.facts,
-        )
+        tops, bottoms = [*map(formula, uppers)], [*map(formula, lowers)]
+        whole = _series(tops, bottoms, formula(form.z), not self.last.is_infinite, self.facts)
         if whole is None:
             return None
         *early, own = _terms(ratio, origin, missing)
@@ -369,20 +367,20 @@ class _Sum:
 def _series(
     uppers: list[sympy.Expr],
     lowers: list[sympy.Expr],
-    arguments: list[sympy.Expr],
+    z: sympy.Expr,
     ends: bool,
     facts: Facts,
 ) -> sympy.Expr | None:
     """Return a hypergeometric series in closed form. If it `ends`, its first upper is −M."""
-    match uppers, lowers, arguments:
-        case [], [], [z]:
+    match uppers, lowers:
+        case [], []:
             return sympy.exp(z)
-        case [a], [], [z] if z != 1:
+        case [a], [] if z != 1:
             return oriented(normal(1 - z, facts), facts) ** -a
-        case [a, b], [c], [sympy.S.One] if ends:
+        case [a, b], [c] if z == 1 and ends:
             above, below = _rising(c - b, -a, facts), _rising(c, -a, facts)
             return None if above is None or below is None else above / below
-        case [a, b], [c], [sympy.S.One]:
+        case [a, b], [c] if z == 1:
             parts = [sympy.expand(x) for x in (c, c - a - b, c - a, c - b)]
             if all(signs_of(x, facts) == POSITIVE for x in parts):
                 gammas = [*map(sympy.gamma, parts)]

@@ -238,7 +238,7 @@ class Tail(Stretch):
         if entry not in self._paths:
             start = self._place(entry)
             top = start[0] + (len(self.phases) * max(self.down, self.up) + 1) ** 2 * 2
-            seen, waiting, ways, climbs = {start}, [start], set(), False
+            seen, waiting, ways, climbs = {start}, [start], set[State](), False
             while waiting:
                 k, phase = waiting.pop()
                 ways |= self.jumps[phase].keys()

@@ -186,10 +186,11 @@ class Walk:
 
     def _sign(self, reward: Reward, earned: Number) -> int:
         """Return the sign of a sum of a reward, which is the reward's own if it has just one."""
-        ends = (x.xreplace(self.facts.values) for x in (self.rule.first, self.rule.last))
+        first, last = self.layout.parts[0].first, self.layout.parts[-1].last
         parts = cut(
             lambda x: all(x.has_sign(x.value(y), NONNEGATIVE) for y in reward.values()),
-            *ends,
+            first,
+            last,
             self.facts,
         )
         return 1 if all(x for _, _, x in parts) else sign(self.formula(earned), self.facts)
@@ -351,7 +352,9 @@ class Walk:
     def share(self, root: State, state: State) -> Number:
         """Return a state's stationary probability, in a positive recurrent class."""
         if isinstance(tail := self.layout.stretch_of(state), Tail):
-            return self._by_level(tail, state, lambda walk, x: walk.share(walk.class_of(root), x))
+            return self._by_level(
+                tail, state, lambda walk, x: walk.share(walk.class_of(root) or root, x)
+            )
         time = self._time_on(self.chain.measure(root), {}, state)
         return ZERO if time is None else time / self.cycle(root)
 
@@ -383,7 +386,7 @@ class Walk:
             return self.average(root, reward(state.level))
 
         def value(walk: Walk, near: State) -> Number:
-            return walk.average(walk.class_of(root), reward(near.level))
+            return walk.average(walk.class_of(root) or root, reward(near.level))
 
         return self._by_level(tail, state, value, [-ONE, ONE])
 
@@ -392,7 +395,7 @@ class Walk:
 
         It is 1 on the root. The chain must have no `Tail`.
         """
-        times, found = self.chain.measure(root), []
+        times, found = self.chain.measure(root), list[tuple[sympy.Expr, sympy.Expr, sympy.Expr]]()
         inflows = self._inflows(times, {})
         for first, last, _ in self.layout.parts:
             stretch = self.layout.stretches.get((first, last))

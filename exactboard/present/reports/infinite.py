@@ -35,7 +35,7 @@ def infinite_sections(analysis: InfiniteAnalysis) -> tuple[Section, ...]:
     # A formula's conditions show where it has no answer, so the notes on that aren't needed.
     with collected_notes():
         try:
-            can_end = analysis._view.conditions or typical(reading, _can_end)
+            can_end = typical(reading, _can_end)
         except ExactboardError as error:
             return rules, Section("Answers", [str(error)])
         if analysis._view.start is None and len(reading.phases) == 1 and can_end:

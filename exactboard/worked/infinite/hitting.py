@@ -28,6 +28,7 @@ from exactboard.worked.infinite.notation import (
     general_cases,
     has_answer,
     lines_of,
+    tidy,
 )
 from exactboard.worked.pieces import Equation, Piece, Step, Unknown, Value, equal
 
@@ -99,7 +100,7 @@ class Hitting:
         fixed: list[Equation] = [
             [self.write.of(self.letter, x), "=", Value(sympy.S(y))] for x, y in stops.items()
         ]
-        single, general = [], []
+        single, general = list[Equation](), list[Equation]()
         for first, last, rows in walk.layout.parts:
             for phase, row in rows.items():
                 state = State(first if first == last else LEVEL, phase)
@@ -126,7 +127,7 @@ class Hitting:
         inside = walk.facts.within(walk.rule.first, walk.rule.last)
         right = write.combination(self.letter, ((to, oriented(x, inside)) for to, x in row.items()))
         earned = self.unknowns.earning(solving, state) if self.unknowns.earning else 0
-        return [*left, "=", *([write.value(earned), "+"] if earned != 0 else []), *right]
+        return write.line(left, "=", *((earned, "+") if earned != 0 else ()), right)
 
     # Steps of 1.
 
@@ -150,166 +151,97 @@ class Hitting:
             yield from self._first_difference(stretch, solving)
         else:
             yield from self._by_roots(stretch, earned, solution)
-        line = [self.write.of(self.letter), "=", self.write.value(solution)]
-        yield Step("Hence:", [[*line, *self.write.where(stretch.first, stretch.last)]])
+        term, where = self.write.of(self.letter), self.write.where(stretch.first, stretch.last)
+        yield Step("Hence:", [self.write.line([term], "=", solution, where)])
 
     def _unrolled(self, stretch: OneWay) -> Step:
-        write = self.write
         onward = "rises" if stretch.step > 0 else "falls"
         if not stretch.jumps:
             return Step(
                 f"The chain only {onward} here, so each equation gives a term from the next one, "
                 "and the differences telescope."
             )
-        chance = normal(stretch.survival, stretch.facts.within(stretch.first, stretch.last))
         return Step(
-            f"The chain only {onward} here, until it jumps away. So each equation gives a term from "
-            "the next one. Unroll them: the probability of getting from one level to another with "
-            "no jump is the ratio of these products at the two.",
-            [[write.of("w"), "=", write.value(chance)]],
+            f"The chain only {onward} here, until it jumps away. So each equation gives a term "
+            "from the next one. Unroll them: the probability of getting from one level to another "
+            "with no jump is the ratio of these products at the two.",
+            [self.write.line([self.write.of("w")], "=", stretch.survival)],
         )
 
     def _by_roots(
         self, stretch: BirthDeath, earned: sympy.Expr, solution: sympy.Expr
     ) -> Iterator[Step]:
         write, up, down, facts = self.write, stretch.up, stretch.down, stretch.facts
-
-        def tidy(formula: sympy.Expr) -> sympy.Expr:
-            return oriented(normal(formula, facts), facts)
-
-        ratio = tidy(down / up)
-        quadratic = [
-            *write.times(up, Value(_Z**2)), "-", *write.times(tidy(up + down), Value(_Z)), "+", Value(down, True), "=", "0",
-        ]  # fmt: skip
-        roots = "so it has the double root 1" if ratio == 1 else "so its roots are 1 and {}"
+        u, ratio = write.term(self.letter, LEVEL), tidy(down / up, facts)
+        left = write.times(up, Value(_Z**2)), "-", write.times(tidy(up + down, facts), Value(_Z))
+        roots = "has the double root 1" if ratio == 1 else "has the roots 1 and {}"
         yield Step(
-            f"The coefficients are constant, so try {{}} in the homogeneous equation. That gives the characteristic equation below, {roots}.",
-            [quadratic],
-            [[write.of(self.letter), "=", write.value(_Z**LEVEL)], [Value(ratio)]],
+            "The coefficients are constant, so try {} in the homogeneous equation. That gives this "
+            f"characteristic equation, which {roots}.",
+            [write.line(*left, "+", [Value(down, True)], "=", "0")],
+            [write.line(u, "=", _Z**LEVEL), [Value(ratio)]],
         )
         second = LEVEL if ratio == 1 else ratio**LEVEL
         particular = tidy(
-            -earned * LEVEL**2 / (2 * up) if ratio == 1 else earned * LEVEL / (down - up)
+            earned * (-(LEVEL**2) / (2 * up) if ratio == 1 else LEVEL / (down - up)), facts
         )
-        general = [
-            write.of(self.letter),
-            "=",
-            Value(_A),
-            "+",
-            Value(_B),
-            "*",
-            write.value(second, factor=False),
-        ]
-        if earned == 0:
-            yield Step("So the general solution is:", [general])
-        else:
-            kind = "quadratic" if ratio == 1 else "linear"
-            general += write.plus(particular)
-            yield Step(
-                f"A {kind} trial gives a particular solution, so the general solution is:",
-                [general],
-            )
+        trial = f"A {'quadratic' if ratio == 1 else 'linear'} trial gives a particular solution, so"
+        yield Step(
+            f"{'So' if earned == 0 else trial} the general solution is:",
+            [write.line(u, "=", _A, "+", _B, "*", second, write.plus(particular))],
+        )
         if solution.is_infinite:
-            yield Step(self._why_infinite(stretch, ratio == 1))
+            yield Step(_why_infinite(stretch, is_fair=ratio == 1))
             return
         rest = solution - particular
-        b = tidy((at(rest, LEVEL + 1) - rest) / (at(second, LEVEL + 1) - second))
-        lines = [
-            [Value(_A), "=", write.value(tidy(rest - b * second))],
-            [Value(_B), "=", write.value(b)],
-        ]
-        yield Step(self._constants(stretch), lines)
-
-    def _why_infinite(self, stretch: BirthDeath, is_fair: bool) -> str:
-        if stretch.is_infinite and (is_fair or len(stretch.ways_out) > 1):
-            return (
-                "Whatever the constants are, no solution is finite and nowhere negative: far out it "
-                "falls below 0."
-            )
-        return "The equations at the other states leave no solution that is finite and nowhere negative."
-
-    def _constants(self, stretch: BirthDeath) -> str:
-        if not stretch.is_infinite:
-            return "The equations at the two ends fix the constants."
-        if len(stretch.ways_out) == 1:
-            return (
-                "The second term is unbounded far out. With $B$ of one sign the solution would "
-                "turn negative, and with the other it wouldn't be the least, so $B = 0$. The "
-                "equations at the near end then fix $A$."
-            )
-        return (
-            "The power dies out far away, where the solution tends to $A$. It is least if $A$ is "
-            "as small as it can be, which is 0. The equations at the near end then fix $B$."
-        )
+        b = tidy((at(rest, LEVEL + 1) - rest) / (at(second, LEVEL + 1) - second), facts)
+        lines = [write.line(_A, "=", tidy(rest - b * second, facts)), write.line(_B, "=", b)]
+        yield Step(_how_constants_are_fixed(stretch), lines)
 
     def _by_differences(self, stretch: BirthDeath, earned: sympy.Expr) -> Iterator[Step]:
         write, facts = self.write, stretch.facts.within(stretch.first, stretch.last)
-        if stretch.first.is_infinite:
-            base, home = stretch.last, stretch.last + 1
-        else:
-            base = home = stretch.first - 1
-        d, r, m = (lambda level=LEVEL, x=x: write.term(x, level) for x in "drm")  # type: ignore[misc]
+        is_downward = bool(stretch.first.is_infinite)
+        base = stretch.last if is_downward else stretch.first - 1
+        u, d, r, m = (write.term(x, LEVEL) for x in (self.letter, *"drm"))
         scale = at(stretch.resistance, base)
-        resistance, mass = (
-            oriented(normal(x, facts), facts)
-            for x in (stretch.resistance / scale, stretch.mass * scale)
+        up = write.times(tidy(stretch.up, facts), write.value(d))
+        down = write.times(tidy(stretch.down, facts), write.of("d", LEVEL - 1))
+        yield Step(
+            "Write {}. Then the general equation says:",
+            [write.line(up, "=", down, write.plus(-earned))],
+            [write.line(d, "=", at(u, LEVEL + 1), "-", u)],
         )
-        u = write.term(self.letter, LEVEL)
-        relation = [
-            *write.times(oriented(stretch.up, facts), write.value(d())),
-            "=",
-            *write.times(oriented(stretch.down, facts), write.value(d(LEVEL - 1))),
+        step = write.times(tidy(stretch.down / stretch.up, facts), write.of("r", LEVEL - 1))
+        products = [
+            write.line(at(r, base), "=", "1"),
+            write.line(r, "=", step, "=", tidy(stretch.resistance / scale, facts)),
         ]
-        relation += ["-", write.value(earned, factor=True)] if earned != 0 else []
-        difference = [write.value(d()), "=", write.of(self.letter, LEVEL + 1), "-", write.value(u)]
-        yield Step("Write {}. Then the general equation says:", [relation], [difference])
-        ratio = oriented(normal(stretch.down / stretch.up, facts), facts)
-        lines: list[Equation] = [
-            [write.value(r(base)), "=", "1"],
-            equal(
-                [write.value(r())],
-                write.times(ratio, write.value(r(LEVEL - 1))),
-                [write.value(resistance)],
-            ),
-        ]
-        near = write.sum(r(), *((LEVEL, base) if stretch.first.is_infinite else (base, LEVEL - 1)))
         if earned == 0:
-            sign = "-" if stretch.first.is_infinite else "+"
-            total = [
-                write.value(u),
-                "=",
-                write.of(self.letter, home),
-                sign,
-                write.value(d(base)),
-                "*",
-                write.value(near),
-            ]
+            near = write.sum(r, *((LEVEL, base) if is_downward else (base, LEVEL - 1)))
+            home, sign = (base + 1, "-") if is_downward else (base, "+")
             yield Step(
-                "So the differences are in proportion to the products $r$ below, and their sum telescopes.",
-                [*lines, total],
+                "So the differences are in proportion to these products $r$, and they telescope.",
+                [*products, write.line(u, "=", at(u, home), sign, at(d, base), "*", near)],
             )
         else:
-            weights = equal(
-                [write.value(m())], [write.value(1 / (stretch.up * r()))], [write.value(mass)]
+            passed = write.sum(
+                earned * m, *((LEVEL + 1, base) if is_downward else (base + 1, LEVEL))
             )
-            ends = (LEVEL + 1, base) if stretch.first.is_infinite else (stretch.first, LEVEL)
-            mark = "+" if stretch.first.is_infinite else "-"
-            total = [
-                write.value(d() / r()),
-                "=",
-                Value(_C),
-                mark,
-                write.value(write.sum(earned * m(), *ends)),
-            ]
             yield Step(
-                "Divide by the products $r$ below, so that it telescopes to a sum of the weights "
-                "$m$, with a constant $C$. The unknowns are then sums of the differences.",
-                [*lines, weights, total],
+                "Divide by these products $r$, so that it telescopes to a sum of the weights $m$, "
+                "with a constant $C$. The unknowns are then sums of the differences.",
+                [
+                    *products,
+                    write.line(
+                        m, "=", 1 / (stretch.up * r), "=", tidy(stretch.mass * scale, facts)
+                    ),
+                    write.line(d / r, "=", _C, "+" if is_downward else "-", passed),
+                ],
             )
-        if not stretch.is_infinite:
+        if stretch.is_infinite:
+            yield from self._far_out(stretch, earned)
+        else:
             yield Step("The equations at the two ends fix what is still unknown.")
-            return
-        yield from self._far_out(stretch, resistance, mass * earned)
 
     def _first_difference(self, stretch: BirthDeath, solving: Solving) -> Iterator[Step]:
         base = stretch.last if stretch.first.is_infinite else stretch.first - 1
@@ -317,41 +249,38 @@ class Hitting:
         with suppress(OpenSignError, ZeroDivisionError):
             runs = [Solving(x, solving.facts.copy()) for x in settings]
             low, high = (x.formula(self.unknowns.work(x)) for x in runs)
-            gap = self.write.value(oriented(normal(high - low, stretch.facts), stretch.facts))
+            gap = self.write.value(tidy(high - low, stretch.facts))
             line = equal(
                 [Value(_C)] if self.unknowns.earning else [], [self.write.of("d", base)], [gap]
             )
             yield Step("That makes the first difference as follows.", [line])
 
-    def _far_out(
-        self, stretch: BirthDeath, resistance: sympy.Expr, mass: sympy.Expr
-    ) -> Iterator[Step]:
+    def _far_out(self, stretch: BirthDeath, earned: sympy.Expr) -> Iterator[Step]:
         write, facts, side = self.write, stretch.facts, 1 if stretch.last.is_infinite else -1
-        first, last = (
-            (stretch.first - 1, stretch.last) if side > 0 else (stretch.first, stretch.last)
-        )
-        found = verdict(at(resistance, side * LEVEL), facts)
-        series = write.sum(write.term("r", LEVEL), first, last)
+        found = verdict(at(stretch.resistance, side * LEVEL), facts)
+        series = write.sum(write.term("r", LEVEL), stretch.first - 1, stretch.last)
         yield write.test("r", series, found, facts, side)
-        if mass != 0:
-            series = write.sum(write.term("m", LEVEL), stretch.first, stretch.last)
-            if not found.converges and (finite := verdict(at(stretch.mass, side * LEVEL), facts)):
-                yield write.test("m", series, finite, facts, side)
-            yield Step(
-                "The chain can go off for good, so the mean counts only what is earned on the way."
-                if found.converges
-                else "So the solution stays positive far out only if the differences never change "
-                "sign. The least $C$ for that is the whole sum, and if it is infinite, so is the mean."
-            )
-        elif found.converges:
+        if earned == 0 and found.converges:
             yield Step(
                 "So the solution has a limit far out. It is least if that limit is 0, which fixes "
                 "the first difference."
             )
-        else:
+        elif earned == 0:
             yield Step(
                 "So a first difference of one sign makes the solution negative far out, and one of "
                 "the other makes it greater than it need be. The least solution is constant here."
+            )
+        elif found.converges:
+            yield Step("So the chain can go off for good, and then the sum has no end.")
+        else:
+            series = write.sum(write.term("m", LEVEL), stretch.first, stretch.last)
+            yield write.test(
+                "m", series, verdict(at(stretch.mass, side * LEVEL), facts), facts, side
+            )
+            yield Step(
+                "As the sum of $r$ diverges, the solution stays positive only if the differences "
+                "never change sign. The least $C$ for that is the whole of the sum beside it. If "
+                "that is infinite, so is the mean."
             )
 
     # Longer steps, and phases.
@@ -396,8 +325,31 @@ class Hitting:
                 )
             sentence += f"So the least solution has only the roots inside the circle{circle}"
             if self.unknowns.earning:
-                sentence += ", and a particular solution. If that leaves it negative far out, the mean is infinite"
+                sentence += ", with a particular solution if the mean is finite"
             yield Step(sentence + ".", [*drift_lines(tail), *_kept_roots(tail)])
+
+
+def _why_infinite(stretch: BirthDeath, *, is_fair: bool) -> str:
+    if stretch.is_infinite and (is_fair or len(stretch.ways_out) > 1):
+        return (
+            "Whatever the constants are, that is negative far out. So no finite solution will do."
+        )
+    return "The other equations leave no solution that is finite and nowhere negative."
+
+
+def _how_constants_are_fixed(stretch: BirthDeath) -> str:
+    if not stretch.is_infinite:
+        return "The equations at the two ends fix the constants."
+    if len(stretch.ways_out) == 1:
+        return (
+            "The second term is unbounded far out. With $B$ of one sign the solution would turn "
+            "negative, and with the other it wouldn't be the least, so $B = 0$. The equations at "
+            "the near end then fix $A$."
+        )
+    return (
+        "The power dies out far away, where the solution tends to $A$. It is least if $A$ is as "
+        "small as it can be, which is 0. The equations at the near end then fix $B$."
+    )
 
 
 def _kept_roots(tail: Tail) -> list[Equation]:
@@ -421,12 +373,12 @@ def roots_step(write: Notation, tail: Tail, letter: str) -> Step:
     power = _Z ** (tail.direction * (-1 if letter == "π" else 1) * LEVEL)
     side = "Far out" if tail.direction > 0 else "Far down"
     if len(tail.phases) == 1:
-        sentence = f"{side}, the coefficients are constant, so try {{}}. That gives the characteristic equation:"
+        sentence = f"{side}, the coefficients are constant, so try {{}}. That gives this equation:"
         trial: Equation = [write.of(letter), "=", write.value(power)]
     else:
         sentence = (
             f"{side}, the coefficients are constant, so try {{}} times a vector over the other "
-            "variables. There is such a vector if a determinant is 0, which is the characteristic equation:"
+            "variables. There is such a vector just if this determinant is 0:"
         )
         trial = [write.value(power)]
     return Step(sentence, [write.characteristic(tail)], [trial])

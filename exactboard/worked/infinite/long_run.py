@@ -10,7 +10,7 @@ import sympy
 
 from exactboard.markov.infinite.cases import Case
 from exactboard.markov.infinite.facts import LEVEL, Facts, NoAnswerError
-from exactboard.markov.infinite.forms import at, normal, oriented, vanishes
+from exactboard.markov.infinite.forms import at, vanishes
 from exactboard.markov.infinite.growth import verdict
 from exactboard.markov.infinite.layout import Part
 from exactboard.markov.infinite.rule import Span, State
@@ -27,12 +27,9 @@ from exactboard.worked.infinite.notation import (
     by_case,
     general_cases,
     has_answer,
+    tidy,
 )
 from exactboard.worked.pieces import Equation, Step, Value, equal
-
-
-def _tidy(formula: sympy.Expr, facts: Facts) -> sympy.Expr:
-    return oriented(normal(formula, facts), facts)
 
 
 def _has_tails(walk: Walk) -> bool:
@@ -73,7 +70,8 @@ def recurrence_steps(write: Notation, setting: Setting) -> Iterator[Step]:
                     ">=" if stretch.direction > 0 else "<=",
                     Value(stretch.edge),
                 ]
-                sentence = f"Where {{}}, the steps don't depend on the level. {drift_sentence(stretch)} {outcome}"
+                opening = "Where {}, the steps don't depend on the level."
+                sentence = f"{opening} {drift_sentence(stretch)} {outcome}"
                 yield Step(sentence, drift_lines(stretch), [far])
 
     found = general_cases(Setting(setting.reading), _far_signs)
@@ -99,10 +97,10 @@ def _far_steps(write: Notation, stretch: UnitSteps) -> Iterator[Step]:
         scale = at(stretch.resistance, base)
         letter, term, mass = (
             "r",
-            _tidy(stretch.resistance / scale, inside),
-            _tidy(stretch.mass * scale, inside),
+            tidy(stretch.resistance / scale, inside),
+            tidy(stretch.mass * scale, inside),
         )
-        ratio = write.times(_tidy(stretch.down / stretch.up, inside), write.of("r", LEVEL - 1))
+        ratio = write.times(tidy(stretch.down / stretch.up, inside), write.of("r", LEVEL - 1))
         yield Step(
             "Let $r$ be the products of the ratios of going down to going up, and $m$ the weights "
             "that are in detailed balance. The differences of a hitting probability are in "
@@ -127,8 +125,8 @@ def _far_steps(write: Notation, stretch: UnitSteps) -> Iterator[Step]:
             way = "can only move away, for good" if stretch.step == side else "can only move back"
             yield Step(f"Far out, the chain {way}.")
             return
-        letter, term = "c", _tidy(1 - stretch.onward / stretch.rate, inside)
-        mass = _tidy(stretch.survival / stretch.rate, inside)
+        letter, term = "c", tidy(1 - stretch.onward / stretch.rate, inside)
+        mass = tidy(stretch.survival / stretch.rate, inside)
         yield Step(
             "Let $c$ be the probability that a move is a jump back. The chain never jumps with the "
             "probability of the product of all the $1 - c$, which is 0 just if the sum of $c$ "
@@ -200,11 +198,11 @@ def _equations(write: Notation, walk: Walk) -> Step:
         if up != 0:
             here, above = write.of("π", level), write.of("π", level + 1)
             balance = [
-                *write.times(_tidy(up, facts), here),
+                *write.times(tidy(up, facts), here),
                 "=",
-                *write.times(_tidy(down, facts), above),
+                *write.times(tidy(down, facts), above),
             ]
-            solved = [above, "=", *write.times(_tidy(up / down, facts), here)]
+            solved = [above, "=", *write.times(tidy(up / down, facts), here)]
             lines.append([*balance, "=>", *solved, *write.where(first, last)])
     return Step(
         "The chain moves only to its neighbours, so in equilibrium it crosses from each level to "
@@ -254,7 +252,7 @@ def _global_balance(write: Notation, walk: Walk) -> Step:
                 if to.phase == phase and LEVEL in to.level.free_symbols
             ]
             outflow = write.times(
-                _tidy(sympy.Add(*row.values()), walk.facts), write.of("π", State(LEVEL, phase))
+                tidy(sympy.Add(*row.values()), walk.facts), write.of("π", State(LEVEL, phase))
             )
             where = write.where(part.first + reach, part.last - reach)
             lines.append([*outflow, "=", *write.combination("π", inflow), *where])
@@ -277,15 +275,16 @@ def _near_balance(write: Notation, walk: Walk) -> list[Equation]:
 
     facts = write.reading.far_apart(walk.facts)
     rows = {x: walk.rule.row(Span.of(x.level, x.level, facts), x.phase) for x in around(2 * reach)}
-    return [
+    lines: list[Equation] = [
         [
-            *write.times(_tidy(sympy.Add(*rows[state].values()), facts), write.of("π", state)),
+            *write.times(tidy(sympy.Add(*rows[state].values()), facts), write.of("π", state)),
             "=",
             *write.combination("π", ((x, row[state]) for x, row in rows.items() if state in row)),
         ]
         for state in around(reach)
         if state not in landings
-    ][:MOST_LINES]
+    ]
+    return lines[:MOST_LINES]
 
 
 def _is_state(walk: Walk, level: sympy.Expr) -> bool:
@@ -301,10 +300,10 @@ def _solution(write: Notation, walk: Walk) -> Iterator[Step]:
             assert isinstance(tail, Tail)
             yield roots_step(write, tail, "π")
             outcome = (
-                "Only the roots outside the unit circle give terms with a finite sum. The equations "
-                "near the end fix their multiples, but for one factor that makes the sum 1."
+                "Only the roots outside the unit circle give terms with a finite sum. The other "
+                "equations fix their multiples, but for one factor that makes the sum 1."
                 if tail.drift < 0
-                else "Then the roots outside the unit circle are too few for a solution with a finite sum."
+                else "Then no solution has a finite sum."
             )
             yield Step(f"{drift_sentence(tail)} {outcome}", drift_lines(tail))
         return
@@ -321,7 +320,7 @@ def _solution(write: Notation, walk: Walk) -> Iterator[Step]:
     times = walk.chain.measure(root)
     base = next(x for x in walk.layout.corners if x in times)
     profile = [
-        (x, y, _tidy(z / walk.formula(times[base]), walk.facts.within(x, y)))
+        (x, y, tidy(z / walk.formula(times[base]), walk.facts.within(x, y)))
         for x, y, z in walk.profile(root)
     ]
     profile = _merged(profile, walk.facts)
@@ -339,7 +338,7 @@ def _solution(write: Notation, walk: Walk) -> Iterator[Step]:
         if not found.converges:
             yield Step("So no multiple of it sums to 1, and there is no stationary distribution.")
             return
-    whole = _tidy(walk.formula(walk.cycle(root) / times[base]), walk.facts)
+    whole = tidy(walk.formula(walk.cycle(root) / times[base]), walk.facts)
     ends = (x.xreplace(walk.facts.values) for x in (walk.rule.first, walk.rule.last))
     series = write.sum(write.term("m", LEVEL), *ends)
     yield Step(

@@ -50,6 +50,14 @@ class Notation:
         """Return a formula as a piece."""
         return Value(with_indices(formula.xreplace({LEVEL: self.level}), self.taken), factor)
 
+    def line(self, *parts: str | sympy.Expr | list[Piece]) -> list[Piece]:
+        """Return an equation of marks, formulas, and runs of pieces."""
+        runs = (
+            [self.value(x)] if isinstance(x, sympy.Expr) else [x] if isinstance(x, str) else x
+            for x in parts
+        )
+        return [piece for run in runs for piece in run]
+
     def term(self, letter: str, state: State | sympy.Expr) -> sympy.Expr:
         """Return a sequence's term at a state or a level."""
         level, phase = state if isinstance(state, State) else (state, ())
@@ -98,9 +106,13 @@ class Notation:
         self, letter: str, series: sympy.Expr, found: Verdict, facts: Facts, side: int
     ) -> Step:
         """Return the step that tests a series of positive terms, towards +∞ or −∞ by its side."""
-        ratio = [self.of(letter, side * (LEVEL + 1)), "/", self.of(letter, side * LEVEL)]
-        value = oriented(normal(found.ratio, facts), facts)
-        line = [*ratio, "=", self.value(value)]
+        ratio: list[Piece] = [
+            self.of(letter, side * (LEVEL + 1)),
+            "/",
+            self.of(letter, side * LEVEL),
+        ]
+        value = tidy(found.ratio, facts)
+        line = self.line(ratio, "=", value)
         outcome = "converges" if found.converges else "diverges"
         names: list[str | Equation] = [[self.value(series)]]
         if value == 1:
@@ -112,7 +124,7 @@ class Notation:
         if found.power is None:
             sentence = f"By the ratio test, {{}} {outcome}, as this ratio's limit is {size} 1."
             return Step(sentence, [[*line, "->", Value(found.limit)]], names)
-        near = ["=", "1", *self.plus(found.power / LEVEL), "+", "O(", Value(self.level**-2), ")"]
+        near = self.line("=", "1", self.plus(found.power / LEVEL), "+", "O(", LEVEL**-2, ")")
         sentence = (
             "The ratio of terms tends to 1, so the ratio test is silent. By Gauss's test, the "
             f"terms are of the order {{}}. That power is {'' if found.converges else 'not '}below "
@@ -140,6 +152,11 @@ class Notation:
             if x.has(theta) and x != theta
         ]
         return [Value(sympy.Mul(*parts)), "=", "0"]
+
+
+def tidy(formula: sympy.Expr, facts: Facts) -> sympy.Expr:
+    """Return a formula in lowest terms, with its factors turned positive."""
+    return oriented(normal(formula, facts), facts)
 
 
 def condition(holds: sympy.Basic) -> list[Piece]:
