@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import re
 from collections.abc import Callable, Mapping
 from contextlib import redirect_stdout, suppress
 from typing import Any
@@ -16,6 +17,7 @@ from exactboard.errors import located
 from exactboard.formats.parameters import arguments_for, as_python_number, parameters_of
 from exactboard.models.chance import generators_kept, sources_of
 from exactboard.models.dice_notation import looks_like_dice
+from exactboard.models.programs.endings import FIRST
 from exactboard.models.programs.model import ProgramModel
 from exactboard.models.programs.playing import first_result
 from exactboard.models.programs.program import Program
@@ -31,7 +33,7 @@ def is_program(function: Callable[..., object], rules: Mapping[str, Any]) -> boo
     """Say whether a function that can draw or choose returns something other than a model."""
     given = _arguments(function, rules)
     try:
-        return not _is_model(first_result(function, given))
+        return not _is_model(*first_result(function, given))
     except MakesModel as doubt:
         if doubt.is_sure:
             return False
@@ -46,8 +48,10 @@ def is_program(function: Callable[..., object], rules: Mapping[str, Any]) -> boo
     return False
 
 
-def _is_model(value: Any) -> bool:
+def _is_model(value: Any, has_drawn: bool = False) -> bool:
     """Tell a matrix, or other rules, from the result of one game."""
+    if isinstance(value, str) and has_drawn:
+        return bool(re.search(r"\d[^\n;]*[\n;][^\n;]*\d[ ,\t]+\.?\d|\[\[|->.*\d", value))
     if isinstance(value, str):
         is_chain = any(mark in value for mark in ("[", ";", "->", "\n"))
         return is_chain or value in game_names() or looks_like_dice(value)
@@ -106,5 +110,5 @@ def program_model(program: Program, rules: Mapping[str, Any]) -> ProgramModel:
 def _held_for(objective: str) -> Held:
     """Return the counts that best play must see: all but those of which it wants the mean."""
     if not objective or objective.rstrip().endswith(".mean"):
-        return "none"
-    return "first" if objective.lstrip().startswith("outcomes") else "all"
+        return frozenset()
+    return frozenset([FIRST if objective.lstrip().startswith("outcomes") else ()])

@@ -59,8 +59,12 @@ class CompiledModel:
     @cached_property
     def for_conditions(self) -> CompiledModel | None:
         """The same model with states that tell its endings apart, unless this one's do."""
-        if (model := self.model.for_conditions()) is self.model:
-            return None
+        return (
+            None if (model := self.model.for_conditions()) is self.model else self.with_model(model)
+        )
+
+    def with_model(self, model: Model) -> CompiledModel:
+        """Return another form of the same model, with the same objective."""
         compiled = CompiledModel(model)
         compiled.aim = self.aim
         return compiled

@@ -111,7 +111,9 @@ class Labels:
         elif issubclass(kind, History):
             yield from self._parts(f"len({name})", value.length, seen)
             for word, found in zip(value.detail.words, value.found, strict=True):
-                own = f"{name}.count({word!r})" if type(found) is not bool else f"{word!r} in {name}"
+                own = (
+                    f"{name}.count({word!r})" if type(found) is not bool else f"{word!r} in {name}"
+                )
                 yield from self._parts(f"sum({name})" if word is sum else own, found, seen)
             yield from [(f"{name}[-{len(value.last)}:]", _text(value.last))] if value.last else []
         elif issubclass(kind, Unread | Uniform) or world.is_immutable(kind):

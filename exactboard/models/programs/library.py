@@ -10,6 +10,7 @@ import builtins
 import io
 import itertools
 import logging
+import operator
 import random
 import secrets
 import sys
@@ -33,6 +34,8 @@ from exactboard.models.programs.running.unread import OPERATIONS
 _PURE = """abc array bisect builtins cmath collections collections_abc contextlib copy copyreg
     dataclasses decimal enum fractions functools heapq itertools json math numbers numpy operator
     re reprlib statistics string textwrap types typing"""
+# Their objects only describe types and patterns.
+DESCRIPTIVE = "dataclasses", "re", "typing"
 _SILENT_MODULES = "logging", "pprint", "warnings"
 # A function that uses one of these may well be making a model.
 _FOR_MODELS = "exactboard icepool networkx pandas sympy csv io pathlib open"
@@ -117,6 +120,7 @@ class Library:
             id(itertools.count): partial(Counting, runner),
             id(itertools.cycle): partial(Cycling, runner),
             id(len): runner.len,
+            **{id(x): runner.seeing(x) for x in (callable, operator.is_, operator.is_not)},
             id(sum): runner.sum,
             id(enumerate): runner.enumerate,
         }
@@ -148,6 +152,8 @@ class Library:
         named = value if is_code else type(value)
         module = str(getattr(named, "__module__", "numpy")).lstrip("_")
         library, name = module.partition(".")[0], str(named.__name__)
+        if name == "__repr__":
+            return value  # That of a dataclass, in a wrapper that has taken its module's name.
         if (library, name) == ("exactboard", "choose"):
             return self.runner.choose
         if library in _SILENT_MODULES:
@@ -158,7 +164,7 @@ class Library:
         is_pure = library in _PURE.split() and not module.startswith("numpy.random")
         if is_error or (is_pure and name not in _REFUSED_BUILTINS.split()):
             is_plain_callable = library == "numpy" and callable(value)
-            return value if is_code or is_plain_callable or library in ("typing", "re") else None
+            return value if is_code or is_plain_callable or library in DESCRIPTIVE else None
         if isinstance(value, io.IOBase):
             library = "io"
         return Unknown(name if library == "builtins" else f"{library}.{name}", self.runner)

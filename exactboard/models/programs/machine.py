@@ -22,6 +22,7 @@ from exactboard.models.programs.running.signals import (
     Refusal,
     Rerun,
     Restart,
+    Uncaught,
     innermost_place,
 )
 from exactboard.models.programs.running.thawing import Thawer
@@ -141,9 +142,9 @@ class Machine:
                     found = self._run(flat.copy() if flat else self.thawed(key), option, freezer)
                 except Rerun:
                     pass
-                except Exception as error:
+                except (Exception, Uncaught) as error:
                     if not ways.has_turned_a_card and details.version == version:
-                        self._explain(error, key)
+                        self._explain(error.error if isinstance(error, Uncaught) else error, key)
                 finally:
                     if variables.may_change:
                         variables.reset()

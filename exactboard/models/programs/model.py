@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 
@@ -18,7 +18,15 @@ from exactboard.models.chance import real_draws_noticed
 from exactboard.models.choices import Decisions, with_nodes
 from exactboard.models.model import Depth, Exploration, Frontier, Model
 from exactboard.models.policy import Aim, Follow
-from exactboard.models.programs.endings import Counted, Ending, first_part, leaves, plain
+from exactboard.models.programs.endings import (
+    FIRST,
+    Counted,
+    Ending,
+    Path,
+    first_part,
+    leaves,
+    plain,
+)
 from exactboard.models.programs.labels import Labels, Seen, State
 from exactboard.models.programs.machine import Machine
 from exactboard.models.programs.objectives import payoffs
@@ -66,7 +74,7 @@ class ProgramModel(Model):
     machine: Machine
     roots: Mapping[Hashable, Root]
     valued: frozenset[str]
-    held: Held = "none"
+    held: Held = frozenset()
     is_finer: bool = False
     latest: _Latest = field(default_factory=_Latest)
 
@@ -177,7 +185,11 @@ class ProgramModel(Model):
         results = (x.returned.value for x in self.latest.states.values() if x.returned)
         if not any(type(x) is Counted for each in results for _, x in leaves(first_part(each))):
             return self
-        return replace(self, held="first", is_finer=True, latest=_Latest())
+        return self.holding([FIRST])
+
+    def holding(self, parts: Iterable[Path | None]) -> ProgramModel:
+        """Return the same program, with states that hold the counts in some parts of its result."""
+        return replace(self, held=self.held.union(parts), is_finer=True, latest=_Latest())
 
     def payoffs(self, aim: Aim, space: StateSpace) -> Categorical[Scalar] | None:
         return payoffs(aim, space)

@@ -124,8 +124,10 @@ def play_with_choices(
             machine.variables.reset()
 
 
-def first_result(function: Callable[..., object], given: Mapping[str, object]) -> object:
-    """Return what one call of a copy of a function returns, or None if it doesn't.
+def first_result(
+    function: Callable[..., object], given: Mapping[str, object]
+) -> tuple[object, bool]:
+    """Return what one call of a copy of a function returns, or None, and whether it has drawn.
 
     It raises `MakesModel` if the function uses what models are made with.
     """
@@ -140,11 +142,12 @@ def first_result(function: Callable[..., object], given: Mapping[str, object]) -
     runner.real, runner.picks = generators, _first
     runner.passes_left = generators.draws_left = in_force().steps
     try:
-        return runner.call(CANNOT_PAUSE, call["function"], **call["arguments"])
+        result = runner.call(CANNOT_PAUSE, call["function"], **call["arguments"])
     except MakesModel:
         raise
     except (Exception, Signal, SystemExit):
-        return None
+        result = None
+    return result, generators.draws_left < in_force().steps
 
 
 def _first(options: Sequence[Any], _: int) -> object:

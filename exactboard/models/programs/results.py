@@ -6,13 +6,14 @@ import operator
 from collections import defaultdict
 from collections.abc import Hashable, Mapping
 from functools import cached_property
-from typing import Any, Literal, NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 
 from exactboard.linalg.arrays import Categorical, Indices
 from exactboard.markov.state_space import Events
 from exactboard.models.programs.endings import (
+    FIRST,
     Counted,
     Counts,
     Path,
@@ -26,8 +27,8 @@ from exactboard.models.programs.running.unread import Slot
 from exactboard.models.weights import by_node
 from exactboard.numbers.scalars import Scalar
 
-# Which returned counts must be part of the state: none, those that `outcomes` goes by, or all.
-Held = Literal["none", "first", "all"]
+# The parts of the result whose counts must be part of the state.
+Held = frozenset[Path | None]
 
 
 class Results:
@@ -57,7 +58,8 @@ class Results:
         for path, values in parts.items():
             counts = {node: x for node, x in values.items() if type(x) is Counted}
             is_first = not path or path[0] == 0 or isinstance(path[0], str)
-            if counts and (held == "all" or (held == "first" and is_first)):
+            is_held = any(path[: len(x)] == x if x is not FIRST else is_first for x in held)
+            if counts and is_held:
                 next(iter(next(iter(counts.values())).form))[0].hold_whole()  # type: ignore[call-overload]
             if not self._add_total(path, values, counts):
                 self._add_by_form(path, counts)

@@ -68,7 +68,9 @@ class SizeGuard:
         place = places[0][0] if places else self.machine.place
         blame = f" The variables with the most values: {named}." if named else ""
         if named.startswith("the loop"):
-            blame += " A loop's cap is part of the state, so write while True in place of a large one."
+            blame += (
+                " A loop's cap is part of the state, so write while True in place of a large one."
+            )
         limits = in_force()
         name = "program_states" if limits.program_states <= limits.states else "states"
         raise limits.refusal(name, f"{place}: The program {cause}.{blame} {_ADVICE}")

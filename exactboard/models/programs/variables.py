@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import copy
 import gc
+import re
 from collections import deque
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
@@ -19,7 +20,6 @@ from typing import Any
 import numpy as np
 
 from exactboard.models.programs.running.iterators import Endless
-from exactboard.models.programs.running.signals import RUNNER
 from exactboard.models.programs.world import World
 
 _CONTAINERS = list, dict, set, deque
@@ -71,6 +71,7 @@ class Variables:
     def __init__(self, world: World) -> None:
         self.world = world
         self._owners = [world.call, *world.namespaces.values(), *world.classes, *world.functions]
+        self._owners += world.members
         self._cells = {
             id(cell): (cell, name)
             for each in world.functions
@@ -99,8 +100,13 @@ class Variables:
             (cell, "cell_contents", name) for cell, name in self._cells.values()
         ]
         for owner in self._owners:
-            prefix = f"{owner.__name__}." if hasattr(owner, "__name__") else ""
-            names = [x for x in _members(owner) if not x.startswith(("__", "_abc_", RUNNER))]
+            prefix = (
+                f"{name}."
+                if (name := getattr(owner, "__name__", None) or getattr(owner, "name", None))
+                else ""
+            )
+            # Names such as `_member_map_` are an enum's own.
+            names = [x for x in _members(owner) if not re.fullmatch("__.*|_abc_impl|_eb|_.*_", x)]
             names += ["__defaults__", "__kwdefaults__"] if type(owner) is FunctionType else []
             places += [(owner, name, prefix + name) for name in names]
         for owner, attribute, name in places:
@@ -115,17 +121,18 @@ class Variables:
         while pending:
             kind = type(value := pending.pop())
             is_code = issubclass(kind, type | FunctionType | property | staticmethod | classmethod)
-            is_code |= kind.__module__ in ("typing", "re")
             if is_code or self.world.is_immutable(kind) or id(value) in variable.holds:
                 continue
             if issubclass(kind, tuple | frozenset) and not hasattr(value, "__dict__"):
-                variable.holds |= {id(value): value} if len(value) > _SHORT_TUPLE else {}
+                is_shared = len(value) > _SHORT_TUPLE or self.world.runner.compares_identity
+                variable.holds |= {id(value): value} if is_shared else {}
                 pending += value
             elif issubclass(kind, _CONTAINERS) or self._is_instance(value):
                 variable.holds[id(value)] = value
                 pending += chain.from_iterable(_views(value))
             elif kind is np.ndarray and not value.dtype.hasobject:
                 variable.holds[id(value)] = value
+                pending.append(value.base)
             elif kind in (MethodType, BuiltinMethodType, partial):
                 pending += [getattr(value, x, None) for x in ("__self__", "args", "keywords")]
             elif not (callable(value) or hasattr(kind, "__get__")) or self.world.is_own_class(kind):
@@ -146,6 +153,7 @@ class Variables:
             self.changing += [x for x in others if not x.holds.keys().isdisjoint(variable.holds)]
         constants = (x for x in self._all.values() if x not in self.changing)
         held = {key: x for each in constants for key, x in each.holds.items()}
+        self.world.changing.update(x.name for x in self.changing)
         self.world.shared.clear()
         self.world.shared.update(self._fixed | held)
         self._watch([x for x in held.values() if not isinstance(x, tuple | frozenset)])

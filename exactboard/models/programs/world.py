@@ -10,6 +10,7 @@ import dis
 import importlib
 import io
 import sys
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import redirect_stdout, suppress
 from decimal import Decimal
@@ -22,17 +23,24 @@ from typing import Any
 import numpy as np
 import sympy
 
-from exactboard.models.programs.library import Library, Silent, Unknown, is_library_file
+from exactboard.models.programs.library import (
+    DESCRIPTIVE,
+    Library,
+    Silent,
+    Unknown,
+    is_library_file,
+)
 from exactboard.models.programs.reading.source import Definition, codes_in, definition_of
 from exactboard.models.programs.running.draws import Generator
 from exactboard.models.programs.running.runner import Runner
 from exactboard.models.programs.running.signals import RUNNER, Refusal
+from exactboard.models.programs.running.thawing import offset_in_base
 
 _ATOMS = {int, float, str, bool, bytes, complex, range, type(None), type(...), Fraction, Decimal}
 _IMMUTABLE = np.generic, np.dtype, sympy.Basic, Enum, ModuleType, Runner, Generator, Silent, Unknown
 # Dataclasses and named tuples have these with no source, and they read nothing in order.
 _GENERATED = "__init__", "__new__", "__repr__", "__setattr__", "__delattr__"
-_NOT_COPIED = "__dict__", "__weakref__", "_abc_impl", "__annotations__", "__dataclass_params__"
+_NOT_COPIED = "__dict__", "__weakref__", "_abc_impl", "__annotations__"
 _MODELS = "Game", "Track", "Loop", "MDP"
 _Cached = type(lru_cache(lambda: None))
 
@@ -47,6 +55,11 @@ class World:
         definitions: The functions that have source. The one that is called is the first.
         namespaces: The copies of the user's modules, with only the names that code uses.
         shared: By id, the objects that no run has changed, so that states needn't copy them.
+        names: The globals and attributes that its code names.
+        members: Those of its enums.
+        changing: The names of the variables that runs change.
+        callable_attributes: The attributes in which some object holds a function.
+        has_defaults: Whether it holds a `defaultdict`, as the others say of their own names.
     """
 
     def __init__(
@@ -64,10 +77,13 @@ class World:
         self.classes: set[type] = set()
         self.namespaces: dict[int, dict[str, Any]] = {}
         self.shared: dict[int, object] = {}
+        self.members: list[Enum] = []
+        self.changing, self.callable_attributes = set[str](), set[str]()
+        self.has_defaults = self.has_iterators = False
         self.has_numpy = self.has_hidden_code = self.names_a_model = False
         self.sets_variables = False
         self._copies: dict[int, tuple[object, Any]] = {}
-        self._names: set[str] = set()
+        self.names: set[str] = set()
         self._home = str(getattr(getattr(function, "func", function), "__module__", ""))
         self.call = {"function": self.adopt(function), "arguments": self.adopt(dict(arguments))}
         while self._fill_modules():
@@ -83,14 +99,13 @@ class World:
 
     def is_immutable(self, kind: type) -> bool:
         """Say whether the values of a type never change."""
-        return kind in _ATOMS or issubclass(kind, _IMMUTABLE)
+        return kind in _ATOMS or issubclass(kind, _IMMUTABLE) or kind.__module__ in DESCRIPTIVE
 
-    def require_library_class(self, kind: type, name: str) -> None:
+    def require_library_class(self, kind: type) -> None:
         """Refuse a class that the program has made as it ran, as each run would make another."""
-        if not self.is_own_class(kind) and self._is_users(kind) and not issubclass(kind, Enum):
+        if not self.is_own_class(kind) and self._is_users(kind):
             raise Refusal(
-                f"{name} is of the class {kind.__name__}, which is made inside a function. "
-                "Move the class to the top of the file."
+                f"The class {kind.__name__} is made inside a function. Move it to the top of the file."
             )
 
     def imported(self, name: str) -> object:
@@ -131,8 +146,12 @@ class World:
     def _copy(self, value: Any) -> Any:
         kind = type(value)
         self.has_numpy |= kind is np.ndarray or value is np
-        if kind in _ATOMS or issubclass(kind, np.generic | np.dtype | sympy.Basic | Enum):
+        self.has_defaults |= kind is defaultdict
+        self.has_iterators |= hasattr(kind, "__next__")
+        if kind in _ATOMS or issubclass(kind, np.generic | np.dtype | sympy.Basic):
             return value
+        if issubclass(kind, Enum):
+            return self._member(value) if self._is_users(kind) else value
         if id(value) not in self._copies:
             made = self._made(value)
             self._copies.setdefault(id(value), (value, made))
@@ -159,8 +178,15 @@ class World:
             with suppress(ValueError):
                 cell.cell_contents = self._copy(value.cell_contents)
             return cell
+        if kind is np.ndarray and (offset := offset_in_base(value)) is not None:
+            return np.ndarray(
+                value.shape, value.dtype, self.adopt(value.base), offset, value.strides
+            )
         if kind is np.ndarray and not value.dtype.hasobject:
             return value.copy()
+        if kind is cached_property:
+            (remembered := cached_property(self.adopt(value.func))).attrname = value.attrname
+            return remembered
         if kind in (staticmethod, classmethod):
             return kind(self._copy(value.__func__))
         if kind is property:
@@ -183,7 +209,7 @@ class World:
         if isinstance(value, FunctionType):
             return self._function(value)
         if isinstance(value, type):
-            return value if issubclass(value, Enum) else self._class(value)
+            return self._enum(value) if issubclass(value, Enum) else self._class(value)
         return self._module_for(vars(value))
 
     def _module_for(self, real: dict[str, Any]) -> ModuleType:
@@ -199,10 +225,10 @@ class World:
         count = len(self._copies)
         for real, made in list(self._copies.values()):
             if type(made) is ModuleType and isinstance(real, ModuleType):
-                for name in sorted(self._names & vars(real).keys() - vars(made).keys()):
+                for name in sorted(self.names & vars(real).keys() - vars(made).keys()):
                     setattr(made, name, self._copy(getattr(real, name)))
             elif isinstance(real, ModuleType) and real.__name__ == "exactboard":
-                self.names_a_model |= not self._names.isdisjoint(_MODELS)
+                self.names_a_model |= not self.names.isdisjoint(_MODELS)
         return len(self._copies) > count
 
     def _function(self, function: FunctionType) -> FunctionType:
@@ -226,7 +252,7 @@ class World:
         made.__kwdefaults__ = self.adopt(function.__kwdefaults__)
         vars(made).update({name: self.adopt(each) for name, each in vars(function).items()})
         for each in codes_in(code):
-            self._names.update(each.co_names)
+            self.names.update(each.co_names)
             for step in dis.get_instructions(each):
                 name = step.argval
                 self.sets_variables |= _sets_variable(step, code)
@@ -251,6 +277,29 @@ class World:
                 setattr(made, name, self._copy(member))
         return made
 
+    def _member(self, member: Enum) -> object:
+        kind = self._copy(type(member))
+        # A union of flags has no name of its own.
+        return kind[member.name] if member.name in kind.__members__ else kind(member.value)
+
+    def _enum(self, kind: Any) -> type:
+        bases = tuple(map(self.adopt, kind.__bases__))
+        body = type(kind).__prepare__(kind.__name__, bases)
+        for name, member in kind.__members__.items():
+            body[name] = self._copy(member.value)
+        made: Any = self._begun(kind, type(kind)(kind.__name__, bases, body))
+        self.classes.add(made)
+        for name, each in vars(kind).items():
+            function = getattr(each, "__func__", None) or getattr(each, "fget", each)
+            is_own = isinstance(function, FunctionType) and self._is_users(function)
+            if is_own and name not in ("__new__", "_new_member_", "__new_member__"):
+                setattr(made, name, self._copy(each))
+        for name, member in kind.__members__.items():
+            self.members.append(made[name])
+            own = {x: y for x, y in vars(member).items() if not x.endswith("_")}
+            vars(made[name]).update({x: self.adopt(y) for x, y in own.items()})
+        return made  # type: ignore[no-any-return]
+
     def _cached(self, cached: Any) -> object:
         """Return a function with a cache of its own, which mustn't draw."""
         function, runner = self.adopt(cached.__wrapped__), self.runner
@@ -265,7 +314,23 @@ class World:
             return result
 
         remembering = lru_cache(**cached.cache_parameters())(checked)
-        return lambda *given, **named: remembering(*given, **named)
+
+        def remembered(*given: object, **named: object) -> object:
+            if self.changing and not self.changing.isdisjoint(self._names_within(function)):
+                raise Refusal(f"{function.__name__} has a cache, and reads what changes. Drop it.")
+            return remembering(*given, **named)
+
+        return remembered
+
+    def _names_within(self, function: FunctionType) -> set[str]:
+        """Return the outer variables that a function names, or one that it calls."""
+        names, functions = set[str](), [function]
+        for each in functions:
+            own = {x for code in codes_in(each.__code__) for x in code.co_names + code.co_freevars}
+            called = map(each.__globals__.get, own - names)
+            functions += [x for x in called if type(x) is FunctionType and x in self.functions]
+            names |= own
+        return names
 
     def _rebuilt(self, value: Any) -> object:
         """Return the copy of an object that pickle's protocol takes apart."""
@@ -296,6 +361,7 @@ class World:
             for fields in state if type(state) is tuple else [state]:
                 for name, each in (fields or {}).items():
                     object.__setattr__(made, name, self.adopt(each))
+                    self.callable_attributes.update([name] if callable(each) else [])
         for item in items:
             made.append(self.adopt(item))
         for key, item in pairs:

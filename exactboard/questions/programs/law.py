@@ -64,7 +64,10 @@ class Sum:
     @property
     def is_bounded(self) -> bool:
         """Whether it has finitely many values."""
-        return bool(self.law.least.is_finite and self.law.greatest.is_finite)
+        try:
+            return bool(self.law.least.is_finite and self.law.greatest.is_finite)
+        except ExactboardError:
+            return False  # It has no bound on either side.
 
 
 class ResultLaw:
@@ -123,6 +126,19 @@ class ResultLaw:
                 else None
             )
         return None
+
+    def bounded_counts(self) -> list[Path]:
+        """Return the paths of the counts with finitely many values that stand within its tuples."""
+        groups = defaultdict[tuple[Path, Path], list[int]](list)
+        for value, nodes in self.nodes.items():
+            for within in (x for x, part in leaves(value) if x and type(part) is Counted):
+                for node in nodes:
+                    groups[self._path_at(node), within].append(node)
+        return [
+            path + within
+            for (path, within), nodes in groups.items()
+            if all(x.is_bounded for x in self._by_event(nodes, within))
+        ]
 
     def _probability(self, nodes: Iterable[int]) -> Scalar:
         return self.chain.solutions.absorption_probability(NodeSet.of(list(nodes)))
@@ -247,7 +263,7 @@ class ResultLaw:
             ]
             unit = Ratio(1, math.lcm(*(x.scale for x in sums), *(int(x.q) for x, _ in points)))
             values = range(int(min(values) / unit), int(max(values) / unit) + 1)
-        
+
         def reaches(value: Any) -> bool:
             return bool(cast(Ratio, self.at_most(value * unit)) >= level)
 
@@ -263,13 +279,9 @@ class ResultLaw:
         sums = list(
             self._by_event(x for y, own in self.nodes.items() if y not in plain for x in own)
         )
-        try:
-            if not all(
-                x.is_bounded and x.law.greatest - x.law.least < in_force().states for x in sums
-            ):
-                return None
-        except ExactboardError:
-            return None  # It has no bound on either side.
+        most = in_force().states
+        if not all(x.is_bounded and x.law.greatest - x.law.least < most for x in sums):
+            return None
         for each in sums:
             units = range(int(each.law.least), int(each.law.greatest) + 1)
             numbers = (sympy.Rational(k, each.scale) for k in units if each.law.pmf(k))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, NoReturn
 
@@ -12,6 +13,7 @@ from exactboard.errors import ExactboardError, note, quoted, suggestion
 from exactboard.lazy import question
 from exactboard.models.chain import Chain
 from exactboard.models.programs.endings import FIRST, Fields, Path, plain, spelled
+from exactboard.models.programs.model import ProgramModel
 from exactboard.models.programs.running.signals import Refusal
 from exactboard.numbers.enclosure import answered, root
 from exactboard.numbers.reading import scalar
@@ -19,7 +21,7 @@ from exactboard.numbers.scalars import Ratio, Scalar, require_no_symbols, symbol
 from exactboard.questions.arguments import chance_level, is_formula, whole_number
 from exactboard.questions.lengths.accumulated import Accumulated
 from exactboard.questions.programs.law import ResultLaw
-from exactboard.questions.truncation import probability_in
+from exactboard.questions.truncation import may_be_cut, probability_in
 from exactboard.questions.view import ModelView
 from exactboard.results.cost import Cost, costs
 from exactboard.results.display import Record
@@ -246,9 +248,26 @@ class Result(Record):
         """
         return self._law.quantile(chance_level(q, "quantile"))
 
+    @cached_property
+    def _finer(self) -> Result | None:
+        view, model = self._view, self._view.model
+        assert isinstance(model, ProgramModel)
+        if may_be_cut(view) or not (paths := self._law.bounded_counts()):
+            return None
+        finer = view.compiled.with_model(model.holding(paths))
+        return Result(replace(view, compiled=finer), self._path)
+
+    @property
+    def _joint(self) -> Result:
+        """The same result, from states that hold its bounded counts, so that they go together."""
+        return self._finer or self
+
     def _any_of(self, values: Sequence[object]) -> sympy.Expr:
         wanted = list(map(_value, values))
-        return self._probability(lambda law: total(law.exactly(_spelling(law, x)) for x in wanted))
+        has_parts = any(isinstance(x, tuple | Fields) for x in wanted)
+        return (self._joint if has_parts else self)._probability(
+            lambda law: total(law.exactly(_spelling(law, x)) for x in wanted)
+        )
 
     def _tail(self, side: Side, k: Any) -> sympy.Expr:
         if is_formula(k) and self._law.has_counts:
@@ -314,7 +333,7 @@ class _Values(OpenTable):
         name = "result" if path is FIRST else spelled(path)
         super().__init__(
             result._any_of,  # noqa: SLF001
-            lambda: result._law.values(),  # noqa: SLF001
+            lambda: result._joint._law.values(),  # noqa: SLF001
             f"{name} holds a running count, whose values can't all be listed. Ask for "
             f"{name}.exactly(7), {name}.at_most(7) or {name}.mean.",
             noun="result",

@@ -7,7 +7,7 @@ import builtins
 import math
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -16,10 +16,11 @@ from types import FunctionType, MethodType, ModuleType
 
 from exactboard.models.programs.library import Silent, Unknown
 from exactboard.models.programs.reading.source import Definition
-from exactboard.models.programs.reading.trees import PREFIX, Function, bound_by, parameters, walk
+from exactboard.models.programs.reading.trees import PREFIX, Function, bound_by, parameters
 from exactboard.models.programs.running.draws import DRAWS, Generator
 from exactboard.models.programs.running.iterators import Counting
 from exactboard.models.programs.running.runner import Runner
+from exactboard.models.programs.world import World
 
 # Functions and methods of Python's and of numpy's that change nothing.
 _PURE_FUNCTIONS = """abs all any bool chr dict divmod enumerate filter float format frozenset int
@@ -62,10 +63,11 @@ _HELPER = Callee(Kind.PURE)
 
 
 class Calls:
-    """The callees in some definitions. A method is known by its name alone."""
+    """The callees in a program. A method is known by its name alone."""
 
-    def __init__(self, definitions: Sequence[Definition], load: Callable[[str], object]) -> None:
-        self.definitions, self._load = definitions, load
+    def __init__(self, world: World) -> None:
+        self.world, self._load = world, world.imported
+        self.definitions = definitions = world.definitions
         self._by_function = {x.function: x.node for x in definitions}
         self.home = {node: x for x in definitions for node in ast.walk(x.node)}
         self.functions = [node for node in self.home if isinstance(node, ast.FunctionDef)]
@@ -75,7 +77,7 @@ class Calls:
                 self.methods[each.node.name].append(each.node)
         self._binders = defaultdict[tuple[Definition, str], list[ast.AST]](list)
         self.shared: set[str] = set()
-        self.stored_attributes: set[str] = set()
+        self.stored_attributes = set(world.callable_attributes)
         for node, home in self.home.items():
             self._note(node, home)
         self._known = {x: self.of_function(x.func) for x in self.home if isinstance(x, ast.Call)}
@@ -83,8 +85,8 @@ class Calls:
     def _note(self, node: ast.AST, home: Definition) -> None:
         if isinstance(node, ast.Global | ast.Nonlocal):
             self.shared.update(node.names)
-        elif isinstance(node, ast.Attribute) and not isinstance(node.ctx, ast.Load):
-            self.stored_attributes.add(node.attr)
+        elif name := _attribute_set_by(node):
+            self.stored_attributes.add(name)
         elif isinstance(node, ast.Import | ast.ImportFrom):
             for alias in node.names:
                 self._binders[home, str(bound_by(alias))].append(node)
@@ -107,7 +109,7 @@ class Calls:
 
     def of_function(self, node: ast.expr) -> Callee:
         """Return what calling an expression may run."""
-        if isinstance(node, ast.Lambda) or PREFIX in (getattr(x, "id", "") for x in walk(node)):
+        if isinstance(node, ast.Lambda) or getattr(getattr(node, "value", 0), "id", 0) == PREFIX:
             return _HELPER
         if (value := self._value(node)) is not _MISSING:
             return self._of_value(value)
@@ -184,6 +186,13 @@ class Calls:
         else:
             plain = Callee(Kind.EFFECT, f".{name}")
         return Callee(plain.kind, functions=own) if own else plain
+
+
+def _attribute_set_by(node: ast.AST) -> str | None:
+    """Return the attribute that a node may give a function, as `SimpleNamespace(f=g)` does."""
+    if isinstance(node, ast.keyword) and isinstance(node.value, ast.Lambda | ast.Name):
+        return node.arg
+    return node.attr if isinstance(node, ast.Attribute) and type(node.ctx) is not ast.Load else None
 
 
 def _of_stand_in(name: str) -> Callee:

@@ -7,6 +7,7 @@ program pauses, and a draw is followed wherever it is made.
 from __future__ import annotations
 
 import ast
+import itertools
 from collections.abc import Callable, Iterable, Iterator
 
 from exactboard.models.programs.reading.calls import Callee, Calls, Kind
@@ -19,6 +20,7 @@ from exactboard.models.programs.reading.trees import (
     own_names,
     walk,
 )
+from exactboard.models.programs.running.draws import DRAWS
 
 Nodes = ast.AST | Iterable[ast.AST]
 
@@ -26,6 +28,9 @@ Nodes = ast.AST | Iterable[ast.AST]
 TAKE_ALL = {"list", "tuple", "set", "frozenset", "sorted", "sum", "min", "max", "Counter", ".join"}
 TAKE_SOME = {"any", "all", "next"}
 _DRAWING = Kind.DRAW, Kind.SHUFFLE, Kind.CHOOSE, Kind.UNKNOWN
+_TAKE_NOTHING = {"", "abs", "int", "len", "range", "str", *DRAWS}
+_MAKE_KEYS = "defaultdict", "__missing__"
+_MAKE_ITERATORS = {"enumerate", "filter", "iter", "map", "reversed", "zip", *dir(itertools)}
 _CALLED_BY_NAME = "__init__", "__post_init__", "__new__", "__call__"
 
 
@@ -43,6 +48,9 @@ class Effects:
         self._of_packs = {_last_name(each) for call in shuffles for each in call.args}
         self._of_packs |= {"pop", "popleft"} if self._of_packs else set()
         self._draws_lazily = self._has_hidden_effects = False
+        words = calls.world.names
+        self._keys_appear = calls.world.has_defaults or not words.isdisjoint(_MAKE_KEYS)
+        self._has_iterators = calls.world.has_iterators or any(map(self._is_kept_iterator, nodes))
         self._drawing, self._impure = set[ast.AST](), set[ast.AST]()
         self._looping, self._pausing = set[ast.AST](), set[ast.AST]()
         self._grow(self._drawing, lambda x: self.draws(x.body))
@@ -128,14 +136,44 @@ class Effects:
     def is_pure(self, nodes: Nodes) -> bool:
         """Say whether some expressions surely change nothing. They may draw."""
         nodes = [nodes] if isinstance(nodes, ast.AST) else list(nodes)
-        changing = ast.NamedExpr | ast.Yield | ast.YieldFrom | ast.Await
-        if self._has_hidden_effects or any(isinstance(x, changing) for x in walk(nodes)):
+        if self._has_hidden_effects or any(map(self._may_change, walk(nodes))):
             return False
         return all(
             callee.kind in (Kind.PURE, Kind.PRINT, Kind.DRAW)
             and self._impure.isdisjoint(callee.functions)
             for callee in self._callees(nodes)
         )
+
+    def _may_change(self, node: ast.AST) -> bool:
+        """Say whether a node may itself set a variable, add a key or use up an iterator."""
+        match node:
+            case ast.NamedExpr() | ast.Yield() | ast.YieldFrom() | ast.Await():
+                return True
+            case ast.Subscript():
+                return self._keys_appear
+            case ast.For(iter=taken) | ast.comprehension(iter=taken) | ast.Starred(taken):
+                pass
+            case ast.Compare(_, [*_, ast.In() | ast.NotIn()], [*_, taken]):
+                pass
+            case ast.Call(args=[taken, *_]) if self.calls.of(node).name not in _TAKE_NOTHING:
+                pass
+            case _:
+                return False
+        return self._has_iterators and isinstance(taken, ast.Name | ast.Attribute | ast.Subscript)
+
+    def _is_kept_iterator(self, node: ast.AST) -> bool:
+        """Say whether a node may make an iterator that isn't used up where it stands."""
+        if isinstance(node, ast.FunctionDef):
+            return is_generator(node)
+        is_made = (
+            isinstance(node, ast.Call)
+            and _last_name(node.func) in _MAKE_ITERATORS
+            and self.calls.of(node).name != ".count"
+        )
+        if not (is_made or isinstance(node, ast.GeneratorExp)):
+            return False
+        is_looped = isinstance(self.parents[node], ast.For | ast.comprehension)
+        return not is_looped and self.consumer(node) is None  # type: ignore[arg-type]
 
     def _is_pure_function(self, function: ast.FunctionDef) -> bool:
         for node in walk(function.body):
@@ -192,7 +230,9 @@ class Effects:
         parts = inner_parts(node)
         if isinstance(node, ast.GeneratorExp) and self.consumer(node) not in TAKE_ALL:
             return False
-        if isinstance(node, ast.DictComp) or self._draws_lazily:
+        # A lambda sees the last value of the comprehension's variable, and not that of its pass.
+        has_lambda = any(isinstance(x, ast.Lambda) for x in walk(parts))
+        if isinstance(node, ast.DictComp) or self._draws_lazily or has_lambda:
             return False
         return self.draws(parts) and self.is_pure(parts) and not self._loops(parts)
 

@@ -15,6 +15,7 @@ from exactboard.models.programs.reading.hooks import Plan
 from exactboard.models.programs.reading.trees import (
     PREFIX,
     Comprehension,
+    as_loops,
     expression,
     inner_parts,
     own_names,
@@ -214,13 +215,12 @@ class Hoister:
                 part.arg = names.get(part.arg, part.arg)
 
     def _loops(self, node: Comprehension, body: list[ast.stmt]) -> ast.stmt:
-        for clause in reversed(node.generators):
-            for test in reversed(clause.ifs):
-                body = statements("if TEST: BODY", node, TEST=test, BODY=body)
-            body = [*statements("_eb.count_pass()", node), *body]
-            body = statements("for X in XS: BODY", node, X=clause.target, XS=clause.iter, BODY=body)
-            self.plan.loops.add(body[0])
-        return body[0]
+        loops = as_loops(node, body)
+        for loop in loops:
+            assert isinstance(loop, ast.For)
+            loop.body[:0] = statements("_eb.count_pass()", node)
+        self.plan.loops.update(loops)
+        return loops[-1]
 
 
 class _Item:

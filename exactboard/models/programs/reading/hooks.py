@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable
 
-from exactboard.models.programs.reading.calls import Kind
 from exactboard.models.programs.reading.effects import TAKE_ALL, TAKE_SOME, is_generator
 from exactboard.models.programs.reading.order import BLIND, Orders
 from exactboard.models.programs.reading.trees import (
@@ -72,8 +71,7 @@ class Hooks(ast.NodeTransformer):
     def __init__(self, orders: Orders, plan: Plan, entry: ast.AST | None) -> None:
         self.orders, self.plan, self.entry = orders, plan, entry
         self.calls, self.parents = orders.calls, orders.parents
-        callees = (self.calls.of(x) for x in self.parents if isinstance(x, ast.Call))
-        self.may_shuffle = any(x.kind in (Kind.SHUFFLE, Kind.UNKNOWN) for x in callees)
+        self.compares_identity = False
         self.checked_sets = set(filter(self._is_checked_set, self.parents))
         self.compared = set(filter(self._is_only_compared, self.parents))
         self.functions: list[ast.FunctionDef] = []
@@ -122,17 +120,35 @@ class Hooks(ast.NodeTransformer):
         node.body[:0] = statements("_eb.check_caught()", node)
         return node
 
+    def visit_With(self, node: ast.With) -> ast.AST:
+        self.generic_visit(node)
+        template = "try: BODY\nexcept: _eb.check_caught(); raise"
+        node.body = statements(template, node, BODY=node.body)
+        return node
+
     def visit_Match(self, node: ast.Match) -> ast.AST:
         self.generic_visit(node)
-        node.subject = expression("_eb.read(VALUE)", node, VALUE=node.subject)
+        node.subject = expression("_eb.matched(VALUE)", node, VALUE=node.subject)
         return node
 
     def visit_Compare(self, node: ast.Compare) -> ast.AST:
         self.generic_visit(node)
-        if self.may_shuffle and any(isinstance(x, ast.Is | ast.IsNot) for x in node.ops):
+        if any(isinstance(x, ast.Is | ast.IsNot) for x in node.ops):
             sides = node.left, *node.comparators
-            node.left, *node.comparators = (expression("_eb.face(X)", x, X=x) for x in sides)
+            # Only a card can be None, True or False while it is unread.
+            is_flag = len(sides) == 2 and any(map(_is_flag, sides))
+            self.compares_identity |= not is_flag
+            template = "_eb.face(X)" if is_flag else "_eb.itself(X)"
+            node.left, *node.comparators = (expression(template, x, X=x) for x in sides)
         return node
+
+    def visit_Name(self, node: ast.Name) -> ast.AST:
+        holder = self.parents.get(node)
+        is_mapped = isinstance(holder, ast.keyword) or (
+            isinstance(holder, ast.Call) and self.calls.of(holder).name == "map"
+        )
+        is_type = node.id == "type" and is_mapped and not self.calls.binders(node)
+        return expression("_eb.type", node) if is_type else node
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         self.generic_visit(node)
@@ -140,7 +156,7 @@ class Hooks(ast.NodeTransformer):
         if word == "super" and not node.args and (own := parameters(self.functions[-1])):
             return expression(f"super(__class__, {own[0]})", node)
         if word == "type" and len(node.args) == 1:
-            node.args = [expression("_eb.read(VALUE)", node, VALUE=node.args[0])]
+            node.args = [expression("_eb.itself(VALUE)", node, VALUE=node.args[0])]
         elif node in self.checked_sets:
             return expression("_eb.checked_set(SET)", node, SET=node)
         elif name in _SEVERAL and self.plan.orders[node] is BLIND and _may_draw_several(node, name):
@@ -213,6 +229,10 @@ def _may_draw_several(call: ast.Call, name: str) -> bool:
 def _only_formats(call: ast.Call, name: str) -> bool:
     is_format = name == "str" or (name == ".format" and _is_text(getattr(call.func, "value", call)))
     return is_format and not call.keywords and ast.Starred not in map(type, call.args)
+
+
+def _is_flag(node: ast.expr) -> bool:
+    return isinstance(node, ast.Constant) and type(node.value) in (bool, type(None))
 
 
 def _is_text(node: ast.expr) -> bool:

@@ -7,6 +7,7 @@ multiset. Each variable starts as blind, and takes the least of its uses until n
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Hashable, Iterable
 
 from exactboard.models.programs.reading.calls import Kind
@@ -14,10 +15,10 @@ from exactboard.models.programs.reading.effects import Effects
 from exactboard.models.programs.reading.trees import Comprehension, inner_parts, mentioned, walk
 from exactboard.models.programs.running.details import Order
 
-READ, UNKNOWN, KEYED, BLIND = Order
+POPPED, READ, UNKNOWN, KEYED, BLIND = Order
 
 _BLIND_FUNCTIONS = """all any bool choice len max min sample sorted sum np.all np.any
-    np.count_nonzero np.max np.min np.sort np.sum np.unique"""
+    np.count_nonzero np.max np.min np.sum np.unique"""
 _BLIND_METHODS = """add all any append clear count discard extend isdisjoint issubset issuperset max
     min remove sort sum"""
 _KEYED_METHODS = "get", "setdefault", "update", "subtract", "total"
@@ -30,19 +31,18 @@ _REFLECTION = {"getattr", "__dict__", "attrgetter", "astuple", "asdict", "replac
 class Orders:
     """The order of each variable and of each expression.
 
-    With numpy about, `+` may add item by item. With `has_hidden_code`, which has no source, an
-    attribute or a global may be used anywhere.
+    With numpy about, `+` may add item by item. Where there is code with no source, or reflection,
+    an attribute or a global may be used anywhere.
     """
 
-    def __init__(
-        self, effects: Effects, entry: ast.AST | None, *, has_numpy: bool, has_hidden_code: bool
-    ) -> None:
+    def __init__(self, effects: Effects, entry: ast.AST | None) -> None:
         self.effects, self.calls, self.parents = effects, effects.calls, effects.parents
-        self.has_numpy = has_numpy
-        nodes = list(self.parents)
-        names = {getattr(x, "id", getattr(x, "attr", "")) for x in nodes}
-        self.has_hidden_code = has_hidden_code or not names.isdisjoint(_REFLECTION)
-        self.has_hidden_code |= any(isinstance(x, ast.MatchClass) for x in nodes)
+        world, nodes = self.calls.world, list(self.parents)
+        self.has_numpy = world.has_numpy
+        self.has_hidden_code = world.has_hidden_code or not world.names.isdisjoint(_REFLECTION)
+        self.has_hidden_code |= any(map(_reads_attributes, nodes))
+        # Objects that tie may still differ, and `max` then goes by order.
+        self.has_ties = any("__lt__" in vars(x) or "__gt__" in vars(x) for x in world.classes)
         escaping = [entry, *(x.node for x in self.calls.definitions if x.escapes)]
         self._orders: dict[Hashable, Order] = dict.fromkeys(escaping, READ)
         uses = [x for x in nodes if isinstance(x, ast.Name | ast.Attribute | ast.Call)]
@@ -95,7 +95,9 @@ class Orders:
                 match self.parents[parent]:
                     case ast.Assign([ast.Tuple(targets)]) if len(targets) == len(values):
                         is_starred = ast.Starred in map(type, targets + values)
-                        return UNKNOWN if is_starred else self._of_target(targets[values.index(node)])  # type: ignore[arg-type]
+                        return (
+                            UNKNOWN if is_starred else self._of_target(targets[values.index(node)])
+                        )  # type: ignore[arg-type]
             case ast.AnnAssign(target, value=value) if value is node:
                 return self._of_target(target)
             case ast.AugAssign(target, ast.Add()) if not self.has_numpy:
@@ -122,10 +124,14 @@ class Orders:
                 return BLIND if self._commutes(parent) else READ
             case ast.Return():
                 return self._of_returned(parent)
+            case ast.Starred():
+                return READ
         return UNKNOWN
 
     def _of_target(self, target: ast.expr) -> Order:
         is_variable = isinstance(target, ast.Name | ast.Attribute)
+        if isinstance(target, ast.Tuple | ast.List):
+            return READ
         return self.of_variable(self.key(target)) if is_variable else UNKNOWN  # type: ignore[arg-type]
 
     def _of_added_to(self, target: ast.expr) -> Order:
@@ -163,7 +169,11 @@ class Orders:
         call = self.parents[method]
         if not isinstance(call, ast.Call) or call.func is not method:
             return {"count": BLIND, "get": KEYED}.get(method.attr, UNKNOWN)
-        if method.attr in _BLIND_METHODS.split() and not call.keywords:
+        # An argument of one of these is an array's axis.
+        has_axis = bool(call.args) and method.attr in ("all", "any", "max", "min", "sort", "sum")
+        if method.attr == "sort" and self.has_ties:
+            return READ
+        if method.attr in _BLIND_METHODS.split() and not (call.keywords or has_axis):
             return BLIND
         if method.attr == "sort" and [x.arg for x in call.keywords] == ["reverse"]:
             return BLIND
@@ -173,7 +183,7 @@ class Orders:
             return self.of(call)
         if method.attr in ("keys", "values", "items"):
             return KEYED if self.of(call) is BLIND else UNKNOWN
-        return READ if method.attr == "pop" and not call.args else UNKNOWN
+        return POPPED if method.attr == "pop" and not call.args else UNKNOWN
 
     def _is_top_count(self, call: ast.Call) -> bool:
         """Say whether a call stands in `most_common(...)[i][1]`, which no tie affects."""
@@ -196,13 +206,13 @@ class Orders:
     def _in_builtin(self, call: ast.Call, name: str) -> Order:
         """Return the order of a built-in function's first argument."""
         keywords = {x.arg for x in call.keywords} - {"reverse", "default", "k"}
-        if name in ("min", "max", "sorted") and keywords:
+        if name in ("min", "max", "sorted") and (keywords or self.has_ties):
             return READ  # Ties go by order.
         if keywords or len(call.args) > (2 if name == "sample" else 1):
             return UNKNOWN
         if name in _BLIND_FUNCTIONS.split() or name in _SET_METHODS:
             return BLIND
-        if name in ("list", "tuple", "np.array"):
+        if name in ("list", "tuple"):
             return BLIND if self.of(call) is BLIND else READ
         if name == "Counter":
             return BLIND if self.of(call) >= KEYED else UNKNOWN
@@ -210,12 +220,12 @@ class Orders:
             return BLIND if self.of(call) is BLIND or self.is_checked_set(call) else UNKNOWN
         if name == ".extend" and isinstance(call.func, ast.Attribute):
             return self._of_added_to(call.func.value)
-        return READ if name in ("enumerate", "next") else UNKNOWN
+        return UNKNOWN if name.startswith(".") and name != ".join" else READ
 
     def is_checked_set(self, call: ast.Call) -> bool:
         """Say whether `set(variable)` is read in order, which is then checked as it runs."""
         is_variable = len(call.args) == 1 and isinstance(call.args[0], ast.Name | ast.Attribute)
-        return is_variable and self._is_set(call) and self.of(call) is READ
+        return is_variable and self._is_set(call) and self.of(call) <= READ
 
     def _of_parameter(
         self, function: ast.FunctionDef, call: ast.Call, parent: ast.AST, node: ast.AST
@@ -239,6 +249,8 @@ class Orders:
         whole = self.parents[clause]
         assert isinstance(whole, Comprehension)
         needed = BLIND
+        if isinstance(whole, ast.GeneratorExp) and not self.effects.consumer(whole):
+            return READ
         if isinstance(whole, ast.DictComp):
             is_keyed_by_item = ast.unparse(whole.key) == ast.unparse(clause.target)
             if not is_keyed_by_item or len(whole.generators) > 1 or self.effects.draws(whole):
@@ -294,6 +306,12 @@ class Orders:
         before = siblings[: siblings.index(node)] if node in siblings else []
         last = next((x for x in reversed(before) if name.id in mentioned(x)), None)
         return isinstance(last, ast.Assign) and name.id not in mentioned(last, only_read=True)
+
+
+def _reads_attributes(node: ast.AST) -> bool:
+    """Say whether a node names attributes in another way than by a dot."""
+    is_template = isinstance(node, ast.Constant) and re.search(r"\{\w*\.\w", str(node.value))
+    return bool(is_template) or isinstance(node, ast.MatchClass)
 
 
 def _passed_on(order: Order) -> Order:

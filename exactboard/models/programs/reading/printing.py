@@ -37,6 +37,11 @@ class WithoutPrinting(ast.NodeTransformer):
             is_starred = isinstance(node, ast.Starred)
             yield ast.copy_location(ast.List([node], ast.Load()), node) if is_starred else node
 
+    def visit_Try(self, node: ast.Try | ast.With) -> ast.AST:
+        return node  # What is printed may raise the exception that is waited for.
+
+    visit_With = visit_Try  # noqa: N815
+
     def visit_If(self, node: ast.If) -> list[ast.stmt]:
         self.generic_visit(node)
         does_nothing = all(isinstance(x, ast.Pass) for x in node.body + node.orelse)

@@ -121,11 +121,15 @@ class Rerolls(ast.NodeTransformer):
             case ast.Call():
                 is_loop = isinstance(self.parents[parent], ast.For)
                 own = self.calls.of(parent).name
-                return own in _KEEP_NOTHING or (own == "enumerate" and is_loop and self._is_innermost(parent))
+                return own in _KEEP_NOTHING or (
+                    own == "enumerate" and is_loop and self._is_innermost(parent)
+                )
         return False
 
     def _is_innermost(self, iterable: ast.AST) -> bool:
-        return not any(isinstance(x, ast.For) for x in walk(getattr(self.parents[iterable], "body", ())))
+        return not any(
+            isinstance(x, ast.For) for x in walk(getattr(self.parents[iterable], "body", ()))
+        )
 
 
 class _AsDie(ast.NodeTransformer):

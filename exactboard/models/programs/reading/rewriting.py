@@ -12,6 +12,7 @@ from typing import Any
 from exactboard.models.programs.reading.calls import Calls
 from exactboard.models.programs.reading.cutting import RUN, Cut, cut
 from exactboard.models.programs.reading.effects import Effects
+from exactboard.models.programs.reading.generators import KeptGenerators
 from exactboard.models.programs.reading.hooks import Hooks, Plan
 from exactboard.models.programs.reading.order import Orders
 from exactboard.models.programs.reading.printing import WithoutPrinting
@@ -55,25 +56,30 @@ class Names:
     def of_fields(self, owner: type, names: tuple[str, ...]) -> list[Detail]:
         """Return the details of an instance's attributes."""
         if (owner, names) not in self._fields:
-            self._fields[owner, names] = [self.of_attribute(owner, name) for name in names]
+            self._fields[owner, names] = own = [self.of_attribute(owner, name) for name in names]
+            for detail in own:
+                # A hash must be an int, and a library's class may read its attributes in any way.
+                detail.is_whole |= owner.__hash__ not in (None, object.__hash__)
+                if not self.orders.calls.world.is_own_class(owner):
+                    detail.order = min(detail.order, Order.UNKNOWN)
         return self._fields[owner, names]
 
 
 def rewrite(world: World, runner: Runner) -> Names:
     """Give the functions of a copied program code that can pause, and the runner their sites."""
     definitions = world.definitions
-    for simpler in WithoutPrinting, Rerolls:
-        rewriter = simpler(Effects(Calls(definitions, world.imported)))
+    for simpler in KeptGenerators, WithoutPrinting, Rerolls:
+        rewriter = simpler(Effects(Calls(world)))
         for each in definitions:
             rewriter.visit(each.node)
     entry = definitions[0].node
-    effects = Effects(Calls(definitions, world.imported))
-    hidden = world.has_hidden_code
-    orders = Orders(effects, entry, has_numpy=world.has_numpy, has_hidden_code=hidden)
+    effects = Effects(Calls(world))
+    orders = Orders(effects, entry)
     plan, names = Plan(orders), Names(runner.details, orders)
     hooks, cuts = Hooks(orders, plan, entry), list[Cut]()
     for each in definitions:
         hooks.visit(each.node)
+    runner.compares_identity = hooks.compares_identity
     for each in definitions:
         cut(each.node, set(each.function.__code__.co_freevars), plan, cuts)
         each.function.__code__ = _compiled(each)

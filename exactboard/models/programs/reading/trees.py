@@ -127,3 +127,14 @@ def inner_parts(node: Comprehension) -> list[ast.AST]:
     first, *others = node.generators
     made = [node.key, node.value] if isinstance(node, ast.DictComp) else [node.elt]
     return [first.target, *first.ifs, *others, *made]
+
+
+def as_loops(node: Comprehension, body: list[ast.stmt]) -> list[ast.stmt]:
+    """Return the loops that run some statements in each pass, from the innermost to the whole."""
+    loops = []
+    for clause in reversed(node.generators):
+        for test in reversed(clause.ifs):
+            body = statements("if TEST: BODY", node, TEST=test, BODY=body)
+        body = statements("for X in XS: BODY", node, X=clause.target, XS=clause.iter, BODY=body)
+        loops += body
+    return loops

@@ -23,10 +23,11 @@ _MOST_REFINEMENTS, _MOST_MODULUS = 5, 10_000
 class Order(IntEnum):
     """How a program depends on the order of a value's items."""
 
-    READ = 0  # It takes them one after the other.
-    UNKNOWN = 1
-    KEYED = 2  # It looks them up, so a dict's order doesn't matter, though a list's does.
-    BLIND = 3
+    POPPED = 0  # It pops them, and a set remembers where it last did.
+    READ = 1  # It takes them one after the other.
+    UNKNOWN = 2
+    KEYED = 3  # It looks them up, so a dict's order doesn't matter, though a list's does.
+    BLIND = 4
 
 
 @dataclass(eq=False)

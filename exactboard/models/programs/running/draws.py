@@ -16,7 +16,11 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from exactboard.models.programs.running.cards import shuffled
-from exactboard.models.programs.running.independent import multinomial, without_replacement
+from exactboard.models.programs.running.independent import (
+    are_plain,
+    multinomial,
+    without_replacement,
+)
 from exactboard.models.programs.running.signals import Refusal
 from exactboard.models.programs.running.uniform import Interval, Uniform, WideRoll
 from exactboard.models.programs.running.ways import Law, require_few_ways, weight_of
@@ -94,6 +98,10 @@ class Generator:
         require_few_ways(len(law.values) ** min(count, 64))
         return [self.runner.ways.draw(lambda: law) for _ in range(count)]
 
+    def _keep_order_unless_plain(self, items: Sequence[object]) -> None:
+        if self.runner.ignores_order and not isinstance(items, range):
+            self.runner.ignores_order = self.runner.once(are_plain, items)
+
     def _uniform(self, low: Any, high: Any) -> Any:
         return Uniform(Interval(self.runner)) * (high - low) + low
 
@@ -151,6 +159,7 @@ class Random(Generator):
         if weights is not None and cum_weights is not None:
             raise TypeError("Cannot specify both weights and cumulative weights")
         given = cum_weights if weights is None else weights
+        self._keep_order_unless_plain(population)
         listed = None if given is None else list(given)
         places = self._several(k, _choices_law, population, listed, cum_weights is not None)
         return [population[place] for place in places]
@@ -163,6 +172,7 @@ class Random(Generator):
             raise TypeError("Population must be a sequence.  For dicts or sets, use sorted(d).")
         if counts is not None:
             population = [x for pair in zip(population, counts, strict=True) for x in repeat(*pair)]
+        self._keep_order_unless_plain(population)
         if k == len(population):
             self._shuffle(cards := list(population))
             return cards
@@ -225,6 +235,7 @@ class _Numpy(Generator):
     def choice(self, a: Any, size: Any = None, replace: bool = True, p: Any = None) -> Any:
         items = range(a) if isinstance(a, int | np.integer) else np.asarray(a)
         keys, count = items if isinstance(items, range) else _rows(items), self._count(size)
+        self.runner.ignores_order &= isinstance(items, range) or items.dtype.kind in "iubU"
         if replace:
             places = self._several(count, _numpy_law, keys, p)
         elif p is None:
@@ -232,7 +243,7 @@ class _Numpy(Generator):
         else:
             raise Refusal("Weighted draws need replace=True. Draw one at a time, in a loop.")
         if isinstance(items, range):
-            return places[0] if size is None else np.array(places, int).reshape(size)
+            return places[0] if size is None else np.array(places, int).reshape(size).copy()
         return items[places[0] if size is None else np.array(places, int).reshape(size)]
 
     @_draw
@@ -260,7 +271,7 @@ class _Numpy(Generator):
         """Return a whole number or an array of them, from parameters that may be arrays."""
         if not any(map(np.ndim, given)):
             drawn = self._several(self._count(size), law_of, *given)
-            return whole(drawn[0]) if size is None else np.array(drawn, int).reshape(size)
+            return whole(drawn[0]) if size is None else np.array(drawn, int).reshape(size).copy()
         columns = [np.broadcast_to(x, size or np.broadcast(*given).shape) for x in given]
         rows = zip(*(column.flat for column in columns), strict=True)
         drawn = [self.runner.ways.draw(law_of, *row) for row in rows]

@@ -22,11 +22,11 @@ import numpy as np
 from exactboard.models.programs.running.cards import FaceDown, Pack, pack_of
 from exactboard.models.programs.running.details import Detail, Order
 from exactboard.models.programs.running.frames import Frame
-from exactboard.models.programs.running.independent import Passes
+from exactboard.models.programs.running.independent import Passes, are_plain
 from exactboard.models.programs.running.iterators import Endless, Yielding
 from exactboard.models.programs.running.runner import ARBITRARY_ORDER, SET_PLACES, Runner
 from exactboard.models.programs.running.signals import Place, Refusal
-from exactboard.models.programs.running.thawing import Thawer
+from exactboard.models.programs.running.thawing import Thawer, offset_in_base
 from exactboard.models.programs.running.uniform import Uniform, WideRoll
 from exactboard.models.programs.running.unread import (
     Amount,
@@ -83,7 +83,7 @@ class Freezer:
         # Each object's number. The object is kept alive, so that its id stays its own.
         self._met: dict[int, tuple[int, object]] = {}
         self._altered: dict[int, Order] = {}
-        self._in_order, self._viewed = set[int](), set[int]()
+        self._in_order: set[int] = set()
         self._effect: list[tuple[Terms, Amount]] = []
         self._methods: dict[type, Callable[[Any, Detail], Key]] = {
             **dict.fromkeys(_NUMBERS, self._number),
@@ -109,8 +109,7 @@ class Freezer:
 
     def state(self, frames: Sequence[Frame]) -> tuple[Key, Effect]:
         """Return the key of a state, and the effect on its counts."""
-        if self._in_order or self._viewed:
-            self._in_order, self._viewed = set(), set()
+        self._in_order.clear()
         while True:
             self._met.clear()
             self._altered.clear()
@@ -152,18 +151,18 @@ class Freezer:
             return self._tuple
         is_plain = all(x is object or self.world.is_own_class(x) for x in kind.__mro__)
         has_slots = any(vars(x).get("__slots__") for x in kind.__mro__)
-        if (is_plain and not has_slots) or issubclass(kind, Endless):
+        if (is_plain and kind.__dictoffset__ and not has_slots) or issubclass(kind, Endless):
             return self._instance
         return self._other
 
-    def _known(self, value: object, order: Order = Order.READ) -> Key | None:
+    def _known(self, value: object, order: Order = Order.POPPED) -> Key | None:
         """Return the key of an object that needs no copy, or else give it a number."""
         if (key := id(value)) in self.world.shared:
             return Thawer.shared, key
         if key not in self._met:
             self._met[key] = len(self._met), value
             return None
-        if self._altered.get(key, Order.READ) > order:
+        if self._altered.get(key, Order.POPPED) > order:
             self._in_order.add(key)
             raise _OrderMatters
         return Thawer.again, self._met[key][0]
@@ -190,7 +189,7 @@ class Freezer:
 
     def _count(self, count: Count, detail: Detail) -> Key:
         if detail.is_whole or (detail.up_to is not None and count.sign_beside(detail.up_to) < 0):
-            self.runner.read(count)
+            self.runner.itself(count)
         if not (count.is_int or detail.is_fractional):
             detail.allow_fractions()
         remainder = count % detail.modulus if detail.modulus > 1 else 0
@@ -220,14 +219,16 @@ class Freezer:
         if known := self._known(items, detail.order):
             return known
         if not (detail.is_whole or self.holds_all or len(items) < detail.tail):
-            return self._tail(ListHistory(detail, len(items), items, tallies(items, detail)), detail)
+            return self._tail(
+                ListHistory(detail, len(items), items, tallies(items, detail)), detail
+            )
         return Thawer.list, *self._items(self._sorted(items, detail), detail.part(...))
 
     def _history(self, history: History, detail: Detail) -> Key:
         if type(history) is ListHistory and (known := self._known(history)):
             return known
         if detail.is_whole:
-            self.runner.read(history)
+            self.runner.itself(history)
         if detail.tail:
             history[-detail.tail :]
         return self._tail(history, detail)
@@ -238,7 +239,13 @@ class Freezer:
         if type(history) is ListHistory:
             keys = (word if word is sum else frozenset([word]) for word in detail.words)
             found = self._parts(map(history.tally, detail.words), map(detail.part, keys))
-            return Thawer.list_history, detail, length, tuple(found), *self._items(last, detail.part(...))
+            return (
+                Thawer.list_history,
+                detail,
+                length,
+                tuple(found),
+                *self._items(last, detail.part(...)),
+            )
         return Thawer.string_history, detail, length, last, *(x in history for x in detail.words)
 
     def _sorted(self, items: Any, detail: Detail) -> Any:
@@ -255,7 +262,16 @@ class Freezer:
     def _tuple(self, items: tuple[object, ...], detail: Detail) -> Key:
         if id(items) in self.world.shared:
             return Thawer.shared, id(items)
-        if detail.order is Order.BLIND and type(items) is tuple:
+        if self.runner.compares_identity:
+            return self._known(items) or (Thawer.numbered, self._items_of_tuple(items, detail))
+        return self._items_of_tuple(items, detail)
+
+    def _items_of_tuple(self, items: tuple[object, ...], detail: Detail) -> Key:
+        if (
+            detail.order is Order.BLIND
+            and type(items) is tuple
+            and not self.runner.compares_identity
+        ):
             items = _in_order(items) or items  # type: ignore[assignment]
             return Thawer.tuple, tuple, *self._items(items, detail.part(...))
         if len(items) > _FEW_PARTS:
@@ -264,20 +280,17 @@ class Freezer:
         return Thawer.tuple, type(items), *self._parts(items, map(detail.part, range(len(items))))
 
     def _array(self, array: Any, detail: Detail) -> Key:
-        base, known = array.base, self._known(array, detail.order)
-        if known and id(array) not in self._viewed:
+        if known := self._known(array, detail.order):
             return known
-        is_constant = id(base) in self.world.shared or not array.flags.writeable
         self.size += 10 + array.size // 10
-        if is_view := isinstance(base, np.ndarray) and not is_constant:
-            self._viewed.add(id(base))
-        if known or (is_view and self._known(base)):
-            raise Refusal(f"{detail.name} shares its memory with another array. Use .copy().")
+        if (offset := offset_in_base(array)) is not None:
+            base = self._array(array.base, self.runner.whole)
+            return Thawer.view, array.shape, array.dtype, base, offset, array.strides
         is_row = array.ndim == 1 and array.dtype.kind in "iub"
         if is_row and self._may_alter(array, detail.order, Order.BLIND):
             array = np.sort(array)
         items = self._items(array.ravel().tolist(), self.runner.whole)
-        return Thawer.array, array.dtype, array.shape, is_constant, is_view, *items
+        return Thawer.array, array.dtype, array.shape, *items
 
     # Other containers.
 
@@ -299,7 +312,8 @@ class Freezer:
     def _set(self, items: set[Hashable], detail: Detail) -> Key:
         if known := self._known(items):
             return known
-        if detail.order is Order.READ and not all(map(_has_own_place, items)):
+        is_popped = detail.order is Order.POPPED and len(items) > 1 and int in map(type, items)
+        if is_popped or (detail.order <= Order.READ and not all(map(_has_own_place, items))):
             raise Refusal(f"{detail.name}: {ARBITRARY_ORDER}")
         ordered = _in_order(items)
         return Thawer.set, type(items), *self._items(ordered or items, self.runner.whole)
@@ -369,7 +383,7 @@ class Freezer:
         if known := self._known(value):
             return known
         if isinstance(value, type):
-            self.world.require_library_class(value, detail.name)
+            self.world.require_library_class(value)
             del self._met[id(value)]
             return Thawer.itself, value
         try:
@@ -424,15 +438,11 @@ class _Made(tuple[CodeType, dict[str, Any]]):
 
 
 def _in_order(items: Any) -> list[Any] | None:
-    """Return some items sorted, if they are ints, strings or tuples of those."""
+    """Return some items sorted, if they are plain."""
     kinds = set(map(type, items))
-    if len(kinds) == 1 and kinds <= {int, str, bool, np.int64}:
+    if len(kinds) == 1 and kinds <= {int, str}:
         return sorted(items)
-    return sorted(items, key=repr) if all(map(_is_plain, items)) else None
-
-
-def _is_plain(value: Any) -> bool:
-    return all(map(_is_plain, value)) if type(value) is tuple else type(value) in _OWN_KEYS
+    return sorted(items, key=repr) if are_plain(items) else None
 
 
 def _has_own_place(item: object) -> bool:

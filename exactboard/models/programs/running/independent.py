@@ -144,8 +144,8 @@ def passes_of(runner: Runner, one_pass: Pass, items: Sequence[object], use: str)
     kinds = {type(x) for law in known.values() for items in law.values for x in items}
     if use == "sum" and kinds <= {int, bool}:
         laws = [_law_of_sum(laws)]
-    # A sum of floats depends on their order.
-    passes = Passes(laws, use != "ordered" and kinds.isdisjoint([float, np.float64]))
+    made = [x for law in laws for items in law.values for x in items]
+    passes = Passes(laws, use != "ordered" and are_plain(made))
     require_few_ways(passes.ways)
     return passes
 
@@ -166,6 +166,16 @@ def _law_of_pass(runner: Runner, one_pass: Pass, item: object) -> Law:
     finally:
         runner.ways = outer
     return Law.weighted(zip(values.values(), chances.values(), strict=True))
+
+
+def are_plain(items: Iterable[Any]) -> bool:
+    """Say whether items that are equal are alike, and add up to the same in any order."""
+    kinds, pending = set[type](), list(items)
+    for item in pending:
+        kinds.add(type(item))
+        pending += item if type(item) is tuple else ()
+    numbers = kinds - {str, tuple, type(None), np.str_}
+    return len(numbers) < 2 and numbers <= {int, bool, np.int64, np.bool_}
 
 
 def _is_plain(value: Any) -> bool:

@@ -24,13 +24,13 @@ class Counting(Endless):
     """What `itertools.count` is."""
 
     def __init__(self, runner: Runner, start: Any = 0, step: Any = 1) -> None:
-        self.runner, self.count, self.step = runner, start, (step,)
+        self.runner, self.count, self.step = runner, start, step
 
     def __next__(self) -> Any:
         self.runner.count_pass()
         # Adding a count to a count would grow without bound, so the step is read.
-        self.runner.read(self.step)
-        value, self.count = self.count, self.count + self.step[0]
+        self.runner.itself(self.step)
+        value, self.count = self.count, self.count + self.step
         return value
 
 

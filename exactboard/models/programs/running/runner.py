@@ -23,7 +23,7 @@ from exactboard.models.programs.running.draws import Generator
 from exactboard.models.programs.running.frames import CANNOT_PAUSE, OUTERMOST, Frame, Site
 from exactboard.models.programs.running.independent import Dependent, Pass, Passes, passes_of
 from exactboard.models.programs.running.iterators import Counting, Endless, Yielding
-from exactboard.models.programs.running.signals import Refusal, Signal, current_place
+from exactboard.models.programs.running.signals import Refusal, Signal, Uncaught, current_place
 from exactboard.models.programs.running.unread import Count
 from exactboard.models.programs.running.ways import Law, Ways
 
@@ -72,7 +72,7 @@ class Runner:
         self.mode, self.passes_left, self.last_line = CANNOT_PAUSE, 0, 0
         self.yielded: object = None
         self.ignores_order = self.is_only_compared = self.deals_face_up = False
-        self.is_starting = self.has_shuffled = self.has_chosen = False
+        self.compares_identity = self.is_starting = self.has_shuffled = self.has_chosen = False
         self.picks: Callable[[Sequence[object], int], object] | None = None
         whole = Detail(self.details, "", is_whole=True)
         whole.part = lambda _: whole  # type: ignore[method-assign, assignment]
@@ -154,7 +154,7 @@ class Runner:
     def choose(self, options: Iterable[object], player: int = 1) -> object:
         """Stand in for `exactboard.choose`."""
         mode, listed = self.take_mode(), tuple(options)
-        self.read(player)
+        self.itself(player)
         if not listed:
             raise Refusal("choose has no options. Give one or more.")
         if type(player) is not int or player < 1:
@@ -229,20 +229,42 @@ class Runner:
     def check_caught(self) -> None:
         """Let an exception pass the program's handler, if a stand-in may have caused it."""
         self.mode, error = CANNOT_PAUSE, sys.exception()
-        if isinstance(error, Signal | RecursionError) or blamed_stand_in(error):
-            raise
+        if isinstance(error, Signal):
+            raise error
+        if isinstance(error, Exception) and (
+            type(error) is RecursionError or blamed_stand_in(error)
+        ):
+            raise Uncaught(error)
 
-    def read(self, value: Any) -> Any:
-        """Return a value, once the state holds it and the items of any tuple or list that it is."""
+    def itself(self, value: Any) -> Any:
+        """Return a value that is no stand-in."""
         unread.read(value)
-        if type(value) is tuple or type(value) is list:
-            for part in value:
-                self.read(part)
         return value
 
     def face(self, value: object) -> object:
         """Return a value that is no face-down card."""
-        return unread.read(value) if type(value) is FaceDown else value  # type: ignore[func-returns-value]
+        return self.itself(value) if type(value) is FaceDown else value
+
+    def matched(self, subject: Any) -> Any:
+        """Return the subject of a `match`, whose patterns see types without asking."""
+        pending, seen = [subject], set[int]()
+        for value in pending:
+            if id(self.itself(value)) not in seen and not callable(value):
+                seen.add(id(value))
+                if isinstance(value, tuple | list | dict):
+                    pending += value.values() if isinstance(value, dict) else value
+                # A count is asked for its class and compared, so it can stay unread.
+                fields = getattr(value, "__dict__", {}).values()
+                pending += [x for x in fields if type(x) is not Count and x is not self]
+        return subject
+
+    def type(self, value: object) -> object:
+        """Stand in for `type`."""
+        return type(self.itself(value))
+
+    def seeing(self, function: Callable[..., object]) -> Callable[..., object]:
+        """Return a function that looks at what its arguments are, once they are no stand-ins."""
+        return lambda *given: function(*map(self.itself, given))
 
     def checked_set(self, made: set[Hashable]) -> set[Hashable]:
         """Return a set, if its order can't depend on that of the list that it was made from."""

@@ -41,6 +41,13 @@ class Restart(Signal):
     """States need more detail than they had, so the search begins again."""
 
 
+class Uncaught(Signal):
+    """Carries an error past the program's handlers, as a stand-in may have caused it."""
+
+    def __init__(self, error: Exception) -> None:
+        self.error = error
+
+
 class MakesModel(Signal):
     """The function uses what models are made with. It `is_sure` for `Game` and the like."""
 

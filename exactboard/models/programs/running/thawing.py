@@ -89,14 +89,17 @@ class Thawer:
     def tuple(self, key: Key) -> object:
         return tuple.__new__(key[1], self._all(key, 2))
 
+    def numbered(self, key: Key) -> object:
+        return self._placed(self._reserved(), self._one(key[1]))
+
     def array(self, key: Key) -> object:
-        _, dtype, shape, is_constant, is_view, *items = key
-        made = self._numbered(np.empty(shape, dtype))
-        if is_view:
-            self._reserved()
-        made.reshape(-1)[:] = self._all(items)
-        made.flags.writeable = not is_constant
+        made = self._numbered(np.empty(key[2], key[1]))
+        made.reshape(-1)[:] = self._all(key, 3)
         return made
+
+    def view(self, key: Key) -> object:
+        number, base = self._reserved(), self._one(key[3])
+        return self._placed(number, np.ndarray(key[1], key[2], base, key[4], key[5]))
 
     def dict(self, key: Key) -> object:
         made = self._numbered(key[1]())
@@ -174,3 +177,11 @@ class Thawer:
         if key[2]:
             made.__setstate__(key[2])
         return made
+
+
+def offset_in_base(array: Any) -> int | None:
+    """Return where an array begins within another whose memory it shares, if it does share any."""
+    base = array.base
+    if not isinstance(base, np.ndarray) or not base.flags.c_contiguous or base.dtype.hasobject:
+        return None
+    return int(array.__array_interface__["data"][0] - base.__array_interface__["data"][0])

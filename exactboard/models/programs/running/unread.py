@@ -68,8 +68,9 @@ def amount_of(value: object) -> Amount | None:
     if kind is int or kind is Fraction:
         return value  # type: ignore[return-value]
     if issubclass(kind, numbers.Integral):
-        return int(value)  # type: ignore[call-overload, no-any-return]
-    if issubclass(kind, float) and math.isfinite(value):  # type: ignore[arg-type]
+        # What is read of one of numpy's ints has another type, so that is no plain count.
+        return int(value) if kind is bool else Fraction(int(value))  # type: ignore[call-overload]
+    if issubclass(kind, float) and abs(value) < 2**50:  # type: ignore[arg-type, operator]
         exact = float_value(float(value))  # type: ignore[arg-type]
         return Fraction(int(exact.p), int(exact.q))
     return None
