@@ -36,7 +36,9 @@ def report(model: str, settings: options.Texts, output: str | None, limits: opti
 @options.model
 @click.argument(
     "kind",
-    help="board, length, long-run, outcomes, graph, strategy, result or accumulated('EVENT').",
+    required=False,
+    help="board, length, long-run, outcomes, graph, strategy, result or accumulated('EVENT'). "
+    "With none, one that the model has.",
 )
 @options.output("A .png, .svg or .pdf.", required=True)
 @options.settings
@@ -68,7 +70,7 @@ def report(model: str, settings: options.Texts, output: str | None, limits: opti
 @options.limits
 def plot(
     model: str,
-    kind: str,
+    kind: str | None,
     output: str,
     settings: options.Texts,
     by_roll: bool,

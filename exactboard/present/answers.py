@@ -1,19 +1,16 @@
 """Answers in full: as lines of text, in LaTeX, and in JSON's shapes."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
 
 import sympy
 
-from exactboard.errors import ExactboardError, collected_notes, printable
+from exactboard.errors import collected_notes, printable
 from exactboard.numbers.enclosure import Enclosure, narrowed
 from exactboard.questions.analysis import Analysis
-from exactboard.questions.choices import Choices
-from exactboard.questions.front.base import Questions
-from exactboard.questions.structure import FundamentalEntries
+from exactboard.questions.plain import as_plain_data
 from exactboard.questions.text.calls import Call, parsed
 from exactboard.questions.text.interpreter import Interpreter
-from exactboard.results.display import Record, fields_of
 from exactboard.results.latex import latex, self_contained
 from exactboard.results.numbers import MatrixRows, Numeral, decimal, text, with_decimal
 from exactboard.results.table import Table, layout_of
@@ -33,7 +30,7 @@ def as_lines(
     """
     table = answer if ranked is None else ranked
     label = layout_of(table).label if isinstance(table, Table) else text
-    value = _as_plain_data(answer)
+    value = as_plain_data(answer)
     if in_decimals:
         value, digits = _rounded(value, digits), 0
     if isinstance(value, sympy.MatrixBase | MatrixRows):
@@ -64,7 +61,7 @@ def as_named_lines(
 
 def as_latex(answer: object, digits: int | None, ranked: Table | None) -> str:
     """Return an answer in LaTeX, exactly or to so many digits. `ranked` is as for `as_lines`."""
-    value = _as_plain_data(answer)
+    value = as_plain_data(answer)
     if digits:
         value = _rounded(value, digits)
     if ranked is not None and isinstance(value, list):
@@ -75,7 +72,7 @@ def as_latex(answer: object, digits: int | None, ranked: Table | None) -> str:
 
 def as_json(question: str, answer: object, digits: int) -> dict[str, object]:
     """Return the object that `ask --json` prints for a question."""
-    answer = _as_plain_data(answer)
+    answer = as_plain_data(answer)
     enclosed: list[Enclosure] = []
 
     def exact(value: object) -> str | None:
@@ -109,27 +106,6 @@ def ranked_table(analysis: Analysis, question: str) -> Table | None:
             table = Interpreter(analysis).owner(asked)
             return table if isinstance(table, Table) else None
     return None
-
-
-def _as_plain_data(answer: object) -> object:
-    """Return an answer as plain dicts and lists, down to its numbers, states and flags."""
-    if isinstance(answer, Questions):
-        raise ExactboardError("That is a view. Add a question to it, such as .length.mean")
-    if isinstance(answer, FundamentalEntries):
-        return MatrixRows(answer.tolist())
-    if hasattr(answer, "edges"):
-        return [
-            _as_plain_data({"from": a, "to": b, **data}) for a, b, data in answer.edges(data=True)
-        ]
-    if isinstance(answer, Choices):
-        return [each._asdict() for each in answer]
-    if isinstance(answer, Record):
-        return _as_plain_data(fields_of(answer))
-    if isinstance(answer, Mapping):
-        return {key: _as_plain_data(value) for key, value in answer.items()}
-    if isinstance(answer, list) or type(answer) is tuple:
-        return type(answer)(map(_as_plain_data, answer))
-    return answer
 
 
 def _rounded(value: object, digits: int) -> object:

@@ -22,6 +22,7 @@ from exactboard.models.game import Game
 from exactboard.models.game_model import ExplodingModel
 from exactboard.models.programs.program import Program
 from exactboard.present.export import by_suffix
+from exactboard.present.pictures.usual import usual_picture
 from exactboard.questions.analysis import Analysis, as_analysis
 from exactboard.questions.branching.analysis import BranchingAnalysis
 from exactboard.questions.front.base import Questions
@@ -44,7 +45,7 @@ _KIND_OF_OPTION |= {"over": "strategy", "where": "strategy"}
 
 def plot(
     model: object,
-    kind: str = "board",
+    kind: str | None = None,
     path: str | os.PathLike[str] | None = None,
     *,
     ax: Axes | None = None,
@@ -64,8 +65,9 @@ def plot(
         kind: `board`, a track or a loop; `length`, its distribution; `long-run`, ranked shares;
             `outcomes`, the chance of each ending, or of each total of dice alone; `graph`, a small
             chain's states and transitions; `strategy`, the options that are chosen; a program's
-            `result`, which is its default, or a part such as `result[1]`; or a sum's
-            distribution, as in `accumulated('points')`.
+            `result`, or a part such as `result[1]`; or a sum's
+            distribution, as in `accumulated('points')`. With none, it is the kind that the
+            options are for, or else one that the model has.
         path: A file to write, which ends in .png, .svg or .pdf.
         ax: Your own axes to draw on.
         shade: For `board`, what colours the squares: `visits`, `long-run` or `none`.
@@ -90,7 +92,7 @@ def plot(
         "over": over,
         "where": where,
     }
-    options = {name: value for name, value in given.items() if value is not None}
+    options: dict[str, object] = {name: value for name, value in given.items() if value is not None}
     if isinstance(model, Sweep):
         limits, sources = in_force(), files_of(model)
         drawing = partial(_draw_sweep, model, kind)
@@ -98,8 +100,12 @@ def plot(
         limits, sources = model._recipe.limits, ()  # noqa: SLF001
         drawing = partial(_draw_sum, model, kind)
     else:
-        kind = _checked_kind(kind, options)
-        analyses = _labelled_analyses(model, kind)
+        if kind is None and options:
+            kind = _KIND_OF_OPTION[next(iter(options))]
+        kind = kind if kind is None else _checked_kind(kind, options)
+        analyses = _labelled_analyses(model, kind or "outcomes")
+        if kind is None:
+            kind, options = usual_picture([*analyses.values()])
         views = [each._view for each in analyses.values()]
         limits, sources = views[0].limits, tuple(file for x in views for file in x.spec.files)
         drawing = partial(draw, analyses, kind)
@@ -126,12 +132,10 @@ def draw(
         if isinstance(each, InfiniteAnalysis):
             return infinite.draw_infinite(each, kind if len(analyses) == 1 else "", ax, options)
     are_programs = all(each._view.model.is_program for each in analyses.values())
-    if kind.startswith("result") or (
-        are_programs and kind in ("outcomes", "board") and not options
-    ):
+    if kind.startswith("result") or (are_programs and kind == "outcomes"):
         from exactboard.present.pictures.result import draw_result
 
-        return draw_result(analyses, "result" if kind == "board" else kind, ax)
+        return draw_result(analyses, kind, ax)
     if kind.startswith(_SUM) or (
         kind == "outcomes"
         and any(isinstance(x._view.model, ExplodingModel) for x in analyses.values())
@@ -155,10 +159,12 @@ def draw(
     return drawings[kind](analysis, ax, **options)
 
 
-def _draw_sweep(table: Sweep, kind: str, ax: Axes | None, options: Mapping[str, object]) -> Axes:
+def _draw_sweep(
+    table: Sweep, kind: str | None, ax: Axes | None, options: Mapping[str, object]
+) -> Axes:
     from exactboard.present.pictures.sweep import draw_sweep
 
-    if kind != "board" or options:
+    if kind not in (None, "board") or options:
         raise ExactboardError(
             "A sweep has one picture, with no kind or options. To save it, give path=FILE."
         )
@@ -166,12 +172,12 @@ def _draw_sweep(table: Sweep, kind: str, ax: Axes | None, options: Mapping[str, 
 
 
 def _draw_sum(
-    total: Accumulated | Result, kind: str, ax: Axes | None, options: Mapping[str, object]
+    total: Accumulated | Result, kind: str | None, ax: Axes | None, options: Mapping[str, object]
 ) -> Axes:
     from exactboard.present.pictures.distribution import draw_distributions
     from exactboard.present.pictures.result import draw_results
 
-    if kind not in ("board", "accumulated", "result") or options:
+    if kind not in (None, "board", "accumulated", "result") or options:
         raise ExactboardError(
             "A distribution has one picture, with no kind or options. To save it, give path=FILE."
         )
