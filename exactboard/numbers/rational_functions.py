@@ -1,9 +1,9 @@
-"""Rational functions of symbols, on flint's polynomials."""
+"""Rational functions of symbols, and of the numbers in `irrationals`, on flint's polynomials."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from functools import cmp_to_key
+from functools import cmp_to_key, total_ordering
 from operator import itemgetter
 from typing import TypeAlias
 
@@ -11,9 +11,18 @@ import sympy
 from flint import fmpq, fmpq_mpoly_ctx, fmpq_poly, fmpz_mpoly, fmpz_mpoly_ctx
 
 from exactboard.limits import in_force
+from exactboard.numbers.balls import PRECISION_LOCK, guarded, sign_of
+from exactboard.numbers.irrationals import (
+    Symbols,
+    common_exponential,
+    in_powers_of,
+    is_irrational,
+    is_root,
+    meaning,
+    rationalized,
+)
 from exactboard.numbers.long_numbers import rational
 
-Symbols: TypeAlias = tuple[sympy.Symbol, ...]
 _Operand: TypeAlias = "int | fmpq | RationalFunction"
 _Terms: TypeAlias = Mapping[tuple[int, ...], int]
 
@@ -26,10 +35,12 @@ _ANSWER_FACTOR = 10
 _CANONICAL = cmp_to_key(sympy.Basic.compare)
 
 
+@total_ordering
 class RationalFunction:
     """A quotient of integer polynomials in lowest terms, which mixes with rationals.
 
-    A result with no symbol left is a plain rational, so a function is never zero.
+    A result with no symbol left is a plain rational, so a function is never zero. One that
+    `is_number` has an order too.
 
     >>> p = RationalFunction.of(sympy.Symbol("p"))
     >>> (1 - p**2) / (1 - p)
@@ -53,6 +64,16 @@ class RationalFunction:
         """The highest power of each symbol that the value depends on."""
         highest = map(max, self.numerator.degrees(), self.denominator.degrees())
         return {symbol: int(x) for symbol, x in zip(self.symbols, highest, strict=True) if x}
+
+    @property
+    def is_number(self) -> bool:
+        """Whether it has no symbol, and so is an irrational number."""
+        return is_irrational(self.symbols[0]) and all(map(is_irrational, self.degrees))
+
+    @property
+    def has_roots(self) -> bool:
+        """Whether it has a square root, so that its two polynomials may share a hidden factor."""
+        return is_irrational(self.symbols[0]) and any(map(is_root, self.degrees))
 
     @property
     def terms(self) -> int:
@@ -107,8 +128,16 @@ class RationalFunction:
     def __eq__(self, other: object) -> bool:
         return isinstance(other, RationalFunction) and not self - other
 
+    def __lt__(self, other: _Operand) -> bool:
+        if not isinstance(gap := self - other, RationalFunction):
+            return bool(gap < 0)
+        return sign_of(gap._written(in_factors=False)) < 0 if gap.is_number else NotImplemented
+
+    def __abs__(self) -> RationalFunction:
+        return -self if self < 0 else self
+
     def __hash__(self) -> int:
-        return hash(frozenset(symbol.name for symbol in self.degrees))
+        return hash(frozenset(x.name for x in self.degrees if not is_irrational(x)))
 
     def __reduce__(self) -> tuple[object, ...]:
         return _unpickled, (self.symbols, self.numerator.to_dict(), self.denominator.to_dict())
@@ -125,6 +154,12 @@ class RationalFunction:
         first, second = numerator.derivative(index), denominator.derivative(index)
         return quotient(self.symbols, first * denominator - numerator * second, denominator**2)
 
+    def resultant(self, other: _Operand, name: str) -> fmpq | RationalFunction:
+        """Return the resultant of two numerators, as polynomials in the symbol of this name."""
+        symbols, (first, _), (second, _) = _in_common_ring(self, other)
+        place = [symbol.name for symbol in symbols].index(name)
+        return quotient(symbols, first.resultant(second, place), first.context().constant(1))
+
     def substitute(self, values: Mapping[str, fmpq | RationalFunction]) -> fmpq | RationalFunction:
         """Return the value with symbols replaced by name. A pole raises `ZeroDivisionError`."""
         point = [values.get(symbol.name, self.of(symbol)) for symbol in self.symbols]
@@ -136,16 +171,28 @@ class RationalFunction:
         short = (
             self.terms <= _MAX_FACTORED_TERMS and max(self.degrees.values()) <= _MAX_FACTORED_DEGREE
         )
+        if not is_irrational(self.symbols[0]):
+            return self._written(in_factors=short)
+        with PRECISION_LOCK:
+            # The factors of 1 − exp(−5) as a polynomial in exp(−1) would help nobody.
+            forms = [self._written(in_factors=x) for x in sorted({False, short})]
+            if self.is_number and len(self.denominator) == 1:
+                forms.insert(0, sympy.expand_mul(forms[0]))
+            return guarded(min(forms, key=sympy.count_ops) if short else forms[0])
+
+    def _written(self, *, in_factors: bool) -> sympy.Expr:
         scale, parts = fmpq(1), []
         for polynomial, direction in (self.numerator, 1), (self.denominator, -1):
-            content, factors = factored(polynomial) if short else (fmpq(1), [(polynomial, 1)])
+            content, factors = factored(polynomial) if in_factors else (fmpq(1), [(polynomial, 1)])
             scale *= content**direction
             for factor, power in factors:
                 # A probability reads better as 1 - p than as -(p - 1).
                 sign = -1 if factor.coeffs()[-1] < 0 else 1
                 scale *= sign**power
                 parts.append(_expression(sign * factor, self.symbols) ** (direction * power))
-        return sympy.Mul(rational(scale), *parts)
+        formula = sympy.Mul(rational(scale), *parts)
+        with PRECISION_LOCK:
+            return formula.xreplace({x: meaning(x) for x in self.symbols if is_irrational(x)})
 
 
 def require_printable(terms: int) -> None:
@@ -207,6 +254,8 @@ def _from_coprime(
     symbols: Symbols, numerator: fmpz_mpoly, denominator: fmpz_mpoly
 ) -> fmpq | RationalFunction:
     """Return a quotient of coprime polynomials, as a rational if it is constant."""
+    if symbols and is_irrational(symbols[0]):
+        numerator, denominator = rationalized(symbols, numerator, denominator)
     if numerator.is_zero():
         return fmpq(0)
     if numerator.is_constant() and denominator.is_constant():
@@ -220,11 +269,19 @@ def _in_common_ring(
     """Return both operands as quotients in one ring."""
     symbols = first.symbols
     if isinstance(second, RationalFunction) and second.symbols != symbols:
+        if common := common_exponential(symbols, second.symbols):
+            first, second = _with_exponential(common, first), _with_exponential(common, second)
         # Symbols are identified by name. Prefer the one that carries sympy assumptions.
-        ranked = sorted((*symbols, *second.symbols), key=lambda symbol: len(symbol.assumptions0))
+        ranked = sorted((*first.symbols, *second.symbols), key=lambda x: len(x.assumptions0))
         named = {symbol.name: symbol for symbol in ranked}
         symbols = tuple(named[name] for name in sorted(named))
     return symbols, _in_ring(symbols, first), _in_ring(symbols, second)
+
+
+def _with_exponential(new: sympy.Symbol, value: RationalFunction) -> RationalFunction:
+    old, *others = value.symbols
+    above, below = (in_powers_of(new, old, x) for x in (value.numerator, value.denominator))
+    return RationalFunction((new, *others), above, below)
 
 
 def _in_ring(symbols: Symbols, value: _Operand) -> tuple[fmpz_mpoly, fmpz_mpoly]:

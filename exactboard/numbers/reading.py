@@ -20,17 +20,20 @@ from exactboard.numbers.scalars import (
     NOT_RATIONAL,
     Scalar,
     decimal_value,
+    exp,
     float_value,
     from_sympy,
     is_negative,
     power,
     require_operands,
     require_result,
+    sqrt,
     substituted,
     symbols_in,
 )
 
 OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
+IRRATIONAL_FUNCTIONS = {"exp": exp, "sqrt": sqrt}
 
 _FUNCTIONS = {"sqrt", "exp", "log", "ln", "sin", "cos", "tan", "abs", "min", "max"}
 _NOT_NUMBERS = re.compile("nan|NaN|NA|inf|Inf|oo|None|null|NULL|TRUE|FALSE|True|False")
@@ -97,9 +100,10 @@ def combined(left: Scalar, mark: str, right: Scalar) -> Scalar:
     if (mark == "/" and not right) or (mark == "^" and not left and is_negative(right)):
         raise ExactboardError("It divides by zero. Correct the denominator.")
     if mark == "^":
-        if not isinstance(right, fmpq) or right.q != 1:
-            raise ExactboardError(f"The power {right} is not whole. {NOT_RATIONAL}")
-        return power(left, int(right.p))
+        if not isinstance(right, fmpq) or right.q > (2 if isinstance(left, fmpq) else 1):
+            mend = f"For a power of e, write exp({right})." if str(left) == "e" else NOT_RATIONAL
+            raise ExactboardError(f"The power {right} is not whole. {mend}")
+        return power(left if right.q == 1 else sqrt(left), int(right.p))
     require_operands(left, right)
     value: Scalar = OPERATORS[mark](left, right)
     require_result(value)
@@ -121,6 +125,7 @@ def _without_typesetting(text: str) -> str:
         return text
     text = re.sub(r"\\(left|right|displaystyle|q?quad)\b|\\[,;:! ()]|\$", " ", text)
     text = re.sub(r"\\(cdot|times)(?![a-zA-Z])", "*", text).replace(r"\%", "%")
+    text = re.sub(r"\\sqrt\s*(?:\{([^{}]*)\}|(\d))", r" sqrt(\1\2)", text)
     text = re.sub(r"_\{(\w+)\}", r"_\1", text).replace("{,}", ".")
     part = r"\s*(?:\{([^{}]*)\}|(\w))"
     fraction = re.compile(rf"\\(?:[dts]|nice)?frac{part}{part}")
@@ -128,7 +133,7 @@ def _without_typesetting(text: str) -> str:
     while changed:
         text, changed = fraction.subn(r"((\1\2)/(\3\4))", re.sub(r"\^\{([^{}]*)\}", r"^(\1)", text))
     for command in re.findall(r"\\([a-zA-Z]+)", text):
-        if command.lower().removeprefix("var") not in greeks:
+        if command.lower().removeprefix("var") not in (*greeks, *IRRATIONAL_FUNCTIONS):
             raise ExactboardError(f"\\{command} can't be read. {NOT_RATIONAL}")
     return re.sub(r"\\(?=[a-zA-Z])", " ", text).replace("{", "(").replace("}", ")")
 
@@ -143,6 +148,8 @@ def _from_tree(tree: Node) -> Scalar:
     # Operands are read one at a time, so that a result that grows too long stops the rest.
     operands = map(_from_tree, tree.parts)
     value = next(operands)
+    if tree.kind == "function":
+        return IRRATIONAL_FUNCTIONS[tree.text](value)
     if tree.kind == "negative":
         return -value
     if tree.kind == "percent":

@@ -1,9 +1,14 @@
-"""The numbers that all work is done in: rationals, and rational functions of symbols."""
+"""The numbers that all work is done in: rationals, and rational functions of symbols.
+
+A number such as sqrt(2) or exp(−1/10) is held as a rational function, but has no symbol.
+"""
 
 import math
 import operator
 from collections.abc import Iterable, Mapping
+from fractions import Fraction
 from functools import reduce
+from itertools import filterfalse
 from typing import SupportsFloat, TypeAlias
 
 import sympy
@@ -11,6 +16,13 @@ from flint import fmpq, fmpz
 
 from exactboard.errors import ExactboardError, quoted
 from exactboard.limits import in_force
+from exactboard.numbers.balls import Guarded, unguarded
+from exactboard.numbers.irrationals import (
+    IrrationalError,
+    exponential_variable,
+    is_irrational,
+    root_variables,
+)
 from exactboard.numbers.long_numbers import rational
 from exactboard.numbers.rational_functions import RationalFunction
 
@@ -20,7 +32,10 @@ Scalar: TypeAlias = fmpq | RationalFunction
 ZERO: Scalar = fmpq(0)
 ONE: Scalar = fmpq(1)
 
-NOT_RATIONAL = "Give a fraction, or a formula of symbols with + - * / and whole powers."
+NOT_RATIONAL = (
+    "Give a fraction, its exp or its sqrt, or a formula of those and of symbols with + - * / and "
+    "whole powers."
+)
 # See `float_value`. Two fractions with such denominators differ by over twice the error, so at
 # most one fits.
 _TYPED_DIGITS, _FLOAT_ERROR, _MOST_DENOMINATOR = 12, fmpq(1, 10**14), 10**6
@@ -43,15 +58,28 @@ def expression(value: Scalar | int) -> sympy.Expr:
 
 
 def as_ratio(value: Scalar) -> Ratio:
-    """Return a scalar that is known to have no symbol, as the rational that it is."""
-    assert not isinstance(value, RationalFunction)
+    """Return a scalar that is known to have no symbol, as a rational. Refuse an irrational."""
+    if isinstance(value, RationalFunction):
+        assert value.is_number
+        raise IrrationalError(
+            f"This needs fractions, and {brief(value)} is irrational. Write a decimal in place of "
+            "each exp or sqrt."
+        )
     return value
 
 
 def as_float(value: Scalar) -> float:
     """Return the nearest float to a scalar that has no symbol."""
-    assert not isinstance(value, RationalFunction)
+    if isinstance(value, RationalFunction):
+        return float(Guarded(unguarded(value.expression())))
     return int(value.p) / int(value.q)
+
+
+def nearby_ratio(value: Scalar) -> Ratio:
+    """Return a scalar that has no symbol as a rational: if it is irrational, the nearest float."""
+    return (
+        fmpq(*as_float(value).as_integer_ratio()) if isinstance(value, RationalFunction) else value
+    )
 
 
 def symbols_in(values: Iterable[Scalar]) -> dict[str, sympy.Symbol]:
@@ -59,14 +87,21 @@ def symbols_in(values: Iterable[Scalar]) -> dict[str, sympy.Symbol]:
     found: dict[str, sympy.Symbol] = {}
     for value in values:
         if isinstance(value, RationalFunction):
-            for symbol in value.degrees:
+            for symbol in filterfalse(is_irrational, value.degrees):
                 if symbol.name not in found or symbol != sympy.Symbol(symbol.name):
                     found[symbol.name] = symbol
     return dict(sorted(found.items()))
 
 
+def has_irrationals(value: Scalar) -> bool:
+    """Say whether a value has an exp or a sqrt in it."""
+    return isinstance(value, RationalFunction) and any(map(is_irrational, value.degrees))
+
+
 def is_negative(value: Scalar) -> bool:
     """Say whether this is a number below 0. A formula in symbols never counts as negative."""
+    if isinstance(value, RationalFunction):
+        return value.is_number and value < 0
     return isinstance(value, Ratio) and value < 0
 
 
@@ -76,7 +111,7 @@ def sign(value: Scalar) -> int | None:
         return (value > 0) - (value < 0)
     signs = [{each > 0 for each in part.coeffs()} for part in (value.numerator, value.denominator)]
     if max(map(len, signs)) > 1:
-        return None
+        return (-1 if value < 0 else 1) if value.is_number else None
     return 1 if signs[0] == signs[1] else -1
 
 
@@ -128,6 +163,41 @@ def simplest_between(lower: fmpq, upper: fmpq) -> fmpq:
     return fmpq(term * p + previous_p, term * q + previous_q)
 
 
+def exp(value: Scalar) -> Scalar:
+    """Return e to a rational power.
+
+    >>> exp(fmpq(-1, 10)) ** 2 - exp(fmpq(-1, 5))
+    0
+    """
+    exponent = _argument("exp", value)
+    if not exponent:
+        return ONE
+    unit = Fraction(abs(int(exponent.p)), int(exponent.q))
+    return RationalFunction.of(exponential_variable(unit)) ** (1 if exponent < 0 else -1)
+
+
+def sqrt(value: Scalar) -> Scalar:
+    """Return the square root of a rational.
+
+    >>> sqrt(fmpq(2)) * sqrt(fmpq(3)) / sqrt(fmpq(6)), 1 / (1 + sqrt(fmpq(2)))
+    (1, -1 + sqrt(2))
+    """
+    if (square := _argument("sqrt", value)) < 0:
+        raise ExactboardError(f"{brief(square)} is negative, so it has no real root.")
+    whole, roots = root_variables(square.p * square.q)
+    return math.prod(map(RationalFunction.of, roots), start=ONE * fmpq(whole, square.q))
+
+
+def _argument(function: str, value: Scalar) -> Ratio:
+    if isinstance(value, RationalFunction):
+        raise IrrationalError(
+            f"{function} is held exactly only for a fraction, which {brief(value)} is not. Write a "
+            f"symbol such as q in place of {function}(...), and give it a value such as "
+            f"values.q = '{function}(1/2)'."
+        )
+    return value
+
+
 # Scalars from decimals, from floats and from sympy's expressions.
 
 
@@ -170,11 +240,26 @@ def from_sympy(value: sympy.Expr) -> Scalar:
         return total(map(from_sympy, value.args))
     if value.is_Mul:
         return reduce(operator.mul, map(from_sympy, value.args))
-    if value.is_Pow and value.exp.is_Integer:
+    if isinstance(value, Guarded):
+        return from_sympy(value.doit())
+    if value is sympy.E or isinstance(value, sympy.exp):
+        return exp(from_sympy(value.as_base_exp()[1]))
+    if value.is_Pow and value.exp.is_Rational and value.exp.q <= 2:
         base = from_sympy(value.base)
         if base or value.exp >= 0:
-            return power(base, int(value.exp))
+            return power(base if value.exp.q == 1 else sqrt(base), int(value.exp.p))
     raise ExactboardError(f"{quoted(value)} has no exact rational value. {NOT_RATIONAL}")
+
+
+def is_held(value: sympy.Expr) -> bool:
+    """Say whether an expression is the exp or the sqrt of a rational, and a scalar can hold it."""
+    base, exponent = value.as_base_exp()
+    if not (exponent.is_Rational and (base is sympy.E or (base.is_Rational and exponent.q == 2))):
+        return False
+    try:
+        return bool(from_sympy(value))
+    except ExactboardError:
+        return False
 
 
 # Limits on the size of a user's arithmetic, checked before it is carried out.

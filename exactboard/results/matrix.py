@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
@@ -53,6 +54,8 @@ class NamedMatrix(sympy.Matrix):  # type: ignore[misc]
         return plain(self)[key]
 
     def __pow__(self, exponent: object) -> sympy.Matrix:
+        if self._is_named() and (exponent is sympy.oo or exponent == math.inf):
+            return power(self, sympy.oo)
         if self._is_named() and isinstance(exponent, sympy.Symbol) and not self.has(exponent):
             # Sympy's own way, by the Jordan form, fails where the eigenvalues need a cubic.
             with suppress(ExactboardError):
@@ -107,7 +110,7 @@ class MatrixEntries(NamedTuple):
 
 
 def power(matrix: NamedMatrix, steps: int | sympy.Expr) -> NamedMatrix:
-    """Return a whole power within the limits, or for a formula in one symbol a closed form."""
+    """Return a whole power, a closed form for a formula in one symbol, or for `oo` the limit."""
     return NamedMatrix.of(matrix_power(_sparse(matrix), steps), names_of(matrix))
 
 

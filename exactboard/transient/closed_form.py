@@ -26,6 +26,7 @@ from exactboard.numbers.rational_functions import (
 )
 from exactboard.numbers.scalars import ONE, ZERO, Scalar, as_ratio, expression, sign, symbols_in
 from exactboard.transient.exact_powers import Powers
+from exactboard.transient.limit import Limit
 from exactboard.transient.polynomials import Polynomial, RootSum
 
 # No symbol that a user types has this name.
@@ -134,6 +135,9 @@ def partial_fractions(
     if not isinstance(function, RationalFunction):
         return Polynomial([function]), []
     numerator, denominator = Polynomial.fraction(function, variable)
+    if function.has_roots:
+        common = denominator.gcd(numerator)
+        numerator, denominator = (divmod(x, common)[0] for x in (numerator, denominator))
     # With the constant term 1, equal denominators have equal coefficients.
     scale = Polynomial([1 / denominator.coefficients[0]])
     numerator, denominator = numerator * scale, denominator * scale
@@ -141,6 +145,8 @@ def partial_fractions(
     known, key = {} if known is None else known, tuple(denominator.coefficients)
     if key not in known:
         factors = Polynomial.factors(function.denominator, function, variable)
+        if function.has_roots:
+            factors = denominator.split_by(factor for factor, _ in factors)
         known[key] = [_Pole(denominator, *each) for each in factors]
     numerator = numerator.reversed(denominator.degree - 1)
     return polynomial_part, [(x.minimal, x.principal_part(numerator)) for x in known[key]]
@@ -194,8 +200,10 @@ def sum_over_roots(
 
 
 def matrix_power(matrix: SparseMatrix, steps: int | sympy.Expr) -> sympy.Matrix:
-    """Return Pⁿ, where n is an integer or a formula in one symbol."""
+    """Return Pⁿ, where n is an integer, a formula in one symbol, or `oo` for the limit."""
     nodes, limits, terms = list(matrix), in_force(), 0
+    if steps is sympy.oo:
+        return sympy_matrix(Limit.of(matrix).rows(), nodes)
     rows = {node: Powers(matrix, ones([node])) for node in nodes}
     if isinstance(steps, int):
         if not Powers(matrix, {}).within_limits(steps * len(nodes)):
@@ -221,6 +229,9 @@ def matrix_power(matrix: SparseMatrix, steps: int | sympy.Expr) -> sympy.Matrix:
 
 def power_entry(matrix: SparseMatrix, steps: int | sympy.Expr, i: int, j: int) -> sympy.Expr:
     """Return one entry of `matrix_power`, which needs only its own row."""
+    if steps is sympy.oo:
+        (limit := Limit.of(matrix)).require(ones([i]), [j])
+        return expression(limit.average(ones([i])).get(j, ZERO))
     row = Powers(matrix, ones([i]))
     if isinstance(steps, int):
         return expression(row.at(steps, [j]).get(j, ZERO))

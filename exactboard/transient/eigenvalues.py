@@ -57,7 +57,12 @@ def characteristic_factors(matrix: SparseMatrix) -> tuple[sympy.Symbol, Factors]
         entries = sympy_matrix(matrix, list(matrix)).to_DM()
         function = from_sympy(sympy.Poly(entries.charpoly(), x, domain=entries.domain).as_expr())
     assert isinstance(function, RationalFunction)
-    factors = Polynomial.factors(function.numerator, function, x)
+    if function.has_roots and isinstance(inverse := 1 / function, RationalFunction):
+        # Its denominator is the norm.
+        multiples = Polynomial.factors(inverse.denominator, inverse, x)
+        factors = Polynomial.fraction(function, x)[0].split_by(factor for factor, _ in multiples)
+    else:
+        factors = Polynomial.factors(function.numerator, function, x)
     monic = [(f * Polynomial([1 / f.coefficients[-1]]), power) for f, power in factors]
     return x, sorted(monic, key=lambda pair: (pair[0].degree, *_rank(pair[0])))
 
@@ -84,6 +89,11 @@ def roots_of(factor: Polynomial, x: sympy.Symbol) -> list[sympy.Expr]:
                 f"formula. Give a value, as with --set values.{min(symbols)}=1/2."
             )
         return list(found)
+    if factor.in_flint is None:
+        raise ExactboardError(
+            f"Some eigenvalues solve an equation of degree {factor.degree} with irrational "
+            "coefficients, which has no formula here. Write a decimal in place of each exp or sqrt."
+        )
     if polynomial.is_cyclotomic:
         return list(sympy.roots(polynomial, multiple=True))
     if factor.degree**3 > in_force().digits:

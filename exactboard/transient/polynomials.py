@@ -8,7 +8,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 from functools import cached_property
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 
 import sympy
 from flint import fmpq_poly, fmpz_mpoly
@@ -155,13 +155,33 @@ class Polynomial:
 
     def lcm(self, other: Polynomial) -> Polynomial:
         """Return the lcm, scaled to constant term 1. Neither constant term may be 0."""
-        common, remainder = self, other
+        multiple = self * divmod(other, self.gcd(other))[0]
+        return multiple * Polynomial([1 / multiple.coefficients[0]])
+
+    def gcd(self, other: Polynomial) -> Polynomial:
+        """Return the monic gcd. One of the two isn't 0."""
         if pair := _in_flint(self, other):
-            common, remainder = Polynomial(pair[0].gcd(pair[1]).coeffs()), Polynomial([])
+            return Polynomial(pair[0].gcd(pair[1]).coeffs())
+        common, remainder = self, other
         while remainder.coefficients:
             common, remainder = remainder, common % remainder
-        multiple = self * divmod(other, common)[0]
-        return multiple * Polynomial([1 / multiple.coefficients[0]])
+        return common * Polynomial([1 / common.coefficients[-1]])
+
+    def split_by(self, multiples: Iterable[Polynomial]) -> list[tuple[Polynomial, int]]:
+        """Return coprime factors with simple roots, and their multiplicities.
+
+        With square roots among the coefficients, flint can factor only the norm: the product of
+        the conjugates. `multiples` are the norm's factors, each of which holds some of ours.
+        """
+        rest, found = self, []
+        for multiple in multiples:
+            # The kth of these has the roots of multiplicity k or more.
+            layers = [rest.gcd(multiple)]
+            while layers[-1].degree:
+                rest = divmod(rest, layers[-1])[0]
+                layers.append(rest.gcd(layers[-1]))
+            found += [(divmod(a, b)[0], k) for k, (a, b) in enumerate(pairwise(layers), 1)]
+        return [(factor, power) for factor, power in found if factor.degree]
 
     def taylor(self, count: int) -> list[Polynomial]:
         """Return the first coefficients of p(x + t) as a series in t."""

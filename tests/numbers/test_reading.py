@@ -43,7 +43,7 @@ def test_what_is_written_is_what_is_read(written, expected):
 
 @pytest.mark.parametrize(
     "written",
-    ["1/0", "1/2p", "1 1/2", "sqrt(2)", "p^q", "nan", "", "__import__('os')", "p.q", "(1+p)^99999"],
+    ["1/0", "1/2p", "1 1/2", "sqrt(p)", "p^q", "nan", "", "__import__('os')", "p.q", "(1+p)^99999"],
 )
 def test_text_that_is_no_probability(written):
     with refused(repr(written)):
@@ -100,7 +100,7 @@ def test_values_at_the_edges(written, value):
     [
         (True, "not a number"),
         ("0^-1", "divides by zero"),
-        ("4^(1/2)", "not whole"),
+        ("8^(1/3)", "not whole"),
         ("exp", "no exact rational value"),
         (r"\over", "can't be read"),
         ("(1, 2)", "',' at character 3"),

@@ -8,7 +8,7 @@ from exactboard.formats.remark import FINISHED, SPARE, Facts, remark_text
 from exactboard.formats.writers.listing import Listing, written
 from exactboard.linalg.arrays import value_key
 from exactboard.linalg.vectors import Vector, ones
-from exactboard.numbers.scalars import ZERO, Scalar, symbols_in, total
+from exactboard.numbers.scalars import ZERO, Scalar, brief, has_irrationals, symbols_in, total
 
 
 def write_drn(listing: Listing) -> str:
@@ -63,6 +63,12 @@ class DrnFile:
         states: int,
         choices: int,
     ) -> None:
+        numbers = list(numbers)
+        if irrational := next(filter(has_irrationals, numbers), None):
+            raise ExactboardError(
+                f"Storm reads only fractions and symbols, and {brief(irrational)} is irrational. "
+                "Export to .csv, or write a decimal or a symbol in place of each exp or sqrt."
+            )
         symbols = symbols_in(numbers)
         if odd := [name for name in symbols if not re.fullmatch("[A-Za-z][A-Za-z0-9_]*", name)]:
             raise ExactboardError(

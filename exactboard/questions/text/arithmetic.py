@@ -1,6 +1,7 @@
 """The arithmetic that a question may do with answers."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import reduce
 
 import sympy
@@ -15,6 +16,7 @@ from exactboard.numbers.balls import (
     unguarded,
 )
 from exactboard.numbers.enclosure import Enclosure
+from exactboard.numbers.irrationals import IrrationalError
 from exactboard.numbers.long_numbers import square_root
 from exactboard.numbers.rational_functions import RationalFunction
 from exactboard.numbers.reading import OPERATORS, combined, scalar
@@ -38,7 +40,7 @@ def calculate(left: object, mark: str, right: object) -> sympy.Expr:
     """
     if isinstance(left, NamedMatrix) and mark == "^":
         return power(left, matrix_exponent(left, right))
-    return _on_numbers(_number(left), mark, _number(right))
+    return _on_numbers(as_number(left), mark, as_number(right))
 
 
 def _on_numbers(left: sympy.Expr, mark: str, right: sympy.Expr) -> sympy.Expr:
@@ -50,7 +52,8 @@ def _on_numbers(left: sympy.Expr, mark: str, right: sympy.Expr) -> sympy.Expr:
         return left**right if mark == "^" else OPERATORS[mark](left, right)
     first, second = _rational(left), _rational(right)
     if first is not None and second is not None and (mark != "^" or right.is_Integer):
-        return expression(combined(first, mark, second))
+        with suppress(IrrationalError):
+            return expression(combined(first, mark, second))
     with PRECISION_LOCK:
         return guarded(_irrational(left, mark, right))
 
@@ -70,9 +73,11 @@ def _irrational(left: sympy.Expr, mark: str, right: sympy.Expr) -> sympy.Expr:
 
 
 def matrix_exponent(matrix: NamedMatrix, exponent: sympy.Expr | int) -> sympy.Expr | int:
-    """Return an exponent as a whole number or a formula, if the matrix has such a power."""
+    """Return an exponent as a whole number, `oo` or a formula, if the matrix has such a power."""
     if matrix.has(sympy.oo):
         raise ExactboardError("A matrix with infinite entries has no powers. Ask for its entries.")
+    if exponent is sympy.oo:
+        return exponent
     if is_formula(exponent):
         counting_symbol(exponent, [symbol.name for symbol in matrix.free_symbols])
         return exponent
@@ -97,7 +102,7 @@ def _power(base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
     return square_root(base) if exponent == sympy.S.Half else base**exponent
 
 
-def _number(value: object) -> sympy.Expr:
+def as_number(value: object) -> sympy.Expr:
     """Return an answer as a number, a formula or an enclosure, or say what to ask for instead."""
     if type(value) is int:
         return expression(value)
@@ -148,7 +153,7 @@ def _sum(*values: object) -> sympy.Expr:
 
 def _abs(value: object) -> sympy.Expr:
     with PRECISION_LOCK:
-        return guarded(abs(always_guarded(_number(value))))
+        return guarded(abs(always_guarded(as_number(value))))
 
 
 def _min(*values: object) -> sympy.Expr:
@@ -162,7 +167,7 @@ def _max(*values: object) -> sympy.Expr:
 def _extreme(
     choose: Callable[..., sympy.Expr], unevaluated: type, values: tuple[object, ...]
 ) -> sympy.Expr:
-    numbers = [always_guarded(_number(x)) for x in _items(values)]
+    numbers = [always_guarded(as_number(x)) for x in _items(values)]
     if not numbers:
         raise ExactboardError(f"{choose.__name__} needs a number. Give some, or a table or a list.")
     if any(isinstance(x, sympy.Expr) and x.is_extended_real is False for x in numbers):
@@ -177,16 +182,24 @@ def _sqrt(value: object) -> sympy.Expr:
     return calculate(value, "^", sympy.S.Half)
 
 
+def _exp(value: object) -> sympy.Expr:
+    if isinstance(number := as_number(value), Enclosure):
+        raise ExactboardError("exp needs an exact number. Drop approximate.")
+    with PRECISION_LOCK:
+        return guarded(sympy.exp(unguarded(number)))
+
+
 def _diff(value: object, symbol: object, times: object = 1) -> sympy.Expr:
     if not isinstance(symbol, sympy.Symbol):
         raise ExactboardError(f"diff needs a symbol second, not {quoted(symbol)}. Name one.")
     order = whole_number(times, "diff's order", 0)
     if order > _MOST_DERIVATIVES:
         raise LimitError(f"diff goes up to order {_MOST_DERIVATIVES}. Ask for a lower one.")
-    return _derivative(_number(value), symbol, order)
+    return derivative(as_number(value), symbol, order)
 
 
-def _derivative(value: sympy.Expr, symbol: sympy.Symbol, order: int) -> sympy.Expr:
+def derivative(value: sympy.Expr, symbol: sympy.Symbol, order: int) -> sympy.Expr:
+    """Return a derivative, in lowest terms if it is rational."""
     if value.is_infinite:
         raise ExactboardError("oo has no derivative. For the games that end, ask given().")
     if isinstance(value, Enclosure):
@@ -207,6 +220,7 @@ FUNCTIONS: dict[str, Callable[..., object]] = {
     "sum": _sum,
     "len": _len,
     "sqrt": _sqrt,
+    "exp": _exp,
     "diff": _diff,
     "abs": _abs,
     "min": _min,

@@ -245,7 +245,7 @@ def test_forms_that_are_easy_to_misread(text, states, first_row):
         ("matrix(c(1) ncol = nrow = 1)", "can't be read"),
         ("matrix(nrow = c(1))", "don't fit"),
         ("rbind(c(1, 0), c(1))", "differ in length"),
-        ("[sqrt(2) 0 1; 0 1 0; 1 0 1]", "Row 0, column 0"),
+        ("[log(2) 0 1; 0 1 0; 1 0 1]", "Row 0, column 0"),
         ("[p^99999 0; 0 1]", "Row 0, column 0"),
         ("[1-p(1) p(1); p(2) 1-p(2)]", "index"),
         ("[0.(3) 0.(6); 0 1]", "repeating"),

@@ -19,7 +19,7 @@ p, n = sympy.symbols("p n")
         ("4^(-3/2)", R(1, 8)),
         ("(2^100)^(1/100)", 2),
         ("sqrt(2)^100", 2**50),
-        ("(1 - sqrt(2))^2", (1 - sympy.sqrt(2)) ** 2),
+        ("(1 - sqrt(2))^2", 3 - 2 * sympy.sqrt(2)),
         ("(-1)^n", (-1) ** n),
         ("diff(length.mean, p, 0)", 1 / p),
         ("diff(p^20, p, 20)", sympy.factorial(20)),
@@ -39,8 +39,8 @@ def test_powers_and_functions(question, answer):
 @pytest.mark.parametrize(
     ("question", "words"),
     [
-        ("sqrt(2)^101", "up to 100"),
-        ("sqrt(2)^(-101)", "up to 100"),
+        ("(2^(1/3))^101", "up to 100"),
+        ("(2^(1/3))^(-101)", "up to 100"),
         ("2^(n + 1/101)", "up to 100"),
         ("(2^(2/3))^51", "up to 100"),
         ("(sqrt(2)/p^51)^(1/2)", "up to 100"),

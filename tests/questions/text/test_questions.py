@@ -50,7 +50,7 @@ def test_a_question_as_text(question, expected):
         ("length + 1", ["not a number"]),
         ("sqrt(-1)", ["negative"]),
         ("9^9^9^9", ["digits"]),
-        ("sqrt(2)^(10^9)", ["exponent"]),
+        ("(2^(1/3))^(10^9)", ["exponent"]),
         ("1e999999999", ["digits"]),
         ("(" * 500 + "1" + ")" * 500, ["nested"]),
         ("1" + "+1" * 10_000, ["too long", "--limit terms"]),
