@@ -1,0 +1,3 @@
+import random
+def play():
+    return random.gauss(0, 1) > 1

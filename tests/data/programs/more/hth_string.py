@@ -1,0 +1,6 @@
+import random
+def play():
+    flips = ''
+    while not flips.endswith('HTH'):
+        flips += random.choice('HT')
+    return len(flips)

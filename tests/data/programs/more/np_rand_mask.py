@@ -1,0 +1,3 @@
+import numpy as np
+def play():
+    return np.count_nonzero(np.random.rand(8) < 0.3)
