@@ -31,7 +31,10 @@ def about_the_chain(query: Query, interpreter: Interpreter) -> tuple[Step, Call]
     if statistic.name == "mean" and (event := law.total_event):
         sentence = f"{_STATES} The result is the sum of what each transition adds to it."
         return Step(sentence), Call("total", (Constant(event),), "()", of=views)
-    is_outcome = statistic.name == "exactly" and not law.has_counts and law.is_first_part
+    is_plain = not law.has_counts and law.is_first_part
+    if statistic.name == "mean" and is_plain and law.always_returns:
+        return Step(_STATES), Call("mean", of=Call("outcomes", of=views))
+    is_outcome = statistic.name == "exactly" and is_plain
     if is_outcome and interpreter.value(statistic) != 0:
         return Step(_STATES), Call("", statistic.arguments, "[]", of=Call("outcomes", of=views))
     raise ExactboardError(_NO_WORKING)

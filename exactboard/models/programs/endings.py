@@ -25,9 +25,18 @@ import sympy
 from exactboard.errors import ExactboardError, quoted, suggestion
 from exactboard.frozen import FrozenMap
 from exactboard.linalg.arrays import Categorical, Indices, offsets
+from exactboard.models.programs.running.details import Detail
 from exactboard.models.programs.running.signals import Place, Refusal
 from exactboard.models.programs.running.uniform import OTHER_USE, Uniform
-from exactboard.models.programs.running.unread import Amount, Count, Slot, Terms, read
+from exactboard.models.programs.running.unread import (
+    Amount,
+    Count,
+    History,
+    Message,
+    Slot,
+    Terms,
+    read,
+)
 from exactboard.numbers.reading import scalar
 from exactboard.numbers.scalars import ONE, Ratio, Scalar, expression
 
@@ -58,6 +67,16 @@ class Counted:
 
     def __repr__(self) -> str:
         return "a count"
+
+
+@dataclass(frozen=True)
+class Unlisted:
+    """A history or a message that is returned beside the result, and that states don't hold."""
+
+    detail: Detail
+
+    def __repr__(self) -> str:
+        return self.detail.name
 
 
 @dataclass(frozen=True)
@@ -94,7 +113,7 @@ def plain(value: Any, effect: list[tuple[Terms, Amount]] | None = None) -> Any: 
     if isinstance(value, numbers.Real | Decimal | sympy.Expr):
         return _exact(value)
     if isinstance(value, tuple | list | deque | range):
-        items = [plain(each, effect) for each in value]
+        items = [_beside(x, effect) if k else plain(x, effect) for k, x in enumerate(value)]
         return _named(value._fields)(*items) if hasattr(value, "_fields") else tuple(items)
     if isinstance(value, set | frozenset):
         return frozenset(map(plain, value))
@@ -102,10 +121,15 @@ def plain(value: Any, effect: list[tuple[Terms, Amount]] | None = None) -> Any: 
         value = {x.name: getattr(value, x.name) for x in dataclasses.fields(value)}
     if isinstance(value, Mapping) or (hasattr(value, "__dict__") and not callable(value)):
         pairs = (value if isinstance(value, Mapping) else vars(value)).items()
-        return Fields({plain(key): plain(each, effect) for key, each in pairs})
+        return Fields({plain(key): _beside(each, effect) for key, each in pairs})
     raise Refusal(
         f"A {kind.__name__} can't be a result. Return a number, text, or a tuple or dict of those."
     )
+
+
+def _beside(part: Any, effect: list[tuple[Terms, Amount]] | None) -> Any:
+    is_unread = effect is not None and issubclass(type(part), History | Message)
+    return Unlisted(part.detail) if is_unread else plain(part, effect)
 
 
 def _exact(number: Any) -> object:
@@ -143,6 +167,8 @@ def part_of(whole: Any, path: Path | None) -> tuple[Path, Any]:
         return ((0,), whole[0]) if isinstance(whole, tuple) and whole else ((), whole)
     value, places = whole, list[Hashable]()
     for key in path:
+        if type(value) is Unlisted:
+            break
         if isinstance(value, Fields):
             known: Mapping[Hashable, Hashable] = {each: each for each in value}
             advice = "" if key in value else suggestion(key, value)

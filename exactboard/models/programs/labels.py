@@ -16,7 +16,7 @@ import numpy as np
 import sympy
 
 from exactboard.errors import printable
-from exactboard.models.programs.endings import Counted, Ending, Returned, plain
+from exactboard.models.programs.endings import Counted, Ending, Returned, Unlisted, plain
 from exactboard.models.programs.machine import Machine, place_of
 from exactboard.models.programs.running.cards import FaceDown, pack_of
 from exactboard.models.programs.running.frames import Site
@@ -114,7 +114,9 @@ class Labels:
                 own = (
                     f"{name}.count({word!r})" if type(found) is not bool else f"{word!r} in {name}"
                 )
-                yield from self._parts(f"sum({name})" if word is sum else own, found, seen)
+                yield from self._parts(
+                    f"{word.__name__}({name})" if word in (sum, set) else own, found, seen
+                )
             yield from [(f"{name}[-{len(value.last)}:]", _text(value.last))] if value.last else []
         elif issubclass(kind, Unread | Uniform) or world.is_immutable(kind):
             yield from [(name, _text(value))] if value is not self.machine.runner else []
@@ -141,7 +143,7 @@ class Labels:
     @property
     def counts(self) -> list[str]:
         """The whole numbers that are no part of the state."""
-        return [name for name, values in self.values.items() if None in values]
+        return [name for name, values in self.values.items() if None in values and "__" not in name]
 
     def texts(self) -> Iterator[str]:
         """Yield each state's name, which may not yet be its own."""
@@ -210,7 +212,7 @@ def _text(value: Any) -> str:  # noqa: C901
         return f"{length_hint(value)} to go"
     if isinstance(value, Enum):
         return value.name
-    is_plain = kind in _ATOMS or isinstance(value, Number | sympy.Expr | Counted | range)
+    is_plain = kind in _ATOMS or isinstance(value, Number | sympy.Expr | Counted | Unlisted | range)
     return _cut(printable(repr(value))) if is_plain else kind.__name__
 
 

@@ -28,7 +28,7 @@ import sympy
 from exactboard.models.programs.running.draws import DefaultRng, Generator, Random, RandomState
 from exactboard.models.programs.running.iterators import Counting, Cycling
 from exactboard.models.programs.running.runner import Runner
-from exactboard.models.programs.running.signals import MakesModel, Refusal
+from exactboard.models.programs.running.signals import MakesModel, Place, Refusal, current_place
 from exactboard.models.programs.running.unread import OPERATIONS
 
 _PURE = """abc array bisect builtins cmath collections collections_abc contextlib copy copyreg
@@ -61,13 +61,24 @@ class Silent:
 class Unknown:
     """What comes from a library that can't be followed. It may be held, and never used."""
 
-    def __init__(self, name: str, runner: Runner) -> None:
-        self._name, self._runner = name, runner
+    def __init__(self, name: str, runner: Runner, place: Place | None = None) -> None:
+        self._name, self._runner, self._place = name, runner, place
+        self._readings: dict[Place | None, Unknown] = {}
 
     def __getattr__(self, name: str) -> Unknown:
         if name.startswith("__"):
             raise AttributeError(name)
         return Unknown(f"{self._name}.{name}", self._runner)
+
+    def _call(self, *_: object, **__: object) -> Unknown:
+        """Return the time as another unknown, as scripts often only print it."""
+        if not self._name.startswith("time.") or self._place:
+            self._refuse()
+        place = current_place()
+        return self._readings.setdefault(place, Unknown(self._name, self._runner, place))
+
+    def _subtract(self, _: object) -> Unknown:
+        return self if self._place else self._refuse()
 
     def _refuse(self, *_: object, **__: object) -> NoReturn:
         library = self._name.partition(".")[0]
@@ -78,11 +89,12 @@ class Unknown:
             cause, mend = "waits for a person", "Put a rule for the player there, or eb.choose"
         elif library in ("time", "datetime"):
             cause, mend = "reads the clock", "Drop it, or draw with random instead"
-        raise Refusal(f"{self._name} {cause}. {mend}.")
+        raise Refusal(f"{self._name} {cause}. {mend}.", self._place)
 
 
 for _name in OPERATIONS:
-    setattr(Unknown, _name, Unknown._refuse)  # noqa: SLF001
+    _method = {"__call__": "_call", "__sub__": "_subtract"}.get(_name, "_refuse")
+    setattr(Unknown, _name, getattr(Unknown, _method))
 
 
 class _Module(ModuleType):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from threading import RLock
@@ -14,7 +15,7 @@ from exactboard.limits import in_force
 from exactboard.models.programs.endings import Ending, ending_of
 from exactboard.models.programs.reading.rewriting import rewrite
 from exactboard.models.programs.running.details import Detail
-from exactboard.models.programs.running.frames import OUTERMOST, WITHIN_A_PASS, Frame, Site
+from exactboard.models.programs.running.frames import OUTERMOST, WITHIN_A_PASS, Frame, Raised, Site
 from exactboard.models.programs.running.freezing import Effect, Freezer, Key
 from exactboard.models.programs.running.runner import Runner, blamed_stand_in
 from exactboard.models.programs.running.signals import (
@@ -28,7 +29,12 @@ from exactboard.models.programs.running.signals import (
 from exactboard.models.programs.running.thawing import Thawer
 from exactboard.models.programs.running.uniform import OTHER_USE
 from exactboard.models.programs.running.unread import Slot
-from exactboard.models.programs.running.ways import TooManyWays, Ways, require_few_ways
+from exactboard.models.programs.running.ways import (
+    CANNOT_PAUSE_HERE,
+    TooManyWays,
+    Ways,
+    require_few_ways,
+)
 from exactboard.models.programs.variables import Variables
 from exactboard.models.programs.world import World
 
@@ -37,6 +43,9 @@ _MOST_CALLS = 1000
 # The product of a way's branchings estimates the number of ways. Once there are many, and the least
 # of some such estimates is far past the limit, the rest aren't tried.
 _WAYS_BETWEEN_CHECKS, _MANY_WAYS, _SLACK = 50, 3000, 50
+# So many ways with so many draws come of a loop that doesn't pause.
+_LONG_RUN = 200
+_SYMBOL_READ = "A symbol may only be a probability or a weight, or be returned. Give it a value."
 _TOO_DEEP = "The recursion here has no end in sight. Write it as a loop."
 
 
@@ -158,7 +167,9 @@ class Machine:
                     continue
                 yield *found, ways.weight, ways.total
                 if not (count := count + 1) % _WAYS_BETWEEN_CHECKS:
-                    least = min(least, ways.branching)
+                    least = min(least, ways.branching * ways.cards_branching)
+                    if ways.draws > _LONG_RUN and count > _MANY_WAYS:
+                        raise Refusal(CANNOT_PAUSE_HERE)
                     require_few_ways(max(count, least // _SLACK if count > _MANY_WAYS else 0))
                 if not ways.advance():
                     return
@@ -188,7 +199,15 @@ class Machine:
         while frames:
             site, saved = frames.pop()
             is_within = frames and any(each.is_in_loop for each, _ in frames)
-            value = site.resume(saved, value, WITHIN_A_PASS if is_within else OUTERMOST)
+            try:
+                value = site.resume(saved, value, WITHIN_A_PASS if is_within else OUTERMOST)
+            except Exception as error:
+                # The calls that wait are no longer on Python's stack, so this unwinds them.
+                while frames and not frames[-1][0].catches:
+                    frames.pop()
+                if not frames:
+                    raise
+                value = Raised(error)
             if value is runner:
                 if not frames and len(runner.paused) == 1:
                     frames += runner.paused
@@ -223,6 +242,14 @@ class Machine:
         for detail in _details_in(key) if blamed else ():
             if not detail.is_whole:
                 detail.hold_whole()
+        if isinstance(error, TypeError) and re.search("Symbol|Relational|expression", str(error)):
+            raise Refusal(_SYMBOL_READ, place) from None
+        if type(error) is NameError:
+            raise Refusal(
+                f"{error.name} isn't set. If only the script's driver or input() sets it, make it a "
+                "parameter, or set it at the top of the file.",
+                place,
+            ) from None
         raise Refusal(
             f"The program can raise {type(error).__name__}: {error}. Mend it for that case.", place
         ) from None

@@ -191,6 +191,9 @@ class ProgramModel(Model):
         """Return the same program, with states that hold the counts in some parts of its result."""
         return replace(self, held=self.held.union(parts), is_finer=True, latest=_Latest())
 
+    def disputed_rules(self) -> Mapping[str, Sequence[object]]:
+        return {name: (False, True) for name, x in self.arguments.items() if type(x) is bool}
+
     def payoffs(self, aim: Aim, space: StateSpace) -> Categorical[Scalar] | None:
         return payoffs(aim, space)
 

@@ -18,6 +18,7 @@ from exactboard.models.programs.endings import (
     Counts,
     Path,
     Returned,
+    Unlisted,
     leaves,
     number_of,
     spelled,
@@ -59,6 +60,9 @@ class Results:
             counts = {node: x for node, x in values.items() if type(x) is Counted}
             is_first = not path or path[0] == 0 or isinstance(path[0], str)
             is_held = any(path[: len(x)] == x if x is not FIRST else is_first for x in held)
+            for value in values.values() if is_held else ():
+                if type(value) is Unlisted:
+                    value.detail.hold_whole()
             if counts and is_held:
                 next(iter(next(iter(counts.values())).form))[0].hold_whole()  # type: ignore[call-overload]
             if not self._add_total(path, values, counts):

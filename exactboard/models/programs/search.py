@@ -18,7 +18,7 @@ from exactboard.models.pending import DecisionRecord
 from exactboard.models.policy import Follow
 from exactboard.models.programs.endings import Counted, Ending, first_part, leaves
 from exactboard.models.programs.labels import Labels, Seen, State, label_of
-from exactboard.models.programs.machine import Machine
+from exactboard.models.programs.machine import Machine, place_of
 from exactboard.models.programs.results import Held, Results
 from exactboard.models.programs.running.freezing import Effect, Key
 from exactboard.models.programs.running.signals import Refusal, Restart
@@ -26,6 +26,10 @@ from exactboard.models.programs.size import SizeGuard
 from exactboard.numbers.scalars import ONE, Scalar, substituted, symbols_in
 from exactboard.progress import tracked
 
+_DIFFERS = (
+    "From here the program runs differently with the same draws, so it can't be followed. "
+    "Leave all chance to random."
+)
 _SHUFFLES_AND_CHOOSES = (
     "This program both shuffles and chooses. A choice sees every variable, and so would see the "
     "order of the pack. Draw each card as it is needed, with random.choice and remove."
@@ -136,6 +140,7 @@ class Search:
             edge = target, effect, total
             sums[edge] = sums[edge] + weight if edge in sums else weight
         guard.check_work()
+        self._require_sum_of_one(source, sums)
         self._starts.append(len(self._targets))
         effects, chances = self._effect_codes, self._chance_codes
         for (target, effect, total), weight in sums.items():
@@ -144,6 +149,14 @@ class Search:
             self._chances.append(code := chances.setdefault((weight, total), len(chances)))
             if code == len(self._probabilities):
                 self._probabilities.append(ONE * weight / total)
+
+    def _require_sum_of_one(self, source: Key, sums: Mapping[tuple[int, Effect, int], Any]) -> None:
+        """Refuse a program that has run otherwise in a replay, as its ways then overlap."""
+        by_total: dict[int, Any] = {}
+        for (_, _, total), weight in sums.items():
+            by_total[total] = by_total.get(total, 0) + weight
+        if sum(ONE * weight / total for total, weight in by_total.items()) != 1:
+            raise (place_of(source) or self.machine.place).refusal(_DIFFERS)
 
     def _put(self, weight: Scalar) -> Scalar:
         self._valued.update(symbols_in([weight]))

@@ -22,7 +22,7 @@ _LARGE_PACK, _SHARE_OF_A_LARGE_PACK = 24, 50
 _SAMPLE = 5000
 _ADVICE = (
     "Keep only what the rest of the game depends on, and bound any variable that can grow for "
-    "ever. Questions about the first steps, and outcomes under approximate, may need no bound"
+    "ever. If the function plays many games, give the one that plays one. Questions about the first steps, and outcomes under approximate, may need no bound"
 )
 
 

@@ -17,7 +17,15 @@ from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
 from functools import cached_property, lru_cache
-from types import CellType, CodeType, FunctionType, MemberDescriptorType, MethodType, ModuleType
+from types import (
+    CellType,
+    CodeType,
+    FunctionType,
+    MemberDescriptorType,
+    MethodType,
+    ModuleType,
+    SimpleNamespace,
+)
 from typing import Any
 
 import numpy as np
@@ -79,7 +87,7 @@ class World:
         self.shared: dict[int, object] = {}
         self.members: list[Enum] = []
         self.changing, self.callable_attributes = set[str](), set[str]()
-        self.has_defaults = self.has_iterators = False
+        self.has_defaults = self.has_iterators = self.has_cached_property = False
         self.has_numpy = self.has_hidden_code = self.names_a_model = False
         self.sets_variables = False
         self._copies: dict[int, tuple[object, Any]] = {}
@@ -147,6 +155,7 @@ class World:
         kind = type(value)
         self.has_numpy |= kind is np.ndarray or value is np
         self.has_defaults |= kind is defaultdict
+        self.has_hidden_code |= SimpleNamespace in (kind, value if kind is type else None)
         self.has_iterators |= hasattr(kind, "__next__")
         if kind in _ATOMS or issubclass(kind, np.generic | np.dtype | sympy.Basic):
             return value
@@ -185,6 +194,7 @@ class World:
         if kind is np.ndarray and not value.dtype.hasobject:
             return value.copy()
         if kind is cached_property:
+            self.has_cached_property = True
             (remembered := cached_property(self.adopt(value.func))).attrname = value.attrname
             return remembered
         if kind in (staticmethod, classmethod):

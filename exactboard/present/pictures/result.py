@@ -41,11 +41,12 @@ def draw_results(results: Mapping[str, Result], title: str, across: str, ax: Axe
         tables = {label: each.distribution for label, each in results.items()}
         return draw_distributions(tables, title, across, ax)
     if any(law.values() is None for law in laws):
-        mend = f"Plot one part, such as {across}[1]" if next(iter(results.values())).parts else ""
-        raise ExactboardError(
-            f"{across} has endless values that aren't whole numbers of games that end. "
-            f"{mend or 'Plot it under given(), or return whole numbers'}."
-        )
+        cause, mend = "its values aren't all whole", "Return whole numbers"
+        if not all(law.always_returns for law in laws):
+            cause, mend = "play may never end", "Plot it under given()"
+        if parts := next(iter(results.values())).parts:
+            cause, mend = "it has parts", f"Plot one, such as {across}[{[*parts][-1]!r}]"
+        raise ExactboardError(f"{across} has no end of values, and {cause}. {mend}.")
     listed = {label: dict(each.distribution) for label, each in results.items()}
     names: dict[Hashable, str] = {x: text(x) for table in listed.values() for x in table}
     return draw_named(listed, names, title, across, ax)

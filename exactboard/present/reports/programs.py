@@ -7,7 +7,7 @@ from functools import reduce
 from itertools import islice
 from operator import getitem
 
-from exactboard.models.programs.endings import leaves, spelled
+from exactboard.models.programs.endings import spelled
 from exactboard.models.programs.model import ProgramModel
 from exactboard.present.captions import Lines
 from exactboard.present.reports.document import (
@@ -23,7 +23,7 @@ from exactboard.present.reports.document import (
     spread,
 )
 from exactboard.questions.analysis import Analysis
-from exactboard.questions.programs.result import Result, law_behind
+from exactboard.questions.programs.result import Result, law_behind, parts_at_hand
 from exactboard.results.display import few, plural
 from exactboard.results.numbers import shortened, text
 
@@ -54,12 +54,8 @@ def program_sections(analysis: Analysis) -> Iterator[Section]:
 
 def parts_of(analysis: Analysis) -> dict[str, Result]:
     """Return the first few parts that every result has, or else the whole, by their names."""
-    values = [dict(leaves(x)) for x in law_behind(analysis.result).nodes]
-    paths = [x for own in values[:1] for x in own if all(x in other for other in values)]
-    parts = {}
-    for path in paths[:_MOST_PARTS] or [()]:
-        parts[spelled(path)] = reduce(getitem, path, analysis.result)
-    return parts
+    paths = parts_at_hand(analysis._view)[:_MOST_PARTS] or [()]
+    return {spelled(path): reduce(getitem, path, analysis.result) for path in paths}
 
 
 def _distribution(result: Result, name: str) -> Iterator[Passage]:

@@ -29,6 +29,7 @@ from exactboard.models.programs.endings import (
     Fields,
     Path,
     Returned,
+    Unlisted,
     leaves,
     number_of,
     part_of,
@@ -126,6 +127,15 @@ class ResultLaw:
                 else None
             )
         return None
+
+    def unlisted(self) -> list[Path]:
+        """Return the paths of the histories within it that states don't hold."""
+        return [
+            self._path_at(nodes[0]) + within
+            for value, nodes in self.nodes.items()
+            for within, part in leaves(value)
+            if type(part) is Unlisted
+        ]
 
     def bounded_counts(self) -> list[Path]:
         """Return the paths of the counts with finitely many values that stand within its tuples."""

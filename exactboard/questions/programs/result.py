@@ -12,7 +12,7 @@ import sympy
 from exactboard.errors import ExactboardError, note, quoted, suggestion
 from exactboard.lazy import question
 from exactboard.models.chain import Chain
-from exactboard.models.programs.endings import FIRST, Fields, Path, plain, spelled
+from exactboard.models.programs.endings import FIRST, Fields, Path, Unlisted, leaves, plain, spelled
 from exactboard.models.programs.model import ProgramModel
 from exactboard.models.programs.running.signals import Refusal
 from exactboard.numbers.enclosure import answered, root
@@ -53,7 +53,30 @@ class Result(Record):
 
     @property
     def _law(self) -> ResultLaw:
+        return self._listed._outline
+
+    @property
+    def _outline(self) -> ResultLaw:
+        """The law on this view's own chain, which may lack some returned histories."""
         return self._law_on(self._view.chain)
+
+    @property
+    def _listed(self) -> Result:
+        return self._with_histories or self
+
+    @cached_property
+    def _with_histories(self) -> Result | None:
+        return None if may_be_cut(self._view) else self._holding(self._outline.unlisted())
+
+    def _holding(self, paths: Sequence[Path]) -> Result | None:
+        """Return the same result from states that hold some of its parts, if there are any."""
+        view, model = self._view, self._view.model
+        assert isinstance(model, ProgramModel)
+        if not paths:
+            return None
+        return Result(
+            replace(view, compiled=view.compiled.with_model(model.holding(paths))), self._path
+        )
 
     def _law_on(self, chain: Chain) -> ResultLaw:
         if chain not in self._laws:
@@ -63,7 +86,7 @@ class Result(Record):
     @property
     def _shown(self) -> tuple[str, ...]:  # type: ignore[override]
         with self._view.limits:
-            if self._law.is_numeric and self._law.always_returns:
+            if self._outline.is_numeric and self._outline.always_returns:
                 return "mean", "variance"
             return ("parts",) if self.parts else ("distribution",)
 
@@ -88,7 +111,7 @@ class Result(Record):
         >>> analyze(roll).result.parts["die"].mean
         7/2
         """
-        keys = [_keys_of(value) for value in self._law.nodes]
+        keys = [_keys_of(value) for value in self._outline.nodes]
         return {key: self[key] for own in keys[:1] for key in own if all(key in x for x in keys)}
 
     @cached_property
@@ -250,17 +273,13 @@ class Result(Record):
 
     @cached_property
     def _finer(self) -> Result | None:
-        view, model = self._view, self._view.model
-        assert isinstance(model, ProgramModel)
-        if may_be_cut(view) or not (paths := self._law.bounded_counts()):
-            return None
-        finer = view.compiled.with_model(model.holding(paths))
-        return Result(replace(view, compiled=finer), self._path)
+        own = self._listed
+        return None if may_be_cut(own._view) else own._holding(own._law.bounded_counts())
 
     @property
     def _joint(self) -> Result:
         """The same result, from states that hold its bounded counts, so that they go together."""
-        return self._finer or self
+        return self._finer or self._listed
 
     def _any_of(self, values: Sequence[object]) -> sympy.Expr:
         wanted = list(map(_value, values))
@@ -292,16 +311,29 @@ class Result(Record):
         return Accumulated(sums[0].law)
 
     def _probability(self, of: Callable[[ResultLaw], Scalar]) -> sympy.Expr:
-        return probability_in(self._view, lambda chain: of(self._law_on(chain)))
+        own = self._listed
+        return probability_in(own._view, lambda chain: of(own._complete(own._law_on(chain))))
+
+    def _complete(self, law: ResultLaw) -> ResultLaw:
+        if law.unlisted():
+            raise ExactboardError(
+                f"{law.name} holds a list that only grows. Ask about another part."
+            )
+        return law
 
     def _answered(self, value: Scalar) -> sympy.Expr:
         return answered(value, self._view.digits)
 
 
 def _keys_of(value: object) -> Iterable[Hashable]:
-    if isinstance(value, Fields):
-        return list(value)
-    return range(len(value)) if isinstance(value, tuple) else ()
+    pairs = (
+        enumerate(value)
+        if isinstance(value, tuple)
+        else value.items()
+        if isinstance(value, Fields)
+        else ()
+    )
+    return [key for key, part in pairs if type(part) is not Unlisted]
 
 
 def _value(given: object) -> Any:
@@ -358,6 +390,13 @@ def outcomes(view: ModelView) -> Table:
 def first_part_of(view: ModelView) -> Result:
     """Return the distribution of what `outcomes` goes by."""
     return Result(view, FIRST)
+
+
+def parts_at_hand(view: ModelView) -> list[Path]:
+    """Return the paths of the plain parts that every result has, and that the states hold."""
+    values = [dict(leaves(x)) for x in ResultLaw(view.chain, ()).nodes]
+    held = [{path for path, part in own.items() if type(part) is not Unlisted} for own in values]
+    return [path for own in values[:1] for path in own if all(path in x for x in held)]
 
 
 def law_behind(result: Result) -> ResultLaw:

@@ -22,6 +22,7 @@ from exactboard.numbers.scalars import expression, require_no_symbols
 from exactboard.questions.analysis import Analysis
 from exactboard.questions.choices import listed_decisions
 from exactboard.questions.precision import TABLES, affordable
+from exactboard.questions.programs.result import parts_at_hand
 from exactboard.questions.view import ModelView
 from exactboard.results.numbers import text
 from exactboard.studies.simulation.counting import rolls_per_game
@@ -66,7 +67,9 @@ def program_simulation(analysis: Analysis, trials: int, seed: int) -> Simulation
     unfinished = 0 if view.conditions else stopped
     if not results.total() + unfinished:
         raise ExactboardError("None of the games ended as given. Play more, or drop given.")
-    measures = _measures(results, has_means=not stopped and (known is None or known.ends == 1))
+    measures = _measures(
+        results, known, has_means=not stopped and (known is None or known.ends == 1)
+    )
     observations = [_observation(known, each, results, unfinished) for each in measures]
     return Simulation(trials, "games", seed, observations, tuple(notes))
 
@@ -113,7 +116,9 @@ def _chooser(view: ModelView) -> Callable[[State], Hashable]:
     return chosen
 
 
-def _measures(results: Counter[Any], *, has_means: bool) -> Iterator[Measure]:
+def _measures(
+    results: Counter[Any], known: Analysis | None, *, has_means: bool
+) -> Iterator[Measure]:
     """Yield the questions that suit what was seen."""
     if not has_means:
         yield "ends", lambda _: 1
@@ -121,6 +126,7 @@ def _measures(results: Counter[Any], *, has_means: bool) -> Iterator[Measure]:
     paths = [
         x for own in parts[:1] for x in own if all(number_of(y.get(x)) is not None for y in parts)
     ]
+    paths = [x for x in parts_at_hand(known._view) if x in paths] if known else paths
     for path in paths[:_MOST_PARTS]:
         name, part = spelled(path), partial(_part, path)
         if has_means:

@@ -32,16 +32,23 @@ class Pause(ast.stmt):
     value: ast.AST
     block: int
     is_in_loop: bool
+    # For a call within a `try`, the block that raises what the callee has raised.
+    on_error: int | None = None
 
 
 class Blocks:
-    """The blocks of one function. In a generator, the only pauses are its yields."""
+    """The blocks of one function. In a generator, the only pauses are its yields.
+
+    `tries` has for each block the `try` statements that it lies within, the innermost last.
+    """
 
     def __init__(self, function: ast.FunctionDef, hoister: Hoister, *, yields: bool) -> None:
         self.hoister, self.plan, self.yields = hoister, hoister.plan, yields
         self.blocks: list[list[ast.stmt]] = [[]]
         self._current = self.blocks[0]
         self._loop_depth = 0
+        self._tries: tuple[ast.Try, ...] = ()
+        self.tries = [self._tries]
         if yields:
             self._pause("yield", expression("None", function), function)
         elif function in self.plan.recursive:
@@ -56,6 +63,7 @@ class Blocks:
 
     def _new_block(self) -> int:
         self.blocks.append([])
+        self.tries.append(self._tries)
         return len(self.blocks) - 1
 
     def _enter(self, block: int) -> None:
@@ -65,10 +73,13 @@ class Blocks:
         pause = ast.copy_location(Pause(), like)
         pause.value = value
         pause.kind, pause.block, pause.is_in_loop = kind, self._new_block(), self._loop_depth > 0
+        if kind == "call" and self._tries:
+            pause.on_error = self._new_block()
+            self.blocks[-1] += statements("raise _eb_value.error", like)
         self._current.append(pause)
         self._enter(pause.block)
 
-    def _add(self, body: Sequence[ast.stmt]) -> None:
+    def _add(self, body: Sequence[ast.stmt]) -> None:  # noqa: C901
         for node in body:
             if not self.yields and (parts := self.hoister.split(node)):
                 self._add(parts)
@@ -80,6 +91,8 @@ class Blocks:
                 self._add_loop(node)
             elif isinstance(node, ast.Match):
                 self._add_cases(node)
+            elif isinstance(node, ast.Try):
+                self._add_try(node)
             elif isinstance(node, ast.Expr):
                 self._add_yield(node)
             else:
@@ -91,6 +104,8 @@ class Blocks:
             inner += [x for case in getattr(node, "cases", ()) for x in case.body]
             if any(map(self._holds_pause, inner)):
                 return True
+        if isinstance(node, ast.Try) and not node.finalbody:
+            return any(map(self._holds_pause, node.body + node.orelse))
         if self.yields:
             return isinstance(node, ast.Expr) and isinstance(node.value, ast.Yield | ast.YieldFrom)
         return node in self.plan.loops or self.hoister.starts_with_pause(node)
@@ -124,6 +139,22 @@ class Blocks:
         self._enter(after := self._new_block())
         for block_end in first, *ends:
             block_end.append(_jump(after, node))
+
+    def _add_try(self, node: ast.Try) -> None:
+        """Add a `try`. Its handlers stay as they are, and go round each block of its body."""
+        after, others = self._new_block(), self._new_block()
+        for handler in node.handlers:
+            handler.body.append(_jump(after, handler))
+        self._tries += (node,)
+        self._current.append(_jump(first := self._new_block(), node))
+        self._enter(first)
+        self._add(node.body)
+        self._tries = self._tries[:-1]
+        self._current.append(_jump(others, node))
+        self._enter(others)
+        self._add(node.orelse)
+        self._current.append(_jump(after, node))
+        self._enter(after)
 
     def _add_loop(self, node: Loop) -> None:
         is_counted = node in self.plan.loops and not self.yields

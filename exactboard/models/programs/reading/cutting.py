@@ -55,6 +55,7 @@ class Cut:
     is_pass: bool
     is_in_loop: bool
     tail: Tail | None
+    catches: bool
 
 
 def cut(function: ast.FunctionDef, around: set[str], plan: Plan, cuts: list[Cut]) -> None:
@@ -88,8 +89,12 @@ class _Cutter:
         if not blocks.pauses:
             return
         self.blocks = [_Plain().within(block) for block in blocks.blocks]
+        self.tries = blocks.tries
+        handlers = list({x for own in self.tries for each in own for x in each.handlers})
+        for handler in handlers:
+            handler.body = _Plain().within(handler.body)
         self.own |= self.hoister.temporaries.keys()
-        nodes = list(walk(node for block in self.blocks for node in block))
+        nodes = list(walk([*handlers, *(node for block in self.blocks for node in block)]))
         lasting = (x for x in nodes if isinstance(x, Function | ast.ClassDef | ast.GeneratorExp))
         captured = self.own & {
             y for x in lasting if x not in self.plan.brief for y in free_names(x)
@@ -98,7 +103,7 @@ class _Cutter:
         self.cells |= self.around & {
             y for x in nodes if isinstance(x, Scope) for y in free_names(x)
         }
-        self.live = Liveness(self.blocks, self.cells).at_start
+        self.live = Liveness(self.blocks, self.tries, self.cells).at_start
         given = [name for name in parameters(function) if name not in captured]
         self.entries = statements(
             f"if _eb_at == -1: {_tuple(given)} = _eb_saved; _eb_at = 0", function
@@ -124,6 +129,8 @@ class _Cutter:
             body += statements(f"_eb_at = {last.block}", last)  # The tests below will find it.
         else:
             body.append(last)
+        for own in reversed(self.tries[number]):
+            body = [ast.copy_location(ast.Try(body, own.handlers, [], []), own)]
         (whole,) = statements(f"if _eb_at == {number}: BODY", last, BODY=body)
         jumping: ast.stmt = _Jumps().visit(whole)
         return jumping
@@ -132,21 +139,28 @@ class _Cutter:
         """Return the statements that pause, and add the entry that goes on from there."""
         result = ast.unparse(pause.value.targets[0]) if isinstance(pause.value, ast.Assign) else ""
         live = self.live[pause.block]
-        variables = sorted(live & self.own - self.cells - {result}, key=self._rank)
-        cells = sorted((live | {result}) & self.cells)
+        raised = set() if pause.on_error is None else self.live[pause.on_error]
+        variables = sorted((live - {result} | raised) & self.own - self.cells, key=self._rank)
+        cells = sorted((live | raised | {result}) & self.cells)
         entry, tail = -2 - len(self.entries), None
-        if result and self.function in self.plan.recursive:
+        if result and self.function in self.plan.recursive and pause.on_error is None:
             tail = tail_of(self.blocks, pause, self.own - self.cells)
         lines = [
             f"{_tuple(variables)} = _eb_saved",
             *(f"if {name} is _eb: del {name}" for name in variables),
-            *([f"{result} = _eb_value"] if result else []),
-            f"_eb_at = {pause.block}",
         ]
+        going_on = "; ".join([*[f"{result} = _eb_value"] * bool(result), f"_eb_at = {pause.block}"])
+        if pause.on_error is not None:
+            lines.append(f"if _eb.is_raised(_eb_value): _eb_at = {pause.on_error}")
+            going_on = f"else: {going_on}"
+        lines.append(going_on)
         self.entries += statements("\n    ".join([f"if _eb_at == {entry}:", *lines]), pause)
         number, own = len(self.cuts), self.hoister.temporaries
+        catches = pause.on_error is not None
         flags = pause.kind == "pass", pause.is_in_loop
-        self.cuts.append(Cut(self.run, entry, pause.lineno, variables, cells, own, *flags, tail))
+        self.cuts.append(
+            Cut(self.run, entry, pause.lineno, variables, cells, own, *flags, tail, catches)
+        )
         shared = f" + (lambda: {_tuple(cells)}).__closure__" if cells else ""
         leave = statements(
             f"try: _eb_saved = {_tuple(variables)}\n"

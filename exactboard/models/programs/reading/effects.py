@@ -29,6 +29,7 @@ TAKE_ALL = {"list", "tuple", "set", "frozenset", "sorted", "sum", "min", "max", 
 TAKE_SOME = {"any", "all", "next"}
 _DRAWING = Kind.DRAW, Kind.SHUFFLE, Kind.CHOOSE, Kind.UNKNOWN
 _TAKE_NOTHING = {"", "abs", "int", "len", "range", "str", *DRAWS}
+_HELD = ast.Name | ast.Attribute | ast.Subscript
 _MAKE_KEYS = "defaultdict", "__missing__"
 _MAKE_ITERATORS = {"enumerate", "filter", "iter", "map", "reversed", "zip", *dir(itertools)}
 _CALLED_BY_NAME = "__init__", "__post_init__", "__new__", "__call__"
@@ -59,6 +60,7 @@ class Effects:
         self._grow(self._impure, lambda x: not self._is_pure_function(x))
         # A property or an operator runs with no call to show it.
         self._has_hidden_effects = any(map(_runs_unseen, self._impure))
+        self._has_hidden_effects |= calls.world.has_cached_property or "cached_property" in words
         self.recursive = {x for x in self._drawing if x in self._reached_from(x)}
         self._grow(self._looping, lambda x: x in self.recursive or self._loops(x.body))
         self._grow(self._pausing, lambda x: x in self._looping or self._may_pause(x.body))
@@ -155,11 +157,11 @@ class Effects:
                 pass
             case ast.Compare(_, [*_, ast.In() | ast.NotIn()], [*_, taken]):
                 pass
-            case ast.Call(args=[taken, *_]) if self.calls.of(node).name not in _TAKE_NOTHING:
-                pass
+            case ast.Call(args=given) if self.calls.of(node).name not in _TAKE_NOTHING:
+                return self._has_iterators and any(isinstance(x, _HELD) for x in given)
             case _:
                 return False
-        return self._has_iterators and isinstance(taken, ast.Name | ast.Attribute | ast.Subscript)
+        return self._has_iterators and isinstance(taken, _HELD)
 
     def _is_kept_iterator(self, node: ast.AST) -> bool:
         """Say whether a node may make an iterator that isn't used up where it stands."""

@@ -21,6 +21,7 @@ from exactboard.models.programs.reading.trees import (
 from exactboard.models.programs.running.details import Order
 
 _SEVERAL = "choices", "sample", "choice", "randint", "integers", "binomial"
+_UNIFORMS = "random", "rand", "random_sample", "uniform"
 _WHOLE_NUMBERS = "randint", "randrange", "getrandbits", "integers"
 _COMPARISONS = ast.Lt | ast.LtE | ast.Gt | ast.GtE | ast.Eq | ast.NotEq
 
@@ -150,7 +151,7 @@ class Hooks(ast.NodeTransformer):
         is_type = node.id == "type" and is_mapped and not self.calls.binders(node)
         return expression("_eb.type", node) if is_type else node
 
-    def visit_Call(self, node: ast.Call) -> ast.AST:
+    def visit_Call(self, node: ast.Call) -> ast.AST:  # noqa: C901
         self.generic_visit(node)
         name, word = self.calls.of(node).name, getattr(node.func, "id", "")
         if word == "super" and not node.args and (own := parameters(self.functions[-1])):
@@ -161,11 +162,25 @@ class Hooks(ast.NodeTransformer):
             return expression("_eb.checked_set(SET)", node, SET=node)
         elif name in _SEVERAL and self.plan.orders[node] is BLIND and _may_draw_several(node, name):
             node.func = expression("_eb.in_any_order(DRAW)", node, DRAW=node.func)
+        elif name in _UNIFORMS and self._is_compared_blindly(node):
+            node.func = expression("_eb.in_any_order(DRAW)", node, DRAW=node.func)
+        elif name in ("set", "max", "min") and self._wants_distinct_items(node, name):
+            node.args = [expression("_eb.distinct(LIST)", node, LIST=node.args[0])]
         elif node in self.compared:
             node.func = expression("_eb.only_compared(DRAW)", node, DRAW=node.func)
         elif _only_formats(node, name):
             return self._formatted(node, node.args, lambda x: setattr(node, "args", x))
         return node
+
+    def _is_compared_blindly(self, call: ast.Call) -> bool:
+        match parent := self.parents[call]:
+            case ast.Compare(left, [ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE()]) if left is call:
+                return self.plan.orders[parent] is BLIND and bool(call.args or call.keywords)
+        return False
+
+    def _wants_distinct_items(self, call: ast.Call, name: str) -> bool:
+        is_plain = len(call.args) == 1 and isinstance(call.args[0], ast.Name | ast.Attribute)
+        return is_plain and not call.keywords and (name != "set" or self.plan.orders[call] is BLIND)
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
         self.generic_visit(node)

@@ -20,14 +20,22 @@ class Liveness:
     A variable in `cells` is shared with other functions, so setting it is a use too.
     """
 
-    def __init__(self, blocks: Sequence[Sequence[ast.stmt]], cells: set[str]) -> None:
+    def __init__(
+        self,
+        blocks: Sequence[Sequence[ast.stmt]],
+        tries: Sequence[Sequence[ast.Try]],
+        cells: set[str],
+    ) -> None:
         self.cells = cells
         self.at_start = [set[str]() for _ in blocks]
         before = None
         while before != self.at_start:
             before = list(self.at_start)
             for number in reversed(range(len(blocks))):
-                self.at_start[number] = self._before_all(blocks[number], set())
+                # A handler may take over anywhere in the block.
+                handlers = (x for each in tries[number] for x in each.handlers)
+                caught = set[str]().union(*(self._before(x, set()) for x in handlers))
+                self.at_start[number] = self._before_all(blocks[number], set()) | caught
 
     def _before_all(self, body: Sequence[ast.stmt], after: set[str]) -> set[str]:
         for node in reversed(body):
@@ -41,7 +49,8 @@ class Liveness:
         if isinstance(node, Jump):
             return self.at_start[node.block]
         if isinstance(node, Pause):
-            return self._before(node.value, self.at_start[node.block])
+            raised = set() if node.on_error is None else self.at_start[node.on_error]
+            return self._before(node.value, self.at_start[node.block]) | raised
         if isinstance(node, ast.Return | ast.Raise):
             return self._used(node)
         if isinstance(node, ast.If):

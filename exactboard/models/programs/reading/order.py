@@ -18,14 +18,23 @@ from exactboard.models.programs.running.details import Order
 POPPED, READ, UNKNOWN, KEYED, BLIND = Order
 
 _BLIND_FUNCTIONS = """all any bool choice len max min sample sorted sum np.all np.any
-    np.count_nonzero np.max np.min np.sum np.unique"""
+    np.count_nonzero np.max np.mean np.min np.sum np.unique"""
 _BLIND_METHODS = """add all any append clear count discard extend isdisjoint issubset issuperset max
-    min remove sort sum"""
+    mean min remove sort sum"""
 _KEYED_METHODS = "get", "setdefault", "update", "subtract", "total"
+_HAVE_AXES = "all", "any", "max", "mean", "min", "sort", "sum"
 _SET_METHODS = ".isdisjoint", ".issubset", ".issuperset"
 _SET_OPERATORS = ast.BitAnd | ast.BitOr | ast.BitXor | ast.Sub
 # With any of these, attributes may be read under no name.
-_REFLECTION = {"getattr", "__dict__", "attrgetter", "astuple", "asdict", "replace"}
+_REFLECTION = {
+    "getattr",
+    "__dict__",
+    "attrgetter",
+    "astuple",
+    "asdict",
+    "replace",
+    "SimpleNamespace",
+}
 
 
 class Orders:
@@ -170,7 +179,7 @@ class Orders:
         if not isinstance(call, ast.Call) or call.func is not method:
             return {"count": BLIND, "get": KEYED}.get(method.attr, UNKNOWN)
         # An argument of one of these is an array's axis.
-        has_axis = bool(call.args) and method.attr in ("all", "any", "max", "min", "sort", "sum")
+        has_axis = bool(call.args) and method.attr in _HAVE_AXES
         if method.attr == "sort" and self.has_ties:
             return READ
         if method.attr in _BLIND_METHODS.split() and not (call.keywords or has_axis):

@@ -58,10 +58,8 @@ class Names:
         if (owner, names) not in self._fields:
             self._fields[owner, names] = own = [self.of_attribute(owner, name) for name in names]
             for detail in own:
-                # A hash must be an int, and a library's class may read its attributes in any way.
+                # A hash must be an int.
                 detail.is_whole |= owner.__hash__ not in (None, object.__hash__)
-                if not self.orders.calls.world.is_own_class(owner):
-                    detail.order = min(detail.order, Order.UNKNOWN)
         return self._fields[owner, names]
 
 
@@ -122,7 +120,9 @@ def _site(own: Cut, run: CodeType, home: Definition, names: Names) -> Site:
     resume = _resumer(run, home.function.__globals__, own.entry, len(own.variables), own.cells)
     place = Place(run.co_filename, own.line)
     details = list(map(detail, variables))
-    return Site(resume, variables, details, place, own.is_pass, own.is_in_loop, own.tail)
+    return Site(
+        resume, variables, details, place, own.is_pass, own.is_in_loop, own.tail, own.catches
+    )
 
 
 def _resumer(

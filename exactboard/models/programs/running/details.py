@@ -73,7 +73,7 @@ class Detail:
         is_fractional: Whether a count may be other than an int.
         tail: They hold so many of the last items of a list or a string.
         words: They hold whether a string contains each of these, or how often a list does. For a
-            list, `sum` stands for the sum of its items.
+            list, `sum` and `set` stand for those of its items.
     """
 
     details: Details
@@ -92,11 +92,11 @@ class Detail:
     def part(self, key: Hashable) -> Detail:
         """Return the detail of an item by its key, of all items by `...`, or of a tally.
 
-        A tally is `len`, `sum`, or a frozenset of the item that is counted.
+        A tally is `len`, `sum`, `set`, or a frozenset of the item that is counted.
         """
         if (part := self.parts.get(key)) is None:
             name = f"{self.name}[{'...' if key is ... else repr(key)}]"
-            if key is len or key is sum:
+            if key is len or key is sum or key is set:
                 name = f"{key.__name__}({self.name})"
             elif isinstance(key, frozenset):
                 name = f"{self.name}.count({next(iter(key))!r})"

@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable, Iterable, Sequence
-from functools import wraps
+from functools import partial, wraps
 from itertools import pairwise, repeat
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -19,6 +19,7 @@ from exactboard.models.programs.running.cards import shuffled
 from exactboard.models.programs.running.independent import (
     are_plain,
     multinomial,
+    passes_of,
     without_replacement,
 )
 from exactboard.models.programs.running.signals import Refusal
@@ -280,6 +281,8 @@ class _Numpy(Generator):
     def _uniforms(self, low: object, high: object, size: Any) -> Any:
         if size is None:
             return self._uniform(low, high)
+        if self._count(size) and self.runner.ignores_order:
+            return _Uniforms(self, low, high, self._count(size))
         require_few_ways(2 ** min(self._count(size), 64))
         numbers = np.empty(self._count(size), object)
         numbers[:] = [self._uniform(low, high) for _ in numbers]
@@ -289,6 +292,35 @@ class _Numpy(Generator):
         """Return how many values an array of some size has. Its rows must keep theirs."""
         self.runner.ignores_order &= np.size(size) == 1
         return 1 if size is None else int(np.prod(size))
+
+
+class _Uniforms:
+    """An array of uniform numbers that is compared once, with a result whose order isn't seen."""
+
+    __array_ufunc__ = None
+
+    def __init__(self, generator: _Numpy, low: object, high: object, count: int) -> None:
+        self.runner, self.count = generator.runner, count
+        self.one = partial(generator.uniform, low, high)
+
+    def __lt__(self, bound: Any) -> Any:
+        if type(bound) in (np.ndarray, list, tuple):
+            return self.one(self.count) < np.asarray(bound)
+        passes = passes_of(self.runner, lambda _: [self.one() < bound], [None], "unordered")
+        if passes is None:
+            return self.one(self.count) < bound
+        return np.array([x for (x,) in multinomial(self.runner.ways, passes.laws[0], self.count)])
+
+    def __gt__(self, bound: object) -> Any:
+        return ~(self < bound)
+
+    __le__, __ge__ = __lt__, __gt__
+
+
+def _as_type(drawn: Any, dtype: Any) -> Any:
+    if dtype is int:
+        return drawn
+    return np.asarray(int(drawn) if type(drawn) is WideRoll else drawn).astype(dtype)[()]
 
 
 def _numpy_law(items: Sequence[object], p: Iterable[object] | None) -> Law:
@@ -306,8 +338,8 @@ class RandomState(_Numpy):
     kind = "RandomState"
 
     @_draw
-    def randint(self, low: Any, high: Any = None, size: Any = None) -> Any:
-        return self._integers(low, high, size)
+    def randint(self, low: Any, high: Any = None, size: Any = None, dtype: Any = int) -> Any:
+        return _as_type(self._integers(low, high, size), dtype)
 
     @_draw
     def rand(self, *shape: int) -> Any:
@@ -324,5 +356,7 @@ class DefaultRng(_Numpy):
     kind, whole = "default_rng", np.int64
 
     @_draw
-    def integers(self, low: Any, high: Any = None, size: Any = None, endpoint: bool = False) -> Any:
-        return self._integers(low, high, size, past=int(endpoint))
+    def integers(
+        self, low: Any, high: Any = None, size: Any = None, dtype: Any = int, endpoint: bool = False
+    ) -> Any:
+        return _as_type(self._integers(low, high, size, past=int(endpoint)), dtype)

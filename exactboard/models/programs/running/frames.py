@@ -21,6 +21,13 @@ class Tail(NamedTuple):
     drops_result: bool = False
 
 
+@dataclass(frozen=True)
+class Raised:
+    """What a call is resumed with, in place of a result, if its callee has raised."""
+
+    error: Exception
+
+
 @dataclass(frozen=True, eq=False)
 class Site:
     """Where a call pauses.
@@ -33,6 +40,7 @@ class Site:
         is_pass: Whether a pass of a loop begins here, or a call of a recursive function.
         is_in_loop: Whether it lies within a pass of a loop that draws.
         tail: What follows, if it needs no frame of its own.
+        catches: Whether it is a call within a `try`, which can be resumed with `Raised`.
     """
 
     resume: Callable[[Sequence[Any], Any, int], object]
@@ -42,6 +50,7 @@ class Site:
     is_pass: bool = False
     is_in_loop: bool = False
     tail: Tail | None = None
+    catches: bool = False
 
 
 Frame: TypeAlias = tuple[Site, Sequence[Any]]

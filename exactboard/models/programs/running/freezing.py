@@ -13,8 +13,8 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from enum import Enum
 from fractions import Fraction
 from itertools import islice, repeat
-from operator import length_hint
-from types import CellType, CodeType, FunctionType, MethodType
+from operator import is_, length_hint
+from types import CellType, FunctionType, MethodType
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -145,6 +145,8 @@ class Freezer:
 
     def _method_for(self, kind: type) -> Callable[[Any, Detail], Key]:
         by_value = bool, bytes, complex, range, np.generic, Enum, Passes, Place
+        if kind.__name__ == "Unknown" and self.world.is_immutable(kind):
+            return lambda value, _: (Thawer.same, _Same(value))  # It can't be hashed.
         if issubclass(kind, by_value) or self.world.is_immutable(kind):
             return lambda value, _: (Thawer.itself, value, kind)
         if issubclass(kind, tuple) and not kind.__dictoffset__:
@@ -237,7 +239,7 @@ class Freezer:
         last = history.last[len(history.last) - detail.tail :]
         length = self.frozen(history.length, detail.part(len))
         if type(history) is ListHistory:
-            keys = (word if word is sum else frozenset([word]) for word in detail.words)
+            keys = (word if word in (sum, set) else frozenset([word]) for word in detail.words)
             found = self._parts(map(history.tally, detail.words), map(detail.part, keys))
             return (
                 Thawer.list_history,
@@ -357,7 +359,7 @@ class Freezer:
         ]
         extras = function.__defaults__, function.__kwdefaults__, vars(function)
         frozen = tuple(self._parts(extras, repeat(self.runner.whole))) if any(extras) else ()
-        return Thawer.function, _Made(code, function.__globals__), cells, frozen, *contents
+        return Thawer.function, _Same(code, function.__globals__), cells, frozen, *contents
 
     def _method(self, method: MethodType, detail: Detail) -> Key:
         return Thawer.method, *self._parts((method.__func__, method.__self__), repeat(detail))
@@ -424,17 +426,17 @@ class Freezer:
         return Thawer.iterator, self.frozen(items, detail), done
 
 
-class _Made(tuple[CodeType, dict[str, Any]]):
-    """A function's code and its globals, which are the same only if they are those very objects."""
+class _Same(tuple[Any, ...]):
+    """Some objects, which equal only those very objects."""
 
-    def __new__(cls, code: CodeType, namespace: dict[str, Any]) -> _Made:
-        return super().__new__(cls, (code, namespace))
+    def __new__(cls, *objects: object) -> _Same:
+        return super().__new__(cls, objects)
 
     def __hash__(self) -> int:
         return id(self[0])
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Made) and other[0] is self[0] and other[1] is self[1]
+        return isinstance(other, _Same) and all(map(is_, self, other))
 
 
 def _in_order(items: Any) -> list[Any] | None:

@@ -61,7 +61,7 @@ class Runner:
     WITHIN_A_PASS, NameError = frames.WITHIN_A_PASS, builtins.NameError
     # The program may have variables of these names.
     iter, next, locals = builtins.iter, builtins.next, builtins.locals
-    formatted = staticmethod(unread.formatted)
+    formatted, distinct = staticmethod(unread.formatted), staticmethod(unread.distinct)
 
     def __init__(self) -> None:
         self.details, self.sites = Details(), list[Site]()
@@ -106,6 +106,8 @@ class Runner:
                 return made
             self.paused.append((self.constructing, (made,)))
             return self
+        if self._is_pausable(vars(kind).get("__call__")):
+            return self.call(mode, function.__call__, *given, **named)
         if self._is_pausable(function):
             self.mode = mode
         return function(*given, **named)
@@ -132,6 +134,10 @@ class Runner:
             self.paused.append((site, saved))
         return self
 
+    def is_raised(self, value: object) -> bool:
+        """Say whether a call is resumed with an error."""
+        return type(value) is frames.Raised
+
     def bound(self, variables: Mapping[str, object], names: Iterable[str]) -> tuple[object, ...]:
         """Return the values of some variables, of which one or more aren't set."""
         return tuple(variables.get(name, self) for name in names)
@@ -143,7 +149,8 @@ class Runner:
         if self.real:
             return False
         enough = _BRANCHING if operator.length_hint(items, 1) else _BRANCHING_AT_LAST
-        return self.ways.branching >= enough or self.ways.draws > 100
+        # A replay must decide the same, so this can't go by the cards that have been read.
+        return bool(self.ways.cards) or self.ways.branching >= enough or self.ways.draws > 100
 
     def generator(self, begin: Callable[[], object]) -> Yielding:
         """Return a generator, given what runs it up to its first statement."""
@@ -163,7 +170,7 @@ class Runner:
             return self.picks(listed, player)
         if mode == CANNOT_PAUSE:
             raise Refusal(
-                "A choice can't be made within a try or with block, a lambda or a generator. "
+                "A choice can't be made within a with block, a handler, a lambda or a generator. "
                 "Call choose before it."
             )
         self.has_chosen = True

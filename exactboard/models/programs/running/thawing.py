@@ -57,6 +57,9 @@ class Thawer:
     def itself(self, key: Key) -> object:
         return key[1]
 
+    def same(self, key: Key) -> object:
+        return key[1][0]
+
     def shared(self, key: Key) -> object:
         return self._shared[key[1]]
 

@@ -233,10 +233,11 @@ class ListHistory(History):
     def append(self, item: Any) -> None:
         self.last.append(item)
         self.length += 1
-        self.found = tuple(map(operator.add, self.found, tallies([item], self.detail)))
+        pairs = zip(self.found, tallies([item], self.detail), strict=True)
+        self.found = tuple(x | y if type(x) is frozenset else x + y for x, y in pairs)
 
     def tally(self, word: Hashable) -> Any:
-        """Return how often an item stands in it, or for `sum`, the sum of its items."""
+        """Return how often an item stands in it, or for `sum` and `set`, that of its items."""
         if word not in self.detail.words:
             self.detail.hold_tail(0, word)
         return self.found[self.detail.words.index(word)]
@@ -248,6 +249,9 @@ class ListHistory(History):
         return self.tally(item)
 
     def __contains__(self, item: object) -> bool:
+        words = self.detail.words
+        if type(item) in (int, str) and (set in words or (len(words) > 1 and item not in words)):
+            return item in self.tally(set)
         return bool(self.count(item))
 
     def extend(self, items: Iterable[object]) -> None:
@@ -261,9 +265,19 @@ class ListHistory(History):
 
 def tallies(items: list[Any], detail: Detail) -> tuple[Any, ...]:
     """Return the tallies of some items that states hold of a list."""
+    if detail.words and any(issubclass(type(x), Unread) and type(x) is not Count for x in items):
+        detail.hold_whole()
     if sum in detail.words and not {*map(type, items)} <= {int, bool, Count}:
         detail.hold_whole()
-    return tuple(sum(items) if word is sum else items.count(word) for word in detail.words)
+    if set in detail.words and not {*map(type, items)} <= {int, str}:
+        detail.hold_whole()
+    whole: dict[Hashable, Callable[[Any], object]] = {sum: sum, set: frozenset}
+    return tuple(whole[x](items) if x in whole else items.count(x) for x in detail.words)
+
+
+def distinct(items: Any) -> Any:
+    """Return some items, or for a history, the distinct ones."""
+    return items.tally(set) if type(items) is ListHistory else items
 
 
 class StringHistory(History):

@@ -17,6 +17,10 @@ from exactboard.numbers.scalars import Ratio, Scalar, is_negative, total
 MOST_DRAWS = 1000
 # The ways from one state may be so many times the limit on states.
 _WAYS_FOR_A_STATE = 2
+CANNOT_PAUSE_HERE = (
+    "This loop draws on and on where it can't be paused: in a with block, a lambda, a property, an "
+    "operator, or between two yields. Move it to a plain function, and call that."
+)
 _BY_VALUE = {int, str, float, bool, type(None)}
 
 
@@ -96,7 +100,8 @@ def require_few_ways(ways: int) -> None:
     if ways > most_ways():
         raise TooManyWays(
             "The draws here can fall in too many ways. Draw from fewer values, or one at a time "
-            "in a loop that keeps only what matters"
+            "in a loop that keeps only what matters. If the function plays many games, give the "
+            "one that plays one"
         )
 
 
@@ -153,11 +158,7 @@ class Ways:
 
     def _add(self, law_of: Callable[..., Law], given: Sequence[object]) -> None:
         if self.draws >= MOST_DRAWS:
-            raise Refusal(
-                f"This draws over {MOST_DRAWS:,} times with no loop that can be paused: one in a "
-                "try or with block, a lambda or a generator can't. Draw in a plain while or for "
-                "loop, with any try inside it."
-            )
+            raise Refusal(CANNOT_PAUSE_HERE)
         try:
             self._laws.append(law_of(*given))
         except Exception as error:
@@ -178,8 +179,12 @@ class Ways:
     @property
     def branching(self) -> int:
         """The product of the numbers of results of this run's draws so far."""
-        laws = [*self._laws[: self.draws], *(each.law for each in self._turned)]
-        return math.prod(len(law.values) for law in laws)
+        return math.prod(len(law.values) for law in self._laws[: self.draws])
+
+    @property
+    def cards_branching(self) -> int:
+        """The same for all the cards that this way reads."""
+        return math.prod(len(each.law.values) for each in self._turned)
 
     def advance(self) -> bool:
         """Go to the beginning of the next way, and say whether there is one."""
