@@ -14,6 +14,7 @@ from exactboard.formats.writers.drn import write_drn
 from exactboard.formats.writers.listing import Listing
 from exactboard.formats.writers.spreadsheet import write_csv, write_strategy
 from exactboard.markov.state_space import StateSpace
+from exactboard.models.formulas.model import FormulaModel
 from exactboard.questions.analysis import Analysis, as_analysis
 from exactboard.questions.view import ModelView
 
@@ -50,6 +51,11 @@ def export(model: object, path: str | os.PathLike[str], *, what: str | None = No
     """
     writer, analysis = by_suffix(path, _WRITERS), as_analysis(model)
     view = analysis._view
+    if view.spec.kind == "branching" or isinstance(view.model, FormulaModel):
+        raise ExactboardError(
+            "An export lists every state, and this chain's can't be listed. Give it a finite "
+            "range, as with i in 0..50 or --set N=50."
+        )
     with view.limits:
         with located("what"):
             part = _part_wanted(view, what, _PART_WITH_CHOICES.get(Path(path).suffix.lower()))

@@ -15,6 +15,20 @@ from exactboard.present.pictures.canvas import encoded, font_note
 from exactboard.present.pictures.plot import draw
 from exactboard.present.reports.document import Section
 from exactboard.questions.analysis import Analysis
+from exactboard.questions.branching.analysis import BranchingAnalysis
+from exactboard.questions.infinite.analysis import InfiniteAnalysis
+
+_OF_DICE = {"outcomes": "The chance of each roll"}
+_WITH_NO_MATRIX: dict[type, dict[str, str]] = {
+    BranchingAnalysis: {
+        "graph": "The generating function, and its least fixed point",
+        "length": "The chance of extinction by each generation",
+    },
+    InfiniteAnalysis: {
+        "graph": "The diagram of the first states",
+        "long-run": "The stationary distribution",
+    },
+}
 
 
 class Image(NamedTuple):
@@ -51,8 +65,9 @@ def page(analysis: Analysis, title: str, sections: Sequence[Section]) -> str:
 
 def _suitable(analysis: Analysis) -> Iterator[tuple[str, str, dict[str, object]]]:
     """Yield the kind, description and options of each picture that is worth drawing."""
-    if report_type(analysis._view.model) == "dice":
-        yield "outcomes", "The chance of each roll", {}
+    is_dice = report_type(analysis._view.model) == "dice"
+    if fixed := _OF_DICE if is_dice else _WITH_NO_MATRIX.get(type(analysis)):
+        yield from ((kind, words, {}) for kind, words in fixed.items())
         return
     chain = analysis._view.chain
     if chain.model.is_program and not chain.all_symbols:

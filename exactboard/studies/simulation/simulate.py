@@ -7,6 +7,7 @@ from exactboard.models.game_model import ExplodingModel
 from exactboard.questions.analysis import Analysis, as_analysis
 from exactboard.questions.arguments import whole_number
 from exactboard.questions.branching.analysis import BranchingAnalysis
+from exactboard.questions.infinite.analysis import InfiniteAnalysis
 from exactboard.questions.view import ModelView
 from exactboard.studies.simulation.results import TEXT_DIGITS, Simulation
 from exactboard.studies.simulation.runs import RaceRun, run_of
@@ -57,6 +58,10 @@ def simulated(
             from exactboard.studies.simulation.branching import branching_simulation
 
             return branching_simulation(analysis, trials, seed)
+        if isinstance(analysis, InfiniteAnalysis):
+            from exactboard.studies.simulation.formulas import formula_simulation
+
+            return formula_simulation(analysis, trials, seed)
         alone = run_of(analysis, trials, seed, digits)
         observations, notes = alone.observations(), alone.notes
         try:
