@@ -6,7 +6,6 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import chain, islice, pairwise, repeat
-from typing import Any
 
 import sympy
 
@@ -14,7 +13,7 @@ from exactboard.limits import in_force
 from exactboard.markov.state_space import Events, Pause
 from exactboard.models.chain import Chain
 from exactboard.models.game import Move, events_of
-from exactboard.numbers.scalars import ONE, expression
+from exactboard.numbers.scalars import ONE, expression, nearby_ratio
 from exactboard.progress import tracked
 from exactboard.results.numbers import decimal
 from exactboard.studies.simulation.playing import Player
@@ -54,7 +53,8 @@ class Clock:
     """Draws exponential holding times. They are whole numbers of ticks, so nothing overflows."""
 
     def __init__(self, chain: Chain, source: random.Random) -> None:
-        means: Any = chain.holding_times(chain.nodes - chain.finished)
+        times = chain.holding_times(chain.nodes - chain.finished)
+        means = {node: nearby_ratio(x) for node, x in times.items()}
         tick = min(means.values(), default=ONE) / 2**_TICK_BITS
         self.means = {chain.states[node]: int((x / tick).floor()) for node, x in means.items()}
         self.tick, self.source = expression(tick), source

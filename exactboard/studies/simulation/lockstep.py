@@ -9,7 +9,7 @@ import numpy as np
 from exactboard.linalg.arrays import Indices
 from exactboard.markov.state_space import Events, StateSpace
 from exactboard.models.game import Move, amounts_by_name, events_of
-from exactboard.numbers.scalars import Ratio
+from exactboard.numbers.scalars import nearby_ratio
 from exactboard.progress import tracked
 from exactboard.studies.simulation.counting import Batch, empty_batches
 from exactboard.studies.simulation.playing import SpacePlayer
@@ -34,7 +34,7 @@ class _Lottery:
     @staticmethod
     def of(space: StateSpace, seed: int) -> "_Lottery | None":
         """Return the lottery, unless its tickets are too many for machine integers."""
-        probabilities = [x for x in space.probabilities if isinstance(x, Ratio)]
+        probabilities = list(space.probabilities.map(nearby_ratio))
         counts, tickets = [], []
         for first, last in pairwise(space.starts.tolist()):
             row = probabilities[first:last]

@@ -17,7 +17,7 @@ from exactboard.models.game import Choice, Game, Move, amounts_by_name, refuse_a
 from exactboard.models.game_model import GameModel, options_taken
 from exactboard.models.matrix import numbering
 from exactboard.models.policy import RANDOM
-from exactboard.numbers.scalars import Scalar, require_no_symbols, symbols_in
+from exactboard.numbers.scalars import Scalar, nearby_ratio, require_no_symbols, symbols_in
 from exactboard.questions.view import ModelView
 
 # What the game's functions gave is forgotten past so many calls, as states may never repeat.
@@ -46,8 +46,9 @@ class _Urn(Generic[Drawn]):
 def urn_with(probabilities: Mapping[Drawn, Any]) -> _Urn[Drawn]:
     """Return what draws outcomes with these probabilities."""
     require_no_symbols(symbols_in(probabilities.values()), "A simulation")
-    size = math.lcm(*(int(x.q) for x in probabilities.values()))
-    return _Urn({outcome: int(x * size) for outcome, x in probabilities.items()})
+    ratios = {outcome: nearby_ratio(x) for outcome, x in probabilities.items()}
+    size = math.lcm(*(int(x.q) for x in ratios.values()))
+    return _Urn({outcome: int(x * size) for outcome, x in ratios.items()})
 
 
 class Player(ABC):
