@@ -59,18 +59,19 @@ def formula_model(text: str, rules: Mapping[str, Any]) -> Model:
 def branching_model(rules: Mapping[str, Any]) -> BranchingModel:
     """Return the model of a branching process."""
     values = symbol_values(rules.get("values", {}))
-    offspring, assumed = read_offspring(rules.get("offspring"), values), sympy.true
+    given, assumed = rules.get("offspring"), sympy.true
+    law = None if given is None else read_offspring(given, values)
     if "assume" in rules:
         text = _as_text("assume", rules["assume"])
         with located("assume"):
-            names = offspring.symbols | {name: expression(x) for name, x in values.items()}
-            assumed = as_sympy(checked_condition(read_expression(text)), names)
+            names = {name: expression(x) for name, x in values.items()}
+            assumed = as_sympy(
+                checked_condition(read_expression(text)), names | (law.symbols if law else {})
+            )
     with located("name"):
         name = words(rules.get("name", "Branching process"))
     start = rules.get("start", 1)
-    return BranchingModel(
-        name=name, start=start, values=values, offspring=offspring, assumed=assumed
-    )
+    return BranchingModel(name=name, start=start, values=values, law=law, assumed=assumed)
 
 
 def _doubts(formula: Formula) -> Iterator[str]:

@@ -52,8 +52,15 @@ class BranchingModel(Model):
 
     has_matrix = False
 
-    offspring: Offspring
+    law: Offspring | None
     assumed: sympy.Basic = sympy.true
+
+    @property
+    def offspring(self) -> Offspring:
+        """The law of the number of children. Only a question needs it, so a sweep may give it."""
+        if self.law is None:
+            raise ExactboardError(f"The rule offspring has no default. Set it to {_FORMS}.")
+        return self.law
 
     def explore(
         self,
@@ -86,8 +93,6 @@ def read_offspring(given: object, values: Mapping[str, Scalar]) -> Offspring:
     >>> read_offspring("Geometric(1/3)", {}).mean, read_offspring(["1/4", 0, "3/4"], {}).mean
     (2, 3/2)
     """
-    if given is None:
-        raise ExactboardError(f"The rule offspring has no default. Set it to {_FORMS}.")
     with located("offspring"):
         law = _law(from_icepool(given))
     require_symbols(values, symbols_in([*law.known, law.function, *values.values()]))

@@ -164,6 +164,11 @@ def test_refusal(offspring, question, words):
         family(offspring).ask(question)
 
 
+def test_a_sweep_gives_the_law():
+    rows = eb.sweep("branching", "ends", vary={"offspring": ["Geometric(1/3)", "Geometric(1/4)"]})
+    assert str(rows).split()[3:] == ["0.5", "Geometric(1/4)", "0.3333333333"]
+
+
 def test_every_action(tmp_path):
     process = family(TABLE, start=2)
     assert pickle.loads(pickle.dumps(process.after(2)))[0] == R(11, 32) ** 2
