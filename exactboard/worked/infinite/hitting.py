@@ -15,6 +15,7 @@ from exactboard.markov.infinite.growth import verdict
 from exactboard.markov.infinite.roots import without_zeros, written
 from exactboard.markov.infinite.rule import Row, State
 from exactboard.markov.infinite.stretches import BirthDeath, OneWay, Stretch
+from exactboard.markov.infinite.sums import summed
 from exactboard.markov.infinite.tails import Tail
 from exactboard.markov.infinite.walk import Walk
 from exactboard.numbers.algebraic import Number
@@ -71,6 +72,11 @@ class Hitting:
                 "that is nowhere negative. For, putting the equations into themselves $n$ times "
                 "shows that any such solution is at least what the first $n$ steps contribute, "
                 "and that rises to the whole."
+            )
+        else:
+            yield Step(
+                "The solution that is wanted is the least that is nowhere negative. With finitely "
+                "many states it is the only one, if each can lead to one where the value is fixed."
             )
         if any(isinstance(x, Tail) for x in walk.layout.stretches.values()):
             yield from self._with_tails()
@@ -261,9 +267,12 @@ class Hitting:
         series = write.sum(write.term("r", LEVEL), stretch.first - 1, stretch.last)
         yield write.test("r", series, found, facts, side)
         if earned == 0 and found.converges:
+            scale = at(stretch.resistance, stretch.first - 1 if side > 0 else stretch.last)
+            whole = summed(stretch.resistance / scale, stretch.first - 1, stretch.last, facts)
             yield Step(
                 "So the solution has a limit far out. It is least if that limit is 0, which fixes "
-                "the first difference."
+                "the first difference.",
+                [write.line(series, "=", tidy(whole, facts))],
             )
         elif earned == 0:
             yield Step(

@@ -106,11 +106,7 @@ class Notation:
         self, letter: str, series: sympy.Expr, found: Verdict, facts: Facts, side: int
     ) -> Step:
         """Return the step that tests a series of positive terms, towards +∞ or −∞ by its side."""
-        ratio: list[Piece] = [
-            self.of(letter, side * (LEVEL + 1)),
-            "/",
-            self.of(letter, side * LEVEL),
-        ]
+        ratio = self.term(letter, side * (LEVEL + 1)) / self.term(letter, side * LEVEL)
         value = tidy(found.ratio, facts)
         line = self.line(ratio, "=", value)
         outcome = "converges" if found.converges else "diverges"
