@@ -33,12 +33,12 @@ _COMPARISONS = ("=", "!=", "<", "<=", ">", ">=", "in", "∉")
 # Between the brackets of these come events and random variables.
 _EXPECTATIONS = ("P", "E", "Var")
 # The functions of a chain's rules, each with its least and its most arguments.
-FUNCTIONS = dict.fromkeys(("abs", "sign", "floor", "ceil", "factorial"), (1, 1))
+FUNCTIONS = dict.fromkeys(("abs", "sign", "floor", "ceil", "factorial", "exp", "sqrt"), (1, 1))
 FUNCTIONS |= {"binomial": (2, 2), "mod": (2, 2), "min": (2, 100), "max": (2, 100)}
 _SYNONYMS = {"ceiling": "ceil", "sgn": "sign", "binom": "binomial", "comb": "binomial"}
 _SYNONYMS |= {"choose": "binomial"}
 # Before a bracket, these would pass for a symbol in a product.
-_OTHER_FUNCTIONS = ("sqrt", "exp", "log", "ln", "sin", "cos", "tan", "round", "int", "pow", "sum")
+_OTHER_FUNCTIONS = ("log", "ln", "sin", "cos", "tan", "round", "int", "pow", "sum")
 _ADVICE = {
     "|": "Write abs(i) for |i|, and `or` between conditions.",
     "&": "Write `and` between conditions.",
@@ -94,6 +94,12 @@ def parse_question(text: str) -> Node:
     return _Parser(text, formula=False).parse()
 
 
+def parse_equation(text: str) -> Node:
+    """Read a question, or two with `=` between them."""
+    parser = _Parser(text, formula=False)
+    return parser.parse(parser.equation)
+
+
 def in_keyboard_characters(text: str) -> str:
     """Rewrite Unicode's superscripts, fractions and styled letters.
 
@@ -102,6 +108,7 @@ def in_keyboard_characters(text: str) -> str:
     """
     if text.isascii():
         return text
+    text = re.sub(r"√\s*([0-9.]+)", r" sqrt(\1)", text).replace("√", " sqrt")
     text = re.sub("[⁻⁰¹²³⁴-⁹]+", r"^(\g<0>)", text)
     text = re.sub("[¼-¾⅐-⅞]", r" (\g<0>)", re.sub(r"(\d+)\s*([¼-¾⅐-⅞])", r"(\1+\2)", text))
     return unicodedata.normalize("NFKC", text)
@@ -131,8 +138,8 @@ class _Parser:
         self.depth = 0
         self.in_event = False
 
-    def parse(self) -> Node:
-        tree = self.sum()
+    def parse(self, whole: Callable[[], Node] | None = None) -> Node:
+        tree = (whole or self.sum)()
         self.expect("end", "an operator or the end")
         return tree
 
@@ -260,6 +267,11 @@ class _Parser:
             elif tree.kind in ("name", "attribute") and tree.text in _EXPECTATIONS:
                 inside = self.expectation(tree.text, ")" if token.kind == "(" else "]")
                 tree = Node("call", "", (tree, inside))
+            elif token.kind == "(" and tree.text == "solve":
+                equation = self.equation()
+                if self.remaining[-1].kind != ")":
+                    self.expect(",", "',' and the unknown")
+                tree = Node("call", "", (tree, equation, *self.items(")", self.argument)))
             elif token.kind == "(":
                 tree = Node("call", "", (tree, *self.items(")", self.argument)))
             else:
@@ -268,9 +280,7 @@ class _Parser:
 
     def atom(self) -> Node:
         if token := self.take("number", "name"):
-            if self.in_event and token.text == "X_" and self.take("{"):
-                return Node("index", "", (Node("name", "X"), self.grouped("}")))
-            return Node(token.kind, token.text)
+            return self.word(token)
         if self.take("("):
             if not self.formula:
                 return self.grouped(")")
@@ -279,6 +289,8 @@ class _Parser:
             return tree
         if self.formula:
             self.refuse("a number or a symbol")
+        if self.take("∞"):
+            return Node("name", "oo")
         if self.take("["):
             return Node("list", "", self.items("]", self.sum))
         if self.take("{"):
@@ -286,6 +298,16 @@ class _Parser:
                 return Node("list", "", self.items("}", self.sum))
             return Node("mapping", "", self.items("}", self.pair))
         return Node("string", self.expect("string", "a name or a value").text[1:-1])
+
+    def word(self, token: _Token) -> Node:
+        """Read a number or a name, with any brackets that belong to it."""
+        if self.in_event and token.text == "X_" and self.take("{"):
+            return Node("index", "", (Node("name", "X"), self.grouped("}")))
+        if self.formula and token.text.lower() in ("exp", "sqrt") and self.take("("):
+            argument = self.sum()
+            self.expect(")", "')'")
+            return Node("function", token.text.lower(), (argument,))
+        return Node(token.kind, token.text)
 
     def grouped(self, closing_bracket: str) -> Node:
         """Read one item in brackets, or a tuple if there is a comma."""
@@ -312,6 +334,11 @@ class _Parser:
         key = self.sum()
         self.expect(":", "':'")
         return Node("tuple", "", (key, self.sum()))
+
+    def equation(self) -> Node:
+        left = self.sum()
+        mark = self.take(*_COMPARISONS)
+        return Node("comparison", mark.text, (left, self.sum())) if mark else left
 
     def argument(self) -> Node:
         value = self.sum()

@@ -21,11 +21,12 @@ from exactboard.limits import allowance, past_allowance
 from exactboard.linalg.arrays import Categorical, Indices, Integers, Mask, run_starts
 from exactboard.numbers.combinatorics import binomial, factorial
 from exactboard.numbers.rational_functions import RationalFunction
-from exactboard.numbers.reading import combined
+from exactboard.numbers.reading import IRRATIONAL_FUNCTIONS, combined
 from exactboard.numbers.scalars import (
     ZERO,
     Ratio,
     Scalar,
+    as_ratio,
     brief,
     sign,
     symbols_in,
@@ -282,7 +283,7 @@ def compared(left: Column, mark: str, right: Column) -> Mask:
                 raise ExactboardError(f"No variable has the value {other}. Mend its spelling.")
             return isinstance(x, str) and isinstance(y, str) and x == y
         x, y = number(x), number(y)
-        if isinstance(difference := x - y, RationalFunction):
+        if symbols_in([difference := x - y]):
             raise UndecidedError.of(f"Whether {brief(x)} {mark} {brief(y)}", [difference])
         return bool(test(difference, 0))
 
@@ -312,8 +313,11 @@ def applied(function: str, arguments: Sequence[Column]) -> Column:
 
 
 def _of_numbers(function: str, first: Scalar, last: Scalar) -> Scalar:
-    if not (isinstance(first, Ratio) and isinstance(last, Ratio)):
+    if symbols_in([first, last]):
         raise UndecidedError.of(f"The {function} of {brief(first)}", [first, last])
+    if function in IRRATIONAL_FUNCTIONS:
+        return IRRATIONAL_FUNCTIONS[function](first)
+    first, last = as_ratio(first), as_ratio(last)
     if function in ("floor", "ceil"):
         return Ratio(first.floor() if function == "floor" else first.ceil())
     if first.q != 1 or last.q != 1 or first < 0:

@@ -24,6 +24,7 @@ _NONE: Names = FrozenMap()
 _FUNCTIONS = {"min": sympy.Min, "max": sympy.Max, "abs": sympy.Abs, "sign": sympy.sign}
 _FUNCTIONS |= {"floor": sympy.floor, "ceil": sympy.ceiling, "mod": sympy.Mod}
 _FUNCTIONS |= {"binomial": sympy.binomial, "factorial": sympy.factorial}
+_FUNCTIONS |= {"exp": sympy.exp, "sqrt": sympy.sqrt}
 _CONNECTIVES = {"and": sympy.And, "or": sympy.Or, "not": sympy.Not}
 # Each way for the draws to fall repeats every line, and sympy is slow.
 _MOST_WAYS = 500

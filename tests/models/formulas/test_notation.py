@@ -126,7 +126,7 @@ def test_a_knight_returns_to_its_corner_after_168_moves():
         ("i in 0..3; i -> 0 if i < K", ["--set K="]),
         ("i in 0..3; i -> 0 if i", ["must compare"]),
         ("i in 0..3; j -> j + 1", ["j is no variable"]),
-        ("i in 0..3; i -> 0: exp(-i); i -> i: rest", ["no function exp"]),
+        ("i in 0..3; i -> 0: log(i); i -> i: rest", ["no function log"]),
         ("i in 0..3; p(i) = i/3; i -> 0", ["p = i/N"]),
         ("i in 0..3; p = q; q = p; i -> 0: p", ["defined by itself"]),
         ("i in 0..3; i = 1; i -> 0", ["start ="]),
