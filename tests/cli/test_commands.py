@@ -76,6 +76,7 @@ def test_help_names_every_question(command):
 
 def test_a_printed_game_is_a_rules_file(command, tmp_path):
     assert [line.split()[0] for line in command("games").out.splitlines()] == [
+        "branching",
         "candy-land",
         "chutes-and-ladders",
         "goose",
@@ -84,6 +85,7 @@ def test_a_printed_game_is_a_rules_file(command, tmp_path):
         "monopoly-uk",
         "orchard",
         "pig",
+        "queue",
         "shut-the-box",
     ]
     (tmp_path / "mine.toml").write_text(command("games", "hi-ho-cherry-o").out)
