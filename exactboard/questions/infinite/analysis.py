@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
+from string import ascii_letters
 from typing import Any, Self
 
 import sympy
@@ -26,6 +27,7 @@ from exactboard.questions.arguments import whole_number
 from exactboard.questions.infinite import first_steps
 from exactboard.questions.infinite.asking import Asking, by_exploring
 from exactboard.questions.infinite.base import InfiniteQuestions
+from exactboard.questions.infinite.reading import Reading
 from exactboard.questions.infinite.results import ByState, Outcomes, Shares, endings, outcome, rate
 from exactboard.questions.infinite.solving import Setting, Solving, typical
 from exactboard.questions.infinite.times import ReturnTime, Time
@@ -307,11 +309,7 @@ class InfiniteAnalysis(InfiniteQuestions):
         )
 
     def _expectation(self, call: Call, value: Callable[[Expression], object]) -> UserNumber:
-        names = {*self._symbols, *self._model.values, *"ijk"} - self._model.formula.notation.words
-        reader = EventReader(
-            value, _Tuples(len(self._model.formula.variables)), self._symbols, names
-        )
-        variable, condition = reader.conditional(call)
+        variable, condition = read_expectation(self, call, value)
         return self._mean(variable, condition, is_variance=call.name == "Var")
 
     def _mean(
@@ -327,14 +325,21 @@ class InfiniteAnalysis(InfiniteQuestions):
             )
             asked = Conditional.of(view, variable, condition)
             return asked.variance() if is_variance else asked.mean()
-        setting = None
-        if fixed is not None:
-            start = {self._reading.state(fixed): sympy.S.One}
-            setting = replace(self._asking.without_start, start=start)
         work = partial(
             first_steps.expectation, variable=variable, condition=condition, is_variance=is_variance
         )
-        return self._asking.answer(work, setting, others=keys)
+        return self._asking.answer(work, self._asking.starting_at(fixed), others=keys)
+
+
+def read_expectation(
+    analysis: InfiniteAnalysis, call: Call, value: Callable[[Expression], object]
+) -> tuple[RandomVariable, RandomVariable]:
+    """Return what `P(...)`, `E(...)` or `Var(...)` is of, and its condition."""
+    formula = Reading.of(analysis._view.model).formula
+    symbols = {*formula.symbols, *(x.name for x in formula.variables)}
+    # A name in an event is a word if it is one of the model's, and else a formula for a state.
+    stand_ins = {*symbols, *formula.values, *ascii_letters} - formula.notation.words
+    return EventReader(value, _Tuples(len(formula.variables)), symbols, stand_ins).conditional(call)
 
 
 def in_general(view: ModelView, formula: Formula) -> InfiniteAnalysis:

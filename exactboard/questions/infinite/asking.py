@@ -33,6 +33,12 @@ class Asking:
         """Its conditions alone."""
         return Setting(self.reading, conditions=[*map(self.reading.states, self.view.conditions)])
 
+    def starting_at(self, key: object) -> Setting:
+        """Return the setting from another start, or with None from its own."""
+        if key is None:
+            return self.setting
+        return replace(self.without_start, start={self.reading.state(key): sympy.S.One})
+
     def answer(
         self,
         work: Work,

@@ -31,12 +31,13 @@ _OPERATORS = {"+": operator.add, "*": operator.mul, "/": operator.truediv, "^": 
 
 def fixed_start(variable: RandomVariable, condition: RandomVariable) -> Hashable:
     """Return the state that a condition fixes at the earliest time named, or None."""
-    first = _times(variable, condition)[0]
+    first = times_in(variable, condition)[0]
     events = (x for x in conjuncts(condition) if isinstance(x, Observed) and x.time == first)
     return next((x.keys[0] for x in events if x.keys and not x.keys[1:]), None)
 
 
-def _times(*variables: RandomVariable) -> list[int]:
+def times_in(*variables: RandomVariable) -> list[int]:
+    """Return the times that some variables name, in order."""
     seen = (x.time for variable in variables for x in observations(variable))
     return sorted({whole_number(x, "With such a chain, a time", 0) for x in seen}) or [0]
 
@@ -45,7 +46,7 @@ def expectation(
     case: Solving, variable: RandomVariable, condition: RandomVariable, *, is_variance: bool
 ) -> Number:
     """Return a variable's mean or variance on a condition. A state that it fixes is the start."""
-    times = _times(variable, condition)
+    times = times_in(variable, condition)
     origin = 0 if fixed_start(variable, condition) is None else times[0]
 
     def value(of: RandomVariable, path: Path) -> sympy.Expr:

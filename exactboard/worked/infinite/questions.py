@@ -10,31 +10,36 @@ import sympy
 from exactboard.errors import ExactboardError
 from exactboard.markov.infinite.facts import LEVEL, UndecidedError
 from exactboard.markov.infinite.rule import Reward, Span, State
-from exactboard.markov.infinite.steps import paths
 from exactboard.numbers.algebraic import Number
 from exactboard.numbers.scalars import ZERO
-from exactboard.questions.infinite.analysis import InfiniteAnalysis
+from exactboard.questions.arguments import whole_number
+from exactboard.questions.infinite.analysis import InfiniteAnalysis, read_expectation
+from exactboard.questions.infinite.asking import Asking
+from exactboard.questions.infinite.first_steps import fixed_start, times_in
 from exactboard.questions.infinite.reading import Reading
 from exactboard.questions.infinite.results import ByState
 from exactboard.questions.infinite.solving import Setting, Solving
 from exactboard.questions.text.calls import Query
 from exactboard.questions.text.interpreter import Interpreter
+from exactboard.worked.infinite.first_steps import forward_steps
 from exactboard.worked.infinite.hitting import Hitting, Unknowns
 from exactboard.worked.infinite.long_run import balance_steps, recurrence_steps
 from exactboard.worked.infinite.notation import (
-    MOST_LINES,
     Notation,
-    general_cases,
-    has_answer,
     lines_of,
     stated,
 )
-from exactboard.worked.pieces import Answer, Equation, Goal, Piece, Step, Value, Variable, joined
+from exactboard.worked.pieces import Answer, Equation, Goal, Piece, Step, joined
 from exactboard.worked.problem import no_working
 from exactboard.worked.rule import rule_steps
 
 _DERIVED = "recurrence, stationary, reaches(0), outcomes, visits[0], length.mean or time_to(0).mean"
-_MOST_STEPS = 8
+# The probability of the ending that is given.
+_ENDING = Unknowns(
+    "f",
+    lambda x: x.walk.reaches(x.given or ()),
+    lambda x: {state: int(state in (x.given or ())) for state in x.walk.finished},
+)
 
 
 def from_any_level(analysis: InfiniteAnalysis) -> InfiniteAnalysis:
@@ -52,6 +57,8 @@ def infinite_steps(
     problem = _Problem(analysis, query, interpreter, answer)
     name, statistic = query.question.name, query.statistic.name
     is_time = name in ("length", "time_to", "return_time")
+    if is_time and statistic in ("variance", "stdev"):
+        raise no_working(f"the {statistic} of a time in such a chain", "its mean")
     if (
         name == "after"
         or query.question.is_expectation
@@ -84,7 +91,8 @@ class _Problem:
     ) -> None:
         self.analysis, self.view, self.query, self.answer = analysis, analysis._view, query, answer
         self.reading, self.name = Reading.of(self.view.model), query.question.name
-        self.arguments = [*map(interpreter.argument, query.question.arguments)]
+        self.argument, own = interpreter.argument, query.question
+        self.arguments = [] if own.is_expectation else [*map(self.argument, own.arguments)]
         self.later = [*map(interpreter.argument, query.statistic.arguments)]
         names = [
             x
@@ -115,14 +123,8 @@ class _Problem:
             setting = replace(setting, rewards=[self.reading.reward(*self.arguments)])
         plain = replace(setting, conditions=())
         words, unknowns = self._unknowns(setting)
-        write, start = self.write, next(iter(setting.start))
-        names: list[str | Equation] = [
-            [
-                write.of(unknowns.letter, State(LEVEL, start.phase))
-                if not start.phase
-                else unknowns.letter
-            ]
-        ]
+        write = self.write
+        names = [self._general(unknowns.letter)]
         if "{}" in words:
             names.append(write.states(setting.targets))
         if not setting.conditions:
@@ -131,23 +133,13 @@ class _Problem:
             name = write.combination(unknowns.letter, setting.start.items())
             yield stated(name, answer)
             return
-        yield Goal(
-            "The question is on a condition about the ending. So first let {} be the probability "
-            "of that ending, for each first state.",
-            names=[[write.of("f") if not start.phase else "f"]],
-        )
-        ending = Unknowns(
-            "f",
-            lambda x: x.walk.reaches(x.given or ()),
-            lambda x: {y: int(y in (x.given or ())) for y in x.walk.finished},
-        )
-        yield from Hitting(write, replace(setting, targets=()), ending).steps()
+        yield from self._ending_steps(setting)
         yield Step(
             f"Now let {{}} be the {words}, where only the paths with that ending count, and the "
             "others add 0. What a state adds is then weighted by $f$ there.",
             names=names,
         )
-        yield from Hitting(write, setting, self._jointly(unknowns, ending)).steps()
+        yield from Hitting(write, setting, self._jointly(unknowns)).steps()
         above, below = (write.combination(x, setting.start.items()) for x in (unknowns.letter, "f"))
         brackets = (["(", *x, ")"] if len(x) > 1 else x for x in (above, below))
         yield stated(
@@ -156,11 +148,23 @@ class _Problem:
             "By Bayes' rule, divide by the probability of the condition.",
         )
 
-    def _jointly(self, unknowns: Unknowns, ending: Unknowns) -> Unknowns:
+    def _ending_steps(self, setting: Setting) -> Iterator[Step]:
+        yield Goal(
+            "The question is on a condition about the ending. So first let {} be the probability "
+            "of that ending, for each first state.",
+            names=[self._general("f")],
+        )
+        yield from Hitting(self.write, replace(setting, targets=()), _ENDING).steps()
+
+    def _general(self, letter: str) -> Equation:
+        """Return what the unknowns are called."""
+        return [letter if len(self.reading.phases) > 1 else self.write.of(letter)]
+
+    def _jointly(self, unknowns: Unknowns) -> Unknowns:
         """Return the unknowns that count only the paths with an ending."""
 
         def work(case: Solving) -> Number:
-            chance = ending.work(case)
+            chance = _ENDING.work(case)
             if chance is ZERO or chance is sympy.S.Zero:
                 return ZERO
             value = unknowns.work(case)
@@ -321,55 +325,40 @@ class _Problem:
     # The first steps.
 
     def first_steps(self) -> Iterator[Step]:
-        counts = self.arguments if self.name == "after" else self.later
-        if (
-            self.query.question.is_expectation
-            or self.view.conditions
-            or isinstance(self.answer, Mapping | ByState)
-        ):
-            raise no_working(
-                "this question in such a chain",
-                "after(3)[0], say, or give the variable a finite range",
+        asking, call = Asking(self.view), self.query.question
+        if call.is_expectation:
+            asked = read_expectation(self.analysis, call, self.argument)
+            times, fixed = times_in(*asked), fixed_start(*asked)
+            setting, origin = asking.starting_at(fixed), 0 if fixed is None else times[0]
+        else:
+            (count,) = self.arguments if self.name == "after" else self.later
+            times, origin, setting = [max(whole_number(count, self.name), 0)], 0, asking.setting
+            keys = self.arguments if self.name == "time_to" else []
+            setting = replace(
+                setting,
+                targets=[*setting.start]
+                if self.name == "return_time"
+                else self.reading.states(keys),
             )
-        if not isinstance(steps := counts[0], int) or not 0 < steps <= _MOST_STEPS:
-            raise no_working(
-                f"more than {_MOST_STEPS} steps of such a chain", "a question about fewer"
-            )
-        keys = self.arguments if self.name == "time_to" else []
-        setting = replace(Setting.of(self.view, self.reading), targets=self.reading.states(keys))
-        stopped = "" if self.name == "after" else " Hold the chain still once it has arrived."
-        yield Goal(f"Carry the distribution forward, one step at a time.{stopped}")
-        tables: dict[Solving, list[Equation]] = {}
-
-        def work(case: Solving) -> Number:
-            tables[case] = [self._distribution(case, n) for n in range(1, steps + 1)]
-            return ZERO
-
-        found = [x for x in general_cases(setting, work) if has_answer(x[0])]
-        sentence = "Each line has the states that the chain can be in, with their probabilities."
-        yield Step(sentence, tables[found[-1][1]])
-        yield stated([], self.answer, "The answer is read off these.")
-
-    def _distribution(self, case: Solving, steps: int) -> Equation:
-        is_return = self.name == "return_time"
-        held = list(case.start) if is_return else case.targets
-        found = paths(
-            case.rule, case.field, case.start, [steps], lambda k: held if k >= is_return else ()
+        if setting.conditions:
+            yield from self._ending_steps(setting)
+        held = " Hold the chain still once it has arrived." if setting.targets else ""
+        yield Goal(f"Carry the distribution forward, one step at a time.{held}")
+        earliest = int(self.name == "return_time")
+        yield from forward_steps(
+            self.write, replace(setting, conditions=()), times, origin, earliest=earliest
         )
-        entries = [
-            [*self.write.state(x), ":", Value(case.formula(chance))]
-            for (x,), chance in sorted(
-                found.items(), key=lambda x: (x[0][0].level.as_coeff_Add()[0], str(x[0]))
+        sentence = "The answer is read off these."
+        if setting.conditions:
+            sentence = (
+                "By Bayes' rule, multiply each path's probability by $f$ at its last state, and "
+                "divide by $f$ at its first. The answer is read off the results."
             )
-        ]
-        more: list[Equation] = [["..."]] if len(entries) > MOST_LINES else []
-        return [
-            Variable("X", str(steps)),
-            "~",
-            "{",
-            *joined(",", [*entries[:MOST_LINES], *more]),
-            "}",
-        ]
+        yield (
+            Answer(sentence)
+            if isinstance(self.answer, Mapping | ByState)
+            else stated([], self.answer, sentence)
+        )
 
 
 def _amount(case: Solving, reward: Reward, state: State) -> sympy.Expr:
