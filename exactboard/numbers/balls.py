@@ -17,7 +17,7 @@ from threading import RLock
 from typing import cast
 
 import sympy
-from flint import acb, arb, ctx, fmpq, fmpz_poly
+from flint import acb, acb_poly, arb, ctx, fmpq, fmpz_poly
 from sympy.printing.precedence import PRECEDENCE
 from sympy.printing.printer import Printer
 
@@ -117,10 +117,11 @@ def _value(formula: sympy.Expr, roots: dict[sympy.Symbol, acb]) -> acb:
         return roots[formula]
     if isinstance(formula, sympy.RootSum) and not formula.free_symbols:
         (x,), summand = formula.fun.args
-        return acb(sum((_value(summand, {x: root}) for root in _roots(formula.poly)), acb(0)).real)
+        terms = (_value(summand, {x: root}) for root in complex_roots(formula.poly))
+        return acb(sum(terms, acb(0)).real)
     if isinstance(formula, sympy.CRootOf):
         # Both libraries list the real roots first, in rising order. They differ on the others.
-        real = (root for root in _roots(formula.poly) if root.imag.is_zero())
+        real = (root for root in complex_roots(formula.poly) if root.imag.is_zero())
         return dict(enumerate(real))[formula.index]
     if isinstance(formula, sympy.Sum | sympy.Product):
         from exactboard.numbers.series import in_balls
@@ -129,8 +130,15 @@ def _value(formula: sympy.Expr, roots: dict[sympy.Symbol, acb]) -> acb:
     return _FUNCTIONS[formula.func](*(_value(each, roots) for each in formula.args))
 
 
-def _roots(polynomial: sympy.Poly) -> list[acb]:
-    return _roots_at(tuple(map(int, polynomial.clear_denoms()[1].all_coeffs())), ctx.prec)
+def complex_roots(polynomial: sympy.Poly) -> list[acb]:
+    """Return balls around the distinct roots, at the working precision."""
+    if all(x.is_Rational for x in polynomial.coeffs()):
+        return _roots_at(tuple(map(int, polynomial.clear_denoms()[1].all_coeffs())), ctx.prec)
+    in_balls = acb_poly([_value(x, {}) for x in reversed(polynomial.all_coeffs())])
+    try:
+        return list(in_balls.roots(tol=arb(2) ** -(ctx.prec // 2), maxprec=4 * ctx.prec))
+    except ValueError:
+        return [acb("nan")]  # More bits will tell the roots apart.
 
 
 @lru_cache(32)

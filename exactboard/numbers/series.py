@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import sympy
 from flint import acb, arb, arb_poly, ctx, fmpq, fmpq_poly
@@ -151,39 +151,51 @@ def _geometric_rest(
         [_growth(x, index) for x in sympy.Add.make_args(sympy.expand(side))]
         for side in sympy.expand_power_exp(ratio).as_numer_denom()
     ]
-    _, top_base, top_degree = max(sides[1], key=lambda x: x[1:])
-    if max(x[1:] for x in sides[0]) > (top_base, top_degree):
+    top = max(sides[1], key=lambda x: x[:2])
+    if max(x[:2] for x in sides[0]) > top[:2]:
         raise KeyError(ratio)
 
-    def between(n: int, scale: sympy.Expr, base: sympy.Expr, degree: sympy.Expr) -> arb:
-        base, degree = base / top_base, degree - top_degree
+    def between(n: int, term: _Growth) -> arb:
+        base, degree = term.base / top.base, term.degree - top.degree
+        scale = value(term.scale).real
+        for shift, power in term.shifts:
+            scale *= ((1 + value(shift).real / n) ** value(power).real).union(arb(1))
         if (base, degree) == (1, 0):
-            return value(scale).real
+            return scale
         shrink, steep = value(base).real, value(degree).real
         if base != 1 and not steep + n * shrink.log() < 0:
             return arb("nan")
-        return (value(scale).real * shrink**n * arb(n) ** steep).union(arb(0))
+        return (scale * shrink**n * arb(n) ** steep).union(arb(0))
 
     def geometric(n: int) -> arb:
-        above, below = (sum((between(n, *x) for x in side), arb(0)) for side in sides)
+        above, below = (sum((between(n, x) for x in side), arb(0)) for side in sides)
         most = abs(above / below).upper()
         return arb(0, (1 / (1 - most)).upper()) if most < 1 else arb("nan")
 
     return geometric
 
 
-def _growth(term: sympy.Expr, index: sympy.Symbol) -> tuple[sympy.Expr, sympy.Expr, sympy.Expr]:
-    """Return c, b and d of a term c·bᵏ·kᵈ."""
+class _Growth(NamedTuple):
+    """scale · baseᵏ · k^degree, times (1 + c/k)ᵈ for each c and d of `shifts`."""
+
+    base: sympy.Expr
+    degree: sympy.Expr
+    scale: sympy.Expr
+    shifts: list[tuple[sympy.Expr, sympy.Expr]]
+
+
+def _growth(term: sympy.Expr, index: sympy.Symbol) -> _Growth:
     scale, rest = term.as_independent(index, as_Add=False)
-    growth, degree = sympy.S.One, sympy.S.Zero
+    growth, degree, shifts = sympy.S.One, sympy.S.Zero, []
     for base, exponent in (x.as_base_exp() for x in sympy.Mul.make_args(rest) if x != 1):
-        if base == index and exponent.is_Rational:
+        if (base - index).is_Rational and base - index >= 0 and exponent.is_Rational:
             degree += exponent
+            shifts.append((base - index, exponent))
         elif base.is_number and base.is_positive and (exponent / index).is_Rational:
             growth *= base ** (exponent / index)
         else:
             raise KeyError(term)
-    return scale, growth, degree
+    return _Growth(growth, degree, scale, shifts)
 
 
 def _slow_rest(above: fmpq_poly, below: fmpq_poly) -> Callable[[int], arb] | None:

@@ -282,15 +282,12 @@ def in_words(condition: sympy.Basic) -> str:
 def relation(fact: Fact) -> sympy.Basic:
     """Return a fact as it would be written by hand, such as p < 1/2 or a < b."""
     polynomial, signs = fact.polynomial, fact.signs
-    first, *others = sorted(symbols_of(polynomial), key=lambda x: (x.name.isupper(), x.name))
+    first, *others = sorted(expression(polynomial).free_symbols, key=lambda x: (x.name.isupper(), x.name))
     parts = coefficients(polynomial, first)
     if len(parts) == 2 and not symbols_of(parts[1]) and (not others or parts[1] in (1, -1)):
         left, right, side = first, expression(-parts[0] / parts[1]), 1 if parts[1] > 0 else -1  # type: ignore[operator]
     else:
-        terms = [
-            expression(c) * sympy.Mul(*(x**k for x, k in m))
-            for m, c in monomials(polynomial).items()
-        ]
+        terms = sympy.Add.make_args(sympy.expand(expression(polynomial)))
         left = sympy.Add(*(-x for x in terms if x.could_extract_minus_sign()))
         right, side = sympy.Add(*terms) + left, -1
     mark = next(mark for mark, own in SIGNS.items() if own == {side * x for x in signs})

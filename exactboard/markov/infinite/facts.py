@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import product
+from itertools import filterfalse, product
 from typing import TypeAlias
 
 import sympy
@@ -22,6 +22,7 @@ from exactboard.numbers.algebraic import (
     monomials,
     symbols_of,
 )
+from exactboard.numbers.irrationals import is_irrational
 from exactboard.numbers.rational_functions import RationalFunction
 from exactboard.numbers.scalars import ONE, Ratio, Scalar, expression, from_sympy, total
 
@@ -151,7 +152,7 @@ class Facts:
         """Return a symbol, and the value at which a polynomial is 0, if that needs no root."""
         is_whole = symbols_of(polynomial) <= self.integers
         found = []
-        for symbol in symbols_of(polynomial) - {LEVEL, *self.values}:
+        for symbol in filterfalse(is_irrational, symbols_of(polynomial) - {LEVEL, *self.values}):
             constant, slope, *higher = coefficients(polynomial, symbol)
             if higher or 0 in self.signs(slope) or (symbol in self.integers) != is_whole:
                 continue
@@ -235,6 +236,8 @@ class Facts:
         return sign, unsure
 
     def _of_factor(self, factor: RationalFunction) -> Signs:
+        if factor.is_number:
+            return NEGATIVE if factor < 0 else POSITIVE
         terms = monomials(factor)
         key = frozenset(terms.items())
         if key not in self._signs:

@@ -38,7 +38,16 @@ from exactboard.numbers.algebraic import (
 )
 from exactboard.numbers.balls import accurate_ball
 from exactboard.numbers.rational_functions import RationalFunction
-from exactboard.numbers.scalars import ONE, ZERO, Scalar, expression, from_sympy, power, total
+from exactboard.numbers.scalars import (
+    ONE,
+    ZERO,
+    Scalar,
+    expression,
+    from_sympy,
+    is_held,
+    power,
+    total,
+)
 from exactboard.numbers.series import Series, term_ratio
 from exactboard.results.numbers import shortened
 
@@ -87,6 +96,8 @@ class Field:
             return total(map(self.scalar, formula.args))
         if formula.is_Mul:
             return math.prod(map(self.scalar, formula.args), start=ONE)
+        if is_held(formula):
+            return from_sympy(formula)
         if formula.is_Pow or isinstance(formula, sympy.exp) or formula is sympy.E:
             return self._power(*formula.as_base_exp())
         if isinstance(formula, sympy.factorial):
@@ -132,6 +143,9 @@ class Field:
             return self._power(base.base, base.exp * exponent)
         result = ONE
         for count, unit in _terms_of(exponent):
+            if unit == 1 and is_rational(number := base**count) and number.is_number:
+                result *= from_sympy(number)
+                continue
             if base is sympy.E and unit == 1:
                 count, unit = sympy.sign(count), abs(count)
             whole = int(count) if unit == 1 and base is not sympy.E else 0
@@ -333,9 +347,9 @@ def is_rational(formula: sympy.Expr) -> bool:
     """Say whether a formula is a rational function of its symbols."""
     if formula.is_Add or formula.is_Mul:
         return all(map(is_rational, formula.args))
-    if formula.is_Pow:
-        return bool(formula.exp.is_Integer) and is_rational(formula.base)
-    return bool(formula.is_Rational or formula.is_Symbol)
+    if formula.is_Pow and formula.exp.is_Integer:
+        return is_rational(formula.base)
+    return bool(formula.is_Rational or formula.is_Symbol or is_held(formula))
 
 
 def signs_of(formula: sympy.Expr, facts: Facts) -> Signs:

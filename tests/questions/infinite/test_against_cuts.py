@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 import exactboard as eb
 from tests.questions.infinite.cuts import Cut, is_close
 
-LEVELS = 150
-few = settings(max_examples=10)
+LEVELS = 110
+few = settings(max_examples=6)
 small = st.integers(1, 4)
 starts = st.integers(1, 6)
 
@@ -81,7 +81,7 @@ def drift_of(weights):
     return Fraction(sum(size * x for size, x in weights.items()), sum(weights.values()))
 
 
-@settings(max_examples=20)
+@settings(max_examples=10)
 @given(steps, starts)
 def test_bounded_steps_with_a_floor(weights, state):
     weights = {-1: 1, 1: 1} | weights

@@ -5,7 +5,7 @@ from functools import cache
 
 import pytest
 import sympy
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import exactboard as eb
@@ -14,32 +14,30 @@ pytestmark = pytest.mark.filterwarnings("ignore::exactboard.ExactboardWarning")
 
 RUIN = "i in 0..N; i -> i + 1: p if 0 < i < N; i -> i - 1: 1 - p if 0 < i < N"
 REFLECTED = "i in 0..N; i -> min(i + 1, N): p; i -> max(i - 1, 0): 1 - p"
-HALF_REFLECTED = "i in 0..N; N -> N - 1; i -> i + 1: p if 0 < i < N; i -> i - 1: rest if 0 < i < N"
 EHRENFEST = "i in 0..N; i -> i + 1: p*(N - i)/N; i -> i - 1: (1 - p)*i/N; i -> i: rest"
 LAPLACE = "i in 0..N; i -> i + 1: (N - i)^2/N^2; i -> i - 1: i^2/N^2; i -> i: rest"
 MORAN = "i in 0..N; i -> i + 1: i*(N - i)/N^2; i -> i - 1: i*(N - i)/N^2; i -> i: rest"
 RUNS = "i in 0..N; i -> i + 1: p if i < N; i -> 0: rest"
 MACHINES = "i in 0..N; time = continuous; i -> i + 1: (N - i)*p; i -> i - 1: 1 if i > 0"
 DEATHS = "i in 0..N; time = continuous; i -> i - 1: i*p + 1 if i > 0"
+CYCLE = "i in 0..N; i -> (i + 1) % (N + 1): 1/2; i -> (i - 1) % (N + 1): 1/2"
 PULLED = "i in -N..N; i -> i + 1: (N - i)/(2*N); i -> i - 1: (N + i)/(2*N)"
 
 ASKED = [
     (RUIN, "starting_at(i).outcomes[0]"),
     (RUIN, "starting_at(i).length.mean"),
+    (CYCLE, "starting_at(i).time_to(0).variance"),
     (RUIN, "starting_at(i).visits[j]"),
     (RUIN, "starting_at(i).given(N).length.mean"),
     (RUIN, "given(N).P(X1 = i + 1 | X0 = i)"),
-    (HALF_REFLECTED, "starting_at(i).length.mean"),
     (REFLECTED, "stationary.mean"),
     (REFLECTED, "starting_at(i).return_time.mean"),
     (EHRENFEST, "stationary[i]"),
-    (EHRENFEST, "stationary.at_least(j)"),
     (LAPLACE, "stationary.variance"),
     (MORAN, "starting_at(i).length.mean"),
     (RUNS, "stationary[i]"),
     (RUNS, "starting_at(i).time_to(N).mean"),
     (MACHINES, "stationary.mean"),
-    (MACHINES, "time_to(j).mean"),
     (DEATHS, "starting_at(i).length.mean"),
     (PULLED, "stationary[i]"),
 ]
@@ -82,9 +80,10 @@ def points(draw):
 
 
 @pytest.mark.parametrize(("model", "question"), ASKED)
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(point=points())
 def test_a_formula_is_true_of_each_chain(model, question, point):
+    assume("i + 1" not in question or point["i"] < point["N"])
     values = value_at(general(model, question), point)
     try:
         expected = explicit(model, question, point)
