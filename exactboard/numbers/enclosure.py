@@ -14,10 +14,12 @@ from flint import fmpq
 
 from exactboard.errors import ExactboardError, LimitError, quoted
 from exactboard.lazy import LazyResult, question
+from exactboard.numbers.algebraic import enclosed
 from exactboard.numbers.balls import PRECISION_LOCK, always_guarded, guarded, unguarded
 from exactboard.numbers.decimals import bounds_text, exponent_above, to_digits
 from exactboard.numbers.formatting import Specification
 from exactboard.numbers.long_numbers import rational, square_root
+from exactboard.numbers.rational_functions import RationalFunction
 from exactboard.numbers.reading import scalar
 from exactboard.numbers.real import Bounds, Real, agree
 from exactboard.numbers.scalars import Ratio, Scalar, expression, total
@@ -238,10 +240,14 @@ class Enclosure(LazyResult):
 
 
 def real_of(number: object) -> Real:
-    """Return the real behind an enclosure or a rational number, for the package's own use."""
+    """Return the real behind an enclosure or an exact number, for the package's own use."""
     if isinstance(number, Enclosure):
         return number._real  # noqa: SLF001
-    return number if isinstance(number, Real) else Real.of(_exact(number))
+    if isinstance(number, Real):
+        return number
+    if isinstance(value := scalar(number), RationalFunction) and value.is_number:
+        return enclosed(unguarded(value.expression()))
+    return Real.of(_exact(value))
 
 
 def _places_of(number: Enclosure) -> int:
@@ -303,7 +309,16 @@ def answered(value: Scalar | int | Real | Enclosure, digits: int | None = None) 
         return Enclosure(real_of(value), digits) if digits else value
     if isinstance(value, Real) or (digits and isinstance(value, Ratio) and value.q != 1):
         return Enclosure(Real.of(value), digits or USUAL_DIGITS)
+    if digits and isinstance(value, RationalFunction) and value.is_number:
+        return Enclosure(real_of(value), digits)
     return expression(value)
+
+
+def approximated(number: sympy.Expr, digits: int | None) -> UserNumber:
+    """Return an exact real number as users hold it, as `answered` does for a scalar."""
+    if number.is_Rational:
+        return answered(scalar(number), digits)
+    return Enclosure(enclosed(unguarded(number)), digits) if digits else guarded(number)
 
 
 def root(value: UserNumber) -> UserNumber:

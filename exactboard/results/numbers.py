@@ -9,7 +9,7 @@ import sympy
 from exactboard.errors import ExactboardError
 from exactboard.numbers.balls import always_guarded, scientific, unguarded
 from exactboard.numbers.decimals import to_digits, to_places, with_point
-from exactboard.numbers.enclosure import Enclosure, refined_bounds
+from exactboard.numbers.enclosure import Enclosure, approximated, refined_bounds
 from exactboard.numbers.long_numbers import rational
 from exactboard.numbers.reading import scalar
 from exactboard.numbers.scalars import expression
@@ -144,6 +144,8 @@ def percent(value: sympy.Expr, places: int = 2) -> str:
         return lower if lower == upper else f"{lower} to {upper}"
     if value in (0, 1):
         return f"{100 * value}%"
+    if not value.is_Rational:
+        return percent(approximated(value, places), places)
     unit = 10**places
     rounded = to_places(value, places + 2).units
     shown = min(max(rounded, 1), 100 * unit - 1)
