@@ -1,7 +1,7 @@
 """Monopoly as a plain simulation, and the exact share of rolls that end on one square.
 
-A simulation of Monopoly has no end, so this one plays from one stay in jail to the next. Play begins
-afresh there, so the long-run share is the mean count of a square over the mean count of all rolls.
+A simulation of Monopoly has no end, so this one plays from one stay in jail to the next. Play
+begins afresh there, so a square's long-run share is its mean count over the mean count of rolls.
 """
 
 import random

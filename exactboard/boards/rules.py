@@ -133,7 +133,7 @@ def require_known(keys: Iterable[object], known: Collection[str], owner: str) ->
     """Refuse a key that isn't known, and offer the nearest one."""
     for key in keys:
         if key not in known:
-            is_letter = "values" in known and len(str(key)) == 1
+            is_letter = "values" in known and len(str(key)) == 1 < min(map(len, known))
             advice = f"For a symbol, set values.{key}." if is_letter else suggestion(key, known)
             advice = _ELSEWHERE.get(str(key), advice) if "dice" in known else advice
             if owner == "A track" and str(key).startswith(("jail", "doubles")):

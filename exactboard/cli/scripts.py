@@ -26,7 +26,7 @@ _CHANCE = {"random", "secrets", "default_rng", "choose"}
 _FOR_SHOW = {"argv", "exit", "open", "parse_args", "plt", "sleep", "sns", *_CHANCE}
 _ONLY_READ = {"copy", "count", "get", "index", "items", "keys", "values"}
 _CHANGING_METHODS = {"next", "setattr", "shuffle", *dir(list), *dir(dict), *dir(set)} - _ONLY_READ
-_DRAWS = {"choice", "choices", "integers", "randint", "random", "randrange", "sample", "shuffle", "uniform"}
+_DRAWS = "choice choices integers randint random randrange sample shuffle uniform"
 _LEFT_OUT = "sets {}, but is left out with the script's driver"
 _CHANGED = "changes {} after some games, and that value is used"
 _DRAWN = "drew {} once, as the file loaded. To draw it in each game, move it into the function"
@@ -144,7 +144,7 @@ class _Script:
         own = (self.defined.get(x) for x in self._reached(getattr(x, "id", "") for x in calls))
         functions = (x for x in own if x and not isinstance(x, ast.ClassDef))
         calls += [x.func for x in walk(functions) if isinstance(x, ast.Call)]
-        return any(ast.unparse(x).rpartition(".")[2] in _DRAWS for x in calls)
+        return any(ast.unparse(x).rpartition(".")[2] in _DRAWS.split() for x in calls)
 
     def _reached(self, names: Iterable[str]) -> set[str]:
         """Return some names, with all that calling them may lead to."""

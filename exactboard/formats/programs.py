@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import io
 import re
 from collections.abc import Callable, Mapping
-from contextlib import redirect_stdout, suppress
 from typing import Any
 
 import numpy as np
@@ -15,7 +13,6 @@ from exactboard.boards.catalogue import game_names
 from exactboard.boards.rules import words
 from exactboard.errors import located
 from exactboard.formats.parameters import arguments_for, as_python_number, parameters_of
-from exactboard.models.chance import generators_kept, sources_of
 from exactboard.models.dice_notation import looks_like_dice
 from exactboard.models.programs.endings import FIRST
 from exactboard.models.programs.model import ProgramModel
@@ -34,18 +31,8 @@ def is_program(function: Callable[..., object], rules: Mapping[str, Any]) -> boo
     given = _arguments(function, rules)
     try:
         return not _is_model(*first_result(function, given))
-    except MakesModel as doubt:
-        if doubt.is_sure:
-            return False
-    except Exception:
-        return False  # It holds what can't be copied, which only `Program` need explain.
-    with (
-        generators_kept(sources_of([function])),
-        redirect_stdout(io.StringIO()),
-        suppress(Exception),
-    ):
-        return not _is_model(function(**given))
-    return False
+    except (MakesModel, Exception):
+        return False  # If it holds what can't be copied, only `Program` need explain that.
 
 
 def _is_model(value: Any, has_drawn: bool = False) -> bool:

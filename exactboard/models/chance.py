@@ -225,16 +225,6 @@ def _state(generator: Generator) -> object:
 
 
 @contextmanager
-def generators_kept(sources: Sources) -> Iterator[None]:
-    """Put the generators back as they were after a block."""
-    before = _states(sources.generators | _GLOBALS)
-    try:
-        yield
-    finally:
-        _restore(before)
-
-
-@contextmanager
 def real_draws_noticed(refusal: ExactboardError) -> Iterator[None]:
     """Refuse a block that moves a global generator, unless another thread may have done that."""
     before = _states(_GLOBALS)

@@ -145,6 +145,11 @@ def _chain(chain: SparseChain) -> tuple[object, ...]:
 def _view(view: ModelView) -> tuple[object, ...]:
     fields = {name: x for name, x in _fields(view).items() if name != "compiled"}
     spec = fields.pop("spec")
+    if view.model.is_program and (changed := view.model.original.world.changed_since()):  # type: ignore[attr-defined]
+        raise pickle.PicklingError(
+            f"{', '.join(changed)} changed after this program was analysed, and a pickle would "
+            "hold the new value. Call analyze again."
+        )
     if view.model.is_program and spec.kind == "function":
         # A program takes along any source that no file holds.
         spec = dataclasses.replace(spec, kind="program", body=Program(spec.body))

@@ -106,9 +106,9 @@ def main():
         times = dict(zip(firsts, pool.map(script, firsts.values(), 1), strict=True))
         slowest = max(times, key=times.get)
         ratios = {name: trials / ours for name, (ours, trials) in times.items()}
-        print(f"{len(times)} scripts: the median takes {median(x for x, _ in times.values()):.2g} s")
+        print(f"{len(times)} scripts: the median is {median(x for x, _ in times.values()):.2g} s")
         print(f"  the slowest is {slowest}, {times[slowest][0]:.2g} s (the target is 3 s)")
-        print(f"  {TRIALS:,} trials take {median(ratios.values()):.3g} times as long, in the median")
+        print(f"  {TRIALS:,} trials take {median(ratios.values()):.3g} times as long, as a median")
         print(f"  the trials are sooner for: {[x for x in ratios if ratios[x] < 1] or 'none'}")
         for name, (function, target) in LARGE.items():
             seconds, peak, is_refused = pool.apply(answered, (function, "result.mean", {}))

@@ -12,6 +12,7 @@ import itertools
 import logging
 import operator
 import random
+import re
 import secrets
 import sys
 import sysconfig
@@ -36,7 +37,8 @@ _PURE = """abc array bisect builtins cmath collections collections_abc contextli
     re reprlib statistics string textwrap types typing"""
 # Their objects only describe types and patterns.
 DESCRIPTIVE = "dataclasses", "re", "typing"
-_SILENT_MODULES = "logging", "pprint", "warnings"
+_SILENT_MODULES = "IPython", "logging", "pprint", "warnings"
+_NUMPY_IO = "save.*|load.*|.*fromtxt|fromfile|memmap|seterr.*"
 # A function that uses one of these may well be making a model.
 _FOR_MODELS = "exactboard icepool networkx pandas sympy csv io pathlib open"
 _REFUSED_BUILTINS = "breakpoint compile eval exec exit globals id input locals open quit vars"
@@ -112,16 +114,19 @@ class _Module(ModuleType):
 
 
 class Library:
-    """The stand-ins for one copy of a program. `adopt` copies whatever isn't a library's."""
+    """The stand-ins for one copy of a program. `adopt` copies whatever isn't a library's.
 
-    def __init__(self, runner: Runner, adopt: Callable[[object], object]) -> None:
-        self.runner, self._adopt = runner, adopt
+    If it `lends`, the libraries that models are made with are passed on, and files can be read.
+    """
+
+    def __init__(self, runner: Runner, adopt: Callable[[object], object], *, lends: bool) -> None:
+        self.runner, self._adopt, self._lends = runner, adopt, lends
         self.generators: dict[type, Generator] = {
             random.Random: (plain := Random(runner)),
             np.random.RandomState: (legacy := RandomState(runner)),
             np.random.Generator: (modern := DefaultRng(runner)),
         }
-        silent = print, time.sleep, sys.setrecursionlimit, np.random.seed
+        silent = print, time.sleep, sys.setrecursionlimit, np.random.seed, np.set_printoptions
         self._by_id: dict[int, object] = {
             **dict.fromkeys(map(id, silent), Silent()),
             **dict.fromkeys(map(id, (random.Random, random.SystemRandom)), plain),
@@ -141,6 +146,7 @@ class Library:
             name: self._by_id.get(id(each), each) for name, each in vars(builtins).items()
         }
         self.builtins |= {name: Unknown(name, runner) for name in _REFUSED_BUILTINS.split()}
+        self.builtins |= {"open": _open_to_read} if lends else {}
         self.builtins["print"] = self.builtins["display"] = Silent()
 
     def stand_in(self, value: Any) -> object:
@@ -155,7 +161,7 @@ class Library:
         if isinstance(value, logging.Logger) or value is sys.stdout or value is sys.stderr:
             return Silent()
         if isinstance(value, ModuleType):
-            is_silent = value.__name__ in _SILENT_MODULES
+            is_silent = value.__name__.partition(".")[0] in _SILENT_MODULES
             return Silent() if is_silent else _Module(value, self._adopt)
         return self._by_module(value)
 
@@ -170,8 +176,12 @@ class Library:
             return self.runner.choose
         if library in _SILENT_MODULES:
             return Silent(name)
-        if library == "tqdm" and name == "tqdm":
-            return _first
+        if library == "tqdm" and name in ("tqdm", "trange"):
+            return _first if name == "tqdm" else _range
+        if self._lends and library in _FOR_MODELS.split():
+            return value
+        if library == "numpy" and re.fullmatch(_NUMPY_IO, name):
+            return Unknown(f"numpy.{name}", self.runner)
         is_error = isinstance(value, type) and issubclass(value, BaseException)
         is_pure = library in _PURE.split() and not module.startswith("numpy.random")
         if is_error or (is_pure and name not in _REFUSED_BUILTINS.split()):
@@ -184,6 +194,14 @@ class Library:
 
 def _first(items: object, *_: object, **__: object) -> object:
     return items
+
+
+def _range(*bounds: int, **_: object) -> range:
+    return range(*bounds)
+
+
+def _open_to_read(file: str, mode: str = "r", *given: Any, **named: Any) -> object:
+    return io.StringIO() if set(mode) - set("rbt") else Path(file).open(mode, *given, **named)
 
 
 def _is_builtin(value: object) -> bool:

@@ -66,7 +66,7 @@ class Machine:
         if first is None or world.functions[first] is None:
             raise ExactboardError(
                 f"Python has kept no source for {getattr(function, '__name__', 'the function')}, "
-                "and a program is read from its source. Put it in a file or a notebook cell."
+                "and a program is read from its source. Put it in a file, or in a cell with no %%."
             )
         self.place = Place(first.__code__.co_filename, first.__code__.co_firstlineno)
         self.names = rewrite(world, runner)
@@ -246,8 +246,8 @@ class Machine:
             raise Refusal(_SYMBOL_READ, place) from None
         if type(error) is NameError:
             raise Refusal(
-                f"{error.name} isn't set. If only the script's driver or input() sets it, make it a "
-                "parameter, or set it at the top of the file.",
+                f"{error.name} isn't set. If only the script's driver or input() sets it, make it "
+                "a parameter, or set it at the top of the file.",
                 place,
             ) from None
         raise Refusal(

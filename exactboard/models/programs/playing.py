@@ -59,9 +59,11 @@ class Generators:
 class Original:
     """A function's own code, not rewritten, in a copy of its module as that was at first."""
 
-    def __init__(self, function: Callable[..., object], given: Mapping[str, object]) -> None:
+    def __init__(
+        self, function: Callable[..., object], given: Mapping[str, object], *, lends: bool = False
+    ) -> None:
         self.runner = Runner()
-        self.world = World(function, given, self.runner, texts=None)
+        self.world = World(function, given, self.runner, texts=None, lends=lends)
 
     @cached_property
     def _variables(self) -> Variables:
@@ -129,25 +131,33 @@ def first_result(
 ) -> tuple[object, bool]:
     """Return what one call of a copy of a function returns, or None, and whether it has drawn.
 
-    It raises `MakesModel` if the function uses what models are made with.
+    It raises `MakesModel` if the function names a class of models, such as `Game`.
     """
     generators, copy = Generators(0), Original(function, given)
     if copy.world.names_a_model:
-        raise MakesModel(is_sure=True)
+        raise MakesModel
     runner, call = copy.runner, copy.world.call
     # Rewritten code counts the passes of its loops, so that one with no end is stopped.
     with suppress(Exception):
         machine = Machine(function, given, {})
         runner, call = machine.runner, machine.world.call
+    try:
+        result = _tried(runner, call, generators)
+    except MakesModel:
+        copy = Original(function, given, lends=True)
+        result = _tried(copy.runner, copy.world.call, generators)
+    return result, generators.draws_left < in_force().steps
+
+
+def _tried(runner: Runner, call: Mapping[str, Any], generators: Generators) -> object:
     runner.real, runner.picks = generators, _first
     runner.passes_left = generators.draws_left = in_force().steps
     try:
-        result = runner.call(CANNOT_PAUSE, call["function"], **call["arguments"])
+        return runner.call(CANNOT_PAUSE, call["function"], **call["arguments"])
     except MakesModel:
         raise
     except (Exception, Signal, SystemExit):
-        result = None
-    return result, generators.draws_left < in_force().steps
+        return None
 
 
 def _first(options: Sequence[Any], _: int) -> object:

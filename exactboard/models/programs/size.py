@@ -21,8 +21,8 @@ _LARGE_PACK, _SHARE_OF_A_LARGE_PACK = 24, 50
 # The refusal's figures come from about so many states.
 _SAMPLE = 5000
 _ADVICE = (
-    "Keep only what the rest of the game depends on, and bound any variable that can grow for "
-    "ever. If the function plays many games, give the one that plays one. Questions about the first steps, and outcomes under approximate, may need no bound"
+    "Keep only what the rest of one game depends on, and bound any variable that can grow for "
+    "ever. Questions about the first steps, and outcomes under approximate, may need no bound"
 )
 
 

@@ -57,7 +57,7 @@ class World:
     """The copy of a function with its arguments, both in `call`.
 
     `texts` has sources by file name, for a process that can't read them. If it is None, no
-    source is read.
+    source is read. `lends` is for its `Library`.
 
     Attributes:
         definitions: The functions that have source. The one that is called is the first.
@@ -76,9 +76,11 @@ class World:
         arguments: Mapping[str, object],
         runner: Runner,
         texts: Mapping[str, str] | None,
+        *,
+        lends: bool = False,
     ) -> None:
         self.runner, self._texts = runner, texts
-        self.library = Library(runner, self.adopt)
+        self.library = Library(runner, self.adopt, lends=lends)
         self.library.builtins["__import__"] = self._import
         self.definitions: list[Definition] = []
         self.functions: dict[FunctionType, Definition | None] = {}
@@ -92,10 +94,21 @@ class World:
         self.sets_variables = False
         self._copies: dict[int, tuple[object, Any]] = {}
         self.names: set[str] = set()
+        self._taken: list[tuple[dict[str, Any], str, object]] = []
         self._home = str(getattr(getattr(function, "func", function), "__module__", ""))
         self.call = {"function": self.adopt(function), "arguments": self.adopt(dict(arguments))}
         while self._fill_modules():
             pass
+
+    def changed_since(self) -> list[str]:
+        """Return the globals that have been set since, or are plain data that has changed."""
+        names = []
+        for real, name, value in self._taken:
+            is_same = real.get(name) is value
+            if is_same and type(value) in (list, dict, set) and _is_plain(value):
+                is_same = value == self._copy(value)
+            names += [] if is_same else [name]
+        return names
 
     def is_own_class(self, kind: type) -> bool:
         """Say whether a class is the copy of one of the user's."""
@@ -113,7 +126,7 @@ class World:
         """Refuse a class that the program has made as it ran, as each run would make another."""
         if not self.is_own_class(kind) and self._is_users(kind):
             raise Refusal(
-                f"The class {kind.__name__} is made inside a function. Move it to the top of the file."
+                f"The class {kind.__name__} is made inside a function. Move it out of that."
             )
 
     def imported(self, name: str) -> object:
@@ -268,6 +281,7 @@ class World:
                 self.sets_variables |= _sets_variable(step, code)
                 if step.opname.endswith(("_GLOBAL", "LOAD_NAME")) and name in real.keys() - own:
                     own[name] = self._copy(real[name])
+                    self._taken.append((real, name, real[name]))
                 elif step.opname == "IMPORT_NAME" and name:
                     self.imported(name)
         return made
@@ -376,6 +390,12 @@ class World:
             made.append(self.adopt(item))
         for key, item in pairs:
             made[self.adopt(key)] = self.adopt(item)
+
+
+def _is_plain(value: Any) -> bool:
+    if type(value) in (list, tuple, set, dict):
+        return all(map(_is_plain, value.items() if type(value) is dict else value))
+    return type(value) in _ATOMS
 
 
 def _sets_variable(step: dis.Instruction, outermost: CodeType) -> bool:

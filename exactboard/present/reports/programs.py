@@ -23,7 +23,8 @@ from exactboard.present.reports.document import (
     spread,
 )
 from exactboard.questions.analysis import Analysis
-from exactboard.questions.programs.result import Result, law_behind, parts_at_hand
+from exactboard.questions.programs.part import parts_at_hand
+from exactboard.questions.programs.result import Result, law_behind
 from exactboard.results.display import few, plural
 from exactboard.results.numbers import shortened, text
 

@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import replace
-from functools import cached_property
+from collections.abc import Hashable, Iterable, Sequence
+from functools import cached_property, partial
 from typing import Any, NoReturn
 
 import sympy
 
 from exactboard.errors import ExactboardError, note, quoted, suggestion
 from exactboard.lazy import question
-from exactboard.models.chain import Chain
-from exactboard.models.programs.endings import FIRST, Fields, Path, Unlisted, leaves, plain, spelled
-from exactboard.models.programs.model import ProgramModel
+from exactboard.models.programs.endings import FIRST, Fields, Path, Unlisted, plain, spelled
 from exactboard.models.programs.running.signals import Refusal
 from exactboard.numbers.enclosure import answered, root
 from exactboard.numbers.reading import scalar
@@ -21,7 +18,7 @@ from exactboard.numbers.scalars import Ratio, Scalar, require_no_symbols, symbol
 from exactboard.questions.arguments import chance_level, is_formula, whole_number
 from exactboard.questions.lengths.accumulated import Accumulated
 from exactboard.questions.programs.law import ResultLaw
-from exactboard.questions.truncation import may_be_cut, probability_in
+from exactboard.questions.programs.part import Part
 from exactboard.questions.view import ModelView
 from exactboard.results.cost import Cost, costs
 from exactboard.results.display import Record
@@ -48,45 +45,16 @@ class Result(Record):
 
     def __init__(self, view: ModelView, path: Path | None = ()) -> None:
         super().__init__()
-        self._view, self._path = view, path
-        self._laws: dict[Chain, ResultLaw] = {}
+        self._view, self._path, self._part = view, path, Part(view, path)
 
     @property
     def _law(self) -> ResultLaw:
-        return self._listed._outline
-
-    @property
-    def _outline(self) -> ResultLaw:
-        """The law on this view's own chain, which may lack some returned histories."""
-        return self._law_on(self._view.chain)
-
-    @property
-    def _listed(self) -> Result:
-        return self._with_histories or self
-
-    @cached_property
-    def _with_histories(self) -> Result | None:
-        return None if may_be_cut(self._view) else self._holding(self._outline.unlisted())
-
-    def _holding(self, paths: Sequence[Path]) -> Result | None:
-        """Return the same result from states that hold some of its parts, if there are any."""
-        view, model = self._view, self._view.model
-        assert isinstance(model, ProgramModel)
-        if not paths:
-            return None
-        return Result(
-            replace(view, compiled=view.compiled.with_model(model.holding(paths))), self._path
-        )
-
-    def _law_on(self, chain: Chain) -> ResultLaw:
-        if chain not in self._laws:
-            self._laws = {chain: ResultLaw(chain, self._path)}
-        return self._laws[chain]
+        return self._part.law
 
     @property
     def _shown(self) -> tuple[str, ...]:  # type: ignore[override]
         with self._view.limits:
-            if self._outline.is_numeric and self._outline.always_returns:
+            if self._part.outline.is_numeric and self._part.outline.always_returns:
                 return "mean", "variance"
             return ("parts",) if self.parts else ("distribution",)
 
@@ -111,7 +79,7 @@ class Result(Record):
         >>> analyze(roll).result.parts["die"].mean
         7/2
         """
-        keys = [_keys_of(value) for value in self._outline.nodes]
+        keys = [_keys_of(value) for value in self._part.outline.nodes]
         return {key: self[key] for own in keys[:1] for key in own if all(key in x for x in keys)}
 
     @cached_property
@@ -127,7 +95,7 @@ class Result(Record):
         >>> dict(analyze(toss).result.distribution)
         {'H': 2/3, 'T': 1/3}
         """
-        return _Values(self)
+        return _Values(self, self._part)
 
     @cached_property
     @question
@@ -207,7 +175,7 @@ class Result(Record):
         """
         if is_formula(x) and self._law.has_counts:
             return self._count.exactly(x)
-        return self._any_of([x])
+        return _any_of(self._part, [x])
 
     @question
     def at_most(self, k: object) -> sympy.Expr:
@@ -271,35 +239,18 @@ class Result(Record):
         """
         return self._law.quantile(chance_level(q, "quantile"))
 
-    @cached_property
-    def _finer(self) -> Result | None:
-        own = self._listed
-        return None if may_be_cut(own._view) else own._holding(own._law.bounded_counts())
-
-    @property
-    def _joint(self) -> Result:
-        """The same result, from states that hold its bounded counts, so that they go together."""
-        return self._finer or self._listed
-
-    def _any_of(self, values: Sequence[object]) -> sympy.Expr:
-        wanted = list(map(_value, values))
-        has_parts = any(isinstance(x, tuple | Fields) for x in wanted)
-        return (self._joint if has_parts else self)._probability(
-            lambda law: total(law.exactly(_spelling(law, x)) for x in wanted)
-        )
-
     def _tail(self, side: Side, k: Any) -> sympy.Expr:
         if is_formula(k) and self._law.has_counts:
             return getattr(self._count, side)(k)
         if isinstance(k, float | sympy.Expr) and abs(k) == sympy.oo:
             _ = self._law.mixture  # It refuses what is no number.
             is_all = (k > 0) == (side == "at_most")
-            return self._probability(
+            return self._part.probability(
                 lambda law: law.chain.solutions.finishing_probability() * is_all
             )
         bound = scalar(int(k) if isinstance(k, bool) else k)
         require_no_symbols(symbols_in([bound]), side)
-        return self._probability(lambda law: getattr(law, side)(bound))
+        return self._part.probability(lambda law: getattr(law, side)(bound))
 
     @property
     def _count(self) -> Accumulated:
@@ -309,17 +260,6 @@ class Result(Record):
                 "A closed form needs a program that always returns one whole count. Give a number."
             )
         return Accumulated(sums[0].law)
-
-    def _probability(self, of: Callable[[ResultLaw], Scalar]) -> sympy.Expr:
-        own = self._listed
-        return probability_in(own._view, lambda chain: of(own._complete(own._law_on(chain))))
-
-    def _complete(self, law: ResultLaw) -> ResultLaw:
-        if law.unlisted():
-            raise ExactboardError(
-                f"{law.name} holds a list that only grows. Ask about another part."
-            )
-        return law
 
     def _answered(self, value: Scalar) -> sympy.Expr:
         return answered(value, self._view.digits)
@@ -344,6 +284,13 @@ def _value(given: object) -> Any:
         raise ExactboardError(refusal.message) from None
 
 
+def _any_of(part: Part, values: Sequence[object]) -> sympy.Expr:
+    """Return the probability of one of some values."""
+    wanted = list(map(_value, values))
+    own = part.joint if any(isinstance(x, tuple | Fields) for x in wanted) else part
+    return own.probability(lambda law: total(law.exactly(_spelling(law, x)) for x in wanted))
+
+
 def _spelling(law: ResultLaw, wanted: Any) -> Any:
     """Return the value that is meant. Text can't spell None, and a word may be mistyped."""
     if not isinstance(wanted, str) or wanted in law.nodes:
@@ -360,12 +307,11 @@ def _spelling(law: ResultLaw, wanted: Any) -> Any:
 class _Values(OpenTable):
     """The table of a result's values, in which any value is a key."""
 
-    def __init__(self, result: Result) -> None:
-        path = result._path  # noqa: SLF001
-        name = "result" if path is FIRST else spelled(path)
+    def __init__(self, result: Result, part: Part) -> None:
+        name = "result" if part.path is FIRST else spelled(part.path)
         super().__init__(
-            result._any_of,  # noqa: SLF001
-            lambda: result._joint._law.values(),  # noqa: SLF001
+            partial(_any_of, part),
+            lambda: part.joint.law.values(),
             f"{name} holds a running count, whose values can't all be listed. Ask for "
             f"{name}.exactly(7), {name}.at_most(7) or {name}.mean.",
             noun="result",
@@ -384,19 +330,12 @@ class _Values(OpenTable):
 
 def outcomes(view: ModelView) -> Table:
     """Return the probability of each returned value, or of each first part of a tuple."""
-    return _Values(first_part_of(view))
+    return first_part_of(view).distribution
 
 
 def first_part_of(view: ModelView) -> Result:
     """Return the distribution of what `outcomes` goes by."""
     return Result(view, FIRST)
-
-
-def parts_at_hand(view: ModelView) -> list[Path]:
-    """Return the paths of the plain parts that every result has, and that the states hold."""
-    values = [dict(leaves(x)) for x in ResultLaw(view.chain, ()).nodes]
-    held = [{path for path, part in own.items() if type(part) is not Unlisted} for own in values]
-    return [path for own in values[:1] for path in own if all(path in x for x in held)]
 
 
 def law_behind(result: Result) -> ResultLaw:

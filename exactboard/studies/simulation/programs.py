@@ -22,7 +22,7 @@ from exactboard.numbers.scalars import expression, require_no_symbols
 from exactboard.questions.analysis import Analysis
 from exactboard.questions.choices import listed_decisions
 from exactboard.questions.precision import TABLES, affordable
-from exactboard.questions.programs.result import parts_at_hand
+from exactboard.questions.programs.part import parts_at_hand
 from exactboard.questions.view import ModelView
 from exactboard.results.numbers import text
 from exactboard.studies.simulation.counting import rolls_per_game

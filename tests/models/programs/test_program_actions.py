@@ -171,7 +171,7 @@ def test_an_unbounded_game_has_proved_outcomes_unless_it_drifts_away():
     # From 1, the gambler reaches 3 before 0 with the probability (2 − 1)/(2³ − 1).
     for number, exact in (walk(R(1, 3)).reaches(3), R(1, 7)), (walk(R(1, 3)).outcomes[0], 1):
         assert number.lower <= exact <= number.upper < number.lower + R(1, 10**9)
-    with pytest.raises(eb.LimitError, match="leaves them with a probability of about 0.5"):
+    with pytest.raises(eb.LimitError, match=r"leaves them with a probability of about 0\.5"):
         _ = walk(R(2, 3)).ends
 
 
@@ -214,6 +214,13 @@ def test_check_sweep_report_derive_and_plot():
 def test_an_export_holds_the_result_as_an_event(tmp_path):
     eb.export(ruin, tmp_path / "ruin.drn")
     assert eb.analyze(tmp_path / "ruin.drn").total("result[1]") == 6
+
+
+def test_a_pickle_is_refused_once_a_global_has_changed(monkeypatch):
+    game = eb.analyze(with_globals)
+    monkeypatch.setitem(globals(), "purse", 1)
+    with pytest.raises(pickle.PicklingError, match="purse changed"):
+        pickle.dumps(game)
 
 
 def test_pickles():

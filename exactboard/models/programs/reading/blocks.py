@@ -48,7 +48,7 @@ class Blocks:
         self._current = self.blocks[0]
         self._loop_depth = 0
         self._tries: tuple[ast.Try, ...] = ()
-        self.tries = [self._tries]
+        self.tries: list[tuple[ast.Try, ...]] = [()]
         if yields:
             self._pause("yield", expression("None", function), function)
         elif function in self.plan.recursive:
@@ -79,7 +79,7 @@ class Blocks:
         self._current.append(pause)
         self._enter(pause.block)
 
-    def _add(self, body: Sequence[ast.stmt]) -> None:  # noqa: C901
+    def _add(self, body: Sequence[ast.stmt]) -> None:
         for node in body:
             if not self.yields and (parts := self.hoister.split(node)):
                 self._add(parts)

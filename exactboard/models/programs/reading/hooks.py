@@ -151,7 +151,7 @@ class Hooks(ast.NodeTransformer):
         is_type = node.id == "type" and is_mapped and not self.calls.binders(node)
         return expression("_eb.type", node) if is_type else node
 
-    def visit_Call(self, node: ast.Call) -> ast.AST:  # noqa: C901
+    def visit_Call(self, node: ast.Call) -> ast.AST:
         self.generic_visit(node)
         name, word = self.calls.of(node).name, getattr(node.func, "id", "")
         if word == "super" and not node.args and (own := parameters(self.functions[-1])):
@@ -160,9 +160,9 @@ class Hooks(ast.NodeTransformer):
             node.args = [expression("_eb.itself(VALUE)", node, VALUE=node.args[0])]
         elif node in self.checked_sets:
             return expression("_eb.checked_set(SET)", node, SET=node)
-        elif name in _SEVERAL and self.plan.orders[node] is BLIND and _may_draw_several(node, name):
-            node.func = expression("_eb.in_any_order(DRAW)", node, DRAW=node.func)
-        elif name in _UNIFORMS and self._is_compared_blindly(node):
+        elif (
+            name in _SEVERAL and self.plan.orders[node] is BLIND and _may_draw_several(node, name)
+        ) or (name in _UNIFORMS and self._is_compared_blindly(node)):
             node.func = expression("_eb.in_any_order(DRAW)", node, DRAW=node.func)
         elif name in ("set", "max", "min") and self._wants_distinct_items(node, name):
             node.args = [expression("_eb.distinct(LIST)", node, LIST=node.args[0])]

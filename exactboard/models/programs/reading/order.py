@@ -12,7 +12,7 @@ from collections.abc import Hashable, Iterable
 
 from exactboard.models.programs.reading.calls import Kind
 from exactboard.models.programs.reading.effects import Effects
-from exactboard.models.programs.reading.trees import Comprehension, inner_parts, mentioned, walk
+from exactboard.models.programs.reading.trees import Comprehension, inner_parts, mentioned
 from exactboard.models.programs.running.details import Order
 
 POPPED, READ, UNKNOWN, KEYED, BLIND = Order
@@ -100,13 +100,8 @@ class Orders:
                 return BLIND
             case ast.Assign(targets, value) if value is node:
                 return min(map(self._of_target, targets))
-            case ast.Tuple(values):
-                match self.parents[parent]:
-                    case ast.Assign([ast.Tuple(targets)]) if len(targets) == len(values):
-                        is_starred = ast.Starred in map(type, targets + values)
-                        return (
-                            UNKNOWN if is_starred else self._of_target(targets[values.index(node)])
-                        )  # type: ignore[arg-type]
+            case ast.Tuple():
+                return self._in_tuple(node, parent)
             case ast.AnnAssign(target, value=value) if value is node:
                 return self._of_target(target)
             case ast.AugAssign(target, ast.Add()) if not self.has_numpy:
@@ -142,6 +137,15 @@ class Orders:
         if isinstance(target, ast.Tuple | ast.List):
             return READ
         return self.of_variable(self.key(target)) if is_variable else UNKNOWN  # type: ignore[arg-type]
+
+    def _in_tuple(self, node: ast.AST, values: ast.Tuple) -> Order:
+        """Return the order of a value in `a, b = 1, value`."""
+        match self.parents[values]:
+            case ast.Assign([ast.Tuple(targets)]) if len(targets) == len(values.elts):
+                if ast.Starred not in map(type, targets + values.elts):
+                    pairs = zip(targets, values.elts, strict=True)
+                    return next(self._of_target(target) for target, x in pairs if x is node)
+        return UNKNOWN
 
     def _of_added_to(self, target: ast.expr) -> Order:
         """Return the order of what is added to a list in place, which others may hold too."""

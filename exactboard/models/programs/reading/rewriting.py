@@ -59,7 +59,7 @@ class Names:
             self._fields[owner, names] = own = [self.of_attribute(owner, name) for name in names]
             for detail in own:
                 # A hash must be an int.
-                detail.is_whole |= owner.__hash__ not in (None, object.__hash__)
+                detail.is_whole |= any(vars(x).get("__hash__") for x in owner.__mro__[:-1])
         return self._fields[owner, names]
 
 

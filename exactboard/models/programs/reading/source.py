@@ -71,8 +71,8 @@ def definition_of(
 @lru_cache(maxsize=16)
 def _parsed(text: str, future: int) -> tuple[ast.Module, CodeType] | None:
     try:
-        tree = ast.parse(text)
-        return (tree, compile(tree, "", "exec", future, True)) if tree.body else None
+        tree, flags = ast.parse(text), future | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+        return (tree, compile(tree, "", "exec", flags, True)) if tree.body else None
     except SyntaxError:
         return None
 

@@ -214,7 +214,7 @@ class Freezer:
         self.size += len(text) // 50
         if detail.is_whole or self.holds_all or len(text) <= max(detail.tail, _SHORT_STRING):
             return text
-        found = tuple(word in text for word in detail.words)
+        found = tuple(str(word) in text for word in detail.words)
         return self._tail(StringHistory(detail, len(text), text, found), detail)
 
     def _list(self, items: list[object], detail: Detail) -> Key:

@@ -49,10 +49,7 @@ class Uncaught(Signal):
 
 
 class MakesModel(Signal):
-    """The function uses what models are made with. It `is_sure` for `Game` and the like."""
-
-    def __init__(self, *, is_sure: bool = False) -> None:
-        self.is_sure = is_sure
+    """The function uses what models are made with."""
 
 
 class Refusal(Signal):

@@ -65,12 +65,12 @@ def read(value: object) -> None:
 def amount_of(value: object) -> Amount | None:
     """Return a number that may be added to a count, or None for anything else."""
     kind = type(value)
-    if kind is int or kind is Fraction:
-        return value  # type: ignore[return-value]
+    if kind is int or kind is Fraction or kind is bool:
+        return +value  # type: ignore[operator, no-any-return]
     if issubclass(kind, numbers.Integral):
         # What is read of one of numpy's ints has another type, so that is no plain count.
-        return int(value) if kind is bool else Fraction(int(value))  # type: ignore[call-overload]
-    if issubclass(kind, float) and abs(value) < 2**50:  # type: ignore[arg-type, operator]
+        return Fraction(int(value))  # type: ignore[call-overload]
+    if issubclass(kind, float) and abs(value) < 2**50:  # type: ignore[arg-type]
         exact = float_value(float(value))  # type: ignore[arg-type]
         return Fraction(int(exact.p), int(exact.q))
     return None
