@@ -33,6 +33,7 @@ from exactboard.numbers.long_numbers import rational
 from exactboard.numbers.rational_functions import _unpickled
 from exactboard.numbers.real import Bounds, Real
 from exactboard.numbers.scalars import Ratio, Scalar
+from exactboard.numbers.series import Series
 from exactboard.pickles.kinds import CLASSES, FORMAT, class_of
 from exactboard.pickles.migrations import as_printed, migrated, transitions_of_cells
 from exactboard.questions.analysis import Analysis
@@ -257,6 +258,7 @@ _MAKERS: dict[str, Callable[..., object]] = {
     "fraction": Ratio,
     "rational function": _unpickled,
     "guarded number": Guarded,
+    "sum": Series,
     "root sum": lambda arguments: RootSum(*arguments),
     "matrix": _matrix,
     "array": np.array,
