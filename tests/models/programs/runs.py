@@ -75,7 +75,7 @@ def enumerated(source, most=1000):
     with mock.patch.dict(sys.modules, random=replay):
         for _ in range(most):
             module.clear()
-            module["print"] = lambda *_, **__: None
+            module.update(__name__="program", print=lambda *_, **__: None)
             exec(code, module)
             result = module["play"]()
             chances[result] += Fraction(1, math.prod(count for _, count in replay.path))
