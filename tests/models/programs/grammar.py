@@ -18,6 +18,20 @@ SUPPLIES = {
     "spend": ("def spend():\n    global bank\n    bank = (bank + 1) % 3\n    return <draw>", ""),
     "bank": ("bank = 1", "global bank"),
     "LOG": ("LOG = [1]", ""),
+    "move": (
+        "URNS = [0], [1]\n"
+        "def move(k):\n    if URNS[k]:\n        URNS[1 - k].append(URNS[k].pop())\n"
+        "    return len(URNS[0])",
+        "",
+    ),
+    "risky": (
+        "def risky():\n    for _ in range(2):\n        if <coin>:\n            raise KeyError\n"
+        "    return 1",
+        "",
+    ),
+    "turns": ("import itertools", "turns = itertools.cycle([0, 2])"),
+    "text": ("", "text = <word>"),
+    "pair": ("", "first, second = (0, 1), (2, 1)\npair = first"),
     "other": ("", "other = <other>"),
     "box": (
         "class Box:\n"
@@ -45,6 +59,7 @@ def words(text):
 
 LEAVES = {
     "small": words("0 | 1 | 2"),
+    "word": words("'' | 'HTHTHT'"),
     "var": words("a | b"),
     "count": words("n | n | m | box.hits"),
     "list": words("xs | xs | xs | twin"),
@@ -79,7 +94,9 @@ RULES = {
         (<log>[-1] if <log> else 0) | (ys[0] if ys else 1) | max(<log>, default=0)
         sum(x for x in <list> if <test>) % 3 | sum(<draw> for _ in range(2)) | int(u * 4)
         (deck.pop() if deck else 0) | (deck.pop(0) if deck else 0) | (deck[0] if deck else 0)
-        sum(deck[:2]) | len(deck) | max(deck, default=0) | (b := <int>)"""),
+        sum(deck[:2]) | len(deck) | max(deck, default=0) | (b := <int>)
+        move(<int> % 2) | next(turns) | len(text) % 2 | pair[0] | min(<log>, default=1)
+        len(set(ys)) % 3 | sum(<log>) % 2 | (<count> // 2) % 2 | int(random.randint(1, 9) > 3)"""),
     ],
     "test": [
         *LEAVES["test"] * 3,
@@ -88,7 +105,8 @@ RULES = {
         (<test> or <test>) | (not <test>) | <int> in seen | <int> in <list> | <int> in deck
         u < 0.25 | u * 2 >= 1 | 0.25 < 1 - u < 0.75 | any(<coin> for _ in range(2))
         all(x > <int> for x in <list>) | xs == sorted(xs) | ys[-2:] == [0, 1] | xs[0] < xs[-1]
-        (twin is xs) | <count> % 2 == 0"""),
+        (twin is xs) | <count> % 2 == 0 | text.endswith("HT") | "HH" in text | (pair is first)
+        <int> in <log> | <count> > <int>"""),
     ],
     "statement": [
         *LEAVES["statement"] * 4,
@@ -100,7 +118,8 @@ RULES = {
         xs = [x if x else <draw> for x in xs] | xs = xs[1:] + [<int>] | xs = sorted(xs)
         <list>.append(xs.pop(0)) | u = random.random() | random.shuffle(deck) | deck.sort()
         deck.reverse() | print(<int>, <count>) | print(f"{<int>} {ys}") | a, b = xs[:2]
-        box, other = other, box | twin = <alias> | <count> = 0 | ys.clear()"""),
+        box, other = other, box | twin = <alias> | <count> = 0 | ys.clear() | move(<int> % 2)
+        text += "HT"[<int> % 2] | pair = second if pair is first else first"""),
         "if <test>:\n<block>",
         "if <test>:\n<block>",
         "if <test>:\n<block>\nelse:\n<block>",
@@ -113,6 +132,9 @@ RULES = {
         "for a in stream(2):\n    if <test>:\n        <jump>\n<block>\nelse:\n<block>",
         "for i, x in enumerate(xs):\n    if x == <small>:\n        xs[i] = <draw>",
         "k = 0\nwhile k < 2 and <test>:\n    k += 1\n    <count> += 1",
+        "try:\n<block>\n    a = risky()\nexcept KeyError:\n<block>\nelse:\n<block>",
+        "try:\n<block>\nfinally:\n    <count> += 1",
+        "match <int>:\n case 0:\n<block>\n case _:\n<block>",
         "try:\n    a = 2 // <int>\n<block>\nexcept ZeroDivisionError:\n<block>",
     ],
     "jump": words("break | continue"),
@@ -124,8 +146,8 @@ RULES = {
 BOUNDED_ONLY = {
     "int": words("""
         <count> | len(<log>) | push(<log>, <int>) | <log>.count(1) | <count> // 2 | (n - m) % 3
-        len(set(ys)) | sum(ys[1:]) | sum(ys[::2])"""),
-    "test": words("<count> > <int> | n == m | len(<log>) < 2 | <int> in <log> | sum(ys) > 1"),
+        sum(ys[1:]) | sum(ys[::2])"""),
+    "test": words("n == m | len(<log>) < 2 | sum(ys) > 1"),
     "statement": words("""
         <count> -= <int> | m = n | m += n | n *= 2 | a += poke(1) | n, m = m, n | ys += [<int>]
         deck.append(<int>) | deck.insert(0, <int>) | ys = ys[-1:] | ys.sort() | xs.extend(ys)
@@ -166,7 +188,7 @@ def program(pick, endless=False):
 
     module, body = "", expanded(pick(ENDLESS if endless else BOUNDED), 0)
     for name, (outside, inside) in SUPPLIES.items():
-        if re.search(rf"\b{name}\b", module + body, re.IGNORECASE):
+        if re.search(rf"\b{name}\b", f"{module} {body}", re.IGNORECASE):
             module = f"{expanded(outside, 0)}\n{module}".strip()
             body = f"{expanded(inside, 0)}\n{body}".strip()
     return f"import random\n{module}\ndef play():\n{textwrap.indent(body, '    ')}\n"

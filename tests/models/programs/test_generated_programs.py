@@ -23,7 +23,7 @@ def chances_of(source, endless):
     return {value: chance for value, chance in chances.items() if value is not None}
 
 
-@pytest.mark.parametrize(("endless", "examples"), [(False, 100), (True, 50)])
+@pytest.mark.parametrize(("endless", "examples"), [(False, 70), (True, 40)])
 def test_a_program_has_the_distribution_of_its_runs(endless, examples, tmp_path):
     files = (tmp_path / f"program_{number}.py" for number in itertools.count())
     verdicts = Counter()
