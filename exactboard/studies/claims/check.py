@@ -1,15 +1,12 @@
 """Judging published figures, one by one or from a claims file."""
 
 import os
+import re
 import warnings
 from collections.abc import Iterator, Mapping, Set
 from dataclasses import dataclass, replace
-from decimal import Decimal
-from fractions import Fraction
 from pathlib import Path
 from typing import Any
-
-import sympy
 
 from exactboard.boards.rules import merged, nested
 from exactboard.errors import ExactboardError, ExactboardWarning, located, quoted, suggestion
@@ -17,12 +14,17 @@ from exactboard.formats.disk import decoded, read_bytes
 from exactboard.formats.load import read, with_rules
 from exactboard.formats.structured import read_json, read_toml
 from exactboard.limits import Limits, as_limits
+from exactboard.numbers.decimals import leading_exponent
+from exactboard.numbers.enclosure import USUAL_DIGITS, Enclosure
+from exactboard.numbers.reading import scalar
 from exactboard.progress import tracked
 from exactboard.questions.analysis import Analysis, as_analysis
+from exactboard.questions.plain import as_plain_data
 from exactboard.questions.view import ModelView
-from exactboard.results.numbers import text
+from exactboard.results.numbers import decimal, text
 from exactboard.studies.claims.explanations import Search, search
-from exactboard.studies.claims.findings import Claim, judge
+from exactboard.studies.claims.findings import Claim
+from exactboard.studies.claims.marking import judge
 from exactboard.studies.claims.results import Verdict, Verdicts
 from exactboard.studies.claims.slips import require_own_unit, slip_in
 from exactboard.studies.simulation.sampling import trial_count
@@ -64,7 +66,8 @@ def check(
         model: An analysis, or anything that `analyze` takes. With no question, a claims file.
         question: The question that the figure answers, as text.
         printed: The figure as it was printed, such as `"36.20"` or `"4.5%"`. Its digits set the
-            precision that it is held to.
+            precision that it is held to. It may be a vector, a matrix, a formula or any other
+            answer, as text or as Python holds it.
         trials: The number of trials, if the figure was simulated.
         limits: A `Limits`, or a mapping of some limits' names to values.
 
@@ -77,6 +80,8 @@ def check(
     'exact'
     >>> check(sprint, "length.mean", "1.5").explained_by[0]
     Explanation(rules={'overshoot': 'win'}, verdict='exact')
+    >>> check("[1/2 1/2; 1/3 2/3]", "after(n)[0]", "2/5 + (3/5)(-1/6)^n").remarks
+    ['at n = 1 it gives 3/10 = 0.3, and the answer is 1/2 = 0.5']
     """
     if question is None and printed is None and trials is None:
         if not isinstance(model, str | os.PathLike):
@@ -192,13 +197,36 @@ def _claim_of(entry: object) -> Claim:
 
 
 def _as_text(printed: object) -> str:
-    if isinstance(printed, list | tuple | set | frozenset):
-        return ", ".join(f"{{{_as_text(x)}}}" if isinstance(x, Set) else text(x) for x in printed)
-    if isinstance(printed, bool):
+    """Return a figure as text, though it may be any answer, or an array in a claims file."""
+    if printed is None or isinstance(printed, bool):
         return str(printed).lower()
-    if not isinstance(printed, str | int | float | Decimal | Fraction | sympy.Expr):
-        raise ExactboardError(f"printed: {quoted(printed)} is no figure. Give it as text.")
-    return text(printed)
+    if isinstance(printed, Enclosure):
+        return _within_margin(printed)
+    if hasattr(printed, "to_dict") and len(getattr(printed, "shape", ())) == 1:
+        printed = printed.to_dict()  # A pandas series.
+    value = as_plain_data(printed.tolist() if hasattr(printed, "tolist") else printed)
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_item(key)}: {_item(x)}" for key, x in value.items()) + "}"
+    if isinstance(value, list | Set) or type(value) is tuple:
+        opener, closer = (
+            "{}" if isinstance(value, Set) else "[]" if isinstance(value, list) else "()"
+        )
+        return opener + ", ".join(map(_item, value)) + closer
+    return text(value)
+
+
+def _item(value: object) -> str:
+    """Return a part of a figure. Text is put in quotes if it could be taken for several parts."""
+    is_ambiguous = isinstance(value, str) and not re.fullmatch(r"[\w./%^*+-]+", value)
+    return repr(value) if is_ambiguous else _as_text(value)
+
+
+def _within_margin(number: Enclosure) -> str:
+    """Return a decimal with a margin that holds the number."""
+    shown = decimal(number, USUAL_DIGITS)
+    if number.lower == number.upper or shown is None:
+        return str(number) if shown is None else text(number.lower)
+    return f"{shown} ± 1e{leading_exponent(scalar(shown)) - USUAL_DIGITS + 1}"
 
 
 def _require_keys(table: Mapping[str, object], known: tuple[str, ...]) -> None:

@@ -19,7 +19,8 @@ from exactboard.progress import tracked
 from exactboard.questions.analysis import Analysis
 from exactboard.questions.choices import players_of
 from exactboard.storable import storable
-from exactboard.studies.claims.findings import Claim, judge
+from exactboard.studies.claims.findings import Claim
+from exactboard.studies.claims.marking import judge
 from exactboard.studies.sweeps.running import Job
 
 # A change of rules, as `analyze` takes it, and a set of changes that are tried together.

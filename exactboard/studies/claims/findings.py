@@ -1,39 +1,31 @@
-"""The verdict on one printed figure: exact, rounded, truncated, sampling or wrong."""
+"""Verdicts, and which of them a number gets: exact, rounded, truncated, sampling or wrong."""
+
+from __future__ import annotations
 
 import operator
-import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import sympy
 
-from exactboard.errors import ExactboardError, located, quoted
+from exactboard.errors import ExactboardError, quoted
 from exactboard.numbers import combinatorics
 from exactboard.numbers.balls import Guarded, always_guarded, scientific, sign_of, unguarded
-from exactboard.numbers.enclosure import TIE_DIGITS, Enclosure, narrowed, real_of
+from exactboard.numbers.enclosure import Enclosure, narrowed, real_of
 from exactboard.numbers.long_numbers import rational
-from exactboard.numbers.scalars import Ratio, require_no_symbols
+from exactboard.numbers.scalars import Ratio
 from exactboard.questions.analysis import Analysis
-from exactboard.questions.precision import affordable_answer
-from exactboard.questions.structure import CommunicatingClass
-from exactboard.questions.text.interpreter import Interpreter
-from exactboard.results.numbers import text
-from exactboard.studies.claims.formulas import equals_exp_formula, equals_rational_function, has_exp
-from exactboard.studies.claims.lists import is_listed, is_spelled, ranking_of
-from exactboard.studies.claims.printed import (
-    Interval,
-    Printed,
-    read_printed,
-)
+from exactboard.studies.claims.printed import Interval, Printed
 from exactboard.studies.deferred import Deferred
 from exactboard.studies.simulation.sampling import Spread, spread_of
 
+# From the best to the worst.
+VERDICTS = ("exact", "rounded", "truncated", "sampling", "wrong")
+_MOST_ENTRIES_SHOWN = 5
 _RELATIONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 # A figure of this many digits may carry floating-point rounding error.
 _NOISY_DIGITS, _NOISE = 13, sympy.Rational(1, 10**12)
-# Comparisons narrow a number as far as they need. A ranking can't, so it starts with more digits.
-_FIRST_DIGITS = 6
 # For its binomial tail, a probability below 10 to this power is as good as any other.
 _LEAST_POWER = -1000
 
@@ -53,7 +45,8 @@ class Finding:
 
     For a range, `figure` is its centre or its nearer end, and `part` says which. For a ranking,
     `shown` is the true ranking as text. If the value is in proved decimals, `deferred` has the
-    answer that was asked for.
+    answer that was asked for. `entries` has the first few parts that are wrong, each with its
+    label and its text, and `reasons` says what else is.
     """
 
     value: Any
@@ -63,51 +56,58 @@ class Finding:
     part: str = ""
     shown: str = ""
     deferred: Deferred | None = None
+    entries: tuple[tuple[str, str, Finding], ...] = ()
+    reasons: tuple[str, ...] = ()
+
+    @staticmethod
+    def of_forms(findings: Iterable[Finding]) -> Finding:
+        """Return the verdict on `1/3 ≈ 0.333`: the best of its forms, unless one is wrong."""
+        ranked = sorted(findings, key=lambda each: VERDICTS.index(each.verdict))
+        return next((each for each in ranked if each.verdict == "wrong"), ranked[0])
 
 
-def judge(analysis: Analysis, claim: Claim, *, always_spread: bool = True) -> Finding:
-    """Return the first verdict that holds. The spread may be left out where it isn't needed.
+class Entry(NamedTuple):
+    """A part of a figure, with the words that say which, and the verdict on it."""
 
-    >>> from exactboard import analyze
-    >>> judge(analyze("chutes-and-ladders"), Claim("length.mean", "39.5")).verdict
-    'truncated'
-    """
-    is_ranking = re.search(r"\btop\b", str(claim.question))
-    digits = TIE_DIGITS if is_ranking else _FIRST_DIGITS
-    given = analysis.approximate(digits) if is_ranking and analysis._view.digits else analysis
-    chosen, value = affordable_answer(given, claim.question, digits)
-    if chosen._view.digits and isinstance(value, list | tuple) and not is_ranking:
-        # Such a list is compared as text, which needs its fractions.
-        chosen = Analysis(chosen._view.replaced(digits=None))
-        value = chosen.ask(claim.question)
-    finding = _judge(chosen, claim, value, always_spread=always_spread)
-    if not chosen._view.digits:
-        return finding
-    return replace(finding, deferred=Deferred(value, analysis, claim.question))
+    label: str
+    printed: str
+    finding: Finding
 
 
-def _judge(analysis: Analysis, claim: Claim, value: Any, *, always_spread: bool) -> Finding:
-    """Judge a claim against its answer, as the kind of figure that the answer calls for."""
-    value = sympy.Integer(value) if type(value) is int else value
-    if isinstance(value, Enclosure) and value.lower == value.upper:
-        value = value.lower
-    with analysis._view.limits, located("printed"):
-        if finding := _judge_names(analysis, claim, value):
-            return finding
-        if not isinstance(value, sympy.Expr | Enclosure | bool):
-            raise ExactboardError(
-                f"{quoted(claim.question)} gives several values, and a figure is judged against "
-                "one. Ask for one entry or part, as in after(3)[0], matrix[0, 1] or length.mean."
-            )
-        symbols = _symbols(analysis, value)
-        if has_exp(claim.printed, symbols) and not isinstance(value, bool):
-            return Finding(
-                value, _exact_or_wrong(equals_exp_formula(value, claim.printed, symbols))
-            )
-        figure = read_printed(claim.printed, symbols)
+def together(value: object, entries: Sequence[Entry], *reasons: str) -> Finding:
+    """Return the worst verdict on a figure's parts. Any reason that isn't empty makes it wrong."""
+    wrong, faults = list[tuple[str, str, Finding]](), [*filter(None, reasons)]
+    verdicts = (each.finding.verdict for each in entries)
+    verdict = "wrong" if faults else max(verdicts, key=VERDICTS.index, default="exact")
+    for label, printed, finding in (x for x in entries if x.finding.verdict == "wrong"):
+        wrong += [(f"{label}, {inner}", *rest) for inner, *rest in finding.entries]  # type: ignore[misc]
+        if not finding.entries:
+            wrong.append((label, printed, finding))
+    if more := wrong[_MOST_ENTRIES_SHOWN:]:
+        faults.append(f"and {len(more):,} more are wrong")
+    notes = (x for each in entries for x in each.finding.reasons if verdict != "wrong")
+    shown = tuple(wrong[:_MOST_ENTRIES_SHOWN])
+    return Finding(value, verdict, entries=shown, reasons=(*faults, *dict.fromkeys(notes)))
+
+
+def wrong_because(value: object, reason: str) -> Finding:
+    """Return a wrong verdict with its reason, or with no reason an exact one."""
+    return together(value, (), reason)
+
+
+def judge_figure(
+    analysis: Analysis, claim: Claim, value: Any, figure: Printed | Interval, always_spread: bool
+) -> Finding:
+    """Judge a number, a range or an inequality. The spread is left out if it isn't needed."""
     # Sympy's own comparisons of irrational numbers fail where their terms cancel.
     number = always_guarded(value)
-    finding = replace(_judge_figure(claim, number, figure), value=value)
+    if not (isinstance(number, Enclosure | Guarded | sympy.Rational) or number.is_infinite):
+        raise ExactboardError(f"{quoted(claim.question)} is no real number. Check its signs.")
+    if isinstance(figure, Interval):
+        finding = replace(_judge_interval(number, figure), value=value)
+    else:
+        verdict = _judge_number(number, figure, simulated=claim.trials is not None)
+        finding = Finding(value, verdict, figure)
     wrong = finding.verdict == "wrong"
     if claim.trials is None or not (wrong or always_spread):
         return finding
@@ -117,55 +117,6 @@ def _judge(analysis: Analysis, claim: Claim, value: Any, *, always_spread: bool)
     spread = spread_of(analysis, claim.question)
     sampling = wrong and _is_within_sampling_error(number, observed, spread, claim.trials)
     return replace(finding, verdict="sampling" if sampling else finding.verdict, spread=spread)
-
-
-def _judge_names(analysis: Analysis, claim: Claim, value: object) -> Finding | None:
-    """Judge a ranking, a list or a name. Return None if the answer is a number or a boolean."""
-    if ranking := ranking_of(analysis, claim.question, value):
-        is_named = claim.printed in ranking.table or any(map(str.isalpha, claim.printed))
-        if isinstance(value, sympy.Integer) and not is_named:
-            return None
-        holds = is_spelled(value, claim.printed) or ranking.is_named_by(claim.printed)
-        return Finding(value, _exact_or_wrong(holds), shown=str(ranking))
-    if value is None:
-        return Finding(value, _exact_or_wrong(_is_none(claim.printed)), shown="none")
-    if not isinstance(value, str | list | tuple | CommunicatingClass):
-        return None
-    holds = is_listed(value, claim.question, claim.printed, analysis._view.chain)
-    classes = value if isinstance(value, list) else [value]
-    shown = (f"{{{text(x.states)[1:-1]}}}" for x in classes if isinstance(x, CommunicatingClass))
-    return Finding(value, _exact_or_wrong(holds), shown=", ".join(shown))
-
-
-def _is_none(printed: str) -> bool:
-    """Say whether a figure denies that there is a value, as of a period where nothing returns."""
-    if printed.strip().lower() in ("none", "null", "undefined"):
-        return True
-    read_printed(printed)
-    return False
-
-
-def _judge_figure(claim: Claim, value: Any, figure: Printed | Interval) -> Finding:
-    """Judge a figure as if it had no sampling error."""
-    is_boolean = isinstance(figure, Printed) and isinstance(figure.value, bool)
-    fits = isinstance(value, bool) if is_boolean else isinstance(value, sympy.Expr | Enclosure)
-    if not fits:
-        raise ExactboardError(
-            f"{quoted(claim.question)} gives no answer of the kind of {quoted(claim.printed)}. "
-            "Ask for one number, or for one that is true or false."
-        )
-    if isinstance(figure, Printed) and not figure.is_number:
-        if is_boolean:
-            return Finding(value, _exact_or_wrong(value == figure.value))
-        same = equals_rational_function(value, figure.value, claim.printed)
-        return Finding(value, _exact_or_wrong(same))
-    require_no_symbols(map(str, value.free_symbols), "This figure")
-    if not (isinstance(value, Enclosure | Guarded | sympy.Rational) or value.is_infinite):
-        raise ExactboardError(f"{quoted(claim.question)} is no real number. Check its signs.")
-    if isinstance(figure, Interval):
-        return _judge_interval(value, figure)
-    verdict = _judge_number(value, figure, simulated=claim.trials is not None)
-    return Finding(value, verdict, figure)
 
 
 def _judge_interval(value: sympy.Expr | Enclosure, interval: Interval) -> Finding:
@@ -205,13 +156,6 @@ def _judge_number(value: sympy.Expr | Enclosure, figure: Printed, *, simulated: 
     is_truncated = abs(true) >= abs(shown) and abs(true) < abs(shown) + figure.unit
     is_truncated = is_truncated and (shown == 0 or bool(shown < 0) == bool(true < 0))
     return "truncated" if is_truncated and not simulated else "wrong"
-
-
-def _symbols(analysis: Analysis, value: object) -> list[str]:
-    """Return the names that a figure may use: none, unless the answer is a formula."""
-    if isinstance(value, sympy.Expr) and value.free_symbols:
-        return [*Interpreter(analysis).symbols(), *map(str, value.free_symbols)]
-    return []
 
 
 def _exact_or_wrong(is_true: object) -> str:

@@ -1,55 +1,105 @@
 """Figures that list states: a sequence, a cycle, a set, a partition or a ranking."""
 
 import re
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from exactboard.errors import ExactboardError, quoted, suggestion
 from exactboard.formats.pasted.literals import enclosed, split
-from exactboard.models.chain import Chain
 from exactboard.numbers.enclosure import sort_key
 from exactboard.questions.analysis import Analysis
-from exactboard.questions.structure import CommunicatingClass
 from exactboard.questions.text.calls import Call, Constant, Expression, chain_of, parsed
 from exactboard.questions.text.interpreter import Interpreter
+from exactboard.results.display import few
+from exactboard.results.layout import Layout
 from exactboard.results.numbers import text
 from exactboard.results.table import Table, layout_of
+from exactboard.studies.claims.entries import Keys, Pairs, without_label
 
 _SETS = ("states", "absorbing", "transient", "traps")
-_STATES = (*_SETS, "path", "cycle")
+# The questions whose answers are lists of states, or of rolls.
+STATES = (*_SETS, "path", "cycle", "shortest_wins")
 _TOKEN = re.compile(r"""[^\s,;|(){}\[\]'"‘’“”]+|[,;|(){}\[\]]""")
 _BETWEEN_ITEMS = (",", "and", "&", "->", "→")
 _BETWEEN_GROUPS = tuple(";|(){}[]")
-_NOTHING = re.compile(r"(?i)[\s(){}\[\]]*(?:none|nothing|empty|set\(\)|∅)?[\s(){}\[\]]*")
+_NOTHING = re.compile(
+    r"(?i)[\s(){}\[\]]*(?:none|nothing|empty|no solutions?|set\(\)|∅)?[\s(){}\[\]]*"
+)
 _WHOLE = re.compile("0|-?[1-9][0-9]*")
 # States outside the answer are spelled only to tell a wrong figure from a misspelt one.
 _MOST_OTHERS = 20_000
 
 Tokens = tuple[str, ...]
-# What one item of a figure may stand for. Several squares can share a name.
-Meanings = frozenset[Hashable]
 
 
-def is_listed(answer: object, question: str, printed: str, chain: Chain) -> bool:
-    """Say whether a figure lists an answer's items. Their order counts only in a sequence."""
-    subject = _subject(question)
-    if isinstance(answer, CommunicatingClass):
-        return _has_items(answer.states, "states", printed, chain)
-    if isinstance(answer, list) and subject == "classes":
-        return _is_partition([each.states for each in answer], printed, chain)
-    if is_spelled(answer, printed):
-        return True
-    if isinstance(answer, list):
-        return _has_items(answer, subject, printed, chain)
-    if subject in _STATES:
-        return _has_items([answer], "path", printed, chain)
-    items = list(answer) if isinstance(answer, tuple) else [answer]
-    return _has_items(items, subject, printed, chain)
+class _Named(NamedTuple):
+    """One item of a figure, and what it may stand for. Several squares can share a name."""
+
+    words: str
+    meanings: frozenset[Hashable]
 
 
-def is_spelled(answer: object, printed: str) -> bool:
+def subject_of(question: str) -> str:
+    """Return the last name in a question, which says what kind of list its answer is."""
+    with parsed(question) as asked:
+        calls = [call for call in chain_of(asked) if call.name]
+    last = calls[-1] if calls else Call("")
+    if last.name == "by_start" and isinstance(inner := last.arguments[0], Constant):
+        return subject_of(inner.text)
+    return "path" if [x.name for x in calls[-2:]] == ["likeliest_path", "states"] else last.name
+
+
+def is_nothing(printed: str) -> bool:
+    """Say whether a figure is an empty list, as `{}` and `none` are."""
+    return bool(_NOTHING.fullmatch(printed))
+
+
+def fault_in_states(answer: Any, subject: str, printed: str, analysis: Analysis) -> str:
+    """Return what is wrong with a list of states, if anything. A set may be in any order."""
+    if _is_spelled(answer, printed):
+        return ""
+    if not isinstance(answer, list):
+        answer, subject = [*answer] if subject == "shortest_wins" else [answer], "path"
+    reader = _ItemReader.of(answer, analysis)
+    named = [each for group in reader.groups(printed) for each in group]
+    if subject in _SETS:
+        return _fault_in_set(answer, named)
+    if len(named) != len(answer):
+        return f"it has {len(named)} items, and the answer {len(answer)}"
+    faults = []
+    for k in range(len(answer) or 1) if subject == "cycle" else [0]:
+        pairs = enumerate(zip(answer[k:] + answer[:k], named, strict=True), 1)
+        wrong = (
+            f"item {n} is {text(x)}, not {y.words}" for n, (x, y) in pairs if x not in y.meanings
+        )
+        faults.append(next(wrong, ""))
+    return faults[0] if all(faults) else ""
+
+
+def fault_in_partition(
+    classes: Sequence[Sequence[Hashable]], printed: str, analysis: Analysis
+) -> str:
+    """Return what is wrong with some groups of states, if anything."""
+    printed = re.sub(r"\b[A-Z]_?\d*\s*=\s*(?=[{(\[])", "", printed)
+    groups = _ItemReader.of([x for each in classes for x in each], analysis).groups(printed)
+    if len(classes) > 1 and not set(printed) & set(_BETWEEN_GROUPS):
+        raise ExactboardError(
+            f"{quoted(printed)} doesn't say where a class ends. Put each in braces, as in "
+            "{0, 1}, {2}. For their number, ask len(classes)."
+        )
+    left = dict(enumerate(classes))
+    places = {state: k for k, each in left.items() for state in each}
+    for group in groups:
+        near = [places[x] for x in group[0].meanings if places.get(x) in left]
+        if (found := next((k for k in near if not _fault_in_set(left[k], group)), None)) is None:
+            return f"{{{few(x.words for x in group)}}} is no class"
+        del left[found]
+    return f"it lacks the class {{{few(map(text, left[min(left)]))}}}" if left else ""
+
+
+def _is_spelled(answer: object, printed: str) -> bool:
     """Say whether a figure is the answer's own text, ignoring quotes and brackets."""
     ours, theirs = (
         [x for x in _tokens(each) if x not in _BETWEEN_ITEMS + _BETWEEN_GROUPS]
@@ -58,54 +108,45 @@ def is_spelled(answer: object, printed: str) -> bool:
     return ours == theirs
 
 
-def _subject(question: str) -> str:
-    """Return the last name in a question, which says what kind of list its answer is."""
-    with parsed(question) as asked:
-        last = next((call for call in reversed(chain_of(asked)) if call.name), Call(""))
-    if last.name == "by_start" and isinstance(inner := last.arguments[0], Constant):
-        return _subject(inner.text)
-    return last.name
+def _fault_in_set(items: Iterable[Hashable], named: Sequence[_Named]) -> str:
+    """Say which names stand for no item, and which items have none. The plainest go first."""
+    left, extra = dict.fromkeys(items), []
+    for words, meanings in sorted(named, key=lambda each: len(each.meanings)):
+        if fitting := [x for x in meanings if x in left]:
+            del left[fitting[0]]
+        else:
+            extra.append(words)
+    faults = [f"it has {few(extra, 5)} too many"] if extra else []
+    return ", and ".join([*faults, f"it lacks {few(map(text, left), 5)}"] if left else faults)
 
 
-def _has_items(answer: list[Hashable], subject: str, printed: str, chain: Chain) -> bool:
-    is_plain = all(isinstance(x, int | str) or getattr(x, "is_Integer", False) for x in answer)
-    if subject not in (*_STATES, "shortest_wins") and not is_plain:
-        if is_spelled(text(answer).replace(" ", ""), printed.replace(" ", "")):
-            return True
-        raise ExactboardError("A list is compared as text. Make a claim of each number in it.")
-    named = [each for group in _ItemReader.of(answer, chain).groups(printed) for each in group]
-    if subject in _SETS:
-        return _is_set(answer, named)
-    rotations = range(len(answer) or 1) if subject == "cycle" else [0]
-    return len(named) == len(answer) and any(
-        all(x in meanings for x, meanings in zip(answer[k:] + answer[:k], named, strict=True))
-        for k in rotations
-    )
+def matching(parts: int, items: int, fits: Callable[[int, int], bool]) -> dict[int, int]:
+    """Pair as many parts as can be with items that fit them, by augmenting paths.
 
+    An item is tried first in its own place, so a list that is in order costs one test for each.
 
-def _is_set(items: Iterable[Hashable], named: Sequence[Meanings]) -> bool:
-    """Say whether the names stand for the items, one each. The least ambiguous go first."""
-    left = set(items)
-    for meanings in sorted(named, key=len):
-        if not (fitting := left & meanings):
-            return False
-        left.remove(fitting.pop())
-    return not left
+    >>> matching(2, 2, lambda part, item: item == 0 or part == 0)
+    {0: 1, 1: 0}
+    """
+    paired: dict[int, int] = {}
 
+    def place(item: int, seen: set[int]) -> bool:
+        order = (k % parts for k in range(item, item + parts))
+        for part in (
+            order
+            if item in range(parts) and item not in paired
+            else sorted(order, key=paired.__contains__)
+        ):
+            if part not in seen and fits(part, item):
+                seen.add(part)
+                if part not in paired or place(paired[part], seen):
+                    paired[part] = item
+                    return True
+        return False
 
-def _is_partition(classes: Sequence[Sequence[Hashable]], printed: str, chain: Chain) -> bool:
-    groups = _ItemReader.of([x for each in classes for x in each], chain).groups(printed)
-    if len(classes) > 1 and not set(printed) & set(_BETWEEN_GROUPS):
-        raise ExactboardError(
-            f"{quoted(printed)} doesn't say where a class ends. Put each in braces, as in "
-            "{0, 1}, {2}. For their number, ask len(classes)."
-        )
-    left = [set(each) for each in classes]
-    for group in groups:
-        if (found := next((x for x in left if x & group[0] and _is_set(x, group)), None)) is None:
-            return False
-        left.remove(found)
-    return not left
+    for item in range(items):
+        place(item, set())
+    return paired
 
 
 @dataclass(frozen=True)
@@ -116,16 +157,20 @@ class _ItemReader:
     labels: Sequence[str]
 
     @staticmethod
-    def of(items: Iterable[Hashable], chain: Chain) -> "_ItemReader":
-        states = *chain.states_of(chain.step_boundaries), *chain.squares_of(chain.step_boundaries)
+    def of(items: Iterable[Hashable], analysis: Analysis) -> "_ItemReader":
+        layout, states = Layout(()), tuple[Hashable, ...]()
+        if analysis._view.model.has_matrix:
+            chain = analysis._view.chain
+            layout, ends = chain.layout, chain.step_boundaries
+            states = *chain.states_of(ends), *chain.squares_of(ends)
         others = islice((x for x in states if type(x) is not int), _MOST_OTHERS)
-        known = {*items, *others, *chain.layout.names}
+        known = {*items, *others, *layout.names}
         spellings: dict[Tokens, set[Hashable]] = {}
         labels = []
         for item in known:
             names = [text(item), text(tuple(item))] if isinstance(item, tuple) else [text(item)]
-            if name := chain.layout.names.get(item):
-                names += [name, chain.layout.label(item)]
+            if name := layout.names.get(item):
+                names += [name, layout.label(item)]
             labels += names
             for words in filter(None, map(_tokens, names)):
                 spellings.setdefault(words, set()).add(item)
@@ -135,11 +180,12 @@ class _ItemReader:
             folded.setdefault(_folded(words), set()).update(meanings)
         return _ItemReader(folded | spellings, sorted(labels))
 
-    def groups(self, printed: str) -> list[list[Meanings]]:
+    def groups(self, printed: str) -> list[list[_Named]]:
         """Return the items, in the groups that brackets, `;` and `|` make of them."""
         if _folded(_tokens(printed)) not in self.spellings and _NOTHING.fullmatch(printed):
             return []
-        groups: list[list[Meanings]] = [[]]
+        groups: list[list[_Named]] = [[]]
+        printed = without_label(printed) if re.match(r"\w+\s*=\s*[{(\[]", printed) else printed
         for item in self._items(_tokens(printed)):
             if item is None:
                 groups.append([])
@@ -147,7 +193,7 @@ class _ItemReader:
                 groups[-1].append(item)
         return list(filter(None, groups))
 
-    def _items(self, words: Tokens) -> Iterator[Meanings | None]:
+    def _items(self, words: Tokens) -> Iterator[_Named | None]:
         """Yield each item, and None between groups."""
         place, longest = 0, max(map(len, self.spellings), default=0)
         while place < len(words):
@@ -155,11 +201,11 @@ class _ItemReader:
             spellings = (each for x in ahead for each in (x, _folded(x)) if each in self.spellings)
             spelling, word = next(spellings, ()), words[place]
             if spelling:
-                yield frozenset(self.spellings[spelling])
+                yield _Named(_joined(spelling), frozenset(self.spellings[spelling]))
             elif word in _BETWEEN_GROUPS:
                 yield None
             elif _WHOLE.fullmatch(word):
-                yield frozenset()
+                yield _Named(word, frozenset())
             elif word.casefold() not in _BETWEEN_ITEMS:
                 advice = suggestion(word, self.labels, "List each state, with commas between them.")
                 raise ExactboardError(f"{quoted(word)} names no state. {advice}")
@@ -168,6 +214,10 @@ class _ItemReader:
 
 def _tokens(words: str) -> Tokens:
     return tuple(_TOKEN.findall(words))
+
+
+def _joined(words: Tokens) -> str:
+    return re.sub(r"(?<=[(\[]) | (?=[,)\]])", "", " ".join(words))
 
 
 def _folded(words: Tokens) -> Tokens:
@@ -184,26 +234,43 @@ class Ranking:
     def __str__(self) -> str:
         return ", ".join(map(layout_of(self.table).label, self.keys))
 
-    def is_named_by(self, printed: str) -> bool:
-        """Say whether the figure names these places. Keys that tie may stand for one another."""
-        named = self._read(printed)
+    def pairs(self, printed: str) -> Pairs | None:
+        """Return each key with the text of its value, if the figure gives values."""
+        keys = Keys.of(self._known(printed), layout_of(self.table).names)
+        pairs = keys.pairs(printed, is_single=len(self.keys) == 1)
+        return pairs if pairs and len(pairs) == len(self.keys) else None
+
+    def fault_in(self, figure: str | list[Hashable]) -> str:
+        """Return the first place that is wrong, if any. Keys that tie may stand for one another."""
+        named = self._read(figure) if isinstance(figure, str) else [[key] for key in figure]
         if len(named) != len(self.keys):
             raise ExactboardError(
                 f"The figure names {len(named)} and the question ranks {len(self.keys)}. "
                 f"Name them all, or ask for top({len(named)})."
             )
         used: set[Hashable] = set()
-        for key, meanings in zip(self.keys, named, strict=True):
+        for place, (key, meanings) in enumerate(zip(self.keys, named, strict=True), 1):
             value = sort_key(self.table[key])
             fitting = [x for x in meanings if x not in used and sort_key(self.table[x]) == value]
-            used.update(fitting[:1])
-        return len(used) == len(self.keys)
+            if not fitting:
+                return f"name {place} should be {layout_of(self.table).label(key)}"
+            used.add(fitting[0])
+        return ""
+
+    def _known(self, printed: str) -> list[Hashable]:
+        """Return the table's keys. If they have no end, return those in the figure."""
+        try:
+            return [*self.table]
+        except ExactboardError:
+            return [*self.keys, *map(int, re.findall(r"-?\d{1,9}", printed))]
 
     def _read(self, printed: str) -> list[list[Hashable]]:
         """Return the keys that each name may mean, as several squares can share a name."""
+        if not self.keys and is_nothing(printed):
+            return []
         layout = layout_of(self.table)
         known: dict[str, list[Hashable]] = {}
-        for key in self.table:
+        for key in self._known(printed):
             for name in text(key), layout.label(key), layout.names.get(key, text(key)):
                 known.setdefault(name, []).append(key)
         return _keys_named(printed, known, (",|;|>", r"(?:^|\s)and\s"))

@@ -1,7 +1,7 @@
 """A figure as somebody printed it: a number, a formula or a range, with the words around it."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -58,6 +58,10 @@ _WORDED = re.compile(r"(?i)between (.+?) (?:and|to) (.+)|(?:from )?(.+?) to (.+)
 _MARGIN = re.compile(rf"(?i)({_NUMBER}) ?(?:±|\+/?-|\\pm|plus or minus) ?({_NUMBER})")
 
 
+class NoFigureError(ExactboardError):
+    """The text is no number and no range. It may still be a formula."""
+
+
 @dataclass(frozen=True)
 class Printed:
     """A figure's value and how finely it was printed.
@@ -84,8 +88,9 @@ class Printed:
 
     @property
     def is_number(self) -> bool:
-        """Whether it is neither a boolean nor a formula in symbols."""
-        return isinstance(self.value, sympy.Expr) and bool(self.value.is_number)
+        """Whether it is a rational or an infinity, and so neither a boolean nor a formula."""
+        is_expression = isinstance(self.value, sympy.Expr)
+        return is_expression and bool(self.value.is_Rational or self.value.is_infinite)
 
 
 @dataclass(frozen=True)
@@ -124,7 +129,15 @@ def bare(text: str, symbols: Collection[str] = ()) -> str:
     words = " ".join(re.sub("[$£€]", " ", text).translate(_DASHES).split())
     for _ in range(_MAX_UNITS):
         words = _UNIT.sub(lambda x: x[0] if set(x[0].split()) & set(symbols) else "", words)
+    words = re.sub(r"(?<=\d)…(?=e| ±)", "", words)
     return words.removesuffix("…").removesuffix("...")
+
+
+def finest_unit(entries: Iterable[str]) -> sympy.Rational:
+    """Return the place of the last digit that any of some decimals has, or else 0."""
+    decimals = (re.fullmatch(r"-?\d*\.(\d{1,999})\s*(%?)", each) for each in entries)
+    places = max((len(x[1]) + 2 * len(x[2]) for x in decimals if x), default=0)
+    return sympy.Rational(1, 10**places) if places else sympy.S.Zero
 
 
 def is_per_cent(text: str) -> bool:
@@ -197,7 +210,7 @@ def _formula(words: str, symbols: Collection[str]) -> Printed:
     # LaTeX's commands and subscripts don't count as words.
     for name in re.findall(r"\\?[^\W\d](?:_\{|\w)*", words):
         if len(name) > 1 and name.isalpha() and name not in symbols:
-            raise ExactboardError(
+            raise NoFigureError(
                 f"{quoted(words)} is no figure, as {quoted(name)} is no known unit or symbol. "
                 f"{_EXAMPLES}"
             )
@@ -207,7 +220,7 @@ def _formula(words: str, symbols: Collection[str]) -> Printed:
     except LimitError:
         raise
     except ExactboardError:
-        raise ExactboardError(f"{quoted(words)} is no figure. {_EXAMPLES}") from None
+        raise NoFigureError(f"{quoted(words)} is no figure. {_EXAMPLES}") from None
 
 
 def _interval(words: str) -> Interval | None:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import sympy
@@ -11,17 +12,19 @@ from exactboard.errors import printable
 from exactboard.formats.settings import as_flags
 from exactboard.numbers.balls import always_guarded
 from exactboard.numbers.enclosure import Enclosure, narrowed
+from exactboard.questions.plain import as_plain_data
+from exactboard.questions.structure import CommunicatingClass
 from exactboard.results.display import html_table, plural
 from exactboard.results.numbers import decimal, percent, shortened, text
 from exactboard.storable import storable
 from exactboard.studies.claims.explanations import MAX_RULE_SETS, Explanation
-from exactboard.studies.claims.findings import Finding
+from exactboard.studies.claims.findings import VERDICTS, Finding
 from exactboard.studies.claims.printed import is_per_cent
 
-_ORDER = ("exact", "rounded", "truncated", "sampling", "wrong")
 # The probability of a normal variable's being three standard deviations from its mean.
 _FALSE_POSITIVE_RATE = sympy.Rational(27, 10_000)
 _MAX_EXPLANATIONS_SHOWN = 5
+_LONGEST_LINE, _MOST_ITEMS = 200, 12
 
 
 @storable
@@ -68,12 +71,11 @@ class Verdict:
 
     @property
     def remarks(self) -> list[str]:
-        """How far off the figure is, a slip that would account for it, and what wasn't tried."""
+        """Where and how far the figure is off, a slip to account for it, and what wasn't tried."""
         if (finding := self._finding) is None:
             return []
-        gap = _discrepancy_text(finding, self.trials, is_per_cent(self.printed))
-        gap = f"its {finding.part} is {gap}" if gap and finding.part else gap
-        return list(filter(None, [gap, self._slip, _untried_text(self.untried)]))
+        faults = _faults(finding, self.printed, self.trials)
+        return list(filter(None, [*faults, self._slip, _untried_text(self.untried)]))
 
     def __repr__(self) -> str:
         heading = f"{self.verdict or 'error':10} {printable(self.question)}"
@@ -87,8 +89,8 @@ class Verdict:
             yield str(self.error)
             return
         simulated = f" from {self.trials:,} trials" if self.trials else ""
-        per_cent = is_per_cent(self.printed)
-        yield f"printed {self.printed}{simulated}; true {_true_value_text(self._finding, per_cent)}"
+        true = _true_value_text(self._finding, is_per_cent(self.printed))
+        yield f"printed {_on_one_line(self.printed)}{simulated}; true {true}"
         yield from self.remarks
         if self.verdict == "wrong":
             yield from self._explanations()
@@ -98,7 +100,7 @@ class Verdict:
         if not self.explained_by:
             if self.tried:
                 yield f"explained by none of the {tried}"
-            elif not self.untried:
+            elif not self.untried and self._finding and self._finding.figure:
                 yield "there are no other rules to try"
             return
         yield f"of {tried}, it holds with these (maybe by chance):"
@@ -160,7 +162,7 @@ class Verdicts(Sequence[Verdict]):
 
     def __repr__(self) -> str:
         counts = Counter(each.verdict or "error" for each in self)
-        tally = ", ".join(f"{counts[name]} {name}" for name in (*_ORDER, "error") if counts[name])
+        tally = ", ".join(f"{counts[name]} {name}" for name in (*VERDICTS, "error") if counts[name])
         closing = [f"{len(self)} claim{'' if len(self) == 1 else 's'}: {tally}.", *self.remarks]
         return "\n\n".join([printable(self.source), "\n".join(map(repr, self)), "\n".join(closing)])
 
@@ -178,13 +180,50 @@ def _untried_text(count: int) -> str:
     return f"{sets} of rules would cost too much to try; to judge by one, give it with --set"
 
 
+def _faults(finding: Finding, printed: str, trials: int | None) -> Iterator[str]:
+    """Yield how far a number is off, or which entries are wrong, and any other reasons."""
+    if gap := _discrepancy_text(finding, trials, is_per_cent(printed)):
+        yield f"its {finding.part} is {gap}" if finding.part else gap
+    for label, words, entry in finding.entries:
+        true = _true_value_text(entry, is_per_cent(words))
+        details = [f"{label}: printed {_on_one_line(words)}", f"true {true}"]
+        yield "; ".join([*details, *_faults(entry, words, trials if entry.spread else None)])
+    yield from finding.reasons
+
+
+def _on_one_line(words: str) -> str:
+    line = "; ".join(" ".join(each.split()) for each in words.strip().splitlines())
+    return line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]}…"
+
+
+def _in_brief(value: object) -> str:
+    """Return the beginning of any answer."""
+    if isinstance(value, list) and value and isinstance(value[0], CommunicatingClass):
+        return ", ".join(f"{{{text(x.states)[1:-1]}}}" for x in value[:_LONGEST_LINE])
+    if isinstance(value, Mapping):
+        first = islice(value.items(), _MOST_ITEMS)
+        parts = [f"{text(key)}: {_in_brief(x)}" for key, x in first]
+        return f"{{{', '.join(parts)}{', …' if len(value) > _MOST_ITEMS else ''}}}"
+    plain = as_plain_data(value)
+    plain = plain.tolist() if isinstance(plain, sympy.MatrixBase) else plain
+    if isinstance(plain, dict):
+        return _in_brief(plain)
+    if isinstance(plain, list):
+        more = ", …" if len(plain) > _MOST_ITEMS else ""
+        return f"[{', '.join(map(_in_brief, plain[:_MOST_ITEMS]))}{more}]"
+    is_word = plain is None or isinstance(plain, bool)
+    if isinstance(plain, sympy.Basic) and plain.free_symbols:
+        return text(plain)
+    return str(plain).lower() if is_word else shortened(plain)
+
+
 def _true_value_text(finding: Finding, per_cent: bool) -> str:
     """Return the true value in the printed figure's own form, and exactly."""
     value, figure = always_guarded(finding.value), finding.figure
     if finding.shown:
         return finding.shown
     if figure is None or not value.is_finite:
-        return text(value).lower() if isinstance(value, bool) else shortened(value)
+        return _on_one_line(_in_brief(value))
     digits = min(max(figure.digits + 3, 7), 30)
     if decimal(value, digits) is None:
         return shortened(value)

@@ -8,7 +8,8 @@ from itertools import islice, product
 
 from exactboard.errors import ExactboardError, collected_notes, quoted
 from exactboard.questions.analysis import Analysis, in_turns
-from exactboard.studies.claims.findings import Claim, Finding, judge
+from exactboard.studies.claims.findings import Claim, Finding
+from exactboard.studies.claims.marking import judge
 from exactboard.studies.claims.printed import (
     bare,
     is_dashed,

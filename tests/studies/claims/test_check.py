@@ -5,7 +5,8 @@ import pytest
 
 import exactboard as eb
 from exactboard.studies.claims import explanations
-from exactboard.studies.claims.findings import Claim, judge
+from exactboard.studies.claims.findings import Claim
+from exactboard.studies.claims.marking import judge
 from tests.support import ROOT, refused
 from tests.test_cases import CASES, analysis_of
 

@@ -122,7 +122,7 @@ TWOS = eb.Track(squares=7, dice="d2", snakes={6: 0})
         (TWOS, "always(2).cycle", "4, 0, 2", "exact"),
         (TWOS, "always(2).cycle", "4, 2, 0", "wrong"),
         (TWOS, "sequence(1, 2).path", "3, 1, 0", "wrong"),
-        (TWOS, "[1/3, 2/3]", "2/6, 4/6", "refused"),
+        (TWOS, "[1/3, 2/3]", "2/6, 4/6", "exact"),
         (TWOS, "classes[-1].period", "1", "exact"),
         ("[0 1; 0 1]", "classes[0].period", "none", "exact"),
         # 2⁵⁰ is 1125899906842624.

@@ -155,7 +155,6 @@ def test_a_symbol_may_be_named_like_a_unit():
         ("1", "1 ± -2", "negative"),
         ("length.mean", "5-7", "values.p"),
         ("is_absorbing", "0-1", "kind"),
-        ("[1/3, 2/3]", "0.33, 0.67", "each number"),
     ],
 )
 def test_a_figure_that_needs_mending(value, printed, words):

@@ -1,0 +1,101 @@
+"""The symbols that a claim may use, and what is known of their values."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import cached_property
+
+import sympy
+
+from exactboard.errors import ExactboardError, collected_notes
+from exactboard.markov.infinite.facts import NONNEGATIVE, POSITIVE, Facts
+from exactboard.models.formulas.model import FormulaModel
+from exactboard.questions.analysis import Analysis
+from exactboard.questions.infinite.analysis import InfiniteAnalysis
+from exactboard.questions.infinite.reading import Reading
+from exactboard.questions.text.calls import Call, Expression, parsed, parts_of
+from exactboard.questions.text.interpreter import Interpreter
+from exactboard.studies.claims.notation import WORDS
+
+# The questions whose arguments are states. A key in square brackets is one too.
+_OF_STATES = ("", "starting_at", "reaches", "time_to", "given")
+
+
+class Symbols:
+    """The symbols of a question and of its model."""
+
+    def __init__(self, analysis: Analysis, question: str) -> None:
+        self._analysis, self._interpreter = analysis, Interpreter(analysis)
+        with parsed(question) as asked:
+            self._calls = [*_calls_in(asked)]
+
+    def names(self, answer: object) -> set[str]:
+        """Return the names that a figure for this answer, or for this entry, may use."""
+        own = {x.name for x in getattr(answer, "free_symbols", ())} - {*WORDS}
+        view = self._analysis._view
+        # A question about the first steps must not explore the rest for the sake of its symbols.
+        is_known = own or view.is_built or not view.model.has_matrix
+        return own | self._asked | (self._of_model if is_known else set())
+
+    def has_steps(self, answer: sympy.Basic) -> bool:
+        """Say whether an answer has a symbol that the question brought in, such as n."""
+        return any(x.name not in self._of_model for x in answer.free_symbols)
+
+    @cached_property
+    def _asked(self) -> set[str]:
+        names = {x.name for x in self._calls if x.is_bare and len(x.name) == 1}
+        return names - {"X", *self._analysis._view.model.values}
+
+    @cached_property
+    def _of_model(self) -> set[str]:
+        with suppress(ExactboardError):
+            return {
+                k for k, x in self._interpreter.symbols().items() if isinstance(x, sympy.Symbol)
+            }
+        return set()
+
+    def facts(self, answer: sympy.Basic, claim: sympy.Basic) -> Facts:
+        """Return the values over which two formulas must agree.
+
+        Steps and states are whole numbers, and other symbols are positive. A chain with no finite
+        range knows more: its range, its assumptions, and that its probabilities are positive.
+        """
+        symbols = {x for x in answer.free_symbols | claim.free_symbols if x.name not in WORDS}
+        counts = {x for each in answer.atoms(sympy.Pow) for x in each.exp.free_symbols}
+        counts |= {x for each in answer.atoms(sympy.KroneckerDelta) for x in each.free_symbols}
+        if not self._analysis._view.model.time_symbols:
+            counts |= {sympy.Symbol(x) for x in ("n", "k") if x not in self._of_model}
+        if isinstance(self._analysis, InfiniteAnalysis):
+            facts = self._of_infinite_chain.copy()
+            facts.integers |= {x for x in counts & symbols if x.name not in self._of_model}
+            return facts
+        facts = Facts(counts & symbols)
+        for symbol in sorted(symbols, key=str):
+            facts.add(symbol, NONNEGATIVE if symbol in counts else POSITIVE)
+        return facts
+
+    @cached_property
+    def _of_infinite_chain(self) -> Facts:
+        view = self._analysis._view
+        assert isinstance(view.model, FormulaModel)
+        reading = Reading.of(view.model)
+        states = [*map(reading.state, view.start or ())]
+        if any(x.name == "starting_at" for x in self._calls):
+            states = []
+        states += [x for each in view.conditions for x in reading.states(each)]
+        for call in self._calls:
+            for argument in call.arguments if call.name in _OF_STATES else ():
+                with suppress(ExactboardError):
+                    key = self._interpreter.argument(argument)
+                    states += reading.states(key if isinstance(key, Mapping) else [key])
+        # A whole table is given by its general entry.
+        if not any(x.level.has(reading.level) for x in states):
+            states += reading.states(reading.general_keys)
+        with collected_notes():
+            return reading.facts(states, ())
+
+
+def _calls_in(asked: Expression) -> Iterator[Call]:
+    if isinstance(asked, Call):
+        yield asked
+    for part in parts_of(asked):
+        yield from _calls_in(part)
