@@ -18,6 +18,7 @@ from exactboard.boards.tracks.track import Track
 from exactboard.errors import ExactboardError, located, quoted, suggestion
 from exactboard.formats.checkers.files import read_checker_file, read_checker_text
 from exactboard.formats.disk import decoded, read_bytes, tidied
+from exactboard.formats.overlays import stored_rules
 from exactboard.formats.spec import ModelSpec
 from exactboard.formats.structured import read_json, read_toml
 from exactboard.formats.tables.grid import Sheet
@@ -76,7 +77,7 @@ def read(model: Any, rules: Mapping[str, Any], folder: Path = Path()) -> ModelSp
 
 def with_rules(spec: ModelSpec, rules: Mapping[str, Any]) -> ModelSpec:
     """Return a model with rules laid over its own, less those that only said how to read it."""
-    used = {"table"} if spec.kind in ("matrix", "track") else set()
+    used = {"table"} if spec.kind in ("matrix", "track", "fit") else set()
     if spec.files or spec.place == _PIPED:
         used.add("encoding")
     if any(path.suffix.lower() in _WORKBOOKS for path in spec.files):
@@ -109,6 +110,9 @@ class _Loader:
         if isinstance(model, Piped):
             with located(_PIPED):
                 return replace(self.text(self.decoded(model.data)), place=_PIPED)
+        spec = getattr(getattr(model, "_view", None), "spec", None)
+        if isinstance(spec, ModelSpec) and spec.kind == "fit":
+            return spec  # What `fit` returns may stand wherever a model does.
         if not isinstance(model, str | os.PathLike):
             return self.value(model)
         if model in game_names():
@@ -163,10 +167,11 @@ class _Loader:
             from exactboard.formats.graph import read_graph_text
 
             return ModelSpec("graph", read_graph_text(text))
+        from exactboard.formats.observed.tables import read_long_log
         from exactboard.formats.pasted import paste, printed, source_code
         from exactboard.formats.tables.delimited import read_delimited
 
-        if chain := read_checker_text(text):
+        if chain := read_checker_text(text) or read_long_log(text, self.table_rules):
             return self.value(chain)
         if _RULES_FILE.search(text):
             return self.value(read_toml(text))
@@ -220,7 +225,8 @@ class _Loader:
             from exactboard.formats.tables.objects import read_object
 
             value = read_exported_table(value) or read_object(value, self.table_rules)
-        return ModelSpec("matrix", value) if isinstance(value, Transitions) else self.rules(value)
+        kind = "fit" if getattr(value, "is_observed", False) else "matrix"
+        return ModelSpec(kind, value) if isinstance(value, Transitions) else self.rules(value)
 
     def rules(self, rules: dict[str, Any]) -> ModelSpec:
         for name in rules.keys() & set(JUMP_RULES):
@@ -236,7 +242,7 @@ class _Loader:
         else:
             with located("kind"):
                 base = ModelSpec(choice(rules.pop("kind", "track"), ("track", "loop", "branching")))
-        return with_rules(base, rules)
+        return with_rules(base, stored_rules(rules, self.folder))
 
 
 def _is_formula(text: str) -> bool:

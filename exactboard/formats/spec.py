@@ -25,6 +25,7 @@ from exactboard.boards.tracks.track import Track
 from exactboard.boards.tracks.track_model import TrackModel
 from exactboard.errors import ExactboardError, located
 from exactboard.formats.matrix.to_model import MATRIX_RULES, matrix_model
+from exactboard.formats.overlays import stored_rules, with_overlays
 from exactboard.formats.parameters import called, may_be_program, parameters_of
 from exactboard.limits import in_force
 from exactboard.models.compiled import CompiledModel
@@ -38,7 +39,7 @@ from exactboard.numbers.scalars import symbols_in
 
 Rules = Mapping[str, Any]
 # Every family has these.
-_SHARED_RULES = ("goal", *POLICY_RULES)
+_SHARED_RULES = ("goal", "horizon", "emits", *POLICY_RULES)
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,7 @@ class ModelSpec:
         self.require_rules(changes)
         names = _FAMILIES[self.kind].parameters(self.body)
         own, changes = {k: x for k, x in changes.items() if k in names}, _without(names, changes)
+        changes = stored_rules(changes)
         policy = overridden_policy(self.rules, nested(changes))
         old, new = (_without(POLICY_RULES, each) for each in (self.rules, changes))
         return replace(self, rules={**_FAMILIES[self.kind].overridden(old, new), **policy, **own})
@@ -129,7 +131,7 @@ def _compiled(model_of: Callable[[ModelSpec], Model], spec: ModelSpec) -> Compil
     model = model_of(spec)
     policy = Policy.of(overridden_policy(model.objective, spec.rules), model.strategies)
     goal = model.goal if spec.rules.get("goal") is None else several(spec.rules["goal"])
-    compiled = CompiledModel(replace(model, policy=policy, goal=goal))
+    compiled = with_overlays(replace(model, policy=policy, goal=goal), spec.rules)
     _ = compiled.usual_start
     return compiled
 
@@ -169,7 +171,7 @@ def _board_family(
         return model_of(rule_set(**_without(_SHARED_RULES, spec.rules)))
 
     def in_effect(spec: ModelSpec) -> dict[str, Any]:
-        policy = {name: spec.rules[name] for name in POLICY_RULES if name in spec.rules}
+        policy = {name: spec.rules[name] for name in _SHARED_RULES[1:] if name in spec.rules}
         return model(spec).effective_rules() | policy
 
     return _Family(
@@ -228,6 +230,12 @@ def _graph_model(spec: ModelSpec) -> Model:
     return graph_model(spec.body, spec.rules)
 
 
+def _fitted_model(spec: ModelSpec) -> Model:
+    from exactboard.formats.observed.fitted import fitted_model
+
+    return fitted_model(spec.body, spec.rules)
+
+
 def _branching_model(spec: ModelSpec) -> Model:
     from exactboard.formats.formula import branching_model
 
@@ -272,6 +280,11 @@ _FAMILIES: dict[str, _Family] = {
     ),
     "function": _Family(None, lambda x: _made(x).compiled(), _function_rules, parameters_of),
     "matrix": _Family(MATRIX_RULES, partial(_compiled, _matrix_model)),
+    "fit": _Family(
+        ("prior", "start", "finished", "states", "normalize", "values", "name", "earn_on"),
+        partial(_compiled, _fitted_model),
+        noun="chain that is fitted to observed sequences",
+    ),
     "program": _Family(
         ("values", "name"),
         _compiled_program,

@@ -49,6 +49,7 @@ class Transitions:
     | `directed` | whether the file's form leaves no doubt which end is from, as a list's does |
     | `firsts` | the states that could be called the first, if there are several |
     | `is_typed` | whether a person may have written it, so that it is checked for slips |
+    | `is_observed` | whether the entries count the steps of observed sequences |
     | `hints` | for the rules `time` and `orientation`, words that put the default in doubt |
     | `source` | in a pickle, what was written and the rules of its check, if that changed it |
     """
@@ -71,6 +72,7 @@ class Transitions:
     firsts: tuple[Hashable, ...] = ()
     is_typed: bool = False
     hints: Mapping[str, str] = field(default_factory=dict)
+    is_observed: bool = False
     source: tuple[Transitions, Mapping[str, Any]] | None = None
 
     @staticmethod

@@ -79,11 +79,12 @@ class Lumping(NamedTuple):
     classes: Indices
 
 
-def find_lumping(choices: ChoiceRows, rounds: int) -> Lumping | None:
+def find_lumping(choices: ChoiceRows, rounds: int, share: float = _MOST_BLOCKS) -> Lumping | None:
     """Return the coarsest lumping, or None if it merges little or takes more `rounds` to find.
 
     A round takes about 5 ns for each transition, and the proof about as long as ten rounds. A
-    search whose blocks stay very few goes on a little longer.
+    search whose blocks stay very few goes on a little longer. To merge little is to leave more
+    blocks than a `share` of the states.
 
     >>> starts, half = np.arange(5), Categorical.constant(fmpq(1, 2), 4)
     >>> ring = ChoiceRows(starts, starts, np.array([1, 2, 3, 0]), half, Categorical.of("abab"))
@@ -91,7 +92,7 @@ def find_lumping(choices: ChoiceRows, rounds: int) -> Lumping | None:
     array([0, 1, 0, 1])
     """
     labels = _canonical(choices.labels)
-    hashes = _refined(choices, labels, rounds)
+    hashes = _refined(choices, labels, rounds, share)
     if hashes is None:
         return None
     (blocks, representatives), (classes, models) = map(numbered, hashes)
@@ -107,7 +108,9 @@ def find_lumping(choices: ChoiceRows, rounds: int) -> Lumping | None:
 # The proposal. Nothing here is trusted.
 
 
-def _refined(choices: ChoiceRows, labels: Indices, rounds: int) -> tuple[Hashes, Hashes] | None:
+def _refined(
+    choices: ChoiceRows, labels: Indices, rounds: int, share: float
+) -> tuple[Hashes, Hashes] | None:
     """Return the signatures of the states and of the choices, once no block splits any more."""
     weights = choices.probabilities.array(_residue, np.uint64)
     starts, targets = choices.transition_starts, choices.targets.astype(np.intp)
@@ -129,7 +132,7 @@ def _refined(choices: ChoiceRows, labels: Indices, rounds: int) -> tuple[Hashes,
         # Counting costs as much as a round does.
         if done % 2 == 0:
             before, count = count, len(distinct(signatures))
-            if count > _MOST_BLOCKS * len(choices):
+            if count > share * len(choices):
                 return None
             if count <= before:
                 return signatures, own

@@ -39,10 +39,14 @@ _NEUTRAL = {"+": ZERO, "*": ONE, "and": ONE, "or": ZERO}
 
 
 class Observed(NamedTuple):
-    """The state at one time or, given `keys`, the event that it is one of them."""
+    """The state at one time or, given `keys`, the event that it is one of them.
+
+    With the `letter` Y, it is what a hidden chain lets be seen then.
+    """
 
     time: Time
     keys: tuple[Hashable, ...] | None = None
+    letter: str = "X"
 
 
 class Operation(NamedTuple):

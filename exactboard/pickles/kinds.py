@@ -19,6 +19,7 @@ CLASSES = {
     "deck state": "boards.token_states:DeckState",
     "pig state": "boards.catalogue.pig:Turn",
     "orchard state": "boards.catalogue.orchard:Orchard",
+    "timed state": "models.horizon:Timed",
     "decision": "questions.choices:Decision",
     "loop state": "boards.token_states:LoopState",
     "rolls": "questions.sequences:Played",

@@ -18,9 +18,12 @@ from exactboard.linalg.arrays import Indices, distinct
 from exactboard.models.choices import with_nodes
 from exactboard.models.compiled import CompiledModel
 from exactboard.models.game import require_state
+from exactboard.models.horizon import CompiledHorizon, HorizonModel, Timed
+from exactboard.models.induction import induction_for
 from exactboard.models.model import Exploration
 from exactboard.models.policy import Labels
 from exactboard.numbers.enclosure import Enclosure
+from exactboard.questions.arguments import whole_number
 from exactboard.questions.view import ModelView
 from exactboard.results.display import Record
 from exactboard.results.layout import Layout, Places
@@ -151,7 +154,7 @@ def players_of(settlement: Settlement) -> list[int]:
 # What each option of one decision is worth
 
 
-def advice(view: ModelView, where: object, roll: Hashable) -> Table:
+def advice(view: ModelView, where: object, roll: Hashable, steps_left: object = None) -> Table:
     """Return the objective's value after each option of a decision."""
     compiled = view.compiled
     if view.model.policy.objective is None:
@@ -163,7 +166,11 @@ def advice(view: ModelView, where: object, roll: Hashable) -> Table:
             "It needs an objective to judge by. Set maximize or minimize to a question, as in "
             "--set minimize=length.mean."
         )
-    state = _state_at(view, where)
+    state = state_to_advise(view, where, steps_left)
+    if isinstance(compiled, CompiledHorizon) and roll is None:
+        induction = induction_for(compiled, (state,), compiled.aim)
+        if induction and (own := induction.labels) is not None:
+            return _option_table(own, induction.options(view.digits))
     settlement = compiled.settlement((state,))
     found = settlement.decisions_at(state) if settlement else {}
     roll = tuple(roll) if isinstance(roll, list) else roll
@@ -182,6 +189,30 @@ def _option_table(labels: Labels, values: list[sympy.Expr | Enclosure]) -> Table
     """Return the table of some options' values."""
     places = Places(Layout(labels, noun="option"), {x: [k] for k, x in enumerate(labels)}, {})
     return Table(places, lambda chosen: reduce(add, (values[k] for k in chosen)))
+
+
+def state_to_advise(view: ModelView, where: object, steps_left: object) -> Hashable:
+    """Return the state that `advice` is asked about: under a horizon, with its clock."""
+    if not isinstance(view.model, HorizonModel):
+        if steps_left is not None:
+            raise ExactboardError("steps_left needs a horizon. Set one, as with --set horizon=10.")
+        return _state_at(view, where)
+    if isinstance(where, Timed):
+        where, steps_left = where.state, where.steps_left if steps_left is None else steps_left
+    steps = view.model.steps if steps_left is None else whole_number(steps_left, "steps_left", 1)
+    if steps > view.model.steps:
+        raise ExactboardError(
+            f"steps_left is {steps:,}, past the horizon of {view.model.steps:,}. Give fewer, or "
+            "set a longer horizon."
+        )
+    key, plain = require_state(tuple(where) if isinstance(where, list) else where), view.model.plain
+    if not plain.model.states:
+        met = plain.glance(plain.model.own_roots).space.states
+        is_part = plain.model.parts.get(key) if isinstance(key, str) else None
+        for state in filter(is_part or (lambda each: each == key), met):
+            return Timed(state, steps)
+    (state,) = plain.start_at(key)
+    return Timed(state, steps)
 
 
 def _state_at(view: ModelView, where: object) -> Hashable:

@@ -3,7 +3,7 @@
 from exactboard.markov.random_variables import Observed, Operation, RandomVariable
 from exactboard.numbers.scalars import Scalar, is_negative
 from exactboard.results.numbers import text
-from exactboard.worked.pieces import Exponent, Piece, is_one_of, joined, number
+from exactboard.worked.pieces import Exponent, Piece, Variable, compact, is_one_of, joined, number
 
 # Operations that bind more tightly have higher ranks.
 _COMPARISON, _FUNCTION = 3, 7
@@ -16,6 +16,7 @@ def written(variable: RandomVariable, within: int = 0) -> list[Piece]:
     """Return a random variable, in brackets if it binds less tightly than `within`."""
     if isinstance(variable, Observed):
         pieces = is_one_of(variable.time, [*map(text, variable.keys or ())])
+        pieces[0] = Variable(variable.letter, compact(variable.time))
         if variable.keys is None:
             return pieces[:1]
         rank = _COMPARISON

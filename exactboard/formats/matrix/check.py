@@ -16,9 +16,11 @@ from exactboard.errors import ExactboardError, listed, located, quoted
 from exactboard.formats.matrix import doubts
 from exactboard.formats.matrix.rates import checked_rates, seems_generator
 from exactboard.formats.matrix.repair import Rows, Written, repaired
+from exactboard.formats.overlays import emitted_values
 from exactboard.formats.tables.cells import Entry, read_entry
 from exactboard.formats.tables.grid import require_distinct, state_names
 from exactboard.formats.transitions import Actions, Cell, Transitions, WrittenRewards
+from exactboard.limits import in_force
 from exactboard.linalg.arrays import Categorical, Indices, run_starts, sum_groups
 from exactboard.numbers.reading import require_symbols, symbol_values
 from exactboard.numbers.scalars import ONE, Scalar, sign, substituted, symbols_in
@@ -107,18 +109,26 @@ def _settings(chain: Transitions, rules: Mapping[str, Any]) -> _Settings:
 # Names and entries
 
 
-def _renamed(chain: Transitions, given: object) -> Transitions:
-    """Return the transitions under the rule `states`, which renames the states or reorders them."""
-    if given is None:
-        return chain
+def listed_states(given: object, count: int | None = None) -> tuple[Hashable, ...]:
+    """Return the states that the rule `states` names, which may have to be so many."""
     if span := re.fullmatch(r" *(-?\d{1,9}) *\.\. *(-?\d{1,9}) *", str(given)):
         written: Sequence[Hashable] = range(int(span[1]), int(span[2]) + 1)
     else:
         written = several(given)
-    if len(written) != len(own := chain.states):
-        raise ExactboardError(f"It has {len(written)} names for {len(own)} states. Give one each.")
+    if count not in (None, len(written)):
+        raise ExactboardError(f"It has {len(written)} names for {count} states. Give one each.")
+    if len(written) > (limits := in_force()).states:
+        raise limits.refusal("states", "It has too many names")
     states = tuple(map(state_names(written).__getitem__, written))
     require_distinct(states, "state")
+    return states
+
+
+def _renamed(chain: Transitions, given: object) -> Transitions:
+    """Return the transitions under the rule `states`, which renames the states or reorders them."""
+    if given is None:
+        return chain
+    states = listed_states(given, len(own := chain.states))
     name = dict(zip(own, own if chain.named and set(states) == set(own) else states, strict=True))
     place = {state: k for k, state in enumerate(states)}
     number = np.array([place[name[state]] for state in own])
@@ -169,7 +179,7 @@ def _with_entries(
     rewards = chain.rewards.map(exact)
     state_rewards = chain.state_rewards and chain.state_rewards.map(exact)
     if given := symbol_values(rules.get("values", {})):
-        require_symbols(given, symbols_in(seen))
+        require_symbols(given, symbols_in([*seen, *emitted_values(rules)]))
     probabilities = Categorical(cells.codes, entries)
     chain = replace(
         chain, probabilities=probabilities, rewards=rewards, state_rewards=state_rewards

@@ -36,7 +36,7 @@ def require_no_misspelling(chain: Transitions, rules: Mapping[str, Any]) -> None
     suspects = {name for name, k in names.items() if k not in with_row or k not in entered}
     vouched = [state for rule in ("finished", "start") for state in _named_by(rules.get(rule))]
     cleared = {name for name in suspects if name in vouched}
-    pairs = _near_pairs(suspects - cleared, names.keys() - cleared)
+    pairs = near_pairs(suspects - cleared, names.keys() - cleared)
     if pairs:
         twin, state = min(pairs, key=lambda pair: (names[pair[0]] in with_row, pair))
         has_row = names[twin] in with_row
@@ -47,7 +47,7 @@ def require_no_misspelling(chain: Transitions, rules: Mapping[str, Any]) -> None
         )
 
 
-def _near_pairs(suspects: Set[str], others: Set[str]) -> list[tuple[str, str]]:
+def near_pairs(suspects: Set[str], others: Set[str]) -> list[tuple[str, str]]:
     """Return each suspect with each other name that it is near, without comparing all pairs."""
     # Two names are one slip apart only if they are alike once a letter is taken from each.
     by_key: dict[str, list[str]] = {}

@@ -50,6 +50,7 @@ class DateCell(NamedTuple):
     """A workbook's cell that holds a date."""
 
     place: str
+    value: object = None
 
 
 class Entry(NamedTuple):

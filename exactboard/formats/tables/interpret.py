@@ -7,12 +7,11 @@ from itertools import chain
 
 from exactboard.boards.rules import plain
 from exactboard.errors import ExactboardError, listed
+from exactboard.formats.observed.tables import is_plainly_observed, read_observed, seems_observed
 from exactboard.formats.tables.block import Block, Found, Reading, only_reading
 from exactboard.formats.tables.cells import (
-    SAMPLE,
     is_date,
     is_entry,
-    is_name,
     is_number,
     is_word,
     line_of,
@@ -21,7 +20,6 @@ from exactboard.formats.tables.cells import (
 )
 from exactboard.formats.tables.columns import is_header
 from exactboard.formats.tables.grid import Cells, Sheet, filled, is_blank
-from exactboard.formats.tables.headings import RATE, TIME, WEIGHT, is_weight, words_in
 from exactboard.formats.tables.lists import headed_lists, names_both_ends, other_lists
 from exactboard.formats.tables.matrices import named_matrices, other_matrices
 from exactboard.formats.tables.rules import TableRules
@@ -33,7 +31,9 @@ _SIZE = r"(?i)(?:(?:board.)?(?:size|squares)\W+)?([3-9]|(?:\d|1[0-8])?\d\d)(?: s
 
 def interpret(sheet: Sheet, rules: TableRules) -> Found:
     """Return a table as a chain, a decision process, or a track's rules."""
-    table = _table(sheet, rules)
+    whole = table = _table(sheet, rules)
+    if is_plainly_observed(whole):
+        return read_observed(whole)
     rows, top = table.rows, 0
     if not rules.range:
         top = next((i for i, row in enumerate(rows) if not _is_title(row, len(rows) - i)), 0)
@@ -44,7 +44,8 @@ def interpret(sheet: Sheet, rules: TableRules) -> Found:
     if size and is_pair and not (rules.layout or rules.has_any_sums):
         table = replace(table, rules=replace(rules, layout="jumps"))
     if not (readings := _under_a_header(table, top)):
-        _require_no_sequence(table.below(top))
+        if seems_observed(table.below(top)):
+            return read_observed(whole)
         readings = list(_by_shape(table.below(top)))
     found = only_reading(readings, rows[top], rules)
     if not isinstance(found, dict):
@@ -117,22 +118,6 @@ def _by_shape(table: Block) -> Iterator[Reading]:
             yield each._replace(description=description, setting=titled.range_from())
     else:
         yield from readings
-
-
-def _require_no_sequence(table: Block) -> None:
-    """Refuse states as they were observed: in one line, or under a heading such as `time`."""
-    header, cells = table.rows[0], filled(chain(*table.rows[:SAMPLE]))
-    is_line = len(table.rows) == 1 or len(cells) == len(table.rows[:SAMPLE])
-    is_line &= len(cells) > len(texts(cells)) + 1 and all(map(is_name, cells))
-    has_times = any(words_in(cell) and words_in(cell) <= TIME for cell in filter(is_word, header))
-    has_times &= len(table.rows) > len(header) + 1 and not any(map(is_number, header))
-    has_weights = any(is_weight(cell, WEIGHT | RATE) for cell in header[:SAMPLE])
-    if not table.rules.is_said and (is_line or (has_times and not has_weights)):
-        raise ExactboardError(
-            f"The table that begins {listed(header, most=4)} seems to be an observed sequence of "
-            "states. Count its transitions, and give those under from, to and count, with "
-            "normalize=true; or if it lists edges, set table.from, table.to and table.probability."
-        )
 
 
 def _without_footnotes(table: Block, top: int) -> Block:

@@ -8,9 +8,11 @@ from typing import Any, Literal, NamedTuple
 from exactboard.boards.rules import choice, require_known
 from exactboard.errors import ExactboardError, located, quoted
 
-LAYOUTS = ("matrix", "edges", "jumps", "actions")
+LAYOUTS = ("matrix", "edges", "jumps", "actions", "observed")
 Quantity = Literal["probabilities", "counts", "rates", "rewards"]
 COLUMNS = ("from", "to", "probability", "action", "reward")
+# The columns of a log of observed states.
+LOG_COLUMNS = ("state", "time", "id")
 
 
 class CellRange(NamedTuple):
@@ -48,12 +50,16 @@ class CellRange(NamedTuple):
 
 @dataclass(frozen=True)
 class TableRules:
-    """What the user said about a table. `model` has the other rules, such as `normalize`."""
+    """What the user said about a table. `model` has the other rules, such as `normalize`.
+
+    `step` is the time from one observation of a log to the next.
+    """
 
     range: CellRange | None = None
     layout: str | None = None
     columns: Mapping[str, str] = field(default_factory=dict)
     model: Mapping[str, Any] = field(default_factory=dict)
+    step: object = None
 
     @staticmethod
     def of(rules: Mapping[str, Any]) -> "TableRules":
@@ -63,20 +69,23 @@ class TableRules:
             raise ExactboardError(
                 f"table: {quoted(given)} won't do. Say which part it is, as in table.range=B3:E6."
             )
-        require_known(given, ("range", "layout", *COLUMNS), "table: A table")
+        require_known(given, ("range", "layout", *COLUMNS, *LOG_COLUMNS, "step"), "table: A table")
         with located("table.range"):
             cells = CellRange.of(given["range"]) if "range" in given else None
         with located("table.layout"):
             layout = choice(given["layout"], LAYOUTS) if "layout" in given else None
-        columns = {role: str(given[role]) for role in COLUMNS if role in given}
-        unused = {"matrix": COLUMNS, "jumps": COLUMNS[2:], "edges": ("action",)}
+        columns = {role: str(given[role]) for role in (*COLUMNS, *LOG_COLUMNS) if role in given}
+        if layout is None and given.keys() & {*LOG_COLUMNS, "step"}:
+            layout = "observed"
+        unused = {"matrix": COLUMNS, "jumps": COLUMNS[2:], "edges": ("action",), "actions": ()}
+        unused = {name: (*x, *LOG_COLUMNS) for name, x in unused.items()} | {"observed": COLUMNS}
         if roles := [role for role in unused.get(str(layout), ()) if role in columns]:
             raise ExactboardError(
                 f"table.{roles[0]}: The layout {layout!r} has no such column. Drop one of the two."
             )
         if layout is None and "squares" in rules:
             layout = "jumps"
-        return TableRules(cells, layout, columns, rules)
+        return TableRules(cells, layout, columns, rules, given.get("step"))
 
     @property
     def is_said(self) -> bool:

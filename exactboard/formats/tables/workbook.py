@@ -130,6 +130,6 @@ def _name(place: tuple[int, int]) -> str:
 
 def _written(cells: _ByPlace, place: tuple[int, int]) -> object:
     if isinstance(value := cells.get(place), datetime.date):
-        return DateCell(_name(place))
+        return DateCell(_name(place), value)
     value = value.strip() if isinstance(value, str) else value
     return int(value) if isinstance(value, float) and value.is_integer() else value

@@ -1,15 +1,25 @@
-"""The working that settles a model's choices: Bellman's equations, and policy iteration."""
+"""The working that settles a model's choices: Bellman's equations, solved by policy iteration.
 
-from collections.abc import Iterator, Mapping, Sequence
+Under a horizon, backward induction solves them instead.
+"""
+
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import sympy
 
 from exactboard.linalg.vectors import sum_by_key
+from exactboard.models.horizon import HorizonModel, Timed
 from exactboard.models.settlement import Settlement
 from exactboard.numbers.scalars import ONE, ZERO, Scalar, total
+from exactboard.questions.choices import state_to_advise
+from exactboard.questions.text.calls import Query, read
+from exactboard.questions.text.interpreter import Interpreter
 from exactboard.questions.view import ModelView
+from exactboard.results.display import plural
 from exactboard.results.numbers import text
+from exactboard.worked.answers import answer_line, answer_step
 from exactboard.worked.pieces import (
     SHORT,
     Answer,
@@ -19,6 +29,7 @@ from exactboard.worked.pieces import (
     Step,
     Value,
     Variable,
+    equal,
     joined,
     linear,
     number,
@@ -26,6 +37,8 @@ from exactboard.worked.pieces import (
 
 # With more nodes or options than these, Bellman's equations are left out.
 _MOST_NODES, _MOST_OPTIONS = 24, 72
+# Of more sweeps of backward induction, only the first and the last few are shown.
+_MOST_SWEEPS = 10
 
 # Each choice's value, or its rate and its bias.
 Scores = Mapping[int, tuple[Scalar, ...]]
@@ -40,7 +53,9 @@ def best_play_steps(view: ModelView, *, to_chain: bool = True) -> Iterator[Step]
     if not settlement.is_open:
         return
     writer = _BellmanWriter(settlement)
-    if len(writer.nodes) > _MOST_NODES or len(settlement.play.best) > _MOST_OPTIONS:
+    if isinstance(view.model, HorizonModel):
+        yield from _InductionWriter(settlement).steps()
+    elif len(writer.nodes) > _MOST_NODES or len(settlement.play.best) > _MOST_OPTIONS:
         yield Step(
             "Best play for {} comes from policy iteration on Bellman's equations. "
             f"All {len(writer.nodes):,} are left out here. Ask advice for one state's options.",
@@ -50,6 +65,49 @@ def best_play_steps(view: ModelView, *, to_chain: bool = True) -> Iterator[Step]
         yield from writer.steps()
     if to_chain:
         yield Step("With these options taken, play is a Markov chain.")
+
+
+def induction_steps(
+    view: ModelView, query: Query, interpreter: Interpreter, answer: object
+) -> list[Step]:
+    """Return the whole working for a horizon's objective or advice. Other questions have none."""
+    if (
+        not isinstance(view.model, HorizonModel)
+        or (objective := view.model.policy.objective) is None
+    ):
+        return []
+    if query.question.name == "advice":
+        given = interpreter.bind(interpreter.analysis.advice, query.question).arguments
+        state = state_to_advise(view, given["state"], given.get("steps_left"))
+        return [
+            *best_play_steps(replace(view, start={state: ONE}), to_chain=False),
+            advice_step(answer),
+        ]
+    aim, settlement = Query.of(read(objective)), view.settlement() if view.start else None
+    if (aim.form, aim.question.arguments, aim.key) != (
+        query.form,
+        query.question.arguments,
+        query.key,
+    ):
+        return []
+    if (
+        view.conditions
+        or view.by_roll != bool(aim.views)
+        or not (settlement and settlement.is_open)
+    ):
+        return []
+    writer, start = _InductionWriter(settlement), view.start or {}
+    nodes = [settlement.node_of(state) for state in start]
+    if settlement.fixed.finished[nodes].any():
+        return []
+    values = linear(
+        ZERO, ((p, [writer.unknown(x)]) for x, p in zip(nodes, start.values(), strict=True))
+    )
+    sentence = "The answer is the value of the start, with the whole horizon ahead."
+    return [
+        *best_play_steps(view, to_chain=False),
+        answer_step(sentence, [answer_line([values], answer)]),
+    ]
 
 
 def advice_step(answer: object) -> Step:
@@ -182,8 +240,11 @@ class _BellmanWriter:
     def unknown(self, node: int) -> Variable:
         return Variable("h" if self.is_rate else "V", self.name(node))
 
+    def state(self, node: int) -> Hashable:
+        return self.space.states[node]
+
     def name(self, node: int) -> str:
-        decisions, state = self.settlement.decisions, text(self.space.states[node])
+        decisions, state = self.settlement.decisions, text(self.state(node))
         if decisions.is_state[node]:
             return state
         index = decisions.nodes.searchsorted([node])
@@ -200,3 +261,63 @@ class _BellmanWriter:
         decisions = self.settlement.decisions
         (labels,) = decisions.labels[decisions.nodes.searchsorted([node])]
         return text(labels[choice - self.space.choice_starts[node]])
+
+
+class _InductionWriter(_BellmanWriter):
+    """Writes down backward induction: a sweep over the states for each number of steps left."""
+
+    def steps(self) -> Iterator[Step]:
+        sweeps: dict[int, list[int]] = {}
+        for node in self.nodes:
+            sweeps.setdefault(self.timed(node).steps_left, []).append(node)
+        yield Step(
+            "Let $V_i^(k)$ be what best play makes of {} from $i$, with $k$ steps left. By "
+            "backward induction, it is the best option's expected reward now plus value with one "
+            "step fewer. Nothing is earned once play has ended, or no step is left. Only the "
+            "states that play can be in by then are needed.",
+            names=[str(self.settlement.policy.objective)],
+        )
+        if max(map(len, sweeps.values())) > _MOST_NODES:
+            yield Step(
+                f"The {len(self.nodes):,} equations are left out. Ask advice for one state's."
+            )
+            return
+        order, half = sorted(sweeps), _MOST_SWEEPS // 2
+        for place, left in enumerate(order):
+            if not half <= place < len(order) - half:
+                lines = [line for node in sweeps[left] for line in self.lines(node)]
+                yield Step(f"With {plural(left, 'step')} left:", lines)
+            elif place == half:
+                yield Step(
+                    f"The sweeps up to {plural(order[-half - 1], 'step')} left go the same way."
+                )
+
+    def lines(self, node: int) -> list[Equation]:
+        """Return a node's equation, and then its options' values with the one that is taken."""
+        options = self.options(node)
+        values = self.play.values(np.array(options))
+        taken = int(self.play.chosen[options].argmax())
+        if len(options) == 1:
+            return [equal([self.unknown(node)], self.side(options[0]), [Value(values[0])])]
+        best = "max(" if self.settlement.maximizes[node] else "min("
+        worked = [best, *joined(",", ([Value(x)] for x in values)), ")"]
+        line = [*equal([self.unknown(node)], worked, [Value(values[taken])]), "=>"]
+        line += joined(",", ([Name(self.label(node, k))] for k in options if self.play.best[k]))
+        # In the last step, the equation has nothing but those values.
+        is_last = not any(isinstance(x, Variable) for x in self.equation(node)[1:])
+        return (
+            [[*self.equation(node), *line[len(worked) + 2 :]]]
+            if is_last
+            else [self.equation(node), line]
+        )
+
+    def timed(self, node: int) -> Timed:
+        state = self.space.states[node]
+        assert isinstance(state, Timed)
+        return state
+
+    def state(self, node: int) -> Hashable:
+        return self.timed(node).state
+
+    def unknown(self, node: int) -> Variable:
+        return Variable("V", self.name(node), str(self.timed(node).steps_left))

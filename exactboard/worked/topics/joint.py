@@ -21,6 +21,7 @@ from exactboard.markov.random_variables import (
 )
 from exactboard.numbers.scalars import ONE, ZERO, Scalar, expression
 from exactboard.questions.arguments import is_formula
+from exactboard.questions.hidden.pairs import HiddenConditional
 from exactboard.questions.text.arithmetic import calculate
 from exactboard.questions.text.probabilities import Conditional
 from exactboard.worked.pieces import (
@@ -39,6 +40,7 @@ from exactboard.worked.pieces import (
 from exactboard.worked.problem import Problem, working
 from exactboard.worked.random_variables import written
 from exactboard.worked.topics.closed_form import entry_formula
+from exactboard.worked.topics.hidden import hidden_expectation
 from exactboard.worked.topics.powers import (
     distribution_in_closed_form,
     distributions,
@@ -74,8 +76,11 @@ def joint(problem: Problem, states: Sequence[object], factors: type[Factors]) ->
         question = Conditional.read(problem.view, call, problem.interpreter.argument)
     else:
         letter, question = "P", Conditional.of_states(problem.view, *states)
-    writer = replace(problem.writer, chain=question.chain)
     symbol = _named(letter, question.variable, question.condition)
+    if isinstance(question, HiddenConditional):
+        yield from hidden_expectation(problem, question, letter, symbol)
+        return
+    writer = replace(problem.writer, chain=question.chain)
     noun = _NOUNS[letter] if question.condition == ONE else f"conditional {_NOUNS[letter]}"
     sentence = f"Find the {noun} {{}}."
     if question.fixed_node is None:

@@ -152,17 +152,3 @@ def test_a_title_that_turns_the_matrix_round(title):
 )
 def test_a_title_that_says_the_usual(title):
     assert eb.analyze(f"{title}\n{CYCLE}", normalize=True).after(1)["b"] == 1
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "id,time,state\n" + "1,0,1\n1,1,2\n2,0,1\n2,1,1\n2,2,2",
-        "date,weather\n" + "\n".join(f"2024-01-0{k + 1},{x}" for k, x in enumerate("aabab")),
-        "dry\ndry\nwet\ndry\nwet",
-        "[1, 2, 1, 1, 2, 3]",
-    ],
-)
-def test_an_observed_sequence_is_no_table_of_transitions(text):
-    with refused("sequence"):
-        eb.analyze(text, normalize=True)
