@@ -131,7 +131,7 @@ class RationalFunction:
     def __lt__(self, other: _Operand) -> bool:
         if not isinstance(gap := self - other, RationalFunction):
             return bool(gap < 0)
-        return sign_of(gap._written(in_factors=False)) < 0 if gap.is_number else NotImplemented
+        return sign_of(_written(gap, in_factors=False)) < 0 if gap.is_number else NotImplemented
 
     def __abs__(self) -> RationalFunction:
         return -self if self < 0 else self
@@ -172,27 +172,34 @@ class RationalFunction:
             self.terms <= _MAX_FACTORED_TERMS and max(self.degrees.values()) <= _MAX_FACTORED_DEGREE
         )
         if not is_irrational(self.symbols[0]):
-            return self._written(in_factors=short)
+            return _written(self, in_factors=short)
         with PRECISION_LOCK:
             # The factors of 1 − exp(−5) as a polynomial in exp(−1) would help nobody.
-            forms = [self._written(in_factors=x) for x in sorted({False, short})]
+            forms = [_written(self, in_factors=x) for x in sorted({False, short})]
             if self.is_number and len(self.denominator) == 1:
                 forms.insert(0, sympy.expand_mul(forms[0]))
+            if short and self.has_roots and not self.is_number:
+                # With the roots below the line, 1/(p + √2) has no false pole at √2.
+                above, below = rationalized(self.symbols, self.denominator, self.numerator)
+                forms.append(
+                    _written(RationalFunction(self.symbols, below, above), in_factors=True)
+                )
             return guarded(min(forms, key=sympy.count_ops) if short else forms[0])
 
-    def _written(self, *, in_factors: bool) -> sympy.Expr:
-        scale, parts = fmpq(1), []
-        for polynomial, direction in (self.numerator, 1), (self.denominator, -1):
-            content, factors = factored(polynomial) if in_factors else (fmpq(1), [(polynomial, 1)])
-            scale *= content**direction
-            for factor, power in factors:
-                # A probability reads better as 1 - p than as -(p - 1).
-                sign = -1 if factor.coeffs()[-1] < 0 else 1
-                scale *= sign**power
-                parts.append(_expression(sign * factor, self.symbols) ** (direction * power))
-        formula = sympy.Mul(rational(scale), *parts)
-        with PRECISION_LOCK:
-            return formula.xreplace({x: meaning(x) for x in self.symbols if is_irrational(x)})
+
+def _written(value: RationalFunction, *, in_factors: bool) -> sympy.Expr:
+    scale, parts = fmpq(1), []
+    for polynomial, direction in (value.numerator, 1), (value.denominator, -1):
+        content, factors = factored(polynomial) if in_factors else (fmpq(1), [(polynomial, 1)])
+        scale *= content**direction
+        for factor, power in factors:
+            # A probability reads better as 1 - p than as -(p - 1).
+            sign = -1 if factor.coeffs()[-1] < 0 else 1
+            scale *= sign**power
+            parts.append(_expression(sign * factor, value.symbols) ** (direction * power))
+    formula = sympy.Mul(rational(scale), *parts)
+    with PRECISION_LOCK:
+        return formula.xreplace({x: meaning(x) for x in value.symbols if is_irrational(x)})
 
 
 def require_printable(terms: int) -> None:

@@ -12,11 +12,11 @@ from itertools import filterfalse
 from typing import SupportsFloat, TypeAlias
 
 import sympy
-from flint import fmpq, fmpz
+from flint import arb, fmpq, fmpz
 
 from exactboard.errors import ExactboardError, quoted
 from exactboard.limits import in_force
-from exactboard.numbers.balls import Guarded, unguarded
+from exactboard.numbers.balls import Guarded, accurate_ball, unguarded, working_precision
 from exactboard.numbers.irrationals import (
     IrrationalError,
     exponential_variable,
@@ -39,6 +39,7 @@ NOT_RATIONAL = (
 # See `float_value`. Two fractions with such denominators differ by over twice the error, so at
 # most one fits.
 _TYPED_DIGITS, _FLOAT_ERROR, _MOST_DENOMINATOR = 12, fmpq(1, 10**14), 10**6
+_GUARD_BITS = 64
 # Intermediate values may exceed the limits by this factor.
 _INTERMEDIATE_FACTOR = 100
 # A sum or a product may exceed the limit on a power's digits by this factor.
@@ -73,6 +74,28 @@ def as_float(value: Scalar) -> float:
     if isinstance(value, RationalFunction):
         return float(Guarded(unguarded(value.expression())))
     return int(value.p) / int(value.q)
+
+
+def ball_around(value: Scalar, bits: int) -> arb:
+    """Return a ball with so many correct bits around a scalar that has no symbol."""
+    if not isinstance(value, RationalFunction):
+        with working_precision(bits):
+            return arb(value)
+    if (ball := accurate_ball(unguarded(value.expression()), bits)) is None:
+        raise IrrationalError(f"The terms of {brief(value)} cancel too far for a decimal.")
+    return ball
+
+
+def floor(value: Scalar) -> fmpz:
+    """Return the floor of a scalar that has no symbol."""
+    if not isinstance(value, RationalFunction):
+        return value.floor()
+    size = abs(ball_around(value, _GUARD_BITS)).upper()
+    if size < 1:
+        return fmpz(-1 if value < 0 else 0)
+    require_digits((bits := int(size.man_exp()[1]) + size.bits()) // 3, "This number")
+    nearest = (ball_around(value, bits + _GUARD_BITS).mid().fmpq() + fmpq(1, 2)).floor()
+    return nearest - 1 if value < fmpq(nearest) else nearest
 
 
 def nearby_ratio(value: Scalar) -> Ratio:

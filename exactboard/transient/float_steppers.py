@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from exactboard.linalg.arrays import Mask, sizes
 from exactboard.linalg.matrix import SparseMatrix
 from exactboard.linalg.vectors import Vector
-from exactboard.numbers.scalars import Scalar, as_float, as_ratio
+from exactboard.numbers.scalars import Scalar, as_float, as_ratio, ball_around
 from exactboard.progress import tracked
 from exactboard.transient.steppers import SparseProduct, Stepper, SupportStepper
 
@@ -182,8 +182,8 @@ class BallStepper(RoundedStepper):
         return int(ctx.prec)
 
     def number(self, exact: Scalar) -> arb:
-        """Return a rational as a ball."""
-        return arb(as_ratio(exact))
+        """Return a number as a ball."""
+        return ball_around(exact, self.bits)
 
     def ball(self, value: arb, roundings: int) -> arb:
         """Return the value, which carries its own error."""

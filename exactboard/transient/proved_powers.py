@@ -11,11 +11,10 @@ from exactboard.limits import in_force
 from exactboard.linalg.components import SolverNotApplicableError
 from exactboard.linalg.fixed_point import Entries, ExactAsReals, Fixed, ProvedVector
 from exactboard.linalg.graph import NodeSet
-from exactboard.linalg.matrix import dense
 from exactboard.linalg.vectors import Vector, dot
 from exactboard.numbers.balls import working_precision
 from exactboard.numbers.real import Bounds, agree
-from exactboard.numbers.scalars import ONE, Scalar, as_float
+from exactboard.numbers.scalars import ONE, Scalar, as_float, symbols_in
 from exactboard.progress import tracked
 from exactboard.transient.exact_powers import Powers
 from exactboard.transient.float_steppers import BallStepper, FloatStepper, RoundedVector
@@ -35,7 +34,11 @@ _MOST_LEADING_ZEROS = 200
 def distribution_after(powers: Powers, steps: int) -> Vector:
     """Return a·Pⁿ for a stochastic matrix, as a vector of reals."""
     work = steps * len(powers.matrix.entries)
-    if not powers.numeric or (work < _CHEAP and work * steps * powers.growth < 100 * _CHEAP):
+    if not powers.numeric:
+        has_symbols = symbols_in([*powers.matrix.entries.compact.values, *powers.start.values()])
+        is_exact = has_symbols or work * steps < _CHEAP
+        return _Stepped(powers.at(steps)) if is_exact else _IrrationalPower(powers, steps)
+    if work < _CHEAP and work * steps * powers.growth < 100 * _CHEAP:
         return _Stepped(powers.at(steps))
     return _Power(powers, steps)
 
@@ -118,7 +121,10 @@ class _Power(ProvedVector):
         vector, levels = balls.vector(self.powers.start), self.steps.bit_length()
         if not self.squares:
             return balls.after(vector, self.steps)
-        row, square = arb_mat([[*vector]]), arb_mat(dense(self.matrix))
+        row, square = arb_mat([[*vector]]), arb_mat(len(self), len(self))
+        places = map(self.nodes.positions, (self.matrix.sources, self.matrix.targets))
+        for i, j, x in zip(*places, self.matrix.entries.array(balls.number, object), strict=True):
+            square[int(i), int(j)] = x
         for k in tracked(range(levels), "Squaring", levels):
             if k:
                 square *= square
@@ -130,6 +136,14 @@ class _Power(ProvedVector):
     def _in_floats(self) -> tuple[FloatStepper, RoundedVector]:
         floats = FloatStepper(self.matrix)
         return floats, floats.after(floats.vector(self.powers.start), self.steps)
+
+
+class _IrrationalPower(_Power):
+    """The same where entries have exp or sqrt in them, which only balls can take."""
+
+    def bounds(self, weights: Vector, digits: int) -> Bounds:
+        found = self._in_balls(Entries.of(weights, self.nodes), digits)
+        return found or self.exact_bounds(weights)
 
 
 def _is_certain(support: Collection[int], weights: Vector) -> bool:

@@ -43,7 +43,11 @@ def quantile(distribution: PhaseType, level: fmpq) -> int:
         lower_bound, proved = BoundedRace([distribution]).quantile(level, 1)
         if proved:
             return lower_bound
-    if far and (found := by_geometric_tail(distribution, level)) is not None:
+    if (
+        far
+        and distribution.powers.numeric
+        and (found := by_geometric_tail(distribution, level)) is not None
+    ):
         return found
     if (found := _by_squaring(distribution, level)) is not None:
         return found

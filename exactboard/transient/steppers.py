@@ -29,7 +29,7 @@ from exactboard.linalg.fixed_point import Entries, IntegerRows
 from exactboard.linalg.graph import Digraph, NodeSet
 from exactboard.linalg.matrix import SparseMatrix
 from exactboard.linalg.vectors import Vector
-from exactboard.numbers.scalars import as_ratio
+from exactboard.numbers.scalars import floor
 from exactboard.progress import tracked
 
 if TYPE_CHECKING:
@@ -158,9 +158,7 @@ class FixedStepper(Stepper[Objects]):
 
 def fixed_rows(rows: Iterable[Vector], nodes: NodeSet, bits: int) -> fmpz_mat:
     """Return some rows of probabilities in units of 2 to the −`bits`, rounded down."""
-    return fmpz_mat(
-        [[(as_ratio(x[j]) * 2**bits).floor() if j in x else 0 for j in nodes] for x in rows]
-    )
+    return fmpz_mat([[floor(x[j] * 2**bits) if j in x else 0 for j in nodes] for x in rows])
 
 
 def fixed_product(first: fmpz_mat, second: fmpz_mat, bits: int) -> fmpz_mat:

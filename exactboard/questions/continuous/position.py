@@ -13,7 +13,7 @@ from exactboard.lazy import question
 from exactboard.linalg.vectors import Vector, dot, ones
 from exactboard.markov.continuous import ContinuousChain
 from exactboard.models.chain import Chain
-from exactboard.numbers.enclosure import Enclosure, answered
+from exactboard.numbers.enclosure import Enclosure, answered, approximated
 from exactboard.numbers.reading import scalar
 from exactboard.numbers.scalars import Ratio, expression
 from exactboard.questions import structure
@@ -51,9 +51,13 @@ def mean_at(
     chain = process.embedded
     if time == 0:
         return partial(_weighted, chain.start, chain.digits)
+    if not (process.symbols or process.powers.numeric or time.free_symbols) and chain.digits:
+        return lambda weights: approximated(
+            exponential_form(process.powers, weights, time), chain.digits
+        )
     if (
         time.is_Rational
-        and not process.symbols
+        and process.powers.numeric
         and (chain.digits or len(chain.reachable) > _MOST_EXACT)
     ):
         return partial(

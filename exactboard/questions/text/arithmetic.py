@@ -183,8 +183,8 @@ def _sqrt(value: object) -> sympy.Expr:
 
 
 def _exp(value: object) -> sympy.Expr:
-    if isinstance(number := as_number(value), Enclosure):
-        raise ExactboardError("exp needs an exact number. Drop approximate.")
+    if isinstance(number := as_number(value), Enclosure) or number.has(sympy.exp):
+        raise ExactboardError("exp needs an exact number or a formula, with no exp in it.")
     with PRECISION_LOCK:
         return guarded(sympy.exp(unguarded(number)))
 
