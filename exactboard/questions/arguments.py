@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Collection
 
 import sympy
@@ -50,6 +51,11 @@ def is_formula(steps: object) -> bool:
     return isinstance(steps, sympy.Expr) and bool(steps.free_symbols)
 
 
+def is_infinite(steps: object) -> bool:
+    """Say whether a number of steps is ∞, which asks for a limit."""
+    return steps is sympy.oo or (isinstance(steps, float) and steps == math.inf)
+
+
 def in_closed_form(
     steps: sympy.Expr,
     taken: Collection[str],
@@ -61,14 +67,14 @@ def in_closed_form(
 
 
 def counting_symbol(steps: sympy.Expr, taken: Collection[str]) -> sympy.Symbol:
-    """Return the symbol in a number of steps, if that is whole for all its whole values."""
+    """Return the symbol in a number of steps, if that is whole, and grows with the symbol."""
     symbol, *others = steps.free_symbols
     shift, term = steps.as_coeff_Add()
     scale, bare = term.as_coeff_Mul()
-    if others or bare != symbol or not all(x.is_Integer and x >= 0 for x in (shift, scale)):
+    if others or bare != symbol or not (shift.is_Integer and scale.is_Integer and scale > 0):
         raise ExactboardError(
             f"{quoted(steps)} can't count steps. Give a whole number, a symbol such as n, "
-            "or a form such as 2*n + 1."
+            "or a form such as 2*n - 1."
         )
     require_unused(symbol, taken)
     return symbol

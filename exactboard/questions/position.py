@@ -14,13 +14,16 @@ from exactboard.models.chain import Chain
 from exactboard.models.first_steps import FirstSteps
 from exactboard.numbers.enclosure import answered
 from exactboard.numbers.scalars import ONE
-from exactboard.questions.arguments import in_closed_form, is_formula, whole_number
+from exactboard.questions.arguments import in_closed_form, is_formula, is_infinite, whole_number
 from exactboard.results.table import Table, sum_over
 from exactboard.transient.closed_form import generating_function
+from exactboard.transient.limit import Limit
 
 
 def after(chain: Chain, n: object) -> Table:
     """Return the probability of standing on each square after n steps."""
+    if is_infinite(n):
+        return Table(chain.places, partial(_limit, chain, Limit(chain.step_matrix)))
     if is_formula(n):
         _ = chain.start
         return Table(chain.places, partial(formula, chain, n))
@@ -29,6 +32,11 @@ def after(chain: Chain, n: object) -> Table:
     if isinstance(chain.compiled, FirstSteps) and not chain.model.layout:
         keys = chain.squares_of(node for node, k in chain.fewest_steps.items() if k <= steps)
     return Table(chain.places, partial(sum_over, chances, digits=chain.digits), keys)
+
+
+def _limit(chain: Chain, limit: Limit, nodes: Set[int]) -> sympy.Expr:
+    limit.require(chain.start, nodes)
+    return _share(chain.solutions, nodes)
 
 
 def distribution(chain: Chain, steps: int) -> Vector:

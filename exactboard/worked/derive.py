@@ -12,8 +12,10 @@ from exactboard.present.captions import step_name
 from exactboard.questions.analysis import Analysis, as_analysis
 from exactboard.questions.branching.analysis import BranchingAnalysis
 from exactboard.questions.infinite.analysis import InfiniteAnalysis
+from exactboard.questions.solving import Dependence, sides_of
 from exactboard.questions.text.arithmetic import FUNCTIONS
 from exactboard.questions.text.calls import (
+    OF_QUESTIONS,
     Arithmetic,
     Call,
     Constant,
@@ -23,6 +25,7 @@ from exactboard.questions.text.calls import (
     parsed,
     parts_of,
     read,
+    unanswered,
     without_view,
 )
 from exactboard.questions.text.interpreter import Interpreter, question_names
@@ -30,6 +33,7 @@ from exactboard.questions.view import Equilibrium
 from exactboard.results.numbers import text
 from exactboard.results.table import Table
 from exactboard.storable import storable
+from exactboard.worked import solving
 from exactboard.worked.answers import (
     answer_line,
     answer_step,
@@ -179,6 +183,9 @@ class _Solution:
         """Add the working for a question that has no arithmetic on it."""
         query, exponent = _matrix_power(asked) or (Query.of(asked), None)
         answer, analysis = interpreter.value(asked), interpreter.viewed(query.views)
+        if query.question.name in OF_QUESTIONS:
+            self._solving(analysis, interpreter, query.question)
+            return _Part.of(answer if isinstance(answer, sympy.Expr) else "...")
         if isinstance(analysis, BranchingAnalysis):
             self._add(branching_steps(analysis, query, interpreter, answer))
             return _Part.of(answer if isinstance(answer, sympy.Expr) else "...")
@@ -205,7 +212,21 @@ class _Solution:
         problem = Problem(query, analysis, interpreter, answer, self.method, power)
         if query.question.name == "by_start":
             return self._by_start(problem, interpreter.argument(*query.question.arguments))
-        return self._problem(problem, _opening(interpreter, query.views), problem.label)
+        # Kolmogorov's equations need only the generator.
+        with_jumps = not query.question.name.endswith("_equations")
+        opening = _opening(interpreter, query.views, with_jumps=with_jumps)
+        return self._problem(problem, opening, problem.label)
+
+    def _solving(self, analysis: Analysis, interpreter: Interpreter, call: Call) -> None:
+        """Add the working for the formulas in `solve`, `argmax` or `argmin`, and then its own."""
+        given, *unknown = interpreter.bind(getattr(analysis, call.name), call).arguments.values()
+        asked = unanswered(given, call.name)
+        sides = sides_of(asked) if call.name == "solve" else [asked]
+        dependence = Dependence.of(analysis._view, sides, *unknown)
+        place = len(self.steps)
+        named = [self._part(Interpreter(analysis), each).named for each in sides]
+        self.steps.insert(place, solving.goal(call.name, dependence, named))
+        self.steps += solving.solving_steps(call.name, dependence)
 
     def _problem(self, problem: Problem, opening: Iterable[Step], key: str) -> _Part:
         """Add the opening, the method, the answer and the check."""
@@ -256,7 +277,9 @@ class _Solution:
         return _Part(valued, valued)
 
 
-def _opening(interpreter: Interpreter, views: Sequence[Call]) -> Iterator[Step]:
+def _opening(
+    interpreter: Interpreter, views: Sequence[Call], *, with_jumps: bool = True
+) -> Iterator[Step]:
     """Yield the model's matrix, and how the views change it."""
     analysis = interpreter.viewed(views)
     view = exact_view(analysis)
@@ -275,7 +298,8 @@ def _opening(interpreter: Interpreter, views: Sequence[Call]) -> Iterator[Step]:
         yield from reversal(writer_of(interpreter.viewed(views[:last])), writer)
     else:
         yield from _opening(interpreter, [x for x in views[:last] if x.name != "given"])
-    yield from writer.jumps()
+    if with_jumps or view.conditions:
+        yield from writer.jumps()
     if isinstance(view.start, Equilibrium):
         yield Step("First find the stationary distribution.")
         yield from equilibrium(writer)

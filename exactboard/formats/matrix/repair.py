@@ -24,7 +24,7 @@ Rows = dict[Hashable, dict[Hashable, Scalar]]
 Written = Mapping[Hashable, Sequence[tuple[Hashable, Entry]]]
 Repaired = tuple[Rows, list[str]]
 
-_TRANSPOSED = "The columns sum to 1 and the rows don't, so the matrix was transposed."
+TRANSPOSED = "The columns sum to 1 and the rows don't, so the matrix was transposed."
 _BY_COLUMNS = (
     "The columns sum to about 1. If they are from, set both orientation=columns and normalize=true."
 )
@@ -45,7 +45,7 @@ def repaired(
     guess = orientation is None and all(columns.values())
     if normalize:
         return {state: _divided(state, row) for state, row in rows.items()}, []
-    readings = [(written, []), (columns, [_TRANSPOSED])][: 1 + guess]
+    readings = [(written, []), (columns, [TRANSPOSED])][: 1 + guess]
     for per_cent in [], ["The entries sum to 100, so they were read as per cent."]:
         for reading, notes in readings:
             if found := _without_rounding(_in_per_cent(reading) if per_cent else reading):
@@ -54,7 +54,7 @@ def repaired(
     row_sums, column_sums = ({*row_faults(x).values()} for x in (rows, summed(columns)))
     if guess and len(row_sums) > len(column_sums) == 1 < len(symbols_in(column_sums)):
         rows, notes = constrained(summed(columns), zeros=False)
-        return rows, [_TRANSPOSED, *notes]
+        return rows, [TRANSPOSED, *notes]
     rows, notes = constrained(rows, zeros=valued)
     for state, row_sum in row_faults(rows).items():
         line = "column" if orientation == "columns" else "row"

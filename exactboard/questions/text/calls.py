@@ -14,11 +14,13 @@ from typing import Literal, NamedTuple, TypeAlias
 import sympy
 
 from exactboard.errors import ExactboardError, located, quoted
-from exactboard.numbers.grammar import Node, parse_question
+from exactboard.numbers.grammar import Node, parse_equation, parse_question
 from exactboard.numbers.scalars import decimal_value, expression
 
 # The members of an analysis that give another analysis, of which a question is then asked.
 VIEWS = ("by_roll", "starting_at", "given", "approximate", "jump_chain", "reversed")
+# The members whose first argument is itself a question, which they ask for several values.
+OF_QUESTIONS = ("solve", "argmax", "argmin")
 _EXPECTATIONS = ("P", "E", "Var")
 
 
@@ -153,6 +155,20 @@ class Query(NamedTuple):
 def read(text: str) -> Expression:
     """Return what a question asks. Only its syntax is checked."""
     return _expression(parse_question(text))
+
+
+def unanswered(asked: object, purpose: str) -> Expression:
+    """Return the first argument of one of `OF_QUESTIONS`, which is text or has been read."""
+    if isinstance(asked, Constant) and not asked.is_number:
+        asked = asked.text
+    if isinstance(asked, str):
+        return _expression((parse_equation if purpose == "solve" else parse_question)(asked))
+    if isinstance(asked, Call | Constant | Arithmetic | Items | Proposition):
+        return asked
+    example = "length.mean = 12" if purpose == "solve" else "length.mean"
+    raise ExactboardError(
+        f"{purpose} needs its question as text, as in {purpose}({example!r}, 'p')."
+    )
 
 
 @contextmanager

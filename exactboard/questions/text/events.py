@@ -8,10 +8,18 @@ from dataclasses import dataclass
 import sympy
 
 from exactboard.errors import ExactboardError, UnknownKeyError, located, quoted
-from exactboard.markov.random_variables import Observed, RandomVariable, operation
+from exactboard.markov.random_variables import (
+    Observed,
+    Operation,
+    RandomVariable,
+    conjuncts,
+    observations,
+    operation,
+)
 from exactboard.models.model import Model
 from exactboard.numbers.reading import scalar
 from exactboard.numbers.scalars import ONE, Scalar, expression
+from exactboard.questions.arguments import is_formula
 from exactboard.questions.text.calls import (
     Arithmetic,
     Call,
@@ -21,7 +29,7 @@ from exactboard.questions.text.calls import (
     parts_of,
 )
 
-_STATE_AT = re.compile("X_?([0-9]{1,600}|[nst])")
+_STATE_AT = re.compile("X_?([0-9]{1,600}|[kmnst])")
 _FUNCTIONS = ("abs", "min", "max")
 _LENGTHS = ("T", "length", "time_to", "return_time")
 _OF_A_LENGTH = (
@@ -39,18 +47,21 @@ class EventReader:
         states: The chain's states.
         symbols: The names of its symbols.
         stand_ins: Names that stand for a state, as N does in a chain by formula.
+        keeps_times: Whether X[k + 2] given X[k] stays so, and doesn't become X2 given X0.
     """
 
     value: Callable[[Expression], object]
     states: Container[object]
     symbols: Container[str]
     stand_ins: Container[str] = ()
+    keeps_times: bool = False
 
     def conditional(self, call: Call) -> tuple[RandomVariable, RandomVariable]:
         """Return what `P(...)`, `E(...)` or `Var(...)` is of, and its condition."""
         first, *given = call.arguments
         variable = self.event(first) if call.name == "P" else self.variable(first)
-        return variable, self.event(given[0]) if given else ONE
+        condition = self.event(given[0]) if given else ONE
+        return (variable, condition) if self.keeps_times else _from_time_0(variable, condition)
 
     def event(self, asked: Expression) -> RandomVariable:
         """Return the indicator of an event."""
@@ -157,6 +168,27 @@ class EventReader:
                     raise UnknownKeyError(f"{name} is a symbol, and no state. Name a state.")
                 return name
         return self.value(asked)
+
+
+def _from_time_0(
+    variable: RandomVariable, condition: RandomVariable
+) -> tuple[RandomVariable, RandomVariable]:
+    """Count times from one that has a symbol, if the state is given then and the rest are later."""
+    times = [each.time for part in (variable, condition) for each in observations(part)]
+    for event in conjuncts(condition):
+        if isinstance(event, Observed) and len(event.keys or ()) == 1 and is_formula(event.time):
+            gaps = (sympy.S(time - event.time) for time in times)
+            if all(gap.is_number and gap >= 0 for gap in gaps):
+                return _earlier(variable, event.time), _earlier(condition, event.time)
+    return variable, condition
+
+
+def _earlier(variable: RandomVariable, shift: sympy.Expr) -> RandomVariable:
+    if isinstance(variable, Operation):
+        return variable._replace(parts=tuple(_earlier(x, shift) for x in variable.parts))
+    if isinstance(variable, Observed):
+        return variable._replace(time=variable.time - shift)
+    return variable
 
 
 def named_values(model: Model) -> Mapping[str, Scalar]:

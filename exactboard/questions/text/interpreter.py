@@ -18,6 +18,7 @@ from exactboard.questions.infinite.base import Entries, InfiniteQuestions
 from exactboard.questions.structure import FundamentalEntries, state_names_of
 from exactboard.questions.text.arithmetic import FUNCTIONS, calculate, matrix_exponent
 from exactboard.questions.text.calls import (
+    OF_QUESTIONS,
     Arithmetic,
     Call,
     Constant,
@@ -47,6 +48,8 @@ if TYPE_CHECKING:
 _MATRICES = "fundamental", "ergodic_fundamental", "mean_passage_times"
 _OF_STATES = "starting_at", "reaches", "time_to", "at_least", "at_most"
 _CONSTANTS = {"true": True, "false": False}
+# Besides n, textbooks count steps with these.
+_TIMES = "k", "m"
 _BUILT_IN = {
     **FUNCTIONS,
     **_CONSTANTS,
@@ -65,10 +68,15 @@ _AMBIGUOUS = frozenset(
 
 
 class Interpreter:
-    """Works out expressions, whose names are an analysis's questions and its model's symbols."""
+    """Works out expressions, whose names are an analysis's questions and its model's symbols.
 
-    def __init__(self, analysis: Analysis | InfiniteQuestions) -> None:
-        self.analysis = cast("Analysis", analysis)
+    Names in `values` stand for those numbers.
+    """
+
+    def __init__(
+        self, analysis: Analysis | InfiniteQuestions, values: Mapping[str, sympy.Expr] | None = None
+    ) -> None:
+        self.analysis, self.values = cast("Analysis", analysis), values or {}
         self._is_in_argument = False
 
     def value(self, asked: Expression) -> Any:
@@ -84,6 +92,8 @@ class Interpreter:
             return _item(owner, self.argument(key))
         if asked.is_expectation:
             return self._expectation(asked)
+        if asked.is_bare and asked.name in self.values:
+            return self.values[asked.name]
         if asked.of is None:
             member = self._named(asked.name, may_be_symbol=asked.is_bare)
         elif asked.name:
@@ -112,7 +122,10 @@ class Interpreter:
 
     def bind(self, function: Callable[..., object], call: Call) -> inspect.BoundArguments:
         """Return the values of a call's arguments, as the function takes them."""
-        values = [*map(self.argument, call.arguments)]
+        if call.name in OF_QUESTIONS:
+            values = [*call.arguments[:1], *map(constant, call.arguments[1:])]
+        else:
+            values = [*map(self.argument, call.arguments)]
         unnamed = len(values) - len(call.keywords)
         named = dict(zip(call.keywords, values[unnamed:], strict=True))
         try:
@@ -168,7 +181,7 @@ class Interpreter:
             return self.symbols()[name]
         if name in questions:
             return getattr(self.analysis, name)
-        if name in view.model.time_symbols:
+        if name in view.model.time_symbols or (name in _TIMES and not is_key):
             return sympy.Symbol(name)
         if name in _BUILT_IN:
             return _BUILT_IN[name]

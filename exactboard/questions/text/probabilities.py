@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import pairwise
+from itertools import filterfalse, pairwise
 
 import sympy
 
@@ -70,7 +70,9 @@ class Conditional:
     def read(view: ModelView, call: Call, value: Callable[[Expression], object]) -> Conditional:
         """Return what a parsed `P(...)`, `E(...)` or `Var(...)` is of."""
         chain = view.up_to(0).chain
-        reader = EventReader(value, chain.places, chain.all_symbols, named_values(view.model))
+        reader = EventReader(
+            value, chain.places, chain.all_symbols, named_values(view.model), keeps_times=True
+        )
         return Conditional.of(view, *reader.conditional(call))
 
     def mean(self) -> sympy.Expr:
@@ -159,16 +161,18 @@ class Conditional:
         (first, start), digits = self.origin, self.chain.digits
         times = [first, *self.times]
         gaps = [later - earlier for earlier, later in pairwise(times)]
+        for gap in filterfalse(is_formula, gaps):
+            whole_number(gap, "The gap between two times", 0)
         by_time = partial(expectation_by_time, variable, start, times, observe=self.observe)
         symbolic = [place for place, gap in enumerate(gaps) if is_formula(gap)]
         if not symbolic:
             advance = self._by_bounds if self._prefers_bounds(int(sum(gaps))) else self.advanced
             return answered(total(by_time(advance=advance)), digits)
         gap = gaps[symbolic[0]]
-        if len(symbolic) > 1 or _slope_and_offset(gap)[1] < 0:
+        if len(symbolic) > 1 or len(sympy.S(gap).free_symbols) > 1:
             raise ExactboardError(
-                "A formula needs times that are in the same order for every n ≥ 0, and only one "
-                "gap between them that depends on n, as in P(X[n + 2] = 1 | X2 = 0)."
+                "A formula needs times with only one gap between them that has a symbol, as in "
+                "P(X[n] = 1 | X2 = 0) or P(X[m + n] = 1 | X[m] = 0)."
             )
 
         def series(symbol: sympy.Symbol, z: RationalFunction) -> Scalar:
@@ -277,6 +281,6 @@ class WeightedSums(LazyVector):
 
 
 def _slope_and_offset(time: sympy.Expr | int) -> tuple[sympy.Expr, sympy.Expr]:
-    """Return a and b of a time a·n + b, by which times are ordered."""
+    """Return a and b of a time a·n + b, which order times as they are for a large n."""
     offset, term = sympy.S(time).as_coeff_Add()
-    return term.as_coeff_Mul()[0], offset
+    return sum(x.as_coeff_Mul()[0] for x in sympy.Add.make_args(term)), offset

@@ -7,7 +7,7 @@ import sympy
 
 from exactboard.linalg.vectors import Matrix, Vector, ones
 from exactboard.numbers.scalars import ZERO
-from exactboard.questions.arguments import counting_symbol, is_formula
+from exactboard.questions.arguments import counting_symbol, is_formula, is_infinite
 from exactboard.transient.exact_powers import Powers
 from exactboard.worked.pieces import (
     Check,
@@ -26,6 +26,8 @@ from exactboard.worked.pieces import (
 )
 from exactboard.worked.problem import Problem, working
 from exactboard.worked.topics.closed_form import entry_in_closed_form
+from exactboard.worked.topics.limit import matrix_limit
+from exactboard.worked.topics.stationary import long_run
 from exactboard.worked.writer import ChainWriter
 
 # With more steps than this, some are left out.
@@ -35,6 +37,9 @@ _MOST_ROWS = 8
 @working("matrix", time="discrete")
 def matrix_power(problem: Problem) -> Iterator[Step]:
     """Yield the working for Pⁿ, or for one of its entries."""
+    if is_infinite(problem.exponent):
+        yield from matrix_limit(problem)
+        return
     writer, steps, order = problem.writer, problem.exponent, problem.writer.chain.order
     pair, exponent = problem.pair(order), Value(sympy.S(steps))
     name: Equation = ["P"] if steps == 1 else ["P", Exponent([exponent])]
@@ -59,6 +64,9 @@ def matrix_power(problem: Problem) -> Iterator[Step]:
 @working("after()", time="discrete", is_table=True)
 def after(problem: Problem, steps: sympy.Expr | int) -> Iterator[Step]:
     """Yield the working for the distribution after a number of steps, which may be a formula."""
+    if is_infinite(steps):
+        yield from long_run(problem)
+        return
     writer = problem.writer
     chain, start = writer.chain, writer.with_start("P")
     yield writer.goal(
