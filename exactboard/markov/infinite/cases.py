@@ -33,7 +33,7 @@ from exactboard.markov.infinite.forms import (
     vanishes,
 )
 from exactboard.markov.infinite.rule import SIGNS
-from exactboard.numbers.algebraic import coefficients, factors, monomials, symbols_of
+from exactboard.numbers.algebraic import coefficients, factors, symbols_of
 from exactboard.numbers.rational_functions import RationalFunction
 from exactboard.numbers.scalars import Ratio, Scalar, expression, from_sympy
 from exactboard.results.numbers import text
@@ -106,11 +106,14 @@ def merged(found: Sequence[Case]) -> sympy.Basic:
 
     >>> p = sympy.Symbol("p")
     >>> merged(cases(lambda facts: p if facts.sign(1 - 2 * p) > 0 else sympy.S.Half, Facts()))
-    Piecewise((p, p < 1/2), (1/2, True))
+    Piecewise((p, p <= 1/2), (1/2, True))
     """
     refused = [x for x in found if isinstance(x.answer, NoAnswerError)]
     if len(refused) == len(found):
         raise min(refused, key=lambda x: (isinstance(x.answer, NoChainError), _rank(x))).answer
+    general = [x for x in found if _rank(x) == min(map(_rank, found))]
+    if all(isinstance(x.answer, NoChainError) for x in general):
+        raise general[0].answer  # The lines are at fault, though they may fit N = 1.
     if len(found) == 1:
         return found[0].answer
     for reason in dict.fromkeys(str(x.answer) for x in refused):
@@ -282,7 +285,9 @@ def in_words(condition: sympy.Basic) -> str:
 def relation(fact: Fact) -> sympy.Basic:
     """Return a fact as it would be written by hand, such as p < 1/2 or a < b."""
     polynomial, signs = fact.polynomial, fact.signs
-    first, *others = sorted(expression(polynomial).free_symbols, key=lambda x: (x.name.isupper(), x.name))
+    first, *others = sorted(
+        expression(polynomial).free_symbols, key=lambda x: (x.name.isupper(), x.name)
+    )
     parts = coefficients(polynomial, first)
     if len(parts) == 2 and not symbols_of(parts[1]) and (not others or parts[1] in (1, -1)):
         left, right, side = first, expression(-parts[0] / parts[1]), 1 if parts[1] > 0 else -1  # type: ignore[operator]

@@ -56,7 +56,6 @@ MOST_TERMS = 10_000
 # Atoms whose arguments differ by more are taken to be unrelated.
 _MOST_SHIFT = 200
 _MOST_ARGUMENTS = {sympy.Pow: 1_000_000, sympy.harmonic: 10_000, sympy.polygamma: 10_000}
-_SHIFTS = (1, -1, 2, -2)
 _Exponents: TypeAlias = tuple[int, ...]
 
 
@@ -240,13 +239,10 @@ class Field:
         if not isinstance(value, RationalFunction) or _ends(meaning)[place].is_infinite:
             return None
         # A spelling such as (i − 1)! must go, however short, if i can be 0.
-        size = _size(value) if _is_in_domain(meaning, self.facts) else (math.inf, 0)
-        for shift in _SHIFTS:
+        is_sound = _is_in_domain(meaning, self.facts)
+        for shift in (1, -1) if is_sound else (1, -1, 2, -2):
             ends, new = _ends(meaning), RationalFunction.of(atom) + ZERO
             ends[place] += shift
-            other = _with_ends(meaning, ends)
-            if other.func != meaning.func:
-                continue
             try:
                 for k in range(abs(shift)):
                     end = ends[place] - k - 1 if shift > 0 else ends[place] + k
@@ -254,10 +250,14 @@ class Field:
                     new = (new - offset) / scale if shift > 0 else new * scale + offset
             except ZeroDivisionError:
                 continue
-            shifted = value.substitute({atom.name: new})
-            new_atoms = (symbols_of(shifted) - symbols_of(value)) & self.atoms.keys()
-            is_shorter = not new_atoms and _size(shifted) < size
-            if is_shorter and _is_in_domain(other, self.facts):
+            added = symbols_of(new) - symbols_of(value)
+            if added if is_sound else added & self.atoms.keys():
+                continue
+            shifted, other = value.substitute({atom.name: new}), _with_ends(meaning, ends)
+            is_better = other.func == meaning.func and not (
+                is_sound and _size(shifted) >= _size(value)
+            )
+            if is_better and _is_in_domain(other, self.facts):
                 return shifted, other
         return None
 

@@ -155,7 +155,7 @@ class Shares(ByState):
 
         >>> from exactboard import analyze
         >>> analyze("queue", arrival=1, service=2).stationary.at_least("k")
-        2**(-k)
+        (1/2)**k
         """
         return self._side(">=", k)
 

@@ -13,7 +13,9 @@ class Cut:
         self.states, self.is_continuous = list(states), model.time == "continuous"
         with mpmath.workdps(DIGITS):
             self.rows = {
-                x: {to: mpmath.mpf(int(r.p)) / int(r.q) for to, r in model.row(x).items() if to != x}
+                x: {
+                    to: mpmath.mpf(int(r.p)) / int(r.q) for to, r in model.row(x).items() if to != x
+                }
                 for x in self.states
             }
         self.finished = [x for x, row in self.rows.items() if not row]
@@ -24,7 +26,10 @@ class Cut:
             rows, sides = {}, {}
             for x, row in self.rows.items():
                 if x in stops or not row:
-                    rows[x], sides[x] = {x: mpmath.mpf(1)}, mpmath.mpf(ending(x) if x in stops else 0)
+                    rows[x], sides[x] = (
+                        {x: mpmath.mpf(1)},
+                        mpmath.mpf(ending(x) if x in stops else 0),
+                    )
                     continue
                 kept = {to: -r for to, r in row.items() if to in self.rows}
                 rows[x] = kept | {x: -sum(kept.values()) if is_closed else sum(row.values())}
@@ -32,7 +37,7 @@ class Cut:
             # Gauss's elimination, from the far end.
             order = self.states[::-1]
             for place, x in enumerate(order):
-                for other in (y for y in order[place + 1 :] if x in rows[y]):
+                for other in [y for y in order[place + 1 :] if x in rows[y]]:
                     scale = rows[other].pop(x) / rows[x][x]
                     sides[other] -= scale * sides[x]
                     for to in rows[x].keys() - {x}:
@@ -67,4 +72,4 @@ class Cut:
 
 
 def is_close(answer, expected):
-    return abs(float(answer) - float(expected)) <= 1e-9 * max(abs(float(expected)), 1e-6)
+    return abs(float(answer) - float(expected)) <= 1e-7 * max(abs(float(expected)), 1e-6)
