@@ -24,6 +24,7 @@ from exactboard.models.formulas.model import ContinuousFormulaModel, FormulaMode
 from exactboard.numbers.enclosure import UserNumber
 from exactboard.numbers.scalars import ONE
 from exactboard.questions.arguments import whole_number
+from exactboard.questions.front.observation import PathQuestions
 from exactboard.questions.infinite import first_steps
 from exactboard.questions.infinite.asking import Asking, by_exploring
 from exactboard.questions.infinite.base import InfiniteQuestions
@@ -40,7 +41,7 @@ from exactboard.results.numbers import text
 from exactboard.results.table import Table
 
 
-class InfiniteAnalysis(InfiniteQuestions):
+class InfiniteAnalysis(InfiniteQuestions, PathQuestions):
     """The questions that a chain with no finite matrix can answer. `analyze` returns one.
 
     A state may be a formula, and the variable's own name asks for the general answer.

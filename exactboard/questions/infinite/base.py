@@ -11,7 +11,7 @@ from exactboard.errors import ExactboardError, LimitError, located
 from exactboard.lazy import LazyResult, question
 from exactboard.numbers.enclosure import MAX_DIGITS, USUAL_DIGITS
 from exactboard.questions.arguments import whole_number
-from exactboard.questions.front.base import Questions
+from exactboard.questions.front.equations import EquationQuestions
 from exactboard.questions.text.calls import Call, Expression, parsed
 from exactboard.results.display import html_table
 
@@ -23,7 +23,7 @@ class Entries(LazyResult):
         raise NotImplementedError
 
 
-class InfiniteQuestions(Questions):
+class InfiniteQuestions(EquationQuestions):
     """An analysis whose model yields no finite matrix. A subclass adds what it can answer."""
 
     def __repr__(self) -> str:

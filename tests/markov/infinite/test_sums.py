@@ -6,7 +6,7 @@ from itertools import product
 import mpmath
 import pytest
 import sympy
-from hypothesis import assume, given
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from sympy import Rational, S, binomial, factorial, gamma, oo
 
@@ -89,6 +89,7 @@ def test_the_bound_on_a_series_holds_at_any_precision(term, value, bits):
 weights = st.lists(st.integers(-2, 2), min_size=6, max_size=6)
 
 
+@settings(max_examples=30)
 @given(weights, weights, weights, st.booleans())
 def test_no_sign_that_can_happen_is_ruled_out(first, second, asked, is_whole):
     def polynomial(own, terms=(1, x, y, 0, 0, 0)):

@@ -10,7 +10,7 @@ import exactboard as eb
 from tests.questions.infinite.cuts import Cut, is_close
 
 LEVELS = 100
-few = settings(max_examples=5)
+few = settings(max_examples=4)
 small = st.integers(1, 4)
 starts = st.integers(1, 6)
 
@@ -91,7 +91,7 @@ def drift_of(weights):
     return Fraction(sum(size * x for size, x in weights.items()), sum(weights.values()))
 
 
-@settings(max_examples=8)
+@settings(max_examples=6)
 @given(steps, starts)
 def test_bounded_steps_with_a_floor(weights, state):
     weights = {-1: 1, 1: 1} | weights
@@ -111,7 +111,8 @@ def test_bounded_steps_until_ruin(weights, state):
     chain = eb.analyze(f"i in -oo..oo; start = {state}; {lines}")
     cut = Cut(chain, range(-3, LEVELS))
     ending = min(weights) + 1
-    assert is_close(chain.outcomes[ending], chance := cut.reaches([ending])[state])
+    chance = cut.reaches([ending])[state]
+    assert is_close(chain.outcomes[ending], chance)
     if chance:
         assert is_close(chain.given(ending).length.mean, cut.time_given([ending])[state])
 

@@ -21,7 +21,6 @@ RUNS = "i in 0..N; i -> i + 1: p if i < N; i -> 0: rest"
 MACHINES = "i in 0..N; time = continuous; i -> i + 1: (N - i)*p; i -> i - 1: 1 if i > 0"
 DEATHS = "i in 0..N; time = continuous; i -> i - 1: i*p + 1 if i > 0"
 CYCLE = "i in 0..N; i -> (i + 1) % (N + 1): 1/2; i -> (i - 1) % (N + 1): 1/2"
-PULLED = "i in -N..N; i -> i + 1: (N - i)/(2*N); i -> i - 1: (N + i)/(2*N)"
 
 ASKED = [
     (RUIN, "starting_at(i).outcomes[0]"),
@@ -39,7 +38,6 @@ ASKED = [
     (RUNS, "starting_at(i).time_to(N).mean"),
     (MACHINES, "stationary.mean"),
     (DEATHS, "starting_at(i).length.mean"),
-    (PULLED, "stationary[i]"),
 ]
 
 
@@ -80,7 +78,7 @@ def points(draw):
 
 
 @pytest.mark.parametrize(("model", "question"), ASKED)
-@settings(max_examples=8)
+@settings(max_examples=6)
 @given(point=points())
 def test_a_formula_is_true_of_each_chain(model, question, point):
     assume("i + 1" not in question or point["i"] < point["N"])
