@@ -23,6 +23,7 @@ from .present.pictures.plot import plot as plot
 from .present.reports.report import report as report
 from .questions.analysis import Analysis as Analysis
 from .questions.analysis import analyze as analyze
+from .questions.fit import fit as fit
 from .questions.lengths.length import Length as Length
 from .results.numbers import text as text
 from .results.table import Table as Table

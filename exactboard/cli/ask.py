@@ -69,7 +69,18 @@ Dice and boards:
 \b
 Choices and several players:
   advice(10), choices    each option's value in a state, or after a roll; every decision
+                         under --set horizon=5, also advice(10, steps_left=2)
   race(2).wins[1]        each seat's chance; also race([0, 26]), .draws, .rounds, .moves.mean
+
+\b
+Observed paths, hidden states (the rule emits) and groups of states:
+  likelihood([0, 1, 1])  a path's probability, given its first state
+  counts[0, 1]           for a file of observed states, how often that step was seen
+  P(X2 = 0 | Y2 = 1)     Y2 is what is seen at time 2; a whole list has evidence([0, 1, 1])
+  filtered([0, 1])[0]    the last state, given the list; smoothed([0, 1], 0) is the first
+  likeliest_path([0, 1]) its states, probability, joint, and the count of paths that tie
+  is_lumpable(X % 2)     whether groups are a chain; also of lists, as in [[0, 1], [2]]
+  lumped(abs(X)).matrix  the view of that chain; lumped() has the coarsest groups
 
 \b
 The chain and its structure:

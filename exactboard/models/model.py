@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from exactboard.linalg.vectors import Vector
     from exactboard.models.chain import Chain
     from exactboard.models.distribution import Distribution
+    from exactboard.models.emissions import Emissions
     from exactboard.models.origin import Origin
 
 
@@ -99,6 +100,7 @@ class Model(ABC):
         policy: The rules that settle its choices.
         origin: If it was read from an export, what that records of its model.
         exit_rates: In continuous time, each state's total rate, self-loops included.
+        emissions: If its states are hidden, what is seen of each.
     """
 
     # Questions and actions have one implementation for each kind of time.
@@ -124,6 +126,7 @@ class Model(ABC):
     policy: Policy = field(default_factory=Policy)
     origin: Origin | None = None
     exit_rates: Categorical[Scalar] | None = None
+    emissions: Emissions | None = None
 
     # The state space.
 

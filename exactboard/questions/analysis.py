@@ -12,10 +12,12 @@ from exactboard.formats.load import load
 from exactboard.lazy import question
 from exactboard.limits import Limits, as_limits
 from exactboard.models.game_model import ExplodingModel
+from exactboard.models.horizon import HorizonModel
 from exactboard.numbers.enclosure import MAX_DIGITS, USUAL_DIGITS
 from exactboard.questions.arguments import question_text, whole_number
 from exactboard.questions.front.absorption import AbsorptionQuestions
 from exactboard.questions.front.base import Questions
+from exactboard.questions.front.observation import ObservationQuestions
 from exactboard.questions.front.play import PlayQuestions
 from exactboard.questions.front.position import PositionQuestions
 from exactboard.questions.front.rewards import RewardQuestions
@@ -42,7 +44,8 @@ def analyze(
         rules: Rules to lay over the model's own: the arguments of a `Track`, a `Loop` or the
             function; a matrix's `start`, `finished`, `states`, `normalize`, `orientation`,
             `time` and `earn_on`; `values` for symbols; `goal`, the endings that win; and
-            `maximize`, `minimize` and `strategy`, which settle choices. `table`, `sheet` and
+            `maximize`, `minimize` and `strategy`, which settle choices; `horizon`, the steps that
+            are played; and `emits`, what is seen of hidden states. `table`, `sheet` and
             `encoding` say how to read a file.
     >>> from exactboard import Track
     >>> analyze("[1-p p; 0 1]").length.mean
@@ -78,7 +81,12 @@ def as_analysis(model: object) -> Analysis:
 
 
 class Analysis(
-    StructureQuestions, AbsorptionQuestions, RewardQuestions, PositionQuestions, PlayQuestions
+    StructureQuestions,
+    AbsorptionQuestions,
+    RewardQuestions,
+    PositionQuestions,
+    PlayQuestions,
+    ObservationQuestions,
 ):
     """Every question about one model, answered exactly. Get one from `analyze`.
 
@@ -103,6 +111,10 @@ class Analysis(
             from exactboard.questions.continuous.analysis import ContinuousAnalysis
 
             return super().__new__(ContinuousAnalysis)
+        if isinstance(view.model, HorizonModel):
+            from exactboard.questions.horizon import HorizonAnalysis
+
+            return super().__new__(HorizonAnalysis)
         return super().__new__(cls)
 
     def __repr__(self) -> str:

@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary
 from exactboard.errors import ExactboardError, LimitError
 from exactboard.linalg.components import SMALL
 from exactboard.linalg.costs import solving_seconds, stepping_seconds
+from exactboard.models.horizon import HorizonModel
 from exactboard.questions.analysis import Analysis
 from exactboard.questions.lengths.length import Length
 from exactboard.questions.text.arithmetic import FUNCTIONS
@@ -20,6 +21,8 @@ _CHEAP_SECONDS = 1.0
 _SLOW_SECONDS = 5.0
 # Tables of best play also value the options that its chain leaves out.
 _MOST_WITH_CHOICES = 50_000
+# Under a horizon, about what fractions add for each timed state. Its chain may never be built.
+_TIMED_SECONDS = 2e-5
 
 
 class Work(NamedTuple):
@@ -47,6 +50,8 @@ def exact_seconds(analysis: Analysis, work: Work) -> float:
         return 0.0
     try:
         with view.limits:
+            if isinstance(view.model, HorizonModel):
+                return view.model.layers_from(tuple(view.start or ())).size * _TIMED_SECONDS
             if not work.solves:
                 view = view.up_to(work.steps, with_squares=False)
             space, settlement = view.space(), view.settlement()

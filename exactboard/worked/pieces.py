@@ -23,6 +23,7 @@ APART = ", "
 # The Greek letters that our notation spells out.
 GREEK = {"pi": "π", "lambda": "λ", "gamma": "γ", "theta": "θ", "mu": "μ", "tau": "τ"}  # noqa: RUF001
 GREEK |= {"alpha": "α", "nu": "ν", "rho": "ρ", "sigma": "σ", "phi": "φ", "eta": "η"}  # noqa: RUF001
+GREEK |= {"beta": "β"}
 
 
 class Variable(NamedTuple):

@@ -23,7 +23,7 @@ from typing import NamedTuple
 import exactboard as eb
 from exactboard.boards.catalogue import rules_text
 from exactboard.numbers.reading import scalar
-from tests.benchmarks import cards
+from tests.benchmarks import cards, observed
 from tests.benchmarks.boards import rules_file
 from tests.benchmarks.large import decimal_matrix
 
@@ -362,6 +362,7 @@ ROWS = [
     ),
     Row("command ask", IMPORTS, partial(command, "ask", GAME, "length.mean"), False),
     Row("command --help", IMPORTS, partial(command, "--help"), False),
+    *(with_target(*each) for each in observed.TARGETS),
 ]
 
 

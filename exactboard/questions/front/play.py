@@ -106,12 +106,13 @@ class PlayQuestions(Questions):
         return ShortestWins(self._view.chain)
 
     @question
-    def advice(self, state: object, roll: object = None) -> Table:
+    def advice(self, state: object, roll: object = None, *, steps_left: object = None) -> Table:
         """Return the objective's value after each option of a decision, by its label.
 
         Args:
             state: Any state, also one that best play avoids.
             roll: The roll that the choice comes after, or None for a choice before the roll.
+            steps_left: Under the rule `horizon`, the steps that are left; by default, all.
 
         >>> from exactboard import Track, analyze
         >>> pick = Track(squares=1, dice={"choose": ["d2", "d4"]})
@@ -121,7 +122,7 @@ class PlayQuestions(Questions):
         from exactboard.questions.choices import advice
 
         with located("advice"):
-            return advice(self._view, state, roll)
+            return advice(self._view, state, roll, steps_left)
 
     @cached_property
     @question
