@@ -85,7 +85,7 @@ Observed paths, hidden states (the rule emits) and groups of states:
 \b
 The chain and its structure:
   states, matrix[0, 1]   the transition matrix, by place from 0; also graph, eigenvalues
-  matrix^3, matrix^n     its powers; one entry is (matrix^3)[0, 1]
+  matrix^3, matrix^n     its powers, and matrix^oo their limit; one entry is (matrix^3)[0, 1]
   transient, absorbing   the states that play leaves for good; those where it has finished
   fundamental            the fundamental matrix; also ergodic_fundamental
   classes[0].states      the communicating classes; also closed, period, stationary
@@ -96,7 +96,13 @@ The chain and its structure:
 Continuous time (a generator, or rates with --set time=continuous), where lengths are times:
   after(t)[0]            the chance of a state at a time; also P(X[0.5] = 1)
   length.density(t)      the density of a time
+  forward_equations      Kolmogorov's differential equations; also backward_equations
   jump_chain.matrix      the embedded chain, which takes any question in steps
+
+\b
+For which value of a symbol:
+  solve(ends = 1/2, p)   the values that solve it and leave the model a chain
+  argmax(ends, p)        the values at which an answer is greatest; also argmin
 
 \b
 Tables, which are answers by square:
@@ -111,7 +117,7 @@ Views, which go before a question:
   approximate(15).length.mean, as --decimal does, where the fraction is too long
 
 \b
-Answers combine with + - * / ^, sum, len, sqrt, abs, min, max and diff:
+Answers combine with + - * / ^, sum, len, sqrt, exp, abs, min, max and diff:
   1 - length.at_most(999)    diff(length.mean, p)
 """
 

@@ -35,7 +35,6 @@ from exactboard.numbers.scalars import (
     ONE,
     Ratio,
     Scalar,
-    as_ratio,
     brief,
     expression,
     is_negative,
@@ -229,7 +228,7 @@ class Distribution(Statistics):
         values, chances = self._numeric_keys("quantile"), possible(self._chances)
         require_no_symbols(symbols_in(chances.values()), "quantile")
         keys = sorted(chances, key=values.__getitem__)
-        sums = accumulate(as_ratio(chances[key]) for key in keys)
+        sums = accumulate(chances[key] for key in keys)
         return expression(values[keys[bisect_left(list(sums), level)]])
 
 

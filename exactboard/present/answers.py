@@ -43,6 +43,10 @@ def as_lines(
             return _aligned([(label(key), each) for key, each in value], digits)
         if all(isinstance(each, dict) for each in value):
             return ["  ".join(f"{key}={_line(x, 0)}" for key, x in each.items()) for each in value]
+        if all(isinstance(each, sympy.Eq) for each in value):
+            return [printable(text(each)) for each in value]
+        if digits and all(isinstance(x, sympy.Expr) and x.is_number for x in value):
+            return [f"[{', '.join(_line(x, 0 if x.is_Rational else digits) for x in value)}]"]
     return [_line(value, digits)]
 
 

@@ -17,6 +17,7 @@ from exactboard.numbers.enclosure import MAX_DIGITS, USUAL_DIGITS
 from exactboard.questions.arguments import question_text, whole_number
 from exactboard.questions.front.absorption import AbsorptionQuestions
 from exactboard.questions.front.base import Questions
+from exactboard.questions.front.equations import EquationQuestions
 from exactboard.questions.front.observation import ObservationQuestions
 from exactboard.questions.front.play import PlayQuestions
 from exactboard.questions.front.position import PositionQuestions
@@ -81,6 +82,7 @@ def as_analysis(model: object) -> Analysis:
 
 
 class Analysis(
+    EquationQuestions,
     StructureQuestions,
     AbsorptionQuestions,
     RewardQuestions,

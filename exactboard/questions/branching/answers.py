@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable
 from contextlib import suppress
+from itertools import pairwise
 
 import sympy
 
@@ -92,17 +93,19 @@ class Answers:
             square = calculate(joint(process, operation("*", [variable, variable])), "/", chance)
             return calculate(square, "-", calculate(first, "*", first))
 
-        return self._answer(work, *times, size or 0)
+        gaps = (later - earlier for earlier, later in pairwise(times))
+        return self._answer(work, *times, *gaps, size or 0)
 
 
 def facts_of(model: BranchingModel, counts: Iterable[sympy.Expr | int] = ()) -> Facts:
     """Return what is known of the law's symbols, and of those in some whole numbers from 0."""
+    counts = list(counts)
     law, integers = model.offspring, {x for each in counts for x in sympy.S(each).free_symbols}
     if shared := sorted(law.symbols.keys() & {x.name for x in integers}):
         raise ExactboardError(f"{shared[0]} is a symbol of the law. Use another letter to count.")
     facts = Facts(integers)
-    for symbol in integers:
-        facts.add(symbol, NONNEGATIVE)
+    for count in (*integers, *counts):
+        facts.add(sympy.S(count), NONNEGATIVE)
     with located("assume"):
         for each in sympy.And.make_args(model.assumed):
             if each.is_Relational and is_rational(gap := each.lhs - each.rhs):

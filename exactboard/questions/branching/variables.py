@@ -89,16 +89,18 @@ def total(terms: Iterable[UserNumber]) -> UserNumber:
 
 
 def in_order(times: Iterable[sympy.Expr | int]) -> list[sympy.Expr | int]:
-    """Return some times in order, which must be the same for every value of their symbols."""
+    """Return some times in order, which must be the same for all large values of their symbols."""
     ordered = sorted(
         set(times), key=lambda x: sympy.S(x).subs(dict.fromkeys(sympy.S(x).free_symbols, 10**9))
     )
     for before, after in zip([0, *ordered], ordered, strict=False):
-        parts = sympy.S(after - before).as_coefficients_dict().items()
-        if not all((x == 1 or x.is_Symbol) and k.is_Integer and k >= 0 for x, k in parts):
+        offset, rest = sympy.S(after - before).as_coeff_Add()
+        parts = rest.as_coefficients_dict().items() if rest else ()
+        grows = all(x.is_Symbol and k.is_Integer and k > 0 for x, k in parts)
+        if not (grows and offset.is_Integer and (rest or offset >= 0)):
             raise ExactboardError(
                 f"{quoted(after)} can't be a generation here. Give whole numbers from 0, or forms "
-                "such as n and n + 2 that are in the same order for every n."
+                "such as n - 1 and n + 2 that are in the same order for every large n."
             )
     return ordered
 

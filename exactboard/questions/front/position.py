@@ -11,7 +11,7 @@ import sympy
 from exactboard.lazy import question
 from exactboard.numbers.enclosure import answered
 from exactboard.questions import position
-from exactboard.questions.arguments import is_formula, whole_number
+from exactboard.questions.arguments import is_formula, is_infinite, whole_number
 from exactboard.questions.front.base import Questions
 from exactboard.results.cost import Cost, costs
 from exactboard.results.matrix import NamedMatrix
@@ -27,13 +27,14 @@ class PositionQuestions(Questions):
         """Return the distribution after n steps: the probability of standing on each square.
 
         Args:
-            n: A number of steps, or a symbol for a closed form.
+            n: A number of steps, a symbol for a closed form, or `oo` for the limit.
 
         >>> from exactboard import analyze
         >>> dict(analyze("[1/2 1/2; 1/4 3/4]").after(2))
         {0: 3/8, 1: 5/8}
         """
-        view = self._view if is_formula(n) else self._view.up_to(whole_number(n, "after", 0))
+        is_whole = is_formula(n) or is_infinite(n)
+        view = self._view if is_whole else self._view.up_to(whole_number(n, "after", 0))
         return position.after(view.chain, n)
 
     @question
