@@ -58,8 +58,8 @@ def with_emissions(model: Model, given: object) -> Model:
         are_named=isinstance(written_table(given), dict),
     )
     if model.layout:
-        found = emissions.by_square(model.layout)
-        if missing := [x for x in map(model.square_of, model.states) if x not in found]:
+        covered = emissions.by_square(model.layout)
+        if missing := [x for x in map(model.square_of, model.states) if x not in covered]:
             raise no_row(missing[0])
     return replace(
         model, emissions=emissions, notes=(*model.notes, *(f"emits: {x}" for x in notes))

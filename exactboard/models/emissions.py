@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from exactboard.errors import ExactboardError, quoted
 from exactboard.numbers.scalars import Scalar
+from exactboard.results.display import plural
 from exactboard.results.layout import Layout
 
 
@@ -23,8 +24,8 @@ class Emissions(NamedTuple):
         if not self.are_named:
             if len(self.rows) != len(layout.squares):
                 raise ExactboardError(
-                    f"It has {len(self.rows)} rows for {len(layout.squares):,} {layout.noun}s. "
-                    f"Give each {layout.noun} a row, with a column for each thing that is seen."
+                    f"It has {plural(len(self.rows), 'row')} for {len(layout.squares):,} "
+                    f"{layout.noun}s. Give each a row, with a column for each thing that is seen."
                 )
             return dict(zip(layout.squares, self.rows.values(), strict=True))
         found = {}

@@ -6,10 +6,10 @@ plain state's, which is how questions name it.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
 
@@ -37,7 +37,8 @@ from exactboard.results.numbers import text
 from exactboard.storable import reduced, storable
 
 if TYPE_CHECKING:
-    from exactboard.models.programs.endings import Returned
+    from exactboard.models.programs.endings import Path, Returned
+    from exactboard.models.programs.model import ProgramModel
 
 # What a program is taken to return if the horizon comes first.
 UNFINISHED = "unfinished"
@@ -178,6 +179,19 @@ class HorizonModel(Model):
     def as_seen(self, state: Hashable) -> Hashable:
         return self.plain.model.as_seen(state.state if isinstance(state, Timed) else state)
 
+    def for_conditions(self) -> Model:
+        finer = self.plain.for_conditions
+        return self if finer is None else replace(self, plain=finer)
+
+    def holding(self, parts: Iterable[Path | None]) -> HorizonModel:
+        """Return the same program, with states that hold the counts in some parts of its result."""
+        finer = cast("ProgramModel", self.plain.model).holding(parts)
+        return replace(self, plain=CompiledModel(finer))
+
+    @property
+    def other_values(self) -> Iterable[Scalar]:
+        return self.plain.model.other_values
+
     def payoffs(self, aim: Aim, space: StateSpace) -> Categorical[Scalar] | None:
         if aim.question in ("ends", "rate()", "long_run[]"):
             raise ExactboardError(
@@ -230,14 +244,16 @@ class CompiledHorizon(CompiledModel):
         """Say that it has, as it is never explored in part."""
         return True
 
-    @cached_property
-    def for_conditions(self) -> CompiledModel | None:
-        """The same with states that tell a program's endings apart, unless this one's do."""
-        if (finer := self.model.plain.for_conditions) is None:
-            return None
-        compiled = CompiledHorizon(replace(self.model, plain=finer))
+    def with_model(self, model: Model) -> CompiledModel:
+        """Return another form of the same model, with the same objective."""
+        compiled = CompiledHorizon(model)
         compiled.aim = self.aim
         return compiled
+
+
+def without_clock(model: Model) -> Model:
+    """Return the model that a horizon was laid over, or else the model itself."""
+    return model.plain.model if isinstance(model, HorizonModel) else model
 
 
 class Layers(NamedTuple):

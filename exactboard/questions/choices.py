@@ -198,7 +198,8 @@ def state_to_advise(view: ModelView, where: object, steps_left: object) -> Hasha
             raise ExactboardError("steps_left needs a horizon. Set one, as with --set horizon=10.")
         return _state_at(view, where)
     if isinstance(where, Timed):
-        where, steps_left = where.state, where.steps_left if steps_left is None else steps_left
+        steps_left = where.steps_left if steps_left is None else steps_left
+        where = where.state
     steps = view.model.steps if steps_left is None else whole_number(steps_left, "steps_left", 1)
     if steps > view.model.steps:
         raise ExactboardError(

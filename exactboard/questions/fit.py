@@ -8,9 +8,12 @@ from typing import Any
 from exactboard.boards.rules import merged, nested
 from exactboard.errors import ExactboardError, quoted
 from exactboard.formats.observed.counting import counts_of_sequences
+from exactboard.formats.observed.tables import read_columns
+from exactboard.formats.tables.rules import TableRules
 from exactboard.limits import Limits, as_limits
 from exactboard.questions.analysis import Analysis, analyzed
 
+_FILE_NAME = re.compile(r"[^,\n]*\.[A-Za-z]{1,4}")
 _EXAMPLE = "Give a list of states, such as ['dry', 'wet', 'wet'], a list of such lists, or a file."
 
 
@@ -42,26 +45,37 @@ def fit(
     [[1/2, 1/2], [3/5, 2/5]]
     """
     rules = merged({"table": {"layout": "observed"}}, nested(rules))
-    is_text = isinstance(sequences, str) and not re.fullmatch(r"\w+", sequences)
-    is_file = isinstance(sequences, str | os.PathLike) and os.path.isfile(sequences)  # noqa: PTH113
-    if is_text and not is_file and re.search(r"\s|,", str(sequences)):
-        is_name = re.fullmatch(r"[^,\n]*\.(?:csv|tsv|txt|xlsx|json)", str(sequences))
-        sequences = sequences if is_name else f"{sequences}\n"
-    elif not (is_text or is_file or isinstance(sequences, os.PathLike) or _is_table(sequences)):
-        with as_limits(limits):
-            sequences = counts_of_sequences(_sequences(sequences), rules)
-    analysis = analyzed(sequences, {**rules, "prior": prior} if prior != 0 else rules, limits)
+    with as_limits(limits):
+        model = _as_model(sequences, rules)
+    analysis = analyzed(model, {**rules, "prior": prior} if prior != 0 else rules, limits)
     if analysis._view.spec.kind != "fit":
         raise ExactboardError(f"That is a model already, and no observed sequence. {_EXAMPLE}")
     return analysis
 
 
-def _is_table(given: Any) -> bool:
-    """Say whether a value is a data frame, a list of records, or a log's columns by name."""
-    if isinstance(given, Mapping):
-        return "state" in given
-    is_records = isinstance(given, list) and bool(given) and isinstance(given[0], Mapping)
-    return is_records or (hasattr(given, "columns") and hasattr(given, "itertuples"))
+def _as_model(given: Any, rules: Mapping[str, Any]) -> object:
+    """Return the counts of Python's sequences, or a file or some text for `analyze` to read."""
+    if isinstance(given, os.PathLike):
+        return given
+    if isinstance(given, str):
+        if os.path.isfile(given) or _FILE_NAME.fullmatch(given):  # noqa: PTH113 (it never raises)
+            return given
+        return f"{given}\n"
+    if isinstance(given, list) and given and all(isinstance(x, Mapping) for x in given):
+        names = dict.fromkeys(name for record in given for name in record)
+        given = {name: [record.get(name) for record in given] for name in names}
+        return read_columns(given, TableRules.of(rules))
+    if hasattr(given, "columns") and hasattr(given, "itertuples"):
+        if any(given.index.names) or given.index.dtype.kind == "M":
+            given = given.reset_index(names=[name or "time" for name in given.index.names])
+        if all(type(name) is int for name in given) and [*given][:1] == [0]:
+            given = given.to_numpy()  # Its columns are only numbered, so its rows are sequences.
+        else:
+            given = {name: column.tolist() for name, column in given.items()}
+            return read_columns(given, TableRules.of(rules))
+    if isinstance(given, Mapping) and rules["table"].get("state", "state") in given:
+        return read_columns({k: _items(x) for k, x in given.items()}, TableRules.of(rules))
+    return counts_of_sequences(_sequences(given), rules)
 
 
 def _sequences(given: Any) -> list[list[Any]]:

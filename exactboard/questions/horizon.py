@@ -68,14 +68,17 @@ class HorizonAnalysis(Analysis):
     @question
     def ends(self) -> sympy.Expr:
         """The probability that play finishes, if only because the horizon is reached."""
-        note("The horizon ends play too. For an ending within it, ask outcomes[x] or reaches(x).")
         chain = self._view.chain
+        if self._compiled.usual.space.finished.any():
+            note("The horizon ends play too. For an ending within it, ask outcomes[x].")
         return answered(chain.solutions.absorption_probability(chain.finished), chain.digits)
 
     @cached_property
     @question
     def dice(self) -> Table:
         """The probability of each total of one roll."""
+        if not self._view.model.has_dice or self._is_program:
+            return super().dice
         return Analysis(ModelView.of(self._view.spec.changed({"horizon": None}))).dice
 
     @cached_property

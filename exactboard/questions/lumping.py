@@ -158,7 +158,7 @@ def lumped_view(view: ModelView, by: object) -> ModelView:
 def _listed(chain: Chain, groups: Mapping[Hashable, Any]) -> Grouping:
     blocks = np.full(len(chain.space), -1)
     for block, (name, group) in enumerate(groups.items()):
-        is_several = isinstance(group, list | Set | range) or (
+        is_several = isinstance(group, list | Set | range | np.ndarray) or (
             isinstance(group, tuple) and group not in chain.places
         )
         nodes = chain.ordered(chain.places.select(*(group if is_several else [group])))

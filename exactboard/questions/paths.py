@@ -103,11 +103,10 @@ def product_of(factors: Sequence[tuple[Scalar, int]], digits: int | None) -> Sca
 
     def exact() -> Ratio:
         require_short(sum(count * math.log10(int(x.q)) for x, count in ratios))
-        terms = [(x.p**count, x.q**count) for x, count in ratios]
+        terms = [x**count for x, count in ratios]
         while len(terms) > 1:  # Factors of like length multiply soonest.
-            pairs = zip(terms[::2], [*terms[1::2], (1, 1)], strict=False)
-            terms = [(p * r, q * s) for (p, q), (r, s) in pairs]
-        return Ratio(*terms[0])
+            terms = [x * y for x, y in zip(terms[::2], [*terms[1::2], Ratio(1)], strict=False)]
+        return terms[0]
 
     def bounds(digits: int) -> Bounds:
         with working_precision(bits_for(digits, sum(count for _, count in ratios))):

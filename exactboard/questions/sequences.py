@@ -211,8 +211,11 @@ class _Token:
 
     def _step(self, state: object) -> Scalar:
         """Move in a matrix, where a roll is the next state, and return that move's probability."""
-        (target,) = self.chain.places.nodes[self.chain.layout.square_of(state)]
-        chance = self.chain.matrix[self.node].get(target, ZERO)
+        row, square = self.chain.matrix[self.node], self.chain.layout.square_of(state)
+        # Under a horizon a state has a node for each time, and none if it is out of reach.
+        nodes = self.chain.places.nodes.get(square) or [self.node]
+        target = next((node for node in nodes if node in row), min(nodes))
+        chance = row.get(target, ZERO) if self.chain.squares[target] == square else ZERO
         self.sources.append(self.node)
         self._advance(target)
         return chance

@@ -16,7 +16,7 @@ from exactboard.limits import allowance, past_allowance
 from exactboard.linalg.arrays import Categorical, sum_groups
 from exactboard.linalg.graph import NodeSet
 from exactboard.linalg.matrix import SparseMatrix, sympy_matrix
-from exactboard.models.horizon import HorizonModel
+from exactboard.models.horizon import without_clock
 from exactboard.models.matrix import MatrixModel
 from exactboard.models.model import Model
 from exactboard.numbers.reading import require_symbols, scalar, symbol_values
@@ -72,7 +72,7 @@ def fitted_model(observed: Transitions, rules: Mapping[str, Any]) -> FittedModel
 
 def counts_of(model: Model) -> NamedMatrix:
     """Return the matrix of a fitted model's counts."""
-    model = model.plain.model if isinstance(model, HorizonModel) else model
+    model = without_clock(model)
     if not isinstance(model, FittedModel):
         raise ExactboardError(
             "Only a chain that was fitted to observed sequences has counts. Give a file of "

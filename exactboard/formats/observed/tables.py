@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, pairwise
 from typing import Any
@@ -30,8 +30,9 @@ from exactboard.formats.tables.cells import (
     texts,
 )
 from exactboard.formats.tables.columns import ListTable
-from exactboard.formats.tables.grid import Cells, Grid, Sheet, filled, is_blank
+from exactboard.formats.tables.grid import Cells, Grid, Sheet, filled, is_blank, transposed
 from exactboard.formats.tables.headings import Words, is_weight, words_in
+from exactboard.formats.tables.lists import names_both_ends
 from exactboard.formats.tables.rules import TableRules
 from exactboard.formats.transitions import Transitions
 from exactboard.linalg.arrays import Categorical
@@ -68,6 +69,7 @@ _SUBJECT = frozenset(
         "pid",
     ]
 )
+_ARROWS = "->", "→", "=>", ">"
 _ROLES = "state", "time", "id"
 # From this length, a plain log is split in bulk.
 _LONG_TEXT = 100_000
@@ -109,9 +111,7 @@ def read_observed(table: Block) -> Transitions:
     """Return the counts of the transitions that a table shows."""
     table = _without_margins(table)
     rows, rules = table.rows, table.rules
-    notes = list(table.sheet.notes)
-    if left_out := [line_of(row) for row in table.above + table.neighbours]:
-        notes.append(f"These are no part of the table: {listed(left_out, most=3)}.")
+    notes = [*table.sheet.notes, *_notes_on_margins(table)]
     if len(rows) == 1 and not rules.columns:
         found = _of_line(_trimmed(rows[0]), rules, is_row=True)
     elif len(used := {j for row in rows for j, x in enumerate(row) if not is_blank(x)}) == 1:
@@ -129,42 +129,76 @@ def read_observed(table: Block) -> Transitions:
     return replace(found, notes=(*notes, *found.notes))
 
 
+def read_columns(columns: Mapping[Any, Cells], rules: TableRules) -> Transitions:
+    """Return the counts of a table that is given by its columns, as a data frame is."""
+    cells = list(columns.values())
+    if len(lengths := set(map(len, cells))) != 1 or not min(lengths):
+        raise ExactboardError("The columns are empty, or differ in length. Give each a full one.")
+    if _clock_in([*columns][1:]):
+        rows = [[*columns], *transposed(cells)]
+        return read_observed(Block(rows, [*range(len(rows))], Sheet(rows, "code"), rules))
+    head, *body = [[*columns], *transposed(column[:SAMPLE] for column in cells)]
+    log = ListTable(Block([head, *body], [], Sheet([], "code"), rules), head, body, [])
+    return _Log(log, cells, range(len(cells[0]))).counts()
+
+
 def read_long_log(text: str, rules: TableRules) -> Transitions | None:
     """Return the counts of a long text, if it is plainly a log. Any other is read as a table."""
     if len(text) < _LONG_TEXT or rules.range or rules.layout not in (None, "observed"):
         return None
-    text = text.strip("\n")
-    if re.search(r"(?m)^\s*(?:#|//)", text[:_LONG_TEXT]) or "\n#" in text or "\n//" in text:
+    *lines, _ = [*(text := text.rstrip("\n")).split("\n", SAMPLE), ""][: SAMPLE + 1]
+    if text.startswith(("#", "//")) or "\n#" in text or "\n//" in text:
         return None
-    first = text.partition("\n")[0]
-    delimiter = next((x for x in "\t;," if x in first), " " if first == text else ",")
-
-    def rows() -> Any:
-        return csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-
+    delimiter = next((x for x in "\t;," if x in lines[-1]), None if lines[1:] else " ")
     try:
-        head = [row[:SAMPLE] for row, _ in zip(rows(), range(SAMPLE), strict=False) if row]
-        table = Block(head, [*range(1, len(head) + 1)], Sheet(head, "commas"), rules)
-        if not (is_plainly_observed(table) or seems_observed(table)):
+        head = [row[:SAMPLE] for row in _rows(lines, delimiter or ",")]
+        numbers = [k for k, row in enumerate(head, 1) if filled(row)]
+        head = list(filter(filled, head))
+        table = (
+            _without_margins(Block(head, numbers, Sheet(head, "commas"), rules)) if head else None
+        )
+        if table is None or not (is_plainly_observed(table) or seems_observed(table)):
             return None
-        widths, cells = set(map(len, rows())), list(chain.from_iterable(x or [""] for x in rows()))
+        if delimiter and lines[1:]:
+            return _in_bulk(table, text.split("\n", table.numbers[0])[-1], delimiter)
+        if not all(re.fullmatch(r"[-\w.?]*", x.strip()) for x in chain(*head)):
+            return None
+        rows = _rows(text.split("\n"), delimiter or "\0")
+        cells = list(chain.from_iterable(row or [""] for row in rows))
     except csv.Error:
         return None
-    if not all(re.fullmatch(r"[^\s|()\[\]]*(?: \w+)*", x) for x in chain(*head[1:])):
-        return None
-    if first == text or widths <= {0, 1}:
-        is_spaced = first != text and any(" " in x for x in chain(*head))
-        return None if is_spaced else _of_line(cells, rules, is_row=first == text)
-    has_roles = _is_log_header(head[0]) or ("state" in rules.columns and _is_headed(table))
-    log, width = ListTable.of(table, headed=True), len(head[0])
-    if widths != {width} or log.units or not (has_roles or _is_dated_pair(head[0])):
-        return None
-    columns = [cells[width + j :: width] for j in range(width)]
-    return _Log(log, columns, range(2, len(columns[0]) + 2)).counts()
+    return _of_line(cells, rules, is_row=not lines[1:])
 
 
-def _is_dated_pair(header: Cells) -> bool:
-    return {*map(_role, header)} in ({"time", None}, {"time", "id", None}) and len(header) <= 3
+def _rows(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+
+
+def _in_bulk(table: Block, body: str, delimiter: str) -> Transitions | None:
+    """Return the counts of a log whose first rows are a table, if every row is as wide."""
+    header, log = table.rows[0], ListTable.of(table, headed=True)
+    roles, width = {*map(_role, header)}, len(header)
+    has_states = "state" in roles | table.rules.columns.keys() or ("time" in roles and width <= 3)
+    if not (has_states and _is_headed(table)) or names_both_ends(header) or _clock_in(header[1:]):
+        return None
+    if log.units or log.header != header:
+        return None
+    if '"' in body:
+        cells = list(chain.from_iterable((*x, "\n") for x in _rows(io.StringIO(body), delimiter)))
+    else:
+        cells = [*body.replace("\n", f"{delimiter}\n{delimiter}").split(delimiter), "\n"]
+    if len(cells) % (width + 1) or set(cells[width :: width + 1]) != {"\n"}:
+        return None
+    columns, first = [cells[j :: width + 1] for j in range(width)], table.numbers[0] + 1
+    if any("\n" in each for each in columns):
+        return None
+    found = _Log(log, columns, range(first, first + len(columns[0]))).counts()
+    return replace(found, notes=(*_notes_on_margins(table), *found.notes))
+
+
+def _notes_on_margins(table: Block) -> list[str]:
+    left_out = [line_of(row) for row in table.above + table.neighbours]
+    return [f"These are no part of the table: {listed(left_out, most=3)}."] if left_out else []
 
 
 def _role(heading: object) -> str | None:
@@ -243,6 +277,8 @@ def _with_blank_lines(cells: Cells, numbers: Sequence[int]) -> Cells:
 
 def _of_line(cells: Cells, rules: TableRules, *, is_row: bool = False) -> Transitions:
     """Return the counts of one row or column, whose first cell may be a heading."""
+    if any(arrow in cells for arrow in _ARROWS):
+        cells = [cell for cell in cells if cell not in _ARROWS]
     first, rest = cells[0], cells[1:]
     if len(cells) == 1 and isinstance(first, str) and first.isalnum():
         return counts_of_sequences([first], rules.model)
@@ -295,6 +331,11 @@ def _by_subject(table: Block) -> Transitions | None:
         return counted(coded(cells), steps, rules.model, notes)
     if _is_headed(table):
         return None
+    if odd := [x for x in filled(chain(*rows[:SAMPLE])) if is_number(x) and not is_integer(x)]:
+        raise ExactboardError(
+            f"{quoted(odd[0])} seems to be a probability or a time, and no state. Give rows of "
+            "states; or name the columns of a log in table.state, table.time and table.id."
+        )
     for j in range(2):
         own = texts(column(rows, j))
         others = texts(cell for row in rows for cell in (*row[:j], *row[j + 1 :]))

@@ -1,6 +1,6 @@
 """Matrices as Python holds them: lists, dicts, and sympy's, numpy's, pandas' and networkx's."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -58,15 +58,9 @@ def is_list_by_columns(table: Mapping[Any, Any]) -> bool:
     return not has_states and bool(words_in(*list(table)[:40]) & (PLAIN_ENDS | {"next"}))
 
 
-def _are_columns(table: Mapping[Any, Any]) -> bool:
-    return all(
-        isinstance(line, Collection) and not isinstance(line, str) for line in table.values()
-    )
-
-
 def _from_mapping(table: Mapping[Any, Any], rules: TableRules) -> Found:
     """Read a dict of dicts, gymnasium's table, a dict by (from, to), or a split frame."""
-    if is_list_by_columns(table) or (rules.layout == "observed" and _are_columns(table)):
+    if is_list_by_columns(table):
         lines = [list(x.values()) if isinstance(x, Mapping) else x for x in table.values()]
         return interpret(Sheet([list(table), *transposed(lines)], "code"), rules)
     if all(isinstance(row, Mapping) for row in table.values()):

@@ -23,6 +23,7 @@ from exactboard.limits import allowance, in_force, past_allowance
 from exactboard.linalg.arrays import Categorical, Indices, Mask, Objects, sum_in_group
 from exactboard.linalg.vectors import is_numeric
 from exactboard.models.chain import Chain
+from exactboard.models.horizon import Timed
 from exactboard.numbers.algebraic import Ball
 from exactboard.numbers.balls import working_precision
 from exactboard.numbers.enclosure import answered
@@ -110,7 +111,7 @@ class Trellis:
         plain = self.factors()
         if not self.is_rational:
             return plain
-        scales = [math.lcm(*{int(x.q) for x in each.flat}) for each in plain[:3]]
+        scales = [math.lcm(*{int(x.q) for x in each.ravel().tolist()}) for each in plain[:3]]
         whole = np.frompyfunc(lambda x, scale: int(x * scale), 2, 1)
         start, entries, columns = (whole(x, Ratio(y)) for x, y in zip(plain, scales, strict=False))
         return _Factors(start, entries, columns, *scales)
@@ -294,7 +295,8 @@ class LikeliestPath(Record):
         if self._count > 1:
             note("Several paths are equally likely, and this is the first. Its count has how many.")
         chain, nodes = self._trellis.chain, self._trellis.nodes
-        return [chain.states[nodes[place]] for place in self._path]
+        path = (chain.states[nodes[place]] for place in self._path)
+        return [state.state if isinstance(state, Timed) else state for state in path]
 
     @property
     @question

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from exactboard.formats.observed.fitted import FittedModel, counts_of
-from exactboard.models.horizon import HorizonModel
+from exactboard.models.horizon import without_clock
 from exactboard.models.model import Model
 from exactboard.numbers.scalars import ZERO
 from exactboard.questions.paths import chain_of_path, step_probabilities
@@ -33,7 +33,7 @@ _MOST_SHOWN = 30
 
 def fitting_steps(model: Model) -> Iterator[Step]:
     """Yield the steps from the counts of a fitted chain to its matrix."""
-    model = model.plain.model if isinstance(model, HorizonModel) else model
+    model = without_clock(model)
     if not isinstance(model, FittedModel):
         return
     is_small, totals = len(model.states) <= MOST_STATES, model.counts.row_sums()

@@ -146,7 +146,7 @@ def _emitting(writer: ChainWriter) -> Step:
 
 def _seen(trellis: Trellis) -> Step:
     signs = [*map(text, trellis.signs.squares)]
-    looks = (
+    looks: Iterator[Equation] = (
         [Variable("Y", str(t)), "=", Name(signs[y])] for t, y in enumerate(trellis.seen) if y >= 0
     )
     return Step("Write $y$ for all that is observed: {}.", names=[joined(",", looks)])
@@ -235,7 +235,7 @@ def likeliest_path(problem: Problem, seen: object) -> Iterator[Step]:
     if asked != "joint":
         yield from (*tables.forward(), tables.evidence(["P(y)"]))
         whole = total(tables.alphas[-1].values())
-        quotient = [number(joint, factor=True), "/", number(whole, factor=True)]
+        quotient: Equation = [number(joint, factor=True), "/", number(whole, factor=True)]
         line = equal(["P(x | y)"], ["P(x, y) / P(y)"], quotient, [number(joint / whole)])
         yield (Step if asked else Answer)("Divide by it for the path's probability.", [line])
 
@@ -274,7 +274,7 @@ def hidden_expectation(
         both = tables(events, int(question.times[-1]))
         yield from (*both.forward(is_first=not given), both.evidence(probability_of(events)))
         if given:
-            quotient = [
+            quotient: Equation = [
                 number(total(both.alphas[-1].values()), factor=True),
                 "/",
                 Value(whole, True),
@@ -308,7 +308,7 @@ def _moments(problem: Problem, question: HiddenConditional, letter: str) -> Iter
 
 
 def _weighted(law: Mapping[Observed, sympy.Expr], has_square: bool) -> list[Equation]:
-    lines = []
+    lines: list[Equation] = []
     for power, name in [(1, "mean"), (2, "mean square")][: 1 + has_square]:
         terms = [(scalar(x.keys[0]) ** power, scalar(p)) for x, p in law.items() if x.keys and p]
         value = total(x * p for x, p in terms)
