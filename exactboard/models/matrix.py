@@ -75,6 +75,12 @@ class MatrixModel(Model):
         return self.origin.square_of(state) if self.origin else state
 
     @property
+    def other_values(self) -> Iterable[Scalar]:
+        """The lasting rewards, and the probabilities of what is seen."""
+        rows = self.emissions.rows.values() if self.emissions else ()
+        return [*super().other_values, *(x for row in rows for x in row)]
+
+    @property
     def objective(self) -> Mapping[str, str | None]:
         return self.origin.objective if self.origin else {}
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from exactboard.boards.rules import choice
-from exactboard.errors import ExactboardError, listed, located, quoted
+from exactboard.errors import ExactboardError, listed, located, note, quoted
 from exactboard.formats.disk import write_whole
 from exactboard.formats.writers.documents import write_dot, write_graphml, write_tex
 from exactboard.formats.writers.drn import write_drn
@@ -66,6 +66,8 @@ def export(model: object, path: str | os.PathLike[str], *, what: str | None = No
         else:
             written = _chain_text(view, writer)
         save(analysis, path, written.encode())
+    if view.model.emissions:
+        note("An export holds the hidden chain alone. Set emits again when it is read.")
 
 
 def _part_wanted(view: ModelView, what: str | None, suited: str | None) -> str:

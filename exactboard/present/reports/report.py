@@ -19,6 +19,7 @@ from exactboard.present.reports.ending import ending_sections
 from exactboard.present.reports.endless import endless_sections
 from exactboard.present.reports.infinite import infinite_sections
 from exactboard.present.reports.matrices import matrix_sections
+from exactboard.present.reports.observed import observed_in_words, observed_sections
 from exactboard.questions.analysis import Analysis, as_analysis
 from exactboard.questions.branching.analysis import BranchingAnalysis
 from exactboard.questions.infinite.analysis import InfiniteAnalysis
@@ -96,7 +97,7 @@ def contents(analysis: Analysis) -> tuple[str, tuple[Section, ...]]:
         own = _SECTIONS[report_type(model)]
         if model.is_program:
             from exactboard.present.reports.programs import program_sections as own
-        sections = *choice_sections(analysis), *own(analysis)
+        sections = *observed_sections(analysis), *choice_sections(analysis), *own(analysis)
         return model.name, (Section("Rules", [_rules_in_force(analysis)]), *sections)
 
 
@@ -108,7 +109,7 @@ def _rules_in_force(analysis: Analysis) -> Rows:
         from exactboard.present.reports.programs import program_in_words
 
         own = program_in_words(analysis)
-    rules = *own, *choices_in_words(view), *_view_in_words(view)
+    rules = *own, *observed_in_words(analysis), *choices_in_words(view), *_view_in_words(view)
     return Rows([*rules, *(("note", note) for note in view.notes)])
 
 

@@ -14,6 +14,7 @@ import sympy
 
 from exactboard.errors import ExactboardError
 from exactboard.models.chain import Chain
+from exactboard.models.horizon import HorizonModel
 from exactboard.models.programs.endings import Path, Unlisted, leaves
 from exactboard.models.programs.model import ProgramModel
 from exactboard.numbers.scalars import Scalar
@@ -69,7 +70,7 @@ class Part:
 
     def _holding(self, paths: Sequence[Path]) -> Part | None:
         model = self.view.model
-        assert isinstance(model, ProgramModel)
+        assert isinstance(model, ProgramModel | HorizonModel)
         if not paths:
             return None
         compiled = self.view.compiled.with_model(model.holding(paths))

@@ -1,9 +1,11 @@
 """`simulate`: what random play shows, set beside the exact values."""
 
 import secrets
+from dataclasses import replace
 
 from exactboard.errors import ExactboardError
 from exactboard.models.game_model import ExplodingModel
+from exactboard.models.horizon import HorizonModel
 from exactboard.questions.analysis import Analysis, as_analysis
 from exactboard.questions.arguments import whole_number
 from exactboard.questions.branching.analysis import BranchingAnalysis
@@ -62,8 +64,13 @@ def simulated(
             from exactboard.studies.simulation.formulas import formula_simulation
 
             return formula_simulation(analysis, trials, seed)
+        if isinstance(view.model, HorizonModel) and (finer := view.compiled.for_conditions):
+            # A program's timed states are played, so they must hold the count that it returns.
+            analysis = Analysis(replace(view, compiled=finer))
         alone = run_of(analysis, trials, seed, digits)
         observations, notes = alone.observations(), alone.notes
+        if view.model.emissions:
+            notes.append("The hidden states were played, and nothing that is seen was drawn.")
         try:
             if count > 1:
                 race = RaceRun(analysis, trials, seed, count)
