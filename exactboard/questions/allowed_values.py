@@ -15,6 +15,7 @@ from exactboard.markov.infinite.facts import LEVEL, UndecidedError
 from exactboard.markov.infinite.forms import is_rational
 from exactboard.models.branching import BranchingModel
 from exactboard.models.formulas.model import FormulaModel
+from exactboard.models.horizon import HorizonModel
 from exactboard.models.matrix import MatrixModel
 from exactboard.models.model import Model
 from exactboard.numbers.algebraic import coefficients, fraction
@@ -22,6 +23,7 @@ from exactboard.numbers.real_roots import RealNumber
 from exactboard.numbers.regions import Region, is_finite, pieces
 from exactboard.numbers.scalars import ZERO, Scalar, expression, from_sympy, substituted, symbols_in
 from exactboard.questions.infinite.reading import Reading
+from exactboard.questions.text.events import emitted
 from exactboard.questions.view import Equilibrium, ModelView
 
 # An infinite chain has its weights checked in its first states, and in the limit by the lines that
@@ -48,7 +50,7 @@ def allowed_regions(view: ModelView, symbol: sympy.Symbol) -> list[Region]:
 
 def weights(view: ModelView) -> list[sympy.Expr]:
     """Return the distinct probabilities or rates that have a symbol, the simplest first."""
-    found = [*_weights(view), *(view.start or {}).values()]
+    found = [*_weights(view), *(view.start or {}).values(), *emitted(view.model)]
     formulas = {expression(x) for x in found if symbols_in([x])}
     return sorted(formulas, key=sympy.default_sort_key)
 
@@ -105,9 +107,9 @@ def with_value(view: ModelView, symbol: sympy.Symbol, value: Scalar) -> ModelVie
         rules["time"] = model.time
     try:
         found = view.with_rules(rules)
-        if isinstance(model, MatrixModel) and _finished(found) != _finished(view):
-            found = view.with_rules({**rules, "finished": _finished(view)})
-        if model.states and view.start and not isinstance(view.start, Equilibrium):
+        if _finished(found.model) != _finished(model):
+            found = view.with_rules({**rules, "finished": _finished(model)})
+        if _plain(model).states and view.start and not isinstance(view.start, Equilibrium):
             start = {key: substituted(x, {symbol.name: value}) for key, x in view.start.items()}
             found = replace(found, start={key: x for key, x in start.items() if x})
         if found.model.has_matrix:
@@ -119,6 +121,12 @@ def with_value(view: ModelView, symbol: sympy.Symbol, value: Scalar) -> ModelVie
     return found
 
 
-def _finished(view: ModelView) -> list[object]:
-    space = view.space()
-    return [space.states[node] for node in space.finished.nonzero()[0].tolist()]
+def _plain(model: Model) -> Model:
+    return model.plain.model if isinstance(model, HorizonModel) else model
+
+
+def _finished(model: Model) -> list[object]:
+    """Return the finished states of a model that infers them from its entries."""
+    model = _plain(model)
+    nodes = model.space.finished.nonzero()[0].tolist() if isinstance(model, MatrixModel) else []
+    return [model.states[node] for node in nodes]

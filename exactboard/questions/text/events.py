@@ -196,6 +196,11 @@ def named_values(model: Model) -> Mapping[str, Scalar]:
     return model.values if getattr(model, "formula", None) else {}
 
 
+def emitted(model: Model) -> list[Scalar]:
+    """Return the probabilities of what is seen, whose symbols a question may use too."""
+    return [x for row in model.emissions.rows.values() for x in row] if model.emissions else []
+
+
 def event_of(states: object, purpose: str) -> RandomVariable:
     """Return the event that a mapping from times to states, or to lists of them, stands for."""
     if not isinstance(states, Mapping):

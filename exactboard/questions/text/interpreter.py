@@ -11,7 +11,7 @@ import sympy
 
 from exactboard.errors import ExactboardError, note, quoted, suggestion
 from exactboard.numbers.enclosure import Enclosure
-from exactboard.numbers.scalars import expression
+from exactboard.numbers.scalars import expression, symbols_in
 from exactboard.questions.arguments import N, Z, whole_number
 from exactboard.questions.front.base import note_no_transient_state
 from exactboard.questions.infinite.base import Entries, InfiniteQuestions
@@ -27,7 +27,7 @@ from exactboard.questions.text.calls import (
     chain_of,
     parts_of,
 )
-from exactboard.questions.text.events import named_values
+from exactboard.questions.text.events import emitted, named_values
 from exactboard.questions.text.synonyms import advice_on_attribute, advice_on_name
 from exactboard.results.display import Record
 from exactboard.results.matrix import (
@@ -145,7 +145,8 @@ class Interpreter:
         """Return the model's symbols, by name."""
         if isinstance(self.analysis, InfiniteQuestions):
             return self.analysis._symbols  # noqa: SLF001
-        return self.analysis._view.unconditioned.all_symbols
+        view = self.analysis._view
+        return symbols_in(emitted(view.model)) | view.unconditioned.all_symbols
 
     def in_general(self, asked: Expression) -> Interpreter | None:
         """Return what answers in formulas, if a finite formula's variable is given as a state."""

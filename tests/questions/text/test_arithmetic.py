@@ -60,7 +60,7 @@ def test_powers_and_functions(question, answer):
         ("after(n^2)[0]", "can't count steps"),
         ("after(n + z)[0]", "can't count steps"),
         ("after(n/2)[0]", "can't count steps"),
-        ("after(n - 1)[0]", "can't count steps"),
+        ("after(1 - n)[0]", "can't count steps"),
         ("length.moment(p)", "whole number, 0 or more"),
         ("length.at_most(1/2)", "whole number, not"),
         ("length.quantile(p)", "from 0 to 1"),

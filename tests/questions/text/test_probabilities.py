@@ -136,7 +136,7 @@ def test_the_models_own_symbols_win():
         ("E(1/X1)", "divides by zero"),
         ("E(sqrt(X1))", "abs, min and max"),
         ("P(X1 < z)", "value of z"),
-        ("P(X[n] = 0 | X3 = 1)", "same order"),
+        ("P(X[n] = 0, X[2*n] = 1)", "only one gap"),
         ("length.P(X1 = 0)", "only a view"),
         ("X3", "P(X3 = 2"),
         ("probability([1, 2])", "table of times and states"),

@@ -128,7 +128,7 @@ def test_any_question_gets_an_answer_or_a_refusal(question):
         ("hitting_time('N')", "time_to(square).mean"),
         ("steady_state", "stationary"),
         ("is_ergodic", "is_irreducible and period"),
-        ("after(k)", "n is the symbol"),
+        ("after(t)", "n is the symbol"),
         ("return_time.density(2)", "Ask for exactly"),
         ("return_time.cdf(2)", "Ask for at_most"),
         ("stationary.expected_value", "Ask for mean"),
