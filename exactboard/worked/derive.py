@@ -8,10 +8,12 @@ import sympy
 
 from exactboard.boards.rules import choice
 from exactboard.errors import ExactboardError, collected_notes, located
+from exactboard.models.horizon import HorizonModel
 from exactboard.present.captions import step_name
 from exactboard.questions.analysis import Analysis, as_analysis
 from exactboard.questions.branching.analysis import BranchingAnalysis
 from exactboard.questions.infinite.analysis import InfiniteAnalysis
+from exactboard.questions.lumping import Grouping
 from exactboard.questions.solving import Dependence, sides_of
 from exactboard.questions.text.arithmetic import FUNCTIONS
 from exactboard.questions.text.calls import (
@@ -62,8 +64,10 @@ from exactboard.worked.pieces import (
 from exactboard.worked.problem import Problem, exact_view, is_solved_from_every_start, writer_of
 from exactboard.worked.rule import origin_steps, own_names
 from exactboard.worked.text import as_text
-from exactboard.worked.topics.bellman import advice_step, best_play_steps
+from exactboard.worked.topics.bellman import advice_step, best_play_steps, induction_steps
 from exactboard.worked.topics.first_step import Passage, probabilities
+from exactboard.worked.topics.fitting import fitting_steps
+from exactboard.worked.topics.lumping import lumping_steps
 from exactboard.worked.topics.reversibility import reversal
 from exactboard.worked.topics.stationary import equilibrium
 from exactboard.worked.writer import MOST_STATES, ChainWriter
@@ -200,6 +204,9 @@ class _Solution:
             if equivalent := about_the_chain(query, interpreter):
                 self._add(equivalent[:1])
                 return self._question(interpreter, equivalent[1])
+        if own := _whole_working(interpreter, query, answer):
+            self._add([*fitting_steps(interpreter.analysis._view.model), *own])
+            return _Part.of(answer if isinstance(answer, sympy.Expr) else "...")
         if query.question.name in ("advice", "choices"):
             self._add([*best_play_steps(exact_view(analysis), to_chain=False), advice_step(answer)])
             return _Part.of(answer if isinstance(answer, sympy.Expr) else "...")
@@ -240,6 +247,7 @@ class _Solution:
             steps += conclusion(writer, goal, key, answer)
         matrix, *views = opening
         self._add(origin_steps(problem.interpreter.analysis._view.model))
+        self._add(fitting_steps(problem.interpreter.analysis._view.model))
         self._add(best_play_steps(problem.view))
         self._add([matrix, goal, *views, *steps, *checks])
         if not isinstance(answer, Table):
@@ -254,7 +262,9 @@ class _Solution:
         """Add the working for all starts at once if the question has it, or else for each."""
         outer, asked = problem.query, read(question)
         inner, interpreter = Query.of(asked), Interpreter(problem.analysis)
-        if is_solved_from_every_start(inner) and outer.form in ("by_start()", "by_start()[]"):
+        is_timed = isinstance(problem.view.model, HorizonModel)
+        is_whole = outer.form in ("by_start()", "by_start()[]") and not is_timed
+        if is_solved_from_every_start(inner) and is_whole:
             analysis = interpreter.viewed(inner.views)
             if analysis._view.digits:
                 raise ExactboardError("The working is in fractions. Drop approximate.")
@@ -265,8 +275,7 @@ class _Solution:
                 whole = replace(whole, from_every_start=True, starts=starts)
                 opening = _opening(problem.interpreter, [*outer.views, *inner.views])
                 return self._problem(whole, opening, problem.label)
-        chain = problem.view.chain
-        squares = [problem.key] if outer.key else chain.squares_of(chain.step_boundaries)
+        squares = [problem.key] if outer.key else list(problem.answer)
         for square in squares[:MOST_STATES]:
             self.solve(problem.analysis.starting_at(square), asked, question)
         if len(squares) > MOST_STATES:
@@ -277,6 +286,13 @@ class _Solution:
         return _Part(valued, valued)
 
 
+def _whole_working(interpreter: Interpreter, query: Query, answer: object) -> list[Step]:
+    """Return the working for a lumped chain itself, or for backward induction, or else none."""
+    if not query.calls and query.views and query.views[-1].name == "lumped":
+        return list(_opening(interpreter, query.views))
+    return induction_steps(exact_view(interpreter.viewed(query.views)), query, interpreter, answer)
+
+
 def _opening(
     interpreter: Interpreter, views: Sequence[Call], *, with_jumps: bool = True
 ) -> Iterator[Step]:
@@ -284,9 +300,10 @@ def _opening(
     analysis = interpreter.viewed(views)
     view = exact_view(analysis)
     writer = writer_of(Analysis(view.replaced(conditions=())))
-    # These two views make a new chain from the one that the views before them give.
+    # These views make a new chain from the one that the views before them give.
     last = max(
-        (k for k, x in enumerate(views) if x.name in ("reversed", "jump_chain")), default=None
+        (k for k, x in enumerate(views) if x.name in ("reversed", "jump_chain", "lumped")),
+        default=None,
     )
     if last is None:
         matrix = writer.transitions()
@@ -296,6 +313,12 @@ def _opening(
     elif views[last].name == "reversed":
         yield from _opening(interpreter, views[:last])
         yield from reversal(writer_of(interpreter.viewed(views[:last])), writer)
+    elif views[last].name == "lumped":
+        before = interpreter.viewed(views[:last])
+        by = next(map(interpreter.argument, views[last].arguments), None)
+        yield from _opening(interpreter, views[:last])
+        grouping = Grouping.of(exact_view(before).chain, by)
+        yield from lumping_steps(writer_of(before), grouping, writer)
     else:
         yield from _opening(interpreter, [x for x in views[:last] if x.name != "given"])
     if with_jumps or view.conditions:

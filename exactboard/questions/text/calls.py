@@ -16,9 +16,10 @@ import sympy
 from exactboard.errors import ExactboardError, located, quoted
 from exactboard.numbers.grammar import Node, parse_equation, parse_question
 from exactboard.numbers.scalars import decimal_value, expression
+from exactboard.questions.groupings import with_groupings_quoted
 
 # The members of an analysis that give another analysis, of which a question is then asked.
-VIEWS = ("by_roll", "starting_at", "given", "approximate", "jump_chain", "reversed")
+VIEWS = ("by_roll", "starting_at", "given", "approximate", "jump_chain", "reversed", "lumped")
 # The members whose first argument is itself a question, which they ask for several values.
 OF_QUESTIONS = ("solve", "argmax", "argmin")
 _EXPECTATIONS = ("P", "E", "Var")
@@ -154,7 +155,7 @@ class Query(NamedTuple):
 
 def read(text: str) -> Expression:
     """Return what a question asks. Only its syntax is checked."""
-    return _expression(parse_question(text))
+    return _expression(parse_question(with_groupings_quoted(text)))
 
 
 def unanswered(asked: object, purpose: str) -> Expression:
@@ -162,7 +163,8 @@ def unanswered(asked: object, purpose: str) -> Expression:
     if isinstance(asked, Constant) and not asked.is_number:
         asked = asked.text
     if isinstance(asked, str):
-        return _expression((parse_equation if purpose == "solve" else parse_question)(asked))
+        parse = parse_equation if purpose == "solve" else parse_question
+        return _expression(parse(with_groupings_quoted(asked)))
     if isinstance(asked, Call | Constant | Arithmetic | Items | Proposition):
         return asked
     example = "length.mean = 12" if purpose == "solve" else "length.mean"

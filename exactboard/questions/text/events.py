@@ -29,7 +29,7 @@ from exactboard.questions.text.calls import (
     parts_of,
 )
 
-_STATE_AT = re.compile("X_?([0-9]{1,600}|[kmnst])")
+_STATE_AT = re.compile("[XY]_?([0-9]{1,600}|[kmnst])")
 _FUNCTIONS = ("abs", "min", "max")
 _LENGTHS = ("T", "length", "time_to", "return_time")
 _OF_A_LENGTH = (
@@ -48,6 +48,7 @@ class EventReader:
         symbols: The names of its symbols.
         stand_ins: Names that stand for a state, as N does in a chain by formula.
         keeps_times: Whether X[k + 2] given X[k] stays so, and doesn't become X2 given X0.
+        letters: X for the state, and in a hidden chain Y for what is seen.
     """
 
     value: Callable[[Expression], object]
@@ -55,6 +56,7 @@ class EventReader:
     symbols: Container[str]
     stand_ins: Container[str] = ()
     keeps_times: bool = False
+    letters: str = "X"
 
     def conditional(self, call: Call) -> tuple[RandomVariable, RandomVariable]:
         """Return what `P(...)`, `E(...)` or `Var(...)` is of, and its condition."""
@@ -78,7 +80,7 @@ class EventReader:
             raise ExactboardError(_OF_A_LENGTH)
         raise ExactboardError(
             "A comparison needs the state at some time, such as X3. "
-            "If the model has a symbol of that name, write X[3]."
+            "If the model has a symbol of that name, write X[3]. Y3 needs the rule emits."
         )
 
     def variable(self, asked: Expression) -> RandomVariable:
@@ -92,7 +94,7 @@ class EventReader:
         if isinstance(asked, Arithmetic):
             return self._arithmetic(asked)
         if isinstance(asked, Call) and self._is_state(asked):
-            return Observed(_checked_time(self._time(asked)))
+            return Observed(_checked_time(self._time(asked)), letter=_letter(asked))
         if isinstance(asked, Call) and asked.name in _FUNCTIONS and not asked.keywords:
             if asked.name == "abs" and len(asked.arguments) != 1:
                 raise ExactboardError("abs takes one number. Write abs(X2 - X1), say.")
@@ -110,7 +112,7 @@ class EventReader:
                 raise ExactboardError(f"A state can't equal a list. Write X3 in {quoted(keys)}.")
             if type(keys) is tuple and mark == "in" and keys not in self.states:
                 keys = list(keys)
-            seen = _observed(self._time(left), keys)
+            seen = _observed(self._time(left), keys)._replace(letter=_letter(left))
             return operation("not", [seen]) if mark == "!=" else seen
         first = self.variable(left)
         if mark == "in":
@@ -135,11 +137,13 @@ class EventReader:
 
     def _is_state(self, call: Call) -> bool:
         """Say whether a call is the state at some time: X3, X[3] or X(3)."""
+        if _letter(call) not in list(self.letters):
+            return False
         if call.is_bare:
             return bool(_suffix(call.name)) and call.name not in self.symbols
         if call.is_key:
-            return call.of == Call("X")
-        return call.name == "X" and call.of is None and len(call.arguments) == 1
+            return call.of == Call(_letter(call))
+        return call.name == _letter(call) and call.of is None and len(call.arguments) == 1
 
     def _is_length(self, asked: Expression) -> bool:
         name = asked.name if isinstance(asked, Call) else ""
@@ -228,6 +232,12 @@ def _checked_time(time: object) -> sympy.Expr | int:
     with located("A time"):
         exact = time if isinstance(time, sympy.Expr) else expression(scalar(time))
     return int(exact) if exact.is_Integer else exact
+
+
+def _letter(state: Call) -> str:
+    """Return the letter that X3, X[3] or X(3) begins with."""
+    named = state.of if state.is_key and isinstance(state.of, Call) else state
+    return unicodedata.normalize("NFKC", named.name)[:1]
 
 
 def _suffix(name: str) -> str:

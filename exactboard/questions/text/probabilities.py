@@ -58,6 +58,10 @@ class Conditional:
             from exactboard.questions.continuous.joint import ContinuousConditional
 
             return ContinuousConditional(view, variable, condition)
+        if any(x.letter == "Y" for x in (*observations(variable), *observations(condition))):
+            from exactboard.questions.hidden.pairs import HiddenConditional
+
+            return HiddenConditional(view, variable, condition)
         return Conditional(view, variable, condition)
 
     @staticmethod
@@ -73,6 +77,7 @@ class Conditional:
         reader = EventReader(
             value, chain.places, chain.all_symbols, named_values(view.model), keeps_times=True
         )
+        reader = replace(reader, letters="XY") if view.model.emissions else reader
         return Conditional.of(view, *reader.conditional(call))
 
     def mean(self) -> sympy.Expr:
