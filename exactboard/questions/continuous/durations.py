@@ -90,7 +90,7 @@ class Duration(Length):
         require_no_symbols(law.symbols, "A median or other quantile")
         if level <= as_ratio(dot(law.start, ones(law.chain.finished))):
             return sympy.S.Zero
-        if level >= law.finite_probability:  # type: ignore[operator]
+        if level >= law.finite_probability:
             return sympy.oo
         return self._answered(
             law.process.exponential.quantile(law.start, law.chain.finished, level)

@@ -231,4 +231,7 @@ def test_every_question_is_answered_anew_or_known_to_need_no_times():
     structure = "is_absorbing is_irreducible is_reversible notes starting_at given approximate"
     by_the_model = "matrix eigenvalues reversed probability by_start"
     by_holding_times = "fundamental visits total rate accumulated long_run stationary"
-    assert inherited == set(f"{on_steps} {structure} {by_the_model} {by_holding_times}".split())
+    equations = "solve argmax argmin forward_equations backward_equations"
+    observed = "counts evidence filtered smoothed likeliest_path likelihood is_lumpable lumped"
+    known = on_steps, structure, by_the_model, by_holding_times, equations, observed, "result"
+    assert inherited == set(" ".join(known).split())
