@@ -8,11 +8,11 @@ import pickle
 import sys
 from pathlib import Path
 
-from tests.pickles.specimens import SPECIMENS, names, observed
+from tests.pickles.later_specimens import EVERY, names, observed
 
 if __name__ == "__main__":
     found = {}
-    for source in SPECIMENS:
+    for source in EVERY:
         value = eval(source, names())
         fresh, seen = pickle.dumps(value), observed(value)
         found[source] = fresh, pickle.dumps(value), seen

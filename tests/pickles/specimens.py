@@ -147,7 +147,7 @@ def observed(x):
     if isinstance(x, eb.Analysis | eb.Table) or not isinstance(x, sympy.Basic | str):
         for attribute, questions in _QUESTIONS.items():
             if hasattr(type(x), attribute):
-                return [_answer(question, x) for question in questions.split("; ")]
+                return [answer(question, x) for question in questions.split("; ")]
     if isinstance(x, networkx.Graph):
         return observed([list(x), list(x.edges(data="probability")), networkx.is_frozen(x)])
     if isinstance(x, Exception):
@@ -164,7 +164,7 @@ def observed(x):
     return [type(x).__name__, eb.text(x) if isinstance(x, sympy.Basic) else str(x), *shown]
 
 
-def _answer(question, x):
+def answer(question, x):
     try:
         return observed(eval(question, {"x": x, "eb": eb}))
     except (eb.ExactboardError, AttributeError) as caught:

@@ -12,41 +12,15 @@ import weakref
 import pytest
 
 import exactboard as eb
-from tests.pickles.specimens import SPECIMENS, names, observed
+from tests.pickles.later_specimens import EVERY, names, observed
 from tests.support import DATA, ROOT, R, quietly
 
-LATER = [
-    "eb.Move(1, events={'points': '1/2'})",
-    "board.accumulated('ladder')",
-    *("board.approximate(8)", "board.approximate(8).length", "board.approximate(8).visits"),
-    *("board.approximate(8).length.stdev", "board.approximate(8).sequence(1)"),
-    *("lambdas.approximate(8).length", "lambdas.approximate(8).length.mean"),
-    "python.approximate(8).after(2)",
-    *("eb.dice('4d6kh3')", "eb.Deck('aab').draw()", "eb.Choice({'a': eb.Move(1), 'b': 2}, 2)"),
-    *("eb.analyze('pig', target=3)", "eb.analyze('pig', target=3).length"),
-    "eb.analyze('pig', target=3, strategy='random').outcomes",
-    "eb.analyze('shut-the-box', tiles=3).advice((1, 2, 3), 3)",
-    "eb.analyze('shut-the-box', tiles=3).choices",
-    "eb.analyze('shut-the-box', tiles=3).choices[0]",
-    "eb.analyze(eb.Track(5, dice={'choose': ['d2', 'd3']}), minimize='length.mean').visits",
-    "eb.analyze(eb.Track(5, dice=[1, 1, 2], replacement=False)).states",
-    "eb.analyze(eb.Track(4, dice='d2', occupied='bump')).race(2)",
-    *("ring.reversed", "ring.reversed.after(2)", "ring.starting_at('stationary').by_roll"),
-    *("eb.analyze('[0 1; 1/3 2/3]', start='stationary')", "ring.mean_passage_times"),
-    *("ruin.by_start('length.mean')", "lambdas.by_start('length.mean')", "board.jump_effects()"),
-    *("eb.analyze('[-1 1; 2 -2]')", "eb.analyze('[-1 1; 0 0]').length"),
-    *("eb.analyze('[-1 1; 2 -2]').after(1)", "eb.analyze('[-1 1; 2 -2]').jump_chain"),
-    "eb.analyze('from,action,to,probability\\na,x,b,1\\na,y,a,1', maximize='ends')",
-    "eb.simulate(eb.Track(3, dice='d2', occupied='bump'), 20, 1)",
-    "eb.simulate('[-1 1; 0 0]', 20, 1)",
-    *("ring.visits_per_return", "ruin.eigenvalues", "ruin.matrix**n"),
-    *(
-        f"eb.analyze('[0 1 0; 2 0 3; 1 0 0]', time='continuous'){question}"
-        for question in ("", ".after(1)", ".time_to(2)", ".time_to(2).median", ".jump_chain")
-    ),
-]
 NAMES = names()
-RECORDED = pickle.loads(lzma.decompress((DATA / "promises" / "pickles-format-2.xz").read_bytes()))
+RECORDED = {
+    f"{file.stem}: {source}": entry
+    for file in sorted((DATA / "promises").glob("pickles-format-[2-9].xz"))
+    for source, entry in pickle.loads(lzma.decompress(file.read_bytes())).items()
+}
 
 
 def named_in(data):
@@ -61,7 +35,7 @@ def is_allowed(module, name):
     return module.partition(".")[0] in ("builtins", "fractions", "sympy", "networkx", "tests")
 
 
-@pytest.mark.parametrize("source", SPECIMENS + LATER)
+@pytest.mark.parametrize("source", EVERY)
 def test_a_pickle_names_nothing_internal_and_answers_alike(source):
     with quietly():
         value = eval(source, NAMES)
