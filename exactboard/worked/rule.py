@@ -28,7 +28,6 @@ from exactboard.worked.pieces import (
     Variable,
     added,
     equal,
-    in_braces,
     joined,
     number,
 )
@@ -131,14 +130,7 @@ def _expression(tree: Node) -> list[Piece]:
     if tree.kind == "list":
         return ["{", *joined(",", map(_expression, parts)), "}"]
     if tree.kind == "range":
-        first, last = map(as_sympy, parts)
-        ends = [[Value(x)] if x.is_finite is not False else [] for x in (first, last)]
-        middle = (
-            ["..."] if ends[0] or ends[1] else ["...", ",", "-1", ",", "0", ",", "1", ",", "..."]
-        )
-        if (last - first).is_Integer and 0 <= last - first < 4:
-            return in_braces(str(first + k) for k in range(last - first + 1))
-        return ["{", *joined(",", filter(None, [ends[0], middle, ends[1]])), "}"]
+        return _range(*map(as_sympy, parts))
     if tree.kind == "comparison":
         return [*_expression(parts[0]), tree.text, *_expression(parts[1])]
     if tree.kind == "not":
@@ -153,6 +145,21 @@ def _expression(tree: Node) -> list[Piece]:
         else:
             pieces += [tree.kind, *(["(", *own, ")"] if part.kind in ("and", "or") else own)]
     return pieces[1:]
+
+
+def _range(first: sympy.Expr, last: sympy.Expr) -> list[Piece]:
+    """Return a range as a set, with enough of its values to show how it goes on."""
+    values: list[sympy.Expr | None]
+    if (last - first).is_Integer and 0 <= last - first < 4:
+        values = [first + k for k in range(last - first + 1)]
+    elif first.is_infinite and last.is_infinite:
+        values = [None, *map(sympy.Integer, (-1, 0, 1)), None]
+    elif first.is_infinite:
+        values = [None, last - 1, last]
+    else:
+        values = [first, first + 1, None] if last.is_infinite else [first, None, last]
+    parts: list[Equation] = [["..."] if x is None else [Value(x)] for x in values]
+    return ["{", *joined(",", parts), "}"]
 
 
 def _arithmetic(tree: Node) -> list[Piece]:
