@@ -45,6 +45,7 @@ _RULE = re.compile(
     r"(?:^|[;,])[ \t]*\(?([^\W\d]\w{0,30})(?:,[\w, ]{1,60}\))? *(?:->|→) *(?:\w*\()?\1 *[-+*] *\w",
     re.M,
 )
+_HORIZON = re.compile(r"(?:^|;)[ \t]*horizon *= *(\d+)[ \t]*(?=$|;)", re.M)
 _RULES_FILE = re.compile(
     r"^(kind|extends|matrix) *= *[\"']|^\[(jumps|ladders|snakes|chutes)\]", re.M
 )
@@ -167,7 +168,7 @@ class _Loader:
             from exactboard.formats.graph import read_graph_text
 
             return ModelSpec("graph", read_graph_text(text))
-        from exactboard.formats.observed.tables import read_long_log
+        from exactboard.formats.observed.bulk import read_long_log
         from exactboard.formats.pasted import paste, printed, source_code
         from exactboard.formats.tables.delimited import read_delimited
 
@@ -264,6 +265,10 @@ def _formula(text: str) -> ModelSpec:
     # The formula itself knows neither of these rules.
     words = {name: x.value.text for name, x in read_notation(text).settings.items()}
     rules = {k: x for k, x in words.items() if k == "name" or (k, x) == ("start", "stationary")}
+    # A line `horizon = 5` is the rule, unless another line uses the name.
+    code = re.sub("#.*", "", text)
+    if (line := _HORIZON.search(code)) and len(re.findall(r"\bhorizon\b", code)) == 1:
+        text, rules = _HORIZON.sub("", code), {**rules, "horizon": line[1]}
     return ModelSpec("formula", text, rules)
 
 

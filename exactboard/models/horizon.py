@@ -148,10 +148,9 @@ class HorizonModel(Model):
                 kind = _TimedProgram if model.is_program else Timed
                 return Layers(found._replace(space=space), nodes, firsts, steps, kind)
             assert found.frontier is not None
-            levels = found.frontier.levels
-            # A turn may take many levels, so past the horizon itself they grow by a quarter.
-            more = min(levels + 1, max(steps - levels, levels // 4 + 1))
-            found = self.plain.explored(own, Depth(levels + more, 0))
+            # Growing by a half each time bounds the cost of many rounds, and of going too far.
+            depth = Depth(found.frontier.levels + 1, found.frontier.work * 3 // 2)
+            found = self.plain.explored(own, depth)
 
     @property
     def own_roots(self) -> tuple[Hashable, ...]:

@@ -156,12 +156,23 @@ def lumped_view(view: ModelView, by: object) -> ModelView:
 
 
 def _listed(chain: Chain, groups: Mapping[Hashable, Any]) -> Grouping:
-    blocks = np.full(len(chain.space), -1)
-    for block, (name, group) in enumerate(groups.items()):
-        is_several = isinstance(group, list | Set | range | np.ndarray) or (
-            isinstance(group, tuple) and group not in chain.places
-        )
-        nodes = chain.ordered(chain.places.select(*(group if is_several else [group])))
+    """Return groups of squares or whole states. A state that is named leaves its square's group."""
+    node_of = {chain.states[node]: node for node in chain.order}
+
+    def is_state(key: object) -> bool:
+        return isinstance(key, Hashable) and key not in chain.places and key in node_of
+
+    def keys_of(group: Any) -> list[Any]:
+        is_one = isinstance(group, tuple) and (group in chain.places or is_state(group))
+        is_several = isinstance(group, list | tuple | Set | range | np.ndarray) and not is_one
+        return list(group) if is_several else [group]
+
+    blocks, keys = np.full(len(chain.space), -1), [*map(keys_of, groups.values())]
+    named = [{node_of[key] for key in own if is_state(key)} for own in keys]
+    taken = set[int]().union(*named)
+    for block, name in enumerate(groups):
+        on_squares = chain.places.select(*(key for key in keys[block] if not is_state(key)))
+        nodes = chain.ordered(on_squares - taken | named[block])
         if not nodes:
             raise ExactboardError(f"The group {quoted(name)} has no state of the chain. Drop it.")
         if twice := [node for node in nodes if blocks[node] >= 0]:

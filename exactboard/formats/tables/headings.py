@@ -9,22 +9,23 @@ from exactboard.formats.tables.cells import is_year
 Words = frozenset[str]
 
 
-def _set(words: str) -> Words:
+def word_set(words: str) -> Words:
+    """Return the words of a text."""
     return frozenset(words.split())
 
 
 # Words for the two ends of an edge, without accents. `current` is from beside `next`, and to
 # beside `previous`, so each has a place in time.
-_PREVIOUS = _set(
+_PREVIOUS = word_set(
     "old prev previous prior before last lag lagged yesterday predecessor pred pre referrer "
     "vorher anterior precedent"
 )
-_FROM = _set(
+_FROM = word_set(
     "from source src origin orig current curr cur this present now today start starting initial "
     "first sender caller parent father departure "
     "von quelle heute aktuell de desde origen origem origine depart actual actuel da van fran fra"
 )
-_TO = _set(
+_TO = word_set(
     "to target tgt dst dest destination next new after end ending final second tomorrow future "
     "following subsequent result resulting successor succ post prime receiver recipient callee "
     "child son arrival nach zu ziel folge morgen nachher vers arrivee cible suivant hacia hasta "
@@ -33,29 +34,29 @@ _TO = _set(
 _PLACE_IN_TIME = dict.fromkeys(_PREVIOUS, -2) | dict.fromkeys(_FROM, -1) | dict.fromkeys(_TO, 1)
 DIRECTIONS = frozenset(_PLACE_IN_TIME)
 # No state is likely to be called so.
-PLAIN_ENDS = _set("from to source target src dst von nach")
-STATE = _set("state states status square node id name code zustand etat estado stato")
+PLAIN_ENDS = word_set("from to source target src dst von nach")
+STATE = word_set("state states status square node id name code zustand etat estado stato")
 
-PROBABILITY = _set(
+PROBABILITY = word_set(
     "probability probabilities prob probs proba pr p pij chance likelihood percent percentage pct "
     "share proportion fraction wahrscheinlichkeit probabilite probabilidad probabilita kans"
 )
-COUNT = _set(
+COUNT = word_set(
     "count counts n num number frequency freq weight volume occurrences transitions trips anzahl"
 )
 WEIGHT = PROBABILITY | COUNT
-RATE = _set(
+RATE = word_set(
     "rate rates intensity intensities hazard lambda λ q qij generator ctmc continuous taux tasa"
 )
-REWARD = _set("reward rewards rew r")
-ACTION = _set("action actions act a choice decision option control aktion accion")
-DONE = _set("done dones terminal terminated end ends ended finished over final absorbing")
+REWARD = word_set("reward rewards rew r")
+ACTION = word_set("action actions act a choice decision option control aktion accion")
+DONE = word_set("done dones terminal terminated end ends ended finished over final absorbing")
 # A distance to move is no square to move to.
-OFFSET = _set("forward forwards back backward backwards steps move offset by advance delta")
+OFFSET = word_set("forward forwards back backward backwards steps move offset by advance delta")
 # Amounts, and what tells rows apart: none is a state, a probability or a count.
-AMOUNT = REWARD | _set("cost costs profit payoff utility gain loss revenue price")
-TIME = _set("time timestamp date year month week day period step wave visit")
-BOOKKEEPING = TIME - {"visit"} | _set("index row days hours minutes seconds kg")
+AMOUNT = REWARD | word_set("cost costs profit payoff utility gain loss revenue price")
+TIME = word_set("time timestamp date year month week day period step wave visit")
+BOOKKEEPING = TIME - {"visit"} | word_set("index row days hours minutes seconds kg")
 
 _PLAINLY = PROBABILITY - {"p"}
 _RUN_TOGETHER = re.compile("id|state|square|node|from|to|next|prev|action|folge|zustand")
@@ -64,9 +65,10 @@ _OF_RATES = (
     r"(?i:(?:\bper[ _]|_per_|/ ?)(?:s|sec|second|min|minute|h|hr|hour|day|week|month|year)\b)"
     r"|[ls]raten?\b|^q(?:_?ij)?$"
 )
-_AXES = dict.fromkeys(_set("row rows side zeile zeilen ligne lignes fila filas"), "rows")
+_AXES = dict.fromkeys(word_set("row rows side zeile zeilen ligne lignes fila filas"), "rows")
 _AXES |= dict.fromkeys(
-    _set("col cols column columns top spalte spalten colonne colonnes columna columnas"), "columns"
+    word_set("col cols column columns top spalte spalten colonne colonnes columna columnas"),
+    "columns",
 )
 # A word of direction that the names of all rows, or of all columns, may have.
 _DIRECTION = "|".join([*sorted(_PLACE_IN_TIME, key=len, reverse=True), r"t(?: ?[-+] ?1|[01])?"])

@@ -134,6 +134,8 @@ def _transitions(block: Block, matrix: NamedCells) -> Transitions:
 
 def _require_no_totals(noun: str, names: Cells, others: Cells, lines: Grid) -> None:
     """Refuse a last row or column of totals in a table of counts, which would pass for a state."""
+    if not names:
+        return
     name, alone = folded(names[-1]), names[-1] not in others
     is_total = TOTALS.fullmatch(name)
     is_suspect = len(names) > 2 and (alone or is_total or name == "all")

@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import exactboard as eb
-from exactboard.formats.observed import tables
+from exactboard.formats.observed import bulk
 from tests.support import R, noted, quietly, refused
 
 
@@ -179,7 +179,7 @@ def test_any_log_has_the_counts_of_its_neighbouring_times(length, log, order, de
     pairs = ((x, log.get((who, time + 1), "NA")) for (who, time), x in log.items())
     expected = Counter(x + y for x, y in pairs if "NA" not in (x, y))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(tables, "_LONG_TEXT", length)
+        patch.setattr(bulk, "_LONG_TEXT", length)
         if expected:
             assert counted(fitted(text, table={"step": 1})) == expected
         else:
@@ -204,6 +204,6 @@ JUNK = st.lists(st.lists(st.sampled_from(WORDS.split("|")), max_size=4), max_siz
 )
 def test_any_table_is_fitted_or_refused(rows, delimiter, length, table):
     with pytest.MonkeyPatch.context() as patch, suppress(eb.ExactboardError):
-        patch.setattr(tables, "_LONG_TEXT", length)
+        patch.setattr(bulk, "_LONG_TEXT", length)
         chain = fitted("\n".join(map(delimiter.join, rows)) + "\n", table=table)
         assert all(sum(row) == 1 for row in chain.matrix.tolist())

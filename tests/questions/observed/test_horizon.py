@@ -133,6 +133,12 @@ def test_an_infinite_formula():
     assert dict(best.advice(3, steps_left=1)) == {"b": 0, "s": R(1, 2)}
 
 
+def test_a_formula_may_state_its_horizon():
+    assert noted("i in 0..3; horizon = 2; i -> min(i + 1, 3)").length.mean == 2
+    assert noted("horizon = 2\ni in 0..3\ni -> min(i + 1, 3)", horizon=1).length.mean == 1
+    assert noted("i in 0..horizon; horizon = 4; i -> min(i + 2, 4)", horizon=4).length.mean == 2
+
+
 def duel():
     health = 3
     while health > 0:

@@ -54,6 +54,13 @@ def test_the_ways_to_name_groups(by):
     assert (folded.states, folded.length.mean, folded.visits[1]) == ([0, 1, 2, 3], 9, 4)
 
 
+def test_a_group_may_name_whole_states():
+    game = eb.Game((0, 0), "d2", lambda s, roll: (roll, s[0]), square=lambda state: state[0])
+    chain = eb.analyze(game)
+    assert chain.lumped([chain.states]).matrix.tolist() == [[1]]
+    assert chain.lumped([[0], [1], [2], [(1, 0)]]).after(1)[3] == R(1, 2)
+
+
 def test_expressions_in_a_question():
     walk = noted(WALK)
     assert walk.ask("[is_lumpable(X % 2), is_lumpable(by=X^2), is_lumpable(X > 0)]") == [
