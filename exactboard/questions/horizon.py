@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import numpy as np
 import sympy
 
-from exactboard.errors import ExactboardError, note, quoted
+from exactboard.errors import ExactboardError, located, note, quoted
 from exactboard.lazy import question
 from exactboard.linalg.arrays import distinct
 from exactboard.models.horizon import CompiledHorizon
@@ -17,7 +17,7 @@ from exactboard.models.induction import FEW_STATES, induction_for
 from exactboard.models.names import in_order
 from exactboard.models.policy import Aim
 from exactboard.numbers.enclosure import Enclosure, answered
-from exactboard.numbers.reading import is_number, scalar
+from exactboard.numbers.reading import scalar
 from exactboard.numbers.scalars import ZERO
 from exactboard.questions import outcomes
 from exactboard.questions.analysis import Analysis
@@ -145,7 +145,8 @@ class HorizonAnalysis(Analysis):
         >>> analyze("[0 1; 1 0]", horizon=3).discounted({1: 1}, "1/2")
         5/8
         """
-        exact = answered(scalar(factor)) if is_number(factor) else factor
+        with located("discounted"):
+            exact = answered(scalar(factor))
         found = self._by_induction("discounted()", what, exact)
         return super().discounted(what, factor) if found is None else found
 

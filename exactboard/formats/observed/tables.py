@@ -74,6 +74,8 @@ def read_observed(table: Block) -> Transitions:
     table = without_margins(table)
     rows, rules = table.rows, table.rules
     notes = [*table.sheet.notes, *notes_on_margins(table)]
+    if len(rows) == 1 and _is_log_header(rows[0]):
+        raise ExactboardError("It has a header, and no observations. Give a row for each.")
     if len(rows) == 1 and not rules.columns:
         found = counts_of_line(_trimmed(rows[0]), rules, is_row=True)
     elif len(used := {j for row in rows for j, x in enumerate(row) if not is_blank(x)}) == 1:
