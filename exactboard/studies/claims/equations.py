@@ -9,8 +9,9 @@ from exactboard.errors import ExactboardError, quoted
 from exactboard.formats.pasted.literals import split
 from exactboard.markov.infinite.facts import Facts
 from exactboard.results.numbers import text
-from exactboard.studies.claims.entries import EQUALS, Keys, unwrapped
+from exactboard.studies.claims.entries import EQUALS, unwrapped
 from exactboard.studies.claims.identities import is_zero
+from exactboard.studies.claims.keys import Keys
 from exactboard.studies.claims.notation import read_formula
 
 _FUNCTION = re.compile(r"([Pp])(')?(_?\d\w*|_\w+)(')?(?:\s*\(+t\)+)?(')?")

@@ -45,7 +45,7 @@ _QUICK, _THOROUGH = (8, 200), (60, 1000)
 _SIMPLE_VALUES = "1/3 1/4 1/5 2/3 3/4 1/7 2 3/5 1/10 3 1/2 9/10 5 1/100 20"
 _REALS = [*map(sympy.Rational, _SIMPLE_VALUES.split())]
 _DECIMAL = re.compile(r"(?<![\w.])\d*\.(\d+)(?![\d.]|[eE][-+]?\d)")
-_MOST_ROUNDINGS = 100
+_MOST_ROUNDINGS, _MOST_EXCEPTIONS = 100, 3
 
 
 @dataclass(frozen=True)
@@ -93,6 +93,8 @@ def compare_formulas(
         holds |= point is None
         if point is not None:
             failures.append((_failure(true, claimed, point, shown), case))
+        if len(failures) > _MOST_EXCEPTIONS:
+            break
     if failures:
         exceptions = _exceptions([x for _, x in failures], facts) if holds and not doubt else ()
         return Comparison("wrong", (failures[0][0], *exceptions))
@@ -209,6 +211,8 @@ def _holds(condition: sympy.Basic, facts: Facts) -> bool:
 def _has_sign(value: sympy.Expr, signs: frozenset[int], facts: Facts) -> bool:
     """Say whether a formula has one of some signs. If that depends, the case is split."""
     value = value.xreplace(facts.values)
+    if not _has_value(value):
+        return False
     if value in (sympy.oo, -sympy.oo):
         return int(sympy.sign(value)) in signs
     if is_rational(value):
@@ -332,7 +336,11 @@ def _exceptions(failing: Sequence[Facts], facts: Facts) -> tuple[str, ...]:
         )
         for case in failing
     ]
-    if not all(equations) or any(_PERIODS in x.integers for x in failing) or len(equations) > 3:
+    if (
+        not all(equations)
+        or any(_PERIODS in x.integers for x in failing)
+        or len(equations) > _MOST_EXCEPTIONS
+    ):
         return ()
     where = " or ".join(dict.fromkeys(equations))
     return (f"it holds except where {where}; add that case, or rule it out with `if`",)

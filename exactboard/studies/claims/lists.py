@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from exactboard.errors import ExactboardError, quoted, suggestion
@@ -16,7 +16,8 @@ from exactboard.results.display import few
 from exactboard.results.layout import Layout
 from exactboard.results.numbers import text
 from exactboard.results.table import Table, layout_of
-from exactboard.studies.claims.entries import Keys, Pairs, without_label
+from exactboard.studies.claims.entries import without_label
+from exactboard.studies.claims.keys import Keys, Pairs
 
 _SETS = ("states", "absorbing", "transient", "traps")
 # The questions whose answers are lists of states, or of rolls.
@@ -131,12 +132,10 @@ def matching(parts: int, items: int, fits: Callable[[int, int], bool]) -> dict[i
     paired: dict[int, int] = {}
 
     def place(item: int, seen: set[int]) -> bool:
-        order = (k % parts for k in range(item, item + parts))
-        for part in (
-            order
-            if item in range(parts) and item not in paired
-            else sorted(order, key=paired.__contains__)
-        ):
+        # Free parts come first, so that no pair is broken without need.
+        turns = range(item, item + parts)
+        free = (k % parts for k in turns if k % parts not in paired)
+        for part in chain(free, paired):
             if part not in seen and fits(part, item):
                 seen.add(part)
                 if part not in paired or place(paired[part], seen):
@@ -160,9 +159,9 @@ class _ItemReader:
     def of(items: Iterable[Hashable], analysis: Analysis) -> "_ItemReader":
         layout, states = Layout(()), tuple[Hashable, ...]()
         if analysis._view.model.has_matrix:
-            chain = analysis._view.chain
-            layout, ends = chain.layout, chain.step_boundaries
-            states = *chain.states_of(ends), *chain.squares_of(ends)
+            built = analysis._view.chain
+            layout, ends = built.layout, built.step_boundaries
+            states = *built.states_of(ends), *built.squares_of(ends)
         others = islice((x for x in states if type(x) is not int), _MOST_OTHERS)
         known = {*items, *others, *layout.names}
         spellings: dict[Tokens, set[Hashable]] = {}
@@ -206,7 +205,7 @@ class _ItemReader:
                 yield None
             elif _WHOLE.fullmatch(word):
                 yield _Named(word, frozenset())
-            elif word.casefold() not in _BETWEEN_ITEMS:
+            elif word.casefold() not in (*_BETWEEN_ITEMS, "state", "states"):
                 advice = suggestion(word, self.labels, "List each state, with commas between them.")
                 raise ExactboardError(f"{quoted(word)} names no state. {advice}")
             place += len(spelling) or 1

@@ -11,7 +11,7 @@ from typing import Any
 import sympy
 
 from exactboard.errors import ExactboardError, located, quoted
-from exactboard.formats.pasted.literals import QUOTED
+from exactboard.formats.pasted.literals import QUOTED, split
 from exactboard.markov.infinite.facts import UndecidedError
 from exactboard.numbers.enclosure import TIE_DIGITS
 from exactboard.questions.analysis import Analysis
@@ -26,18 +26,16 @@ from exactboard.results.numbers import text
 from exactboard.results.table import Table, layout_of
 from exactboard.studies.claims import lists
 from exactboard.studies.claims.entries import (
-    Keys,
-    Pairs,
     equal_forms,
     items_of,
     rows_of,
     unwrapped,
     vector_of,
     without_label,
-    without_names,
 )
 from exactboard.studies.claims.equations import Equations, equation_text
 from exactboard.studies.claims.findings import Claim, Entry, Finding, together, wrong_because
+from exactboard.studies.claims.keys import Keys, Pairs, without_names
 from exactboard.studies.claims.printed import finest_unit
 from exactboard.studies.claims.symbols import Symbols
 from exactboard.studies.claims.typeset import as_typed
@@ -47,6 +45,7 @@ from exactboard.transient.eigenvalues import Spectrum
 
 # Comparisons narrow a number as far as they need. A ranking can't, so it starts with more digits.
 _FIRST_DIGITS = 6
+_MOST_SAMPLED = 20
 # Lists of numbers or options that have no order.
 _UNORDERED = ("solve", "argmax", "argmin", "best")
 # An eigenvalue with its multiplicity: in a table, as a pair, in words, and doubled.
@@ -110,13 +109,12 @@ class _Marker:
         if isinstance(answer, Questions):
             as_plain_data(answer)  # It refuses a view.
         # A name may hold what looks like LaTeX.
-        printed = printed if printed.strip() == _plain_text(answer) else as_typed(printed)
+        if printed.strip() != _plain_text(answer):
+            printed = re.sub(" {3,}", "  ", as_typed(printed))
         ranking = lists.ranking_of(self.analysis, question, answer)
-        finding = (ranking and self._ranking(ranking, answer, printed)) or self.mark(
-            answer, printed
-        )
-        is_kept = isinstance(finding.value, sympy.Expr) and finding.figure
-        return finding if is_kept else replace(finding, value=answer)
+        finding = self._ranking(ranking, answer, printed) if ranking else None
+        finding = finding or self.mark(answer, printed)
+        return finding if finding.figure else replace(finding, value=answer)
 
     def mark(self, answer: Any, printed: str) -> Finding:
         """Judge some text as the kind of figure that an answer calls for."""
@@ -149,10 +147,9 @@ class _Marker:
         """Judge `pi = (1/3, 2/3) ≈ (0.33, 0.67)`: every form must hold, and the best one counts."""
         _, *others = items_of(printed, at_spaces=False) or [""]
         # In `x = 1/3, y = 2/3`, the first name is only the first entry's.
-        printed = (
-            printed if others and without_label(others[0]) != others[0] else without_label(printed)
-        )
-        is_list = len(items_of(f"[{printed}, 0]", at_spaces=False)) > 2 or "\n" in printed
+        if not others or without_label(others[0]) == others[0]:
+            printed = without_label(printed)
+        is_list = len(split(printed, "[,;\n]| and ")) > 1
         return Finding.of_forms(map(mark, [printed] if is_list else equal_forms(printed)))
 
     # Tables, records and matrices.
@@ -177,9 +174,6 @@ class _Marker:
         self, table: Mapping[Hashable, object], printed: str, squares: list[Any]
     ) -> Finding:
         """Judge entries that are in the order of the table's keys, or of all the states."""
-        orders = [[*table], squares]
-        if self.subject in ("visits", "by_start") or "by_start" in self.claim.question:
-            orders.append(self.analysis.transient if self.analysis._view.is_built else [])
         if all(isinstance(x, Mapping) for x in table.values()):
             entries = [f"[{', '.join(row)}]" for row in rows_of(printed, (len(table),) * 2)]
         else:
@@ -189,10 +183,25 @@ class _Marker:
                 f"{quoted(self.claim.question)} gives several values, and {quoted(printed)} is "
                 "one. Give them all, as in (1/3, 2/3), or ask for one entry, as in after(3)[0]."
             )
-        for order in orders:
-            if len(order) == len(entries):
-                return self._entries(table, [*zip(order, entries, strict=True)], is_whole=True)
+        orders = {len(order): order for order in (squares, [*table])}
+        if (order := orders.get(len(entries)) or self._transient(table)) and len(order) == len(
+            entries
+        ):
+            return self._entries(table, [*zip(order, entries, strict=True)], is_whole=True)
+        self._require_readable(next(iter(table.values())), entries)
         return wrong_because(table, f"it has {len(entries)} entries, and the answer {len(table)}")
+
+    def _transient(self, table: Mapping[Hashable, object]) -> list[Hashable]:
+        """Return the transient states, if a textbook gives the table for those alone."""
+        is_by_start = re.search(r"\b(?:visits|by_start\(.*\))\s*$", self.claim.question)
+        if not (is_by_start and self.analysis._view.model.has_matrix):
+            return []
+        return [x for x in self.analysis.transient if x in table]
+
+    def _require_readable(self, like: object, entries: Sequence[str]) -> None:
+        """Refuse what is no list of entries at all, before it is called wrong for its length."""
+        for words in entries[:_MOST_SAMPLED]:
+            self._item(like, words)
 
     def _entries(
         self, table: Mapping[Any, object], pairs: Pairs, *, is_whole: bool = False
@@ -206,16 +215,19 @@ class _Marker:
                 claim = replace(claim, question=f"{claim.question}[{text([key])[1:-1]}]")
             name = f"entry {label(key)}"
             parts.append(self._part(name, table[key], words, unit=unit, claim=claim))
-        missing = () if is_whole else (x for x in table if x not in given and table[x] != 0)
+        missing = [] if is_whole else [x for x in table if x not in given and table[x] != 0]
+        if missing and given == {*self._transient(table)}:
+            missing = []
         lacking = few(map(label, missing), 5)
         return together(table, parts, lacking and f"it lacks an entry for {lacking}")
 
     def _record(self, record: Record | Decision, printed: str) -> Finding:
         """Judge the fields that a figure names, or with none, the main one."""
         fields = record._asdict() if isinstance(record, Decision) else fields_of(record)
-        if (finding := self._fields(fields, printed)) is not None:
-            return finding
         main = next(iter(fields))
+        is_named = len(fields) > 1 or main == "mean" or re.search(rf"\b{main}\b", printed)
+        if is_named and (finding := self._fields(fields, printed)):
+            return finding
         if main == "states" or (len(fields) == 1 and main != "mean"):
             return self._field(main, fields[main], printed).finding
         raise ExactboardError(
@@ -249,22 +261,17 @@ class _Marker:
         (height, width), true = matrix.shape, matrix.tolist()
         if not height:
             return wrong_because(matrix, "" if lists.is_nothing(printed) else "it has no entries")
-        is_named = isinstance(matrix, NamedMatrix)
-        names = names_of(matrix) if is_named else None
-        names = names or (
-            [*map(str, range(width))]
-            if isinstance(matrix, sympy.MatrixBase)
-            else state_names_of(matrix)
-        )
+        names = _names_of(matrix)
         keys = Keys((name, k) for k, name in enumerate(names))
         rows = rows_of(printed, (height, width))
         rows = without_names(rows, keys, height) if height == width else rows
-        if sum(map(len, rows)) == 1 < height:
+        if len(rows) == 1 < height and len(rows[0]) in (1, height * width):
             raise ExactboardError(
-                f"{quoted(self.claim.question)} gives a matrix, and {quoted(printed)} is one "
-                "value. Give its rows, as in [1 0; 0 1], or ask for an entry: matrix[0, 1]."
+                f"{quoted(self.claim.question)} gives a matrix, and {quoted(printed)} has no "
+                "rows. Give them, as in [1 0; 0 1], or ask for an entry: matrix[0, 1]."
             )
         if [*map(len, rows)] != [width] * height:
+            self._require_readable(true[0][0], [cell for row in rows for cell in row])
             sizes = few(map(len, rows), 5)
             reason = f"its rows have {sizes} entries, and the answer is {height} by {width}"
             return wrong_because(matrix, reason)
@@ -334,14 +341,11 @@ class _Marker:
         items, is_counted = [], False
         for item in _numbers(printed, len(spectrum), is_counted=True):
             counted = next(filter(None, (re.fullmatch(x, item) for x in _COUNTED)), None)
-            items += (
-                _both_signs(counted[1]) * int(counted[2] or 2) if counted else _both_signs(item)
-            )
+            value, times = (counted[1], int(counted[2] or 2)) if counted else (item, 1)
+            items += _both_signs(value) * times
             is_counted |= bool(counted)
-        values = (
-            [*spectrum] if len(items) <= len(spectrum) and not is_counted else spectrum.repeated()
-        )
-        return self._unordered(values, items, self._item)
+        is_set = len(items) <= len(spectrum) and not is_counted
+        return self._unordered([*spectrum] if is_set else spectrum.repeated(), items, self._item)
 
     def _classes(self, classes: Sequence[CommunicatingClass], printed: str) -> Finding:
         if re.search(r"\bstates\b['\"]?\s*[=:,]", printed):
@@ -376,6 +380,13 @@ class _Marker:
 def _plain_text(answer: object) -> str | None:
     """Return the text of a word, a number or a formula. Bounds have none that is exact."""
     return text(answer) if isinstance(answer, str | int | sympy.Basic) else None
+
+
+def _names_of(matrix: Any) -> Sequence[str]:
+    if not isinstance(matrix, sympy.MatrixBase):
+        return state_names_of(matrix)
+    names = names_of(matrix) if isinstance(matrix, NamedMatrix) else ()
+    return names or [*map(str, range(max(matrix.shape)))]
 
 
 def _only(printed: str) -> list[str]:

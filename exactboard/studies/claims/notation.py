@@ -34,14 +34,19 @@ _REWRITINGS = (
     (r"\b(\w) ?(?:%|mod) ?(\d+)(?= *!?=)", r"mod(\1, \2)"),
     (r"\b(\w) ?= ?(\d+)(?: ?, ?\d+)+ ?, ?\.\.\.(?! ?,)", r"\1 >= \2"),
     (r"\bfor (?:all|every|each|any)\b", "for"),
+    (r"\|(?! )([^|]+)(?<! )\|", r" abs(\1)"),
+    (r"\|", " or "),
+    (r"\bC\((?=[^()]*,)", "binomial("),
+    (r"\(([^()]+) choose ([^()]+)\)", r" binomial(\1, \2)"),
     (r"√\s*([\d.]+|\w)", r" sqrt(\1)"),
     ("√", " sqrt"),
     ("∞", " oo "),
 )
 _SUPERSCRIPTS = re.compile("[⁰¹²³⁴-⁹⁺⁻⁽⁾ⁿⁱᵏᵗᴺ]+")
-_MARKS = str.maketrans({"[": "(", "]": ")", "{": "(", "}": ")", "&": " and ", "|": " or "})
+_MARKS = str.maketrans({"[": "(", "]": ")", "{": "(", "}": ")", "&": " and "})
 # Past these, working a formula out at small whole numbers could take any time.
-_MOST_WHOLE, _MOST_DEGREE, _MOST_ROOTS = 10_000, 2, 100
+_MOST_WHOLE, _MOST_DEGREE, _MOST_POWER, _MOST_ROOTS = 10_000, 2, 100, 30
+_MOST_RADICAND_BITS, _MOST_DEFINITIONS = 3000, 5
 
 
 def read_formula(printed: str, symbols: Collection[str]) -> sympy.Basic:
@@ -61,14 +66,9 @@ def read_formula(printed: str, symbols: Collection[str]) -> sympy.Basic:
     definitions = re.findall(r"(\w+)\s*=(.*?)(?=(?:[,;]|\band\b)\s*\w+\s*=|$)", "".join(defined))
     if defined and not definitions:
         raise ExactboardError("What follows `where` defines nothing. Write where q = 1 - p, say.")
-    local = {name: sympy.Symbol(name) for name, _ in definitions}
-    if own := sorted(local.keys() & set(symbols)):
+    if own := sorted({name for name, _ in definitions} & set(symbols)):
         raise ExactboardError(f"{own[0]} is a symbol of the answer. For a case, write `if`.")
-    formula = _Builder(names | local).read(words)
-    values = {local[name]: _Builder(names | local).read(x) for name, x in definitions}
-    for _ in values:
-        formula = formula.xreplace(values)
-    _require_affordable(formula)
+    formula = _Builder(names, dict(definitions)).read(words)
     if unknown := sorted({x.name for x in formula.free_symbols} - {*symbols, *WORDS}):
         mend = f"Correct it, or add `where {unknown[0]} = ...`."
         raise ExactboardError(
@@ -103,6 +103,8 @@ class _Parser(RuleParser):
 
         super().__init__(re.sub(r"(?!(?<=[\d.])[eE][-+]?\d)[^\W\d]\w*", parted, text))
         self.names = names
+        # Whether the last number has a name right after it, as in 2p.
+        self.touches = False
 
     def refuse(self, wanted: str) -> NoReturn:
         # The advice on a chain's rules doesn't apply.
@@ -157,15 +159,21 @@ class _Parser(RuleParser):
                 is_fraction = all(x.kind == "number" for x in parts[-1:]) and not self.touches
                 if operators.endswith("/") and not is_fraction:
                     raise ExactboardError("A form like 1/2p may be p/2 or 1/(2p). Add brackets.")
+                if self.touches and parts[-1].text == "^" and self.is_constant(parts[-1].parts[0]):
+                    raise ExactboardError("A form like e^-2t has two meanings. Write e^(-2t), say.")
                 operators += "*"
             else:
                 return Node("operations", operators, tuple(parts)) if operators else parts[0]
             parts.append(self.unary())
 
+    def is_constant(self, base: Node) -> bool:
+        return base.kind == "number" or base.text == "e"
+
     def postfix(self) -> Node:
         first, tree = self.remaining[-1], self.atom()
         after = self.remaining[-1]
-        self.touches = after.kind == "name" and after.column == first.column + len(first.text)
+        is_adjacent = after.column == first.column + len(first.text)
+        self.touches = is_adjacent and (first.kind, after.kind) == ("number", "name")
         if self.take("!"):
             return Node("function", "factorial", (tree,))
         return Node("percent", "", (tree,)) if self.take("%") else tree
@@ -202,11 +210,21 @@ def _factors(word: str, names: Collection[str]) -> list[str]:
 class _Builder:
     """Turns a tree into sympy's formula, within the limits on powers."""
 
-    def __init__(self, names: Mapping[str, sympy.Basic]) -> None:
-        self.names = names
+    def __init__(self, names: Mapping[str, sympy.Basic], definitions: Mapping[str, str]) -> None:
+        self.names = {name: x for name, x in names.items() if name not in definitions}
+        self.definitions, self.pending = definitions, list[str]()
+
+    def named(self, name: str) -> sympy.Basic:
+        if name in self.pending or len(self.pending) > _MOST_DEFINITIONS:
+            raise ExactboardError(f"{name} is defined by itself, or too deeply. Write it out.")
+        if name not in self.names and name in self.definitions:
+            self.pending.append(name)
+            self.names[name] = self.read(self.definitions[name])
+            self.pending.pop()
+        return self.names.get(name, sympy.Symbol(name))
 
     def read(self, words: str) -> sympy.Basic:
-        parser = _Parser(words, self.names)
+        parser = _Parser(words, {*self.names, *self.definitions})
         tree = parser.cases()
         parser.expect("end", "an operator or the end")
         return self.value(tree)
@@ -215,11 +233,13 @@ class _Builder:
         if node.kind == "number":
             return expression(decimal_value(node.text))
         if node.kind == "name":
-            return self.names.get(node.text, sympy.Symbol(node.text))
+            return self.named(node.text)
         if node.kind == "function" and node.text in ("Sum", "Product") and len(node.parts) == 2:
             # Its index may be i, which is then no imaginary unit.
             index = "".join(x.text for x in node.parts[1].parts[:1])
-            parts = [*map(_Builder({**self.names, index: sympy.Symbol(index)}).value, node.parts)]
+            outer, self.names = self.names, {**self.names, index: sympy.Symbol(index)}
+            parts = [*map(self.value, node.parts)]
+            self.names = outer
         else:
             parts = [*map(self.value, node.parts)]
         try:
@@ -259,8 +279,14 @@ def _power(base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
     if exponent.free_symbols:
         _require_slow_growth(exponent)
         return sympy.KroneckerDelta(0, exponent) if base == 0 else base**exponent
-    if base.free_symbols and exponent.is_Integer and abs(exponent) <= _MOST_ROOTS:
+    if base.free_symbols and exponent.is_Integer and abs(exponent) <= _MOST_POWER:
         return base**exponent
+    if (
+        base.is_Rational
+        and not exponent.is_Integer
+        and (base.p * base.q).bit_length() > _MOST_RADICAND_BITS
+    ):
+        raise LimitError("A number under a root is too long. Give the root's decimal.")
     return unguarded(calculate(base, "^", exponent))
 
 
@@ -294,13 +320,6 @@ def _require_slow_growth(argument: sympy.Expr) -> None:
         raise LimitError(
             f"{quoted(argument)} is too large for an exponent or a factorial. Write it more simply."
         )
-
-
-def _require_affordable(formula: sympy.Basic) -> None:
-    """Refuse an exponent that definitions have made steep."""
-    for each in formula.atoms(sympy.Pow):
-        if each.exp.free_symbols:
-            _require_slow_growth(each.exp)
 
 
 def _over_roots(kind: type) -> Callable[[sympy.Expr, sympy.Basic], sympy.Expr]:

@@ -8,8 +8,10 @@ import sympy
 
 from exactboard.errors import ExactboardError, collected_notes
 from exactboard.markov.infinite.facts import NONNEGATIVE, POSITIVE, Facts
+from exactboard.models.branching import BranchingModel
 from exactboard.models.formulas.model import FormulaModel
 from exactboard.questions.analysis import Analysis
+from exactboard.questions.branching.answers import facts_of
 from exactboard.questions.infinite.analysis import InfiniteAnalysis
 from exactboard.questions.infinite.reading import Reading
 from exactboard.questions.text.calls import Call, Expression, parsed, parts_of
@@ -31,10 +33,7 @@ class Symbols:
     def names(self, answer: object) -> set[str]:
         """Return the names that a figure for this answer, or for this entry, may use."""
         own = {x.name for x in getattr(answer, "free_symbols", ())} - {*WORDS}
-        view = self._analysis._view
-        # A question about the first steps must not explore the rest for the sake of its symbols.
-        is_known = own or view.is_built or not view.model.has_matrix
-        return own | self._asked | (self._of_model if is_known else set())
+        return own | self._asked | self._of_model
 
     def has_steps(self, answer: sympy.Basic) -> bool:
         """Say whether an answer has a symbol that the question brought in, such as n."""
@@ -47,11 +46,14 @@ class Symbols:
 
     @cached_property
     def _of_model(self) -> set[str]:
+        view, symbols = self._analysis._view, dict[str, object]()
         with suppress(ExactboardError):
-            return {
-                k for k, x in self._interpreter.symbols().items() if isinstance(x, sympy.Symbol)
-            }
-        return set()
+            # A question about the first steps must not explore the rest for its symbols.
+            if view.model.has_matrix and not view.is_built:
+                symbols |= view.up_to(0, with_squares=False).unconditioned.all_symbols
+            else:
+                symbols |= self._interpreter.symbols()
+        return {name for name, each in symbols.items() if isinstance(each, sympy.Symbol)}
 
     def facts(self, answer: sympy.Basic, claim: sympy.Basic) -> Facts:
         """Return the values over which two formulas must agree.
@@ -68,6 +70,8 @@ class Symbols:
             facts = self._of_infinite_chain.copy()
             facts.integers |= {x for x in counts & symbols if x.name not in self._of_model}
             return facts
+        if isinstance(model := self._analysis._view.model, BranchingModel):
+            return facts_of(model, (x for x in symbols if x.name not in self._of_model))
         facts = Facts(counts & symbols)
         for symbol in sorted(symbols, key=str):
             facts.add(symbol, NONNEGATIVE if symbol in counts else POSITIVE)

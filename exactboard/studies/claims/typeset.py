@@ -32,6 +32,8 @@ def as_typed(printed: str) -> str:
         return re.sub(r"(?s)^\$(.*)\$$", r"\1", printed.strip())
     printed = re.sub(r"(?<=\d)\{,\}(?=\d)", ",", printed).replace(r"^\prime", "'")
     words = _Reader(printed).until("").replace(_CELL, " ").replace(_ROW, "\n")
+    # A line that ends or begins with an operator runs on.
+    words = re.sub(r"(?<=[-+=*)])\s*\n\s*(?=\[\[)|(?<=[-+=*])\s*\n|\n\s*(?=[+=])", " ", words)
     return re.sub(" +", " ", words).strip()
 
 
@@ -69,7 +71,10 @@ class _Reader:
             return f"^{power}" if re.fullmatch(r"-?\d+|T", power) else f"^({power})"
         if token == "_":
             return "_" + "_".join(re.split(r"[\s,]+", self.argument()))
-        return " " if token.isspace() or token in "$~" else _CELL if token == "&" else token
+        if token.isspace() or token in "$~":
+            # Within a group or an environment, only \\ ends a line.
+            return "\n" if "\n" in token and self.depth == 1 else " "
+        return _CELL if token == "&" else token
 
     def take(self, token: str) -> bool:
         while self.remaining and self.remaining[-1].isspace():

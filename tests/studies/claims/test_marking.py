@@ -31,6 +31,9 @@ WALK = noted("i in 0..oo; i -> i + 1: p; i -> max(i - 1, 0): 1 - p")
 RUIN = noted("i in 0..N; i -> i + 1: p if 0 < i < N; i -> i - 1: 1 - p if 0 < i < N")
 QUEUE = noted("queue", arrival="lambda", service="mu")
 POISSON = noted("i in 0..oo; time = continuous; i -> i + 1: 2; i -> i - 1: i")
+FAMILY = noted("branching", offspring="Geometric(p)")
+SLIP = noted("[1-p p 0; 0 p 1-p; 0 0 1]")
+HIDDEN = noted("[1/2 1/2; 1/3 2/3]", emits={0: {"a": "3/4", "b": "1/4"}, 1: {"b": 1}})
 DRUNK, LAND = noted(DRUNKARD), noted(OZ)
 
 # For each model and question, the figures that get each verdict.
@@ -64,6 +67,12 @@ SHEET = {
             r"\frac{1}{3}\begin{bmatrix}1\\2\end{bmatrix}",
             r"\pi_{\text{sun}} = \frac13,\ \pi_{\text{rain}} = \frac23",
             "c(1/3, 2/3)",
+            "⟨1/3, 2/3⟩",
+            "pi* = (1/3, 2/3).",
+            "π₁ = 1/3, π₂ = 2/3",
+            "2/3 rain, 1/3 sun",
+            "rain,2/3\nsun,1/3",
+            "Sun: 1/3 (33%), Rain: 2/3 (67%)",
             [Fraction(1, 3), Fraction(2, 3)],
             {"rain": "2/3", "sun": "1/3"},
         ],
@@ -110,6 +119,8 @@ SHEET = {
     },
     (DRUNK, "starting_at(1).outcomes"): {"exact": ["(3/4, 1/4)", "4: 25%, 0: 75%"]},
     (DRUNK, "by_start('length.mean')"): {"exact": ["(0, 3, 4, 3, 0)", "(3, 4, 3)"]},
+    (DRUNK, "by_start('outcomes[4]')"): {"exact": ["h_1 = 1/4, h_2 = 1/2, h_3 = 3/4"]},
+    (DRUNK, "by_start('length.variance')"): {"exact": ["v_1 = v_2 = v_3 = 8"]},
     (DRUNK, "fundamental"): {
         "exact": ["[3/2 1 1/2; 1 2 1; 1/2 1 3/2]", "N = 1/2 [3 2 1; 2 4 2; 1 2 3]"],
         "wrong": ["[3/2 1; 1 2]"],
@@ -259,6 +270,32 @@ SHEET = {
         "wrong": ["e^-2 2^i/(i + 1)!"],
     },
     (POISSON, "recurrence"): {"exact": ["Positive-recurrent."], "wrong": ["null recurrent"]},
+    (FAMILY, "ends"): {"exact": ["min(1, p/(1 - p))"], "wrong": ["p/(1 - p)"]},
+    (SLIP, "solve(length.mean = 9/2, p)"): {
+        "exact": ["p = 1/3 or p = 2/3", "{2/3, 1/3}", "(3 ± 1)/6"],
+        "rounded": ["0.33 and 0.67"],
+        "wrong": ["p = 1/3", "none", "1/3, 2/3, 1/2"],
+    },
+    (SLIP, "argmin(length.mean, p)"): {"exact": ["1/2", "p = 0.5", "50%"]},
+    (TWO, "P(X[n] = 0 | X1 = 1)"): {
+        "exact": ["2/5 - (2/5)(1/6)^(n-1)"],
+        "wrong": ["2/5 - (2/5)(1/6)^n"],
+    },
+    (WAIT, "length.exactly(n - 1)"): {"exact": ["5^(n-2)/6^(n-1) if n > 1, 0 if n = 1"]},
+    (MACHINE, "forward_equations"): {
+        "exact": [
+            "P00' = -λ P00 + μ P01, P01' = λ P00 - μ P01, P10' = μP11 - λP10, P11' = λP10 - μP11",
+            "dP_11/dt + mu P_11 = lambda P_10\nd/dt P_10(t) = mu P_11(t) - lambda P_10(t)\n"
+            "p'_01(t) = λ p_00(t) - μ p_01(t)\n"
+            r"\frac{dP_{00}(t)}{dt} = \mu P_{01}(t) - \lambda P_{00}(t)",
+        ],
+        "wrong": [
+            "P00' = -λ P00 + λ P10, P01' = λ P11 - λ P01, P10' = μP00 - μP10, P11' = μP01 - μP11",
+            "P00' = -λ P00 + μ P01",
+        ],
+    },
+    (HIDDEN, "likeliest_path(['a', 'b', 'b'])"): {"exact": ["0, 1, 1"], "wrong": ["1, 0, 1"]},
+    (HIDDEN, "likeliest_path(['a', 'b']).states"): {"exact": ["0 -> 1"], "wrong": ["1 -> 0"]},
     (TWO, "is_reversible"): {"exact": ["Yes", "reversible"], "wrong": ["not reversible"]},
     (DRUNK, "is_irreducible"): {"exact": ["no", "reducible"], "wrong": ["irreducible"]},
     (TWO, "period"): {"exact": ["aperiodic", "d = 1"], "wrong": ["2"]},
@@ -324,6 +361,8 @@ def test_what_is_said_of_a_fault(model, question, printed, words):
         (WEATHER, "stationary", "1/3", "several values"),
         (WEATHER, "stationary", "(1/3, two)", "entry rain"),
         (WEATHER, "matrix^2", "[1/2 1/2; 1/4 3/4]^2", "isn't worked out"),
+        (ERLANG, "length.at_most(t)", "1 - e^-2t", "two meanings"),
+        (WAIT, "length.mean", "(a) where a = b^b, b = c^c, c = 9999", "too"),
         (WAIT, "length", "6", "length.mean"),
         (WALK, "stationary[i]", "(1 - p/q)(p/q)^i", "where q = "),
         (GENERAL, "stationary[0]", "1/2a", "Add brackets"),

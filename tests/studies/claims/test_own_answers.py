@@ -55,6 +55,9 @@ MODELS = {
     "sums": lambda: noted(
         "i in 0..oo; i -> i + 1: 1/(i^2 + 2); i -> i - 1: 1/2 if i > 0; i -> i: rest"
     ),
+    "irrational": lambda: noted("[exp(-1) 1-exp(-1); 1/sqrt(2) 1-1/sqrt(2)]"),
+    "hidden": lambda: noted("[1/2 1/2; 1/3 2/3]", emits={0: {"a": "3/4", "b": "1/4"}, 1: {"b": 1}}),
+    "fitted": lambda: noted(eb.fit(["x", "y", "x", "x", "y", "y"])),
     "branching": lambda: noted("branching", offspring="Poisson(2)"),
     "exploding": lambda: noted("d6!"),
 }
@@ -69,7 +72,11 @@ QUESTIONS = """
     by_start('after(1)'); by_start('ends'); given().length.mean; starting_at(1).ends; matrix^2;
     matrix^n; approximate(4).stationary; [ends, 2]; result[0]; result[1].mean; stationary[i];
     stationary[0]; stationary.mean; starting_at(i).reaches(0); starting_at(i).length.mean;
-    starting_at(i).visits[k]; E(X[n]); dice.mean; dice.stdev; dice.top(3); dice[7]
+    starting_at(i).visits[k]; E(X[n]); dice.mean; dice.stdev; dice.top(3); dice[7]; matrix^oo;
+    after(n - 1); solve(length.mean = 6, p); solve(length.mean^2 = 6, p); solve(ends = 2, p);
+    is_lumpable([[0, 1], [2]]); argmax(length.exactly(3), p); argmin(-length.exactly(3), p);
+    lumped().matrix; likelihood([0, 1, 1]); filtered(['a', 'b']); smoothed(['a', 'b'], 0);
+    likeliest_path(['a', 'b', 'a']); P(X[n] = 1 | X1 = 1); likeliest_path(['a', 'b']).states
 """.replace("\n", " ").split(";")
 QUESTIONS = [each.strip() for each in QUESTIONS]
 
