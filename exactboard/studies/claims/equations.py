@@ -14,7 +14,7 @@ from exactboard.studies.claims.identities import is_zero
 from exactboard.studies.claims.keys import Keys
 from exactboard.studies.claims.notation import read_formula
 
-_FUNCTION = re.compile(r"([Pp])(')?(_?\d\w*|_\w+)(')?(?:\s*\(+t\)+)?(')?")
+_FUNCTION = re.compile(r"([Pp])(')?(_?\d\w*|_\w+)(')?(?:\s*(?:\(t\)|\(\( ?t ?\)\)))?(')?")
 _DERIVATIVES = (
     r"Derivative\((F\d+), t\)",
     r"(?:\(d ?/ ?\(?d ?t\)?\)|d ?/ ?d ?t)\s*(F\d+)",
@@ -39,7 +39,7 @@ class Equations:
         words = _FUNCTION.sub(self._renamed, printed.replace("\N{PRIME}", "'"))
         for pattern in _DERIVATIVES:
             words = re.sub(pattern, lambda x: "D" + (x[1] or x[2])[1:], words)
-        is_call = re.match(r"Eq\(", words)
+        is_call = words.startswith("Eq(")
         sides = split(unwrapped(words[2:]), ",") if is_call else split(words, EQUALS)
         if len(sides) != 2:
             raise ExactboardError(

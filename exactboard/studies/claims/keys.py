@@ -93,7 +93,7 @@ class Keys:
 
     def _pair(self, item: str, *, is_sure: bool) -> tuple[Hashable, str] | None:
         """Return an item's key and entry. Unless `is_sure`, two numbers may be two entries."""
-        if self.find(item):
+        if "  " not in item and self.find(item):
             return None
         with suppress(ExactboardError):
             if is_sure and (inside := enclosed(item)) and len(halves := cut(inside, ",")) == 2:
@@ -161,7 +161,9 @@ class Keys:
 
 
 def _squeezed(words: str) -> str:
-    return re.sub(r"[\s'\"‘’“”]", "", words).replace("[", "(").replace("]", ")")
+    """Return a name without its quotes, and with spaces only between its words."""
+    words = " ".join(re.sub("['\"‘’“”]", "", words).split()).replace("[", "(").replace("]", ")")
+    return re.sub(r" (?=\W)|(?<=\W) ", "", words)
 
 
 def without_names(rows: list[list[str]], keys: Keys, size: int) -> list[list[str]]:

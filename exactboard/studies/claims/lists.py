@@ -31,6 +31,7 @@ _NOTHING = re.compile(
 _WHOLE = re.compile("0|-?[1-9][0-9]*")
 # States outside the answer are spelled only to tell a wrong figure from a misspelt one.
 _MOST_OTHERS = 20_000
+_MOST_LEFT_OVER = 4
 
 Tokens = tuple[str, ...]
 
@@ -121,13 +122,16 @@ def _fault_in_set(items: Iterable[Hashable], named: Sequence[_Named]) -> str:
     return ", and ".join([*faults, f"it lacks {few(map(text, left), 5)}"] if left else faults)
 
 
-def matching(parts: int, items: int, fits: Callable[[int, int], bool]) -> dict[int, int]:
+def matching(
+    parts: int, items: int, fits: Callable[[int, int], bool]
+) -> tuple[dict[int, int], list[int]]:
     """Pair as many parts as can be with items that fit them, by augmenting paths.
 
     An item is tried first in its own place, so a list that is in order costs one test for each.
+    The items that are left over come second. After a few of those, the rest aren't tried.
 
     >>> matching(2, 2, lambda part, item: item == 0 or part == 0)
-    {0: 1, 1: 0}
+    ({0: 1, 1: 0}, [])
     """
     paired: dict[int, int] = {}
 
@@ -143,9 +147,7 @@ def matching(parts: int, items: int, fits: Callable[[int, int], bool]) -> dict[i
                     return True
         return False
 
-    for item in range(items):
-        place(item, set())
-    return paired
+    return paired, [*islice((x for x in range(items) if not place(x, set())), _MOST_LEFT_OVER)]
 
 
 @dataclass(frozen=True)

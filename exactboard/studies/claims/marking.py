@@ -328,9 +328,14 @@ class _Marker:
         """Pair each item with a part of the answer for which it holds, in any order."""
         items = [x for x in items if not lists.is_nothing(x)]
         marked = cache(lambda part, item: mark(answer[part], items[item]))
-        paired = lists.matching(len(answer), len(items), lambda *x: marked(*x).verdict != "wrong")
-        extra = few((quoted(x) for k, x in enumerate(items) if k not in paired.values()), 3)
-        lacking = few((shown(x) for k, x in enumerate(answer) if k not in paired), 3)
+        paired, left = lists.matching(
+            len(answer), len(items), lambda *x: marked(*x).verdict != "wrong"
+        )
+        extra = few(quoted(items[k]) for k in left)
+        is_finished = len(paired) + len(left) == len(items)
+        lacking = few(
+            (shown(x) for k, x in enumerate(answer) if is_finished and k not in paired), 3
+        )
         parts = [Entry("", items[item], marked(part, item)) for part, item in paired.items()]
         return together(
             answer, parts, extra and f"the answer has no {extra}", lacking and f"it lacks {lacking}"
@@ -362,7 +367,10 @@ class _Marker:
             holds = words == text(equation) or equations.are_same(equation, read(words))
             return Finding(equation, "exact" if holds else "wrong")
 
-        return self._unordered(answer, items_of(printed, at_spaces=False), mark, equation_text)
+        # A prime would be taken for a quote, which hides the brackets after it.
+        printed = re.sub(r"(?<=[\w)])'(?![,\]] '|\]$)", "\N{PRIME}", printed)
+        items = [x.strip("'\"") for x in items_of(printed, at_spaces=False)]
+        return self._unordered(answer, items, mark, equation_text)
 
     def _ranking(self, ranking: lists.Ranking, answer: object, printed: str) -> Finding | None:
         """Judge the names at the top of a table, and any values beside them."""

@@ -10,8 +10,8 @@ import sympy
 
 from exactboard.errors import printable
 from exactboard.formats.settings import as_flags
-from exactboard.numbers.balls import always_guarded
-from exactboard.numbers.enclosure import Enclosure, narrowed
+from exactboard.numbers.balls import Guarded, always_guarded
+from exactboard.numbers.enclosure import Enclosure, approximated, narrowed
 from exactboard.questions.plain import as_plain_data
 from exactboard.questions.structure import CommunicatingClass
 from exactboard.results.display import html_table, plural
@@ -20,6 +20,7 @@ from exactboard.storable import storable
 from exactboard.studies.claims.explanations import MAX_RULE_SETS, Explanation
 from exactboard.studies.claims.findings import VERDICTS, Finding
 from exactboard.studies.claims.printed import is_per_cent
+from exactboard.studies.simulation.sampling import Spread
 
 # The probability of a normal variable's being three standard deviations from its mean.
 _FALSE_POSITIVE_RATE = sympy.Rational(27, 10_000)
@@ -243,6 +244,8 @@ def _discrepancy_text(finding: Finding, trials: int | None, per_cent: bool) -> s
         return ""
     if not (value.is_finite and figure.value.is_finite):
         return "" if finding.part else "one is infinite, and the other isn't"
+    if isinstance(value, Guarded) and not value.has(sympy.exp):
+        value = approximated(value, 6)  # To divide by a root, sympy would factor what is under it.
     if isinstance(value, Enclosure):
         close = narrowed(value, figure.digits + 6)
         if figure.meant in close:
@@ -255,12 +258,15 @@ def _discrepancy_text(finding: Finding, trials: int | None, per_cent: bool) -> s
     words = f"{size} too {'high' if gap > 0 else 'low'}"
     if value != 0 and (ratio := abs(figure.meant / value)) != 0 and not 1 < 2 * ratio < 4:
         words += f", by a factor of {decimal(ratio if ratio > 1 else 1 / ratio, 3)}"
-    if not (trials and spread):
-        return words
+    return words + _error_text(abs(gap), spread, trials) if trials and spread else words
+
+
+def _error_text(gap: sympy.Expr, spread: Spread, trials: int) -> str:
+    """Return the clause that measures a gap in standard errors."""
     error = spread.standard_error(trials)
     if error is None:
         tail = "; it was judged by the binomial tail" if spread.length is not None else ""
-        return f"{words}; no standard error is known for this question{tail}"
+        return f"; no standard error is known for this question{tail}"
     if error == 0:
-        return f"{words}; the standard error is 0"
-    return f"{words}, which is {decimal(spread.gap(abs(gap), trials), 3)} standard errors"
+        return "; the standard error is 0"
+    return f", which is {decimal(spread.gap(gap, trials), 3)} standard errors"

@@ -1,5 +1,6 @@
 """The symbols that a claim may use, and what is known of their values."""
 
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
@@ -7,7 +8,8 @@ from functools import cached_property
 import sympy
 
 from exactboard.errors import ExactboardError, collected_notes
-from exactboard.markov.infinite.facts import NONNEGATIVE, POSITIVE, Facts
+from exactboard.markov.infinite.facts import NONNEGATIVE, POSITIVE, Facts, NoAnswerError
+from exactboard.markov.infinite.forms import is_rational
 from exactboard.models.branching import BranchingModel
 from exactboard.models.formulas.model import FormulaModel
 from exactboard.questions.analysis import Analysis
@@ -15,11 +17,12 @@ from exactboard.questions.branching.answers import facts_of
 from exactboard.questions.infinite.analysis import InfiniteAnalysis
 from exactboard.questions.infinite.reading import Reading
 from exactboard.questions.text.calls import Call, Expression, parsed, parts_of
-from exactboard.questions.text.interpreter import Interpreter
+from exactboard.questions.text.interpreter import Interpreter, constant
 from exactboard.studies.claims.notation import WORDS
 
 # The questions whose arguments are states. A key in square brackets is one too.
 _OF_STATES = ("", "starting_at", "reaches", "time_to", "given")
+_OF_TIMES = ("after", "exactly", "at_most", "at_least", "density")
 
 
 class Symbols:
@@ -75,7 +78,24 @@ class Symbols:
         facts = Facts(counts & symbols)
         for symbol in sorted(symbols, key=str):
             facts.add(symbol, NONNEGATIVE if symbol in counts else POSITIVE)
+        # `after(n - 1)` makes sense from n = 1, and `P(X[n] = 0 | X3 = 1)` from n = 3.
+        latest = max((x for x in self._times(only_of_states=True) if x.is_number), default=0)
+        for time in self._times(only_of_states=False):
+            if time.free_symbols and time.free_symbols <= symbols and is_rational(time):
+                with suppress(NoAnswerError):
+                    facts.add(time - (latest if len(time.free_symbols) == 1 else 0), NONNEGATIVE)
         return facts
+
+    def _times(self, *, only_of_states: bool) -> Iterator[sympy.Expr]:
+        """Yield the times that a question names: as in X3 and X[n], or also as in after(n)."""
+        for call in self._calls:
+            if numbered := re.fullmatch(r"[XY]_?(\d{1,6})", call.name):
+                yield sympy.Integer(numbered[1])
+            of_state = call.is_key and isinstance(call.of, Call) and call.of.name in ("X", "Y")
+            if of_state or (call.name in _OF_TIMES and not only_of_states):
+                with suppress(ExactboardError):
+                    times = [constant(each) for each in call.arguments]
+                    yield from (sympy.S(x) for x in times if isinstance(x, int | sympy.Expr))
 
     @cached_property
     def _of_infinite_chain(self) -> Facts:

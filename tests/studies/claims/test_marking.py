@@ -339,6 +339,7 @@ def test_a_case(case):
         (WEATHER, "matrix", "[1/2 1/4; 1/2 3/4]", "rows and columns exchanged"),
         (TWO, "after(n)[0]", "2/5 + (3/5)(-1/6)^n", "at n = 1 it gives 3/10"),
         (TWO, "after(n)", "(2/5, 3/5) + (3/5)(1/6)^n (1, 1)", "entry 1: "),
+        (TWO, "P(X[n] = 0 | X3 = 1)", "2/5", "at n = 3 it gives 2/5 = 0.4, and the answer is 0"),
         (WAIT, "length.exactly(n)", "5^(n-1)/6^n", "it holds except where n = 0"),
         (WALK, "recurrence", "positive recurrent if p <= 1/2", "at p = 1/2 it gives positive"),
         (RUIN, "starting_at(i).length.mean", "i(N - i) if p = 1/2", "leaves out some cases"),

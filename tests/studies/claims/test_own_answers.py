@@ -76,7 +76,8 @@ QUESTIONS = """
     after(n - 1); solve(length.mean = 6, p); solve(length.mean^2 = 6, p); solve(ends = 2, p);
     is_lumpable([[0, 1], [2]]); argmax(length.exactly(3), p); argmin(-length.exactly(3), p);
     lumped().matrix; likelihood([0, 1, 1]); filtered(['a', 'b']); smoothed(['a', 'b'], 0);
-    likeliest_path(['a', 'b', 'a']); P(X[n] = 1 | X1 = 1); likeliest_path(['a', 'b']).states
+    likeliest_path(['a', 'b', 'a']); P(X[n] = 1 | X1 = 1); likeliest_path(['a', 'b']).states;
+    evidence(['a', 'b'])
 """.replace("\n", " ").split(";")
 QUESTIONS = [each.strip() for each in QUESTIONS]
 
@@ -198,6 +199,17 @@ def test_formulas_are_read_back_and_not_just_recognised(kind, monkeypatch):
             ):
                 printed = "\n".join(as_lines(answer, 6))
                 assert verdict(analysis, question, printed) == "exact", question
+
+
+def test_a_long_table_whose_lines_could_be_read_as_numbers():
+    game = noted("chutes-and-ladders")
+    printed = "\n".join(as_lines(game.after(3), 6))
+    assert "\n1    0\n" in printed
+    assert verdict(game, "after(3)", printed) == "exact"
+
+
+def test_the_decimal_of_a_long_root():
+    assert eb.check("chutes-and-ladders", "length.stdev", "25.60").remarks[0].endswith("too low")
 
 
 @pytest.mark.parametrize("kind", MODELS)
