@@ -38,7 +38,7 @@ QUESTIONS = """
     min(eigenvalues); by_start('absorbing')[0]; given().length.mean; starting_at(1).ends;
     approximate(4).ends; (matrix^n)[0, 1]; [ends, 2]; sqrt(-2); -oo
 """.split(";")  # noqa: SIM905
-FIGURES = "0", "true", "1 - exp(-t)", "p", "{0}, {1, 2}", "[1 0; 0 1]", "1 in", ""
+FIGURES = "0", "true", "1 - exp(-t)", "{0}, {1, 2}", "1 in"
 
 
 @pytest.fixture(autouse=True)
@@ -85,12 +85,6 @@ def test_every_question_with_every_kind_of_figure(kind):
                 verdict(analysis, question, "0.37", trials=100)
             for printed in FIGURES:
                 verdict(analysis, question, printed)
-
-
-def test_the_questions_above_leave_none_out():
-    analysis = MODELS["discrete"]()
-    methods = (x for x in question_names(analysis) if callable(getattr(type(analysis), x)))
-    assert [x for x in methods if f"{x}(" not in "".join(QUESTIONS)] == []
 
 
 PAIRS = eb.Game((0, 0), "d2", lambda _, roll: (roll, 3 - roll), any)

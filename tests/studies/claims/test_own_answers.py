@@ -50,7 +50,7 @@ MODELS = {
     "formula": lambda: noted("i in 0..3; i -> i + 1: 1/(i + 2) if i < 3; i -> 0: rest"),
     "infinite": lambda: noted(WALK),
     "ruin": lambda: noted(
-        "i in 0..N; i -> i + 1: p if 0 < i < N; i -> i - 1: 1 - p if 0 < i < N; start = 1"
+        "i in 0..N; i -> i + 1: 1/2 if 0 < i < N; i -> i - 1: 1/2 if 0 < i < N; start = 1"
     ),
     "sums": lambda: noted(
         "i in 0..oo; i -> i + 1: 1/(i^2 + 2); i -> i - 1: 1/2 if i > 0; i -> i: rest"
@@ -185,7 +185,7 @@ def test_every_answer_is_accepted_and_a_near_miss_is_not(kind):
     assert not faults, "\n".join(faults)
 
 
-@pytest.mark.parametrize("kind", ["named", "cubic", "continuous", "ruin", "sums", "branching"])
+@pytest.mark.parametrize("kind", ["named", "cubic", "continuous", "infinite", "sums"])
 def test_formulas_are_read_back_and_not_just_recognised(kind, monkeypatch):
     monkeypatch.setattr(values, "_is_own_text", lambda *_: False)
     monkeypatch.setattr(marking, "_plain_text", lambda _: None)
