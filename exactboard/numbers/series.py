@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeAlias
 
 import sympy
@@ -83,46 +84,41 @@ def _function_ratio(term: sympy.Expr, index: sympy.Symbol) -> sympy.Expr | None:
 def in_balls(series: sympy.Sum | sympy.Product, value: _Evaluate) -> acb:
     """Return a ball around a sum or a product. A `KeyError` says that no bound is known."""
     index, first, last = series.limits[0]
-    if not first.is_Integer or not (last.is_Integer or last is sympy.oo):
+    is_product = isinstance(series, sympy.Product)
+    if not first.is_Integer or not (last.is_Integer or (last is sympy.oo and not is_product)):
         raise KeyError(series)
+    terms = _terms(series.function, index, int(first), value)
     if last.is_Integer:
-        _require_few(last - first)
-        terms = (
-            series.function.xreplace({index: sympy.Integer(k)}) for k in range(first, last + 1)
-        )
-        if isinstance(series, sympy.Product):
-            return math.prod(map(value, terms), start=acb(1))
-        return sum(map(value, terms), acb(0))
-    if isinstance(series, sympy.Product):
-        raise KeyError(series)
-    return _infinite_sum(series, value)
-
-
-def _infinite_sum(series: sympy.Sum, value: _Evaluate) -> acb:
-    index, first, _ = series.limits[0]
+        _require_few(count := int(last - first + 1))
+        own = itertools.islice(terms, max(count, 0))
+        return acb(math.prod(own, start=arb(1)) if is_product else sum(own, arb(0)))
     ratio = term_ratio(series.function, index)
     polynomials = _quotient(ratio, index)
-    rest = _slow_rest(*polynomials) if polynomials else None
-    rest = rest or _geometric_rest(ratio, index, value)
-    total, term, k = arb(0), arb(0), int(first)
-    has_products = series.function.has(sympy.Product)
-    for count in (32 << doublings for doublings in range(64)):
-        _require_few(count)
-        for k in range(k, int(first) + count):  # noqa: B020 (it goes on from where it stopped)
-            if polynomials and not term.contains(0) and (divisor := polynomials[1](k - 1)):
-                term *= polynomials[0](k - 1) / divisor
-            elif has_products and not term.contains(0):
-                term *= value(ratio.xreplace({index: sympy.Integer(k - 1)})).real
-            else:
-                term = value(series.function.xreplace({index: sympy.Integer(k)})).real
-            total += term
-        if k > 0 and (multiple := rest(k)).is_finite():
-            # The rest is counted from the last term, which is in the total already.
-            left = term * (multiple - 1)
-            if abs(term * multiple.rad()) <= abs(total) * arb(2) ** (_SPARE_BITS - ctx.prec):
-                return acb(total + left)
-        k += 1
-    raise KeyError(series)
+    rest = (polynomials and _slow_rest(*polynomials)) or _geometric_rest(ratio, index, value)
+    total, done = arb(0), 0
+    while True:
+        _require_few(count := max(2 * done, 32))
+        total += sum(itertools.islice(terms, count - done - 1), arb(0))
+        term, done = next(terms), count
+        if (k := int(first) + count - 1) > 0 and (multiple := rest(k)).is_finite():
+            enough = abs(total + term) * arb(2) ** (_SPARE_BITS - ctx.prec)
+            if abs(term * multiple.rad()) <= enough:
+                return acb(total + term * multiple)
+        total += term
+
+
+def _terms(term: sympy.Expr, index: sympy.Symbol, first: int, value: _Evaluate) -> Iterator[arb]:
+    """Yield a term's values from an index on, each from the last where that is quicker."""
+    ratio, last = term_ratio(term, index), arb(0)
+    polynomials, has_products = _quotient(ratio, index), term.has(sympy.Product)
+    for k in itertools.count(first):
+        if polynomials and not last.contains(0) and (divisor := polynomials[1](k - 1)):
+            last *= polynomials[0](k - 1) / divisor
+        elif has_products and not ratio.has(sympy.Sum) and not last.contains(0):
+            last *= value(ratio.xreplace({index: sympy.Integer(k - 1)})).real
+        else:
+            last = value(term.xreplace({index: sympy.Integer(k)})).real
+        yield last
 
 
 def _require_few(count: int) -> None:

@@ -8,8 +8,11 @@ left and how long that takes. The chain that is watched only on its corners is t
 | file | its job |
 |---|---|
 | `facts.py`, `cases.py` | what is known of the symbols; an answer for each case, as a `Piecewise` |
-| `forms.py`, `sums.py`, `growth.py` | a normal form of formulas; sums and products; convergence |
+| `forms.py`, `atoms.py` | a normal form of formulas |
+| `sums.py`, `growth.py` | sums and products; whether a series converges |
 | `rule.py`, `layout.py` | the moves from a state; the corners and stretches |
-| `stretches.py`, `tails.py` | steps of 1 by any formula; constant steps of any bounded size |
+| `stretches.py` | steps of 1, by any formula |
+| `tails.py`, `roots.py` | constant steps of any bounded size; their characteristic roots |
 | `censored.py`, `walk.py` | the finite chain on the corners; the answers that come of it |
+| `reversibility.py`, `steps.py` | Kolmogorov's test; the first steps, where states are formulas |
 """

@@ -8,15 +8,24 @@ flint cancels and tests for 0 at once. So sympy's `simplify`, which can hang or 
 from __future__ import annotations
 
 import math
-from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping
-from functools import lru_cache
-from itertools import islice, permutations, product
-from typing import NamedTuple, TypeAlias
+from itertools import islice, product
 
 import sympy
 
 from exactboard.errors import LimitError
+from exactboard.markov.infinite.atoms import (
+    Power,
+    ends_of,
+    primes_of,
+    product_of_powers,
+    size_of,
+    step_of,
+    terms_of,
+    with_binomials,
+    with_ends,
+    with_fewest_powers,
+)
 from exactboard.markov.infinite.facts import (
     ANY_SIGN,
     LEVEL,
@@ -33,7 +42,6 @@ from exactboard.numbers.algebraic import (
     factors,
     fraction,
     grouped,
-    monomials,
     symbols_of,
 )
 from exactboard.numbers.balls import accurate_ball
@@ -48,7 +56,7 @@ from exactboard.numbers.scalars import (
     power,
     total,
 )
-from exactboard.numbers.series import Series, term_ratio
+from exactboard.numbers.series import term_ratio
 from exactboard.results.numbers import shortened
 
 # Sums and products with numbers for ends are worked out, up to so many terms.
@@ -56,14 +64,6 @@ MOST_TERMS = 10_000
 # Atoms whose arguments differ by more are taken to be unrelated.
 _MOST_SHIFT = 200
 _MOST_ARGUMENTS = {sympy.Pow: 1_000_000, sympy.harmonic: 10_000, sympy.polygamma: 10_000}
-_Exponents: TypeAlias = tuple[int, ...]
-
-
-class Power(NamedTuple):
-    """An atom base^exponent, where the exponent is one term."""
-
-    base: sympy.Expr
-    exponent: sympy.Expr
 
 
 class Field:
@@ -141,7 +141,7 @@ class Field:
         if base.is_Pow and signs_of(base.base, self.facts) == POSITIVE:
             return self._power(base.base, base.exp * exponent)
         result = ONE
-        for count, unit in _terms_of(exponent):
+        for count, unit in terms_of(exponent):
             if unit == 1 and is_rational(number := base**count) and number.is_number:
                 result *= from_sympy(number)
                 continue
@@ -164,7 +164,7 @@ class Field:
             return [(base, 1)]
         rest = from_sympy(base)
         constant, parts = factors(rest)
-        found = [*_primes(abs(expression(constant))).items()]
+        found = [*primes_of(abs(expression(constant))).items()]
         rest /= abs(constant)
         for factor, times in parts:
             if (signs := self.facts.signs(factor)) in (POSITIVE, NEGATIVE):
@@ -174,11 +174,11 @@ class Field:
 
     def _shifted(self, formula: sympy.Expr) -> Scalar:
         """Return a function's value by that of the first one whose ends differ by whole numbers."""
-        ends = _ends(formula)
-        kind = _with_ends(formula, [sympy.Symbol(f"'{k}") for k in range(len(ends))])
+        ends = ends_of(formula)
+        kind = with_ends(formula, [sympy.Symbol(f"'{k}") for k in range(len(ends))])
         parts = [x.as_coeff_Add() if x.is_finite is not False else (0, x) for x in ends]
         atom = self._atom((kind, *((number % 1, rest) for number, rest in parts)), formula)
-        now = _ends(first := self.atoms[atom])
+        now = ends_of(first := self.atoms[atom])
         gaps = [0 if x == y else int(x - y) for x, y in zip(ends, now, strict=True)]
         if max(map(abs, gaps), default=0) > (MOST_TERMS if formula.is_number else _MOST_SHIFT):
             return RationalFunction.of(self._atom(formula, formula))
@@ -186,7 +186,7 @@ class Field:
         for place, gap in enumerate(gaps):
             for _ in range(abs(gap)):
                 now[place] -= int(gap < 0)
-                scale, offset = map(self.scalar, _step(first, place, now[place]))
+                scale, offset = map(self.scalar, step_of(first, place, now[place]))
                 value = value * scale + offset if gap > 0 else (value - offset) / scale
                 now[place] += int(gap > 0)
         return value
@@ -213,14 +213,17 @@ class Field:
                 sums[1 if times > 0 else -1] *= factor ** abs(times)
         bases = [x for x in meanings.values() if isinstance(x, Power)]
         sides = {side: grouped(x, powers) for side, x in sums.items()}
-        outside, sides = _scaled(tuple(lone.values()), sides, bases)
+        outside, sides = with_fewest_powers(tuple(lone.values()), sides, bases)
         for side, terms in sides.items():
-            written = (expression(x).xreplace(others) * _powers(k, bases) for k, x in terms.items())
+            written = (
+                expression(x).xreplace(others) * product_of_powers(k, bases)
+                for k, x in terms.items()
+            )
             whole = sympy.Add(*written)
             if whole.as_coeff_Add()[0] < 0:
                 plain[0], whole = -plain[0], -whole
             plain.append(whole**side)
-        return _with_binomials(sympy.Mul(*plain, _powers(outside, bases)))
+        return with_binomials(sympy.Mul(*plain, product_of_powers(outside, bases)))
 
     def _with_best_shifts(
         self, value: Scalar
@@ -228,7 +231,7 @@ class Field:
         """Let each atom take in the factors and terms beside it: i!·(i + 1) becomes (i + 1)!."""
         meanings = {x: self.atoms[x] for x in sorted(symbols_of(value), key=str) if x in self.atoms}
         for atom, meaning in meanings.items():
-            for place in range(0 if isinstance(meaning, Power) else len(_ends(meaning))):
+            for place in range(0 if isinstance(meaning, Power) else len(ends_of(meaning))):
                 while better := self._better_shift(value, atom, meanings[atom], place):
                     value, meanings[atom] = better
         return value, meanings
@@ -236,26 +239,26 @@ class Field:
     def _better_shift(
         self, value: Scalar, atom: sympy.Symbol, meaning: sympy.Expr, place: int
     ) -> tuple[Scalar, sympy.Expr] | None:
-        if not isinstance(value, RationalFunction) or _ends(meaning)[place].is_infinite:
+        if not isinstance(value, RationalFunction) or ends_of(meaning)[place].is_infinite:
             return None
         # A spelling such as (i − 1)! must go, however short, if i can be 0.
         is_sound = _is_in_domain(meaning, self.facts)
         for shift in (1, -1) if is_sound else (1, -1, 2, -2):
-            ends, new = _ends(meaning), RationalFunction.of(atom) + ZERO
+            ends, new = ends_of(meaning), RationalFunction.of(atom) + ZERO
             ends[place] += shift
             try:
                 for k in range(abs(shift)):
                     end = ends[place] - k - 1 if shift > 0 else ends[place] + k
-                    scale, offset = (self.scalar(x) for x in _step(meaning, place, end))
+                    scale, offset = (self.scalar(x) for x in step_of(meaning, place, end))
                     new = (new - offset) / scale if shift > 0 else new * scale + offset
             except ZeroDivisionError:
                 continue
             added = symbols_of(new) - symbols_of(value)
             if added if is_sound else added & self.atoms.keys():
                 continue
-            shifted, other = value.substitute({atom.name: new}), _with_ends(meaning, ends)
+            shifted, other = value.substitute({atom.name: new}), with_ends(meaning, ends)
             is_better = other.func == meaning.func and not (
-                is_sound and _size(shifted) >= _size(value)
+                is_sound and size_of(shifted) >= size_of(value)
             )
             if is_better and _is_in_domain(other, self.facts):
                 return shifted, other
@@ -427,143 +430,9 @@ def _is_in_domain(
         positive = [function.args[0] + 1]
     else:
         is_from_zero = int(isinstance(function, sympy.factorial | sympy.harmonic))
-        positive = [_ends(function)[0] + is_from_zero if _ends(function) else function.args[0] + 1]
+        positive = [
+            ends_of(function)[0] + is_from_zero if ends_of(function) else function.args[0] + 1
+        ]
     bound = {x.limits[0][0] for x in function.atoms(sympy.Sum, sympy.Product)}
     inner = any(x.name.startswith("'index") and x not in bound for x in function.free_symbols)
     return inner or all(signs_of(x.xreplace(values or {}), facts) == POSITIVE for x in positive)
-
-
-# Functions whose values at whole distances are related. Their arguments of that kind are "ends".
-
-
-def _ends(function: sympy.Expr) -> list[sympy.Expr]:
-    if isinstance(function, sympy.Sum | sympy.Product):
-        return list(function.limits[0][1:])
-    if isinstance(function, sympy.gamma | sympy.harmonic | sympy.polygamma):
-        return [function.args[1 if isinstance(function, sympy.polygamma) else 0]]
-    return []
-
-
-def _with_ends(function: sympy.Expr, ends: list[sympy.Expr]) -> sympy.Expr:
-    if isinstance(function, sympy.Sum | sympy.Product):
-        return function.func(function.function, (function.limits[0][0], *ends))
-    if isinstance(function, sympy.polygamma):
-        return sympy.polygamma(function.args[0], *ends)
-    return function.func(*ends, *function.args[1:]) if ends else function
-
-
-def _step(function: sympy.Expr, place: int, end: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:
-    """Return a and b for which f(end + 1) = a·f(end) + b."""
-    one, zero = sympy.S.One, sympy.S.Zero
-    if isinstance(function, sympy.Sum | sympy.Product):
-        term = function.function.xreplace({function.limits[0][0]: end + place})
-        if isinstance(function, sympy.Sum):
-            return one, term if place else -term
-        return term if place else 1 / term, zero
-    if isinstance(function, sympy.harmonic):
-        return one, (end + 1) ** -(*function.args, 1)[1]
-    if isinstance(function, sympy.polygamma):
-        order = function.args[0]
-        return one, (-1) ** order * sympy.factorial(order) / end ** (order + 1)
-    return end, zero
-
-
-def bound(kind: type, term: sympy.Expr, level: sympy.Symbol, *ends: sympy.Expr) -> sympy.Expr:
-    """Return an unevaluated `Series` or `Product`, with an index that nothing within it has."""
-    inner = term.atoms(sympy.Sum, sympy.Product)
-    depth = max((int(x.limits[0][0].name.removeprefix("'index")) for x in inner), default=0)
-    index = sympy.Symbol(f"'index{depth + 1}")
-    return (Series if kind is sympy.Sum else kind)(term.xreplace({level: index}), (index, *ends))
-
-
-# Spelling.
-
-
-@lru_cache(256)
-def _primes(number: sympy.Rational) -> dict[sympy.Expr, int]:
-    # What has no small factor is left whole, since factoring it could take for ever.
-    found = sympy.factorrat(number, limit=10_000, use_rho=False, use_pm1=False)
-    return {sympy.Integer(prime): times for prime, times in found.items()}
-
-
-def _terms_of(exponent: sympy.Expr) -> list[tuple[sympy.Rational, sympy.Expr]]:
-    """Return an exponent's terms with their coefficients. k² is 2·k(k − 1)/2 + k, to stay whole."""
-    counts: dict[sympy.Expr, sympy.Rational] = defaultdict(lambda: sympy.S.Zero)
-    for unit, count in sympy.expand(exponent).as_coefficients_dict().items():
-        if unit.is_Pow and unit.exp == 2:
-            counts[unit.base * (unit.base - 1) / 2] += 2 * count
-            unit = unit.base
-        counts[unit] += count
-    return [(count, unit) for unit, count in counts.items() if count]
-
-
-def _size(value: Scalar) -> tuple[int, int]:
-    """Return the plus signs that a rational function is written with, and its other marks."""
-    parts = [(monomials(x), abs(times)) for x, times in factors(value)[1]]
-    signs = sum((len(terms) - 1) * times for terms, times in parts)
-    return signs, sum(k * times for terms, times in parts for x in terms for _, k in x)
-
-
-def _scaled(
-    outside: _Exponents, sides: dict[int, dict[_Exponents, Scalar]], bases: list[Power]
-) -> tuple[_Exponents, dict[int, dict[_Exponents, Scalar]]]:
-    """Divide a numerator and a denominator each by a term's powers, so that the fewest are left.
-
-    This turns pᴺ(pⁱ − qⁱ)/(pⁱ(pᴺ − qᴺ)) into (1 − (q/p)ⁱ)/(1 − (q/p)ᴺ).
-    """
-
-    def less(first: _Exponents, second: _Exponents, times: int = 1) -> _Exponents:
-        return tuple(x - times * y for x, y in zip(first, second, strict=True))
-
-    def count(exponents: Iterable[_Exponents]) -> int:
-        return sum(
-            len({x.exponent for x, k in zip(bases, ks, strict=True) if k}) for ks in exponents
-        )
-
-    options = []
-    for above, below in islice(product(sides[1], sides[-1]), 100):
-        scaled = {
-            side: {less(ks, unit): x for ks, x in sides[side].items()}
-            for side, unit in ((1, above), (-1, below))
-        }
-        options.append((less(less(outside, above, -1), below), scaled))
-    return min(options, key=lambda x: count([x[0], *x[1][1], *x[1][-1]]))
-
-
-def _powers(exponents: _Exponents, atoms: list[Power]) -> sympy.Expr:
-    """Return a product of powers, with those of one exponent under one base."""
-    bases: dict[sympy.Expr, sympy.Expr] = defaultdict(lambda: sympy.S.One)
-    exponentials = sympy.S.One
-    for (base, exponent), times in zip(atoms, exponents, strict=True):
-        if base is sympy.E or exponent.is_Rational or not is_rational(base):
-            exponentials *= base ** (times * exponent)
-        else:
-            bases[exponent] *= base**times
-    merged: dict[sympy.Expr, sympy.Expr] = defaultdict(lambda: sympy.S.Zero)
-    for exponent, base in bases.items():
-        if base not in merged and 1 / base in merged:
-            base, exponent = 1 / base, -exponent
-        merged[base] += exponent
-    return exponentials * sympy.Mul(*(base**exponent for base, exponent in merged.items()))
-
-
-def _with_binomials(formula: sympy.Expr) -> sympy.Expr:
-    """Write n!/(k!·(n − k)!) in a product as a binomial coefficient."""
-    while True:
-        pairs = (x.as_base_exp() for x in sympy.Mul.make_args(formula))
-        times = {base.args[0]: k for base, k in pairs if isinstance(base, sympy.factorial)}
-        halves = (
-            (n, k) for n, k in permutations(sorted(times, key=_simplest), 2) if n - k in times
-        )
-        for n, k in halves:
-            side = sympy.sign(times[n])
-            if max(side * times[k], side * times[n - k]) <= (-2 if n == 2 * k else -1):
-                parts = sympy.factorial(k) * sympy.factorial(n - k) / sympy.factorial(n)
-                formula *= (sympy.binomial(n, k) * parts) ** side
-                break
-        else:
-            return formula
-
-
-def _simplest(formula: sympy.Expr) -> tuple[int, str]:
-    return len(sympy.Add.make_args(formula)), str(formula)

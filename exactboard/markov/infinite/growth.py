@@ -59,6 +59,15 @@ def verdict(term: sympy.Expr, facts: Facts) -> Verdict:
     try:
         lead, base, degree, slope = expansion(ratio, facts)
     except UndecidedError:
+        # A ratio that holds a factorial tends to 0 or to infinity as its own ratio says.
+        if (
+            ratio.has(sympy.gamma, sympy.factorial)
+            and term.has(sympy.Product)
+            and not ratio.has(sympy.Sum, sympy.Product)
+        ):
+            inner = verdict(ratio, facts)
+            if inner.power is None:
+                return Verdict(inner.converges, ratio, _ZERO if inner.converges else sympy.oo)
         raise _in_doubt(term) from None
     if side := sign(base - 1, facts) or sign(degree, facts):
         return Verdict(side < 0, ratio, sympy.oo if side > 0 else _ZERO)

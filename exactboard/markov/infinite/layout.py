@@ -29,6 +29,11 @@ class Part(NamedTuple):
         return bool(self.first == self.last)
 
     @property
+    def is_infinite(self) -> bool:
+        """Whether it has no first level, or no last."""
+        return bool(self.first.is_infinite or self.last.is_infinite)
+
+    @property
     def targets(self) -> list[State]:
         """Where its moves lead."""
         return [target for row in self.rows.values() for target in row]
@@ -69,6 +74,8 @@ class Layout:
     ) -> None:
         self.rule, self.facts = rule, field.facts
         first, last = (x.xreplace(self.facts.values) for x in (rule.first, rule.last))
+        if not (last - first).has(sympy.oo):
+            self.facts.sign(last - first)  # The two ends may be one.
         low, high = ([] if x.is_infinite else [*self._cut(x, x)] for x in (first, last))
         self.parts = [*low, *self._cut(first + 1, last - 1), *(high if first != last else ())]
         if len(self.parts) == 1 and not self.parts[0].is_corner:
@@ -113,20 +120,21 @@ class Layout:
         """Return the stretch that has a state, or None for a corner or a level with no steps."""
         return None if state in self.corners else self.stretches.get(self.part_of(state.level)[:2])
 
-    def _pin(self, level: sympy.Expr) -> bool:
-        """Make a level a corner, and say whether it was none."""
+    def _pin(self, level: sympy.Expr) -> None:
+        """Make a level a corner."""
         first, last, _ = part = self.parts[place := self._place(level)]
         if not part.is_corner:
             ranges = (first, level - 1), (level, level), (level + 1, last)
             self.parts[place : place + 1] = [x for each in ranges for x in self._cut(*each)]
-        return not part.is_corner
 
     def _close(self, entries: list[State], rewards: list[Reward]) -> None:
         """Add corners until every stretch can be solved, and is left only for corners."""
-        while True:
+        before: list[Part] = []
+        while before != self.parts:
+            before = list(self.parts)
             stretches = [x for x in self.parts if not x.is_corner]
             if not all(x.has_unit_steps for x in stretches):
-                for level in self._head(stretches, rewards):
+                for level in [*self._head(stretches, rewards)]:
                     self._pin(level)
                 self._list_states()
             landings = {x.level for part in self.parts if part.is_corner for x in part.targets}
@@ -136,18 +144,26 @@ class Layout:
             for part in self.parts:
                 if not part.is_corner:
                     wanted += [x.level for x in part.targets if LEVEL not in x.level.free_symbols]
-            if not [level for level in sorted(wanted, key=str) if self._pin(level)]:
-                return
+            for level in sorted(wanted, key=str):
+                self._pin(level)
 
     def _head(self, stretches: list[Part], rewards: list[Reward]) -> Iterator[sympy.Expr]:
         """Yield levels between which all must be corners, if there are tails."""
-        if all(x.has_unit_steps for x in stretches if (x.last - x.first).has(sympy.oo)):
+        if all(x.has_unit_steps for x in stretches if x.is_infinite):
             return
         for first, last, _ in stretches:
             for amount in (x for reward in rewards for x in reward.values()):
                 parts = cut(lambda span, x=amount: span.value(x), first, last, self.facts)  # type: ignore[misc]
                 yield from [low for low, high, _ in parts if low == high]
-        if len(tails := [x for x in stretches if (x.last - x.first).has(sympy.oo)]) == 2:
+        tails = [x for x in stretches if x.is_infinite]
+        landings = {x.level for part in self.parts if part.is_corner for x in part.targets}
+        for part in tails:
+            # The times on a tail obey its recurrence only if no jump lands beyond its own steps.
+            side, edge = (1, part.first) if part.last.is_infinite else (-1, part.last)
+            reach = max([1, *(side * x for x in part.steps if x.is_Integer)])
+            gaps = ((x, side * (x - edge)) for x in landings)
+            yield from (x for x, gap in gaps if gap.is_Integer and gap >= reach)
+        if len(tails) == 2:
             # No step may pass from one tail to the other.
             sizes = [abs(x) for part in tails for x in part.steps if x.is_Integer]
             yield tails[0].last + max(sizes, default=1)
@@ -155,13 +171,11 @@ class Layout:
     def _list_states(self) -> None:
         """Make a corner of every level of the finite stretches that no method suits."""
         stretches = [x for x in self.parts if not x.is_corner]
-        has_tails = any(
-            not x.has_unit_steps and (x.last - x.first).has(sympy.oo) for x in stretches
-        )
+        has_tails = any(x.is_infinite and not x.has_unit_steps for x in stretches)
         listed: list[Part] = []
         for part in self.parts:
             count = part.last - part.first + 1
-            if part.is_corner or count.has(sympy.oo) or (part.has_unit_steps and not has_tails):
+            if part.is_corner or part.is_infinite or (part.has_unit_steps and not has_tails):
                 listed.append(part)
             elif not count.is_Integer:
                 raise UndecidedError(

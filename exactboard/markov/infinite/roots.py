@@ -48,10 +48,13 @@ class UnwieldyError(UndecidedError):
 
 
 class Roots:
-    """Finds roots, which are all in one field, or else are all `in_balls`."""
+    """Finds roots, which are all in one field, or else are all `in_balls`.
 
-    def __init__(self, facts: Facts, *, in_balls: bool = False) -> None:
-        self.facts, self.in_balls = facts, in_balls
+    A question about the classes alone doesn't need them, and then `are_needed` is false.
+    """
+
+    def __init__(self, facts: Facts, *, in_balls: bool = False, are_needed: bool = True) -> None:
+        self.facts, self.in_balls, self.are_needed = facts, in_balls, are_needed
         self._field: Root | None = None
         self._singled: list[Algebraic] = []
 
@@ -131,8 +134,6 @@ class Roots:
 
         The terms are more than its order, and all of them are checked.
         """
-        if self.in_balls:
-            raise UnwieldyError
         order = len(polynomial) - 1
         product = multiplied(terms, polynomial[::-1])
         if any(product[order : len(terms)]):

@@ -16,12 +16,11 @@ from typing import NamedTuple
 
 import sympy
 
+from exactboard.markov.infinite.atoms import Power, bound
 from exactboard.markov.infinite.facts import LEVEL, NEGATIVE, POSITIVE, Facts, UndecidedError
 from exactboard.markov.infinite.forms import (
     Field,
-    Power,
     at,
-    bound,
     normal,
     oriented,
     shown,

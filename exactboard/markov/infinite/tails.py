@@ -10,8 +10,9 @@ roots, and its first few terms are the solution of a finite system.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
+from heapq import heappop, heappush
 from typing import NamedTuple, TypeAlias
 
 import sympy
@@ -38,7 +39,7 @@ from exactboard.numbers.scalars import ONE, ZERO, Scalar, from_sympy, total
 _Terms: TypeAlias = list[list[list[Number]]]
 _Z = sympy.Symbol("'z")
 _LESS_ONE = [-ONE, ONE]
-MOST_ROOTS, MOST_LEVELS = 100, 20_000
+_MOST_ROOTS, _MOST_UNKNOWNS, MOST_LEVELS = 60, 256, 20_000
 
 
 class _Step(NamedTuple):
@@ -98,10 +99,12 @@ class Tail(Stretch):
                     self.jumps[phase][target] = from_sympy(rate)
         sizes = [0, *(x.size for steps in self.steps for x in steps)]
         self.down, self.up = max(-min(sizes), 1), max(*sizes, 1)
-        if (self.down + self.up) * len(rows) > MOST_ROOTS:
+        if (self.down + self.up) * len(rows) > _MOST_ROOTS or self.down * len(
+            rows
+        ) ** 2 > _MOST_UNKNOWNS:
             raise UndecidedError(
-                f"The steps and phases give over {MOST_ROOTS} characteristic roots. Make them "
-                "fewer, or give the variable a finite range."
+                "The steps are too long, or the other variables have too many values, to solve "
+                "for all levels at once. Give the variable a finite range."
             )
         self._paths: dict[State, tuple[set[State], bool]] = {}
         self._last: tuple[list[sympy.Expr], ByState | None, _Sequence] | None = None
@@ -238,19 +241,28 @@ class Tail(Stretch):
         if entry not in self._paths:
             start = self._place(entry)
             top = start[0] + (len(self.phases) * max(self.down, self.up) + 1) ** 2 * 2
-            seen, waiting, ways, climbs = {start}, [start], set[State](), False
-            while waiting:
-                k, phase = waiting.pop()
-                ways |= self.jumps[phase].keys()
-                for target in {(k + x.size, x.phase) for x in self.steps[phase]} - seen:
-                    seen.add(target)
-                    climbs |= target[0] > top
-                    if target[0] < 0:
-                        ways.add(self.state(*target))
-                    elif target[0] <= top:
-                        waiting.append(target)
+            climbs = any(k > top for k, _ in self._search(start, top, highest_first=True))
+            ways = set[State]()
+            for k, phase in self._search(start, top, highest_first=False):
+                ways |= {self.state(k, phase)} if k < 0 else self.jumps[phase].keys()
+                if len(ways) == len(self._ways):
+                    break
             self._paths[entry] = ways, climbs
         return self._paths[entry]
+
+    def _search(
+        self, start: tuple[int, int], top: int, *, highest_first: bool
+    ) -> Iterator[tuple[int, int]]:
+        """Yield the levels and phases that can be reached, going on only from 0 to a top level."""
+        side = -1 if highest_first else 1
+        seen, waiting = {start}, [(0, start)]
+        while waiting:
+            k, phase = heappop(waiting)[1]
+            yield k, phase
+            targets = {(k + x.size, x.phase) for x in self.steps[phase]} - seen
+            for target in targets if 0 <= k <= top else ():
+                seen.add(target)
+                heappush(waiting, (side * target[0], target))
 
     def exits(self, entry: State) -> ByState:
         k, phase = self._place(entry)
@@ -258,8 +270,10 @@ class Tail(Stretch):
             raise LimitError(f"That is over {MOST_LEVELS:,} levels out. Ask for a formula.")
         ways, climbs = self._reach(entry)
         escapes = self.drift > 0 and climbs
-        if len(ways) + escapes == 1:
-            return {next(iter(ways), State(self.direction * sympy.oo)): ONE}
+        if len(ways) + escapes == 1 or not self.roots.are_needed:
+            # The classes depend only on which ways out there are.
+            every = [*ways, *([State(self.direction * sympy.oo)] if escapes else [])]
+            return dict.fromkeys(every, ONE / len(every) if every[1:] else ONE)
         chances = zip(self._ways, self._chances[k + self.down][phase], strict=True)
         found = {way: x for way, x in chances if way in ways}
         return found | (

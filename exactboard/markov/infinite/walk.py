@@ -56,7 +56,7 @@ class Walk:
     ) -> None:
         self.rule, self.roots, self.facts = rule, roots, roots.facts
         self.field, self.pins, self.rewards = field or Field(self.facts), list(pins), list(rewards)
-        self.start = start
+        self.start, self._cycles = start, dict[State, Number]()
         levels = [x.level for x in self.pins]
         self.layout = Layout(rule, self.field, levels, start, self.rewards, roots)
         self.time: Reward = dict.fromkeys(rule.moves, sympy.S.One)
@@ -266,17 +266,14 @@ class Walk:
         values: Callable[[list[State]], list[Number]],
     ) -> Number:
         """Return a value at a level of a tail that is a symbol, given its recurrence."""
-        zeros, polynomial = (
-            without_zeros(polynomial) if not self.roots.in_balls else (0, polynomial)
-        )
-        k, phase = (
-            (state.level - tail.edge) * tail.direction - zeros,
-            tail.phases.index(state.phase),
-        )
+        zeros, polynomial = without_zeros(polynomial)
+        k = (state.level - tail.edge) * tail.direction - zeros
+        phase = tail.phases.index(state.phase)
         if not self.facts.has_sign(k, NONNEGATIVE):
+            # The formula doesn't hold yet, so each such level is a case with a number for it.
             for early in range(1, zeros + 1):
                 self.facts.is_zero(k + early)
-        # With a period, or a phase that is never entered, the first values don't tell all.
+        # Twice as many as the formula needs, so that the others check it.
         terms = values([tail.state(zeros + j, phase) for j in range(2 * len(polynomial))])
         if infinite := [x for x in terms if isinstance(x, sympy.Expr)]:
             if len(infinite) < len(terms):
@@ -410,10 +407,6 @@ class Walk:
         if root not in self._cycles:
             self._cycles[root] = self._earned(self.chain.measure(root), {}, self.time, None)
         return self._cycles[root]
-
-    @cached_property
-    def _cycles(self) -> dict[State, Number]:
-        return {}
 
     def long_run(
         self, value: Callable[[State], Number], far: Reward | None, given: Collection[State] | None

@@ -222,9 +222,8 @@ class InfiniteAnalysis(InfiniteQuestions, PathQuestions):
                 )
             return kinds.pop()
 
-        found = self._asking.answer(
-            work, Setting(self._reading) if self._view.start is None else None
-        )
+        setting = Setting(self._reading) if self._view.start is None else self._asking.setting
+        found = self._asking.answer(work, replace(setting, needs_values=False))
         return found.name if isinstance(found, sympy.Symbol) else found
 
     @cached_property
@@ -269,7 +268,7 @@ class InfiniteAnalysis(InfiniteQuestions, PathQuestions):
                 return False
             return not self._view.conditions
 
-        found = self._asking.answer(work, Setting(self._reading))
+        found = self._asking.answer(work, Setting(self._reading, needs_values=False))
         return found if found.free_symbols else bool(found)
 
     # The first steps.

@@ -49,9 +49,12 @@ class Asking:
         rewards: Sequence[Reward] = (),
     ) -> UserNumber:
         """Return what some work gives, by default from the start. The states are as users' keys."""
+        symbols = self._symbols_in([*targets, *others])
         setting, states = setting or self.setting, self.reading.states
         targets = states(targets) or setting.targets
-        setting = replace(setting, targets=targets, others=states(others), rewards=rewards)
+        setting = replace(
+            setting, targets=targets, others=states(others), rewards=rewards, symbols=symbols
+        )
         return answer(setting, work, self.view.digits)
 
     def or_explored(
@@ -93,13 +96,17 @@ class Asking:
         return not (self.view.conditions or self._has_formulas(keys))
 
     def _has_formulas(self, keys: Sequence[object]) -> bool:
+        return self.reading.has_symbolic_levels or bool(self._symbols_in(keys))
+
+    def _symbols_in(self, keys: Sequence[object]) -> set[sympy.Symbol]:
+        """Return the symbols in some states, and in the start."""
         reading = self.reading
         lists = (key if isinstance(key, list | set | range) else [key] for key in keys)
         states = map(
             reading.as_key, [*(x for each in lists for x in each), *(self.view.start or ())]
         )
         parts = (x for state in states for x in reading.formula.coordinates(state))
-        return reading.has_symbolic_levels or any(isinstance(x, sympy.Expr) for x in parts)
+        return {symbol for x in parts if isinstance(x, sympy.Expr) for symbol in x.free_symbols}
 
 
 def by_exploring(view: ModelView) -> Analysis:

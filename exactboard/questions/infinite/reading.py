@@ -31,7 +31,7 @@ from exactboard.models.model import Model
 from exactboard.numbers.reading import scalar
 from exactboard.numbers.scalars import expression, substituted
 
-_MOST_PHASES = 50
+_MOST_PHASES = 16
 _FAR = 20
 
 
@@ -83,10 +83,9 @@ class Reading:
     @property
     def ends(self) -> tuple[sympy.Expr, sympy.Expr]:
         """The variable's first and last values, which may be infinite."""
-        first, last = self.formula.variables[self.place].ends
-        return -sympy.oo if first is None else expression(
-            first
-        ), sympy.oo if last is None else expression(last)
+        ends = self.formula.variables[self.place].ends
+        first, last = (None if x is None else by_names(expression(x)) for x in ends)
+        return -sympy.oo if first is None else first, sympy.oo if last is None else last
 
     @cached_property
     def period(self) -> int:
@@ -107,12 +106,18 @@ class Reading:
         finite = [x for x in (self.ends[0], self.ends[1] + 1) if not x.is_infinite]
         return finite[0] if finite and self.period > 1 else sympy.S.Zero
 
+    @property
+    def _names(self) -> Names:
+        return {name: sympy.Symbol(name) for name in self.formula.symbols} | {
+            self.level.name: LEVEL
+        }
+
     def _others(self) -> dict[Phase, Names]:
         others = [x for k, x in enumerate(self.formula.variables) if k != self.place]
         self._require_few(sympy.prod(map(_width, others)))
         phases = product(*([*map(_as_sympy, x.values or ())] for x in others))
         names = [x.name for x in others]
-        return {x: {self.level.name: LEVEL, **dict(zip(names, x, strict=True))} for x in phases}
+        return {x: {**self._names, **dict(zip(names, x, strict=True))} for x in phases}
 
     def _require_few(self, phases: int) -> None:
         if phases > _MOST_PHASES:
@@ -259,7 +264,7 @@ class Reading:
         reward = dict.fromkeys(self.phases, sympy.S.Zero)
         for key, weight in weights.items():
             for phase, amount in self._amounts(key):
-                reward[phase] += expression(scalar(weight)) * amount
+                reward[phase] += by_names(expression(scalar(weight))) * amount
         return reward
 
     def _amounts(self, key: object) -> Iterator[tuple[Phase, sympy.Expr]]:
@@ -354,6 +359,11 @@ class Reading:
         return sorted(parts, key=str)
 
 
+def by_names(formula: sympy.Expr) -> sympy.Expr:
+    """Return a formula in plain symbols, so that each is one whatever sympy assumes of it."""
+    return formula.xreplace({x: sympy.Symbol(x.name) for x in formula.free_symbols})
+
+
 def indicator(condition: sympy.Basic) -> sympy.Expr:
     """Return what is 1 where a condition holds, and 0 elsewhere."""
     return sympy.Piecewise((1, condition), (0, True))
@@ -378,7 +388,6 @@ def _as_part(part: sympy.Expr) -> int | str:
 
 
 def _as_sympy(part: object) -> sympy.Expr:
-    """Return a part of a state. Symbols go by their names, whatever sympy assumes of them."""
     if isinstance(part, sympy.Expr):
-        return part.xreplace({x: sympy.Symbol(x.name) for x in part.free_symbols})
+        return by_names(part)
     return sympy.Symbol(part) if isinstance(part, str) else sympy.Integer(part)

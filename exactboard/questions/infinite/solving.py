@@ -22,7 +22,7 @@ from exactboard.numbers.algebraic import Ball, Number, enclosed
 from exactboard.numbers.balls import PRECISION_LOCK, ball_of, guarded
 from exactboard.numbers.enclosure import USUAL_DIGITS, Enclosure, UserNumber, answered
 from exactboard.numbers.scalars import expression, from_sympy
-from exactboard.questions.infinite.reading import Reading
+from exactboard.questions.infinite.reading import Reading, by_names
 from exactboard.questions.view import ModelView
 
 
@@ -37,6 +37,8 @@ class Setting:
         targets: States that are to be reached.
         others: Other states that are asked about.
         rewards: What is summed.
+        needs_values: False if only the classes matter.
+        symbols: The user's own symbols in the question, which the answer is given in.
     """
 
     reading: Reading
@@ -45,6 +47,8 @@ class Setting:
     targets: Sequence[State] = ()
     others: Sequence[State] = ()
     rewards: Sequence[Reward] = ()
+    needs_values: bool = True
+    symbols: Collection[sympy.Symbol] = ()
 
     @staticmethod
     def of(view: ModelView, reading: Reading) -> Setting:
@@ -54,7 +58,7 @@ class Setting:
                 "This needs a start, and the chain has none. Give one with starting_at(3), or with "
                 f"the rule start. For a formula, write starting_at({reading.level})."
             )
-        start = {reading.state(key): expression(x) for key, x in view.start.items()}
+        start = {reading.state(key): by_names(expression(x)) for key, x in view.start.items()}
         return Setting(reading, start, [*map(reading.states, view.conditions)])
 
     def facts(self) -> Facts:
@@ -73,7 +77,7 @@ class Solving:
 
     def __init__(self, setting: Setting, facts: Facts, *, in_balls: bool = False) -> None:
         self.setting, self.facts, self.rule = setting, facts, setting.reading.rule
-        self._roots = Roots(facts, in_balls=in_balls)
+        self._roots = Roots(facts, in_balls=in_balls, are_needed=setting.needs_values)
         chances = (x.xreplace(facts.values) for x in setting.start.values())
         self.start = gathered(zip(map(self.state, setting.start), chances, strict=True))
         self.targets, self.others = self._states(setting.targets), self._states(setting.others)
@@ -174,7 +178,9 @@ def answer(setting: Setting, work: Work, digits: int | None) -> UserNumber:
     if not isinstance(formula, sympy.Basic):
         return answered(formula, digits)
     taken = [*setting.reading.formula.symbols, setting.reading.level.name]
-    return handed_over(with_indices(formula, taken), digits)
+    own = [*setting.reading.formula.symbols.values(), *setting.symbols]
+    names = {sympy.Symbol(x.name): x for x in own if x != sympy.Symbol(x.name)}
+    return handed_over(with_indices(formula, taken).xreplace(names), digits)
 
 
 def handed_over(formula: sympy.Basic, digits: int | None) -> UserNumber:

@@ -154,3 +154,10 @@ def test_a_walk_that_is_drawn_to_the_origin(left, right, state):
         f"i -> i - 1: 1 + {right} if i > 0; i -> i - 1: 1 if i <= 0"
     )
     check_equilibrium(chain, Cut(chain, range(-LEVELS // 2, LEVELS // 2)), state, 0)
+
+
+def test_a_formula_allows_for_a_jump_far_out():
+    chain = eb.analyze("i in 0..oo; 0 -> 20; i -> i + 2: 1/8 if i > 0; i -> i - 1: rest if i > 0")
+    formula, cut = chain.stationary["i"], Cut(chain, range(LEVELS))
+    for state in 3, 19, 20, 26:
+        assert is_close(formula.subs("i", state), cut.average(lambda x, k=state: x == k, 0))
