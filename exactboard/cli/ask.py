@@ -105,6 +105,11 @@ For which value of a symbol:
   argmax(ends, p)        the values at which an answer is greatest; also argmin
 
 \b
+A chain by formula on 0..N or 0..oo, where the variable's own name asks for a formula:
+  recurrence             transient, null recurrent or positive recurrent
+  stationary[i]          also starting_at(i).length.mean; --set "assume=p < 1/2" picks a case
+
+\b
 Tables, which are answers by square:
   long_run.top(5)        the largest entries; also by_group, for the groups' sums
   dice.mean              where keys are numbers; also variance, stdev, at_most(4), at_least(4)
