@@ -26,6 +26,7 @@ from exactboard.linalg.arrays import (
     select_groups,
     sizes,
 )
+from exactboard.linalg.graph import Digraph
 from exactboard.markov.state_space import StateSpace
 from exactboard.models.choices import Decisions
 from exactboard.models.compiled import CompiledModel, Roots, Start
@@ -43,8 +44,9 @@ if TYPE_CHECKING:
 
 # What a program is taken to return if the horizon comes first.
 UNFINISHED = "unfinished"
-# A horizon past the limit on states is refused as soon as play can last so many steps.
-_LONG_PLAY = 20_000
+# A horizon past the limit on states is refused as soon as play can last so many steps, or the
+# search has passed so many states.
+_LONG_PLAY, _MANY_STATES = 20_000, 200_000
 _TOO_FAR = "horizon: With the steps left in each, there are too many states"
 
 
@@ -144,6 +146,9 @@ class HorizonModel(Model):
         firsts, found = np.array(model.numbers(own), int), self.plain.glance(own)
         while True:
             space = _earning_on(found.space, model)
+            limits, is_vast = in_force(), found.frontier is not None and len(space) > _MANY_STATES
+            if steps > limits.states and (is_vast or _can_go_round(space, firsts)):
+                raise limits.refusal("states", _TOO_FAR)
             waiting = np.zeros(len(space), bool)
             waiting[found.frontier.nodes if found.frontier else []] = True
             if (nodes := _layers(space, firsts, steps, waiting)) is not None:
@@ -328,6 +333,13 @@ def _earning_on(space: StateSpace, model: Model) -> StateSpace:
     return replace(
         looped.taking(transitions), choice_starts=choice_starts, transition_starts=starts
     )
+
+
+def _can_go_round(space: StateSpace, roots: Indices) -> bool:
+    """Say whether play can come back to a state in a later step, and so last to any horizon."""
+    graph = Digraph(space.starts, space.targets)
+    is_met = graph.reachable_from(roots)[space.sources]
+    return bool((is_met & space.ends_turn & ~graph.between_components()).any())
 
 
 def _layers(space: StateSpace, roots: Indices, steps: int, waiting: Mask) -> list[Indices] | None:
