@@ -15,7 +15,7 @@ from exactboard.markov.infinite.facts import LEVEL, UndecidedError
 from exactboard.markov.infinite.forms import is_rational
 from exactboard.models.branching import BranchingModel
 from exactboard.models.formulas.model import FormulaModel
-from exactboard.models.horizon import HorizonModel
+from exactboard.models.horizon import without_clock
 from exactboard.models.matrix import MatrixModel
 from exactboard.models.model import Model
 from exactboard.numbers.algebraic import coefficients, fraction
@@ -109,7 +109,7 @@ def with_value(view: ModelView, symbol: sympy.Symbol, value: Scalar) -> ModelVie
         found = view.with_rules(rules)
         if _finished(found.model) != _finished(model):
             found = view.with_rules({**rules, "finished": _finished(model)})
-        if _plain(model).states and view.start and not isinstance(view.start, Equilibrium):
+        if without_clock(model).states and view.start and not isinstance(view.start, Equilibrium):
             start = {key: substituted(x, {symbol.name: value}) for key, x in view.start.items()}
             found = replace(found, start={key: x for key, x in start.items() if x})
         if found.model.has_matrix:
@@ -121,12 +121,8 @@ def with_value(view: ModelView, symbol: sympy.Symbol, value: Scalar) -> ModelVie
     return found
 
 
-def _plain(model: Model) -> Model:
-    return model.plain.model if isinstance(model, HorizonModel) else model
-
-
 def _finished(model: Model) -> list[object]:
     """Return the finished states of a model that infers them from its entries."""
-    model = _plain(model)
+    model = without_clock(model)
     nodes = model.space.finished.nonzero()[0].tolist() if isinstance(model, MatrixModel) else []
     return [model.states[node] for node in nodes]
