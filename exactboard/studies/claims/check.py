@@ -89,6 +89,9 @@ def check(
         with as_limits(limits):
             return check_file(Path(model), {})
     analysis = as_analysis(model)
+    # None is a figure only where it is the answer, as for the period of a state with no return.
+    if printed is None and question is not None and analysis.ask(question) is not None:
+        raise ExactboardError("check has no figure to judge. Give one after the question.")
     if limits:
         analysis = Analysis(analysis._view.with_rules({}, as_limits(limits)))
     *_, explained = verdict_then_explained(analysis, question, printed, trials)
@@ -207,10 +210,10 @@ def _as_text(printed: object) -> str:
     value = as_plain_data(printed.tolist() if hasattr(printed, "tolist") else printed)
     if isinstance(value, dict):
         return "{" + ", ".join(f"{_item(key)}: {_item(x)}" for key, x in value.items()) + "}"
-    if isinstance(value, list | Set) or type(value) is tuple:
-        opener, closer = (
-            "{}" if isinstance(value, Set) else "[]" if isinstance(value, list) else "()"
-        )
+    if isinstance(value, Set):
+        return "{" + ", ".join(map(_item, value)) + "}"
+    if isinstance(value, list) or type(value) is tuple:
+        opener, closer = "[]" if isinstance(value, list) else "()"
         return opener + ", ".join(map(_item, value)) + closer
     return text(value)
 

@@ -85,9 +85,9 @@ def _word(context: Context, value: object, printed: str) -> Finding:
 
 
 def _folded(words: str) -> str:
-    return " ".join(re.sub(r"(?<=\w)-(?=[^\W\d])|['\"‘’“”]", " ", words).casefold().split()).rstrip(
-        "."
-    )
+    """Return words without their case, quotes, hyphens and full stop."""
+    words = re.sub(r"(?<=\w)-(?=[^\W\d])|['\"‘’“”]", " ", words)
+    return " ".join(words.casefold().split()).rstrip(".")
 
 
 def _form(context: Context, value: sympy.Basic | Enclosure, printed: str) -> Finding:
@@ -102,9 +102,8 @@ def _form(context: Context, value: sympy.Basic | Enclosure, printed: str) -> Fin
     if figure := _figure(value, printed, names):
         if finding := _number(context, value, figure):
             return finding
-        printed = (
-            text(figure.meant) if isinstance(figure, Printed) and figure.is_number else printed
-        )
+        if isinstance(figure, Printed) and figure.is_number:
+            printed = text(figure.meant)  # Such as "1 in 3", which is no formula as it stands.
     words = bare(printed.replace("\n", "; "), names) if "..." not in printed else printed
     if isinstance(value, Enclosure):
         return _against_bounds(value, words, names)
@@ -129,9 +128,7 @@ def _is_own_text(value: sympy.Basic, printed: str) -> bool:
     if printed == text(value):
         return True
     # Reading back all that sympy can typeset would take a parser of LaTeX.
-    return len(printed) > 3 and "".join(printed.split()) == "".join(
-        as_typed(f"${latex(value)}\\,$").split()
-    )
+    return printed.split() == as_typed(rf"\({latex(value)}\)").split()
 
 
 def _number(context: Context, value: Any, figure: Printed | Interval) -> Finding | None:
@@ -146,11 +143,9 @@ def _number(context: Context, value: Any, figure: Printed | Interval) -> Finding
         )
     if value.free_symbols:
         # A decimal for a model's formula was most likely printed for values that were left out.
-        is_general = context.unit is not None or isinstance(value, sympy.Piecewise)
         is_decimal = isinstance(figure, Printed) and figure.unit and figure.meant not in (0, 1)
-        if not is_one_number or (
-            is_decimal and not is_general and not context.symbols.has_steps(value)
-        ):
+        is_alone = context.unit is None and not isinstance(value, sympy.Piecewise)
+        if not is_one_number or (is_decimal and is_alone and not context.symbols.has_steps(value)):
             require_no_symbols({x.name for x in value.free_symbols} - {*WORDS}, "This figure")
         return None
     if is_one_number and isinstance(value, sympy.Expr) and _is_complex(value):

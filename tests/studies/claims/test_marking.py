@@ -364,6 +364,7 @@ def test_what_is_said_of_a_fault(model, question, printed, words):
         (WEATHER, "matrix^2", "[1/2 1/2; 1/4 3/4]^2", "isn't worked out"),
         (ERLANG, "length.at_most(t)", "1 - e^-2t", "two meanings"),
         (WAIT, "length.mean", "(a) where a = b^b, b = c^c, c = 9999", "too"),
+        (WAIT, "length.mean", None, "no figure to judge"),
         (WAIT, "length", "6", "length.mean"),
         (WALK, "stationary[i]", "(1 - p/q)(p/q)^i", "where q = "),
         (GENERAL, "stationary[0]", "1/2a", "Add brackets"),
