@@ -1,0 +1,48 @@
+"""Programs that one of our shortcuts could misread, against a plain enumeration of their runs."""
+
+import random
+import re
+import runpy
+from fractions import Fraction
+
+import pytest
+
+import exactboard as eb
+from tests.models.programs.runs import enumerated
+from tests.support import DATA
+
+_, *PARTS = re.split(r"(?m)^## (.*)\n", (DATA / "programs" / "more" / "traps.txt").read_text())
+TRAPS = dict(zip(PARTS[::2], (f"import random\n{x}" for x in PARTS[1::2]), strict=True))
+MAY_BE_REFUSED = [name for name in TRAPS if name.endswith("?")]
+
+
+def loaded(source, folder):
+    (file := folder / "trap.py").write_text(source)
+    return runpy.run_path(file)["play"]
+
+
+def variables_of(function):
+    return repr({name: x for name, x in function.__globals__.items() if name != "__builtins__"})
+
+
+def expected(source):
+    chances = enumerated(source, most=5000).items()
+    return {Fraction(str(x)) if type(x) is float else x: chance for x, chance in chances}
+
+
+@pytest.mark.parametrize("name", [name for name in TRAPS if name not in MAY_BE_REFUSED])
+def test_it_is_answered_and_left_as_it_was(name, tmp_path):
+    play = loaded(TRAPS[name], tmp_path)
+    before = variables_of(play), random.getstate()
+    assert dict(eb.analyze(play).result.distribution) == expected(TRAPS[name])
+    assert (variables_of(play), random.getstate()) == before
+
+
+@pytest.mark.parametrize("name", MAY_BE_REFUSED)
+def test_it_is_answered_or_refused_at_a_line(name, tmp_path):
+    play = loaded(TRAPS[name], tmp_path)
+    try:
+        found = dict(eb.analyze(play).result.distribution)
+    except eb.ExactboardError as error:
+        found = str(error)
+    assert found == expected(TRAPS[name]) or re.match(r"trap\.py, line \d+: ", str(found))
