@@ -25,7 +25,7 @@ import sympy
 from exactboard.errors import ExactboardError, quoted, suggestion
 from exactboard.frozen import FrozenMap
 from exactboard.linalg.arrays import Categorical, Indices, offsets
-from exactboard.models.programs.running.details import Detail
+from exactboard.models.programs.running.details import Detail, Order
 from exactboard.models.programs.running.signals import Place, Refusal
 from exactboard.models.programs.running.uniform import OTHER_USE, Uniform
 from exactboard.models.programs.running.unread import (
@@ -48,6 +48,7 @@ if TYPE_CHECKING:
 Path: TypeAlias = tuple[Hashable, ...]
 # As a path, this stands for what `outcomes` goes by.
 FIRST: Final = None
+SYMBOL_READ = "A symbol may only be a probability or a weight, or be returned. Give it a value."
 Weights: TypeAlias = tuple[tuple["Slot | Counted", Amount], ...]
 
 
@@ -86,16 +87,33 @@ class Ending:
     value: Any
 
 
+class _Returning(list[tuple[Terms, Amount]]):
+    """The effect on the counts of a value that a run is returning."""
+
+    def __init__(self, runner: Runner) -> None:
+        self.runner = runner
+
+    def require_orders(self, attributes: Mapping[str, Any]) -> None:
+        """Refuse an object's list that states hold sorted, as the source never reads its order."""
+        for name, items in attributes.items():
+            is_list = type(items) in (list, tuple, np.ndarray) and np.iterable(items)
+            if is_list and len(items) > 1 and self.runner.order_of(name) is Order.BLIND:
+                raise Refusal(
+                    f"The returned object holds the list {name}, whose order isn't followed. "
+                    "Return a tuple or a dict of the parts that matter."
+                )
+
+
 def ending_of(value: object, runner: Runner, file: str) -> tuple[Ending, Effect]:
     """Return the ending for a returned value, and the effect that gives its counts."""
-    effect: list[tuple[Terms, Amount]] = []
+    effect = _Returning(runner)
     try:
         return Ending(plain(value, effect)), tuple(effect)
     except Refusal as refusal:
         raise Refusal(refusal.message, Place(file, runner.last_line)) from None
 
 
-def plain(value: Any, effect: list[tuple[Terms, Amount]] | None = None) -> Any:  # noqa: C901
+def plain(value: Any, effect: _Returning | None = None) -> Any:  # noqa: C901
     """Return a value as hashable data, with exact numbers. Each count adds to `effect`."""
     kind = type(value)
     if kind is int or kind is str or kind is bool or value is None:
@@ -117,17 +135,28 @@ def plain(value: Any, effect: list[tuple[Terms, Amount]] | None = None) -> Any: 
         return _named(value._fields)(*items) if hasattr(value, "_fields") else tuple(items)
     if isinstance(value, set | frozenset):
         return frozenset(map(plain, value))
+    if isinstance(value, sympy.logic.boolalg.Boolean):
+        raise Refusal(SYMBOL_READ)
+    pairs = value if isinstance(value, Mapping) else _attributes(value, effect)
+    return Fields({plain(key): _beside(each, effect) for key, each in pairs.items()})
+
+
+def _attributes(value: Any, effect: _Returning | None) -> Mapping[str, Any]:
     if dataclasses.is_dataclass(value):
-        value = {x.name: getattr(value, x.name) for x in dataclasses.fields(value)}
-    if isinstance(value, Mapping) or (hasattr(value, "__dict__") and not callable(value)):
-        pairs = (value if isinstance(value, Mapping) else vars(value)).items()
-        return Fields({plain(key): _beside(each, effect) for key, each in pairs})
-    raise Refusal(
-        f"A {kind.__name__} can't be a result. Return a number, text, or a tuple or dict of those."
-    )
+        found = {x.name: getattr(value, x.name) for x in dataclasses.fields(value)}
+    elif hasattr(value, "__dict__") and not callable(value):
+        found = vars(value)
+    else:
+        raise Refusal(
+            f"A {type(value).__name__} can't be a result. Return a number, text, or a tuple or "
+            "dict of those."
+        )
+    if effect is not None:
+        effect.require_orders(found)
+    return found
 
 
-def _beside(part: Any, effect: list[tuple[Terms, Amount]] | None) -> Any:
+def _beside(part: Any, effect: _Returning | None) -> Any:
     is_unread = effect is not None and issubclass(type(part), History | Message)
     return Unlisted(part.detail) if is_unread else plain(part, effect)
 

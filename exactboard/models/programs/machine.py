@@ -12,7 +12,7 @@ from typing import Any, NoReturn, TypeAlias
 
 from exactboard.errors import ExactboardError
 from exactboard.limits import in_force
-from exactboard.models.programs.endings import Ending, ending_of
+from exactboard.models.programs.endings import SYMBOL_READ, Ending, ending_of
 from exactboard.models.programs.reading.rewriting import rewrite
 from exactboard.models.programs.running.details import Detail
 from exactboard.models.programs.running.frames import OUTERMOST, WITHIN_A_PASS, Frame, Raised, Site
@@ -45,7 +45,6 @@ _MOST_CALLS = 1000
 _WAYS_BETWEEN_CHECKS, _MANY_WAYS, _SLACK = 50, 3000, 50
 # So many ways with so many draws come of a loop that doesn't pause.
 _LONG_RUN = 200
-_SYMBOL_READ = "A symbol may only be a probability or a weight, or be returned. Give it a value."
 _TOO_DEEP = "The recursion here has no end in sight. Write it as a loop."
 
 
@@ -243,7 +242,7 @@ class Machine:
             if not detail.is_whole:
                 detail.hold_whole()
         if isinstance(error, TypeError) and re.search("Symbol|Relational|expression", str(error)):
-            raise Refusal(_SYMBOL_READ, place) from None
+            raise Refusal(SYMBOL_READ, place) from None
         if type(error) is NameError:
             raise Refusal(
                 f"{error.name} isn't set. If only the script's driver or input() sets it, make it "

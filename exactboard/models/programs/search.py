@@ -119,7 +119,9 @@ class Search:
                 raise Refusal(_SHUFFLES_AND_CHOOSES)
             places: dict[Hashable, int] = {}
             for index, option in enumerate(options):
-                places.setdefault(label_of(option, index), index)
+                first = options[places.setdefault(label_of(option, index), index)]
+                if type(first) is not type(option):
+                    raise Refusal(f"choose can't tell {first!r} from {option!r}. Name the options.")
             self._decisions.add(node, player, None, labels := tuple(places))
             self._has_choices, self._choice_place = True, place
             seen = Seen(str(place), machine, key)

@@ -8,10 +8,12 @@ from __future__ import annotations
 
 import copy
 import gc
+import marshal
 import re
 from collections import deque
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
+from enum import Enum, EnumType
 from functools import partial
 from itertools import chain
 from types import BuiltinMethodType, CellType, FunctionType, MethodType
@@ -106,7 +108,9 @@ class Variables:
                 else ""
             )
             # Names such as `_member_map_` are an enum's own.
-            names = [x for x in _members(owner) if not re.fullmatch("__.*|_abc_impl|_eb|_.*_", x)]
+            is_enum = isinstance(owner, Enum | EnumType)
+            hidden = "_.*_" if is_enum else "__.*__"
+            names = [x for x in _members(owner) if not re.fullmatch(f"{hidden}|_abc_impl|_eb", x)]
             names += ["__defaults__", "__kwdefaults__"] if type(owner) is FunctionType else []
             places += [(owner, name, prefix + name) for name in names]
         for owner, attribute, name in places:
@@ -164,13 +168,15 @@ class Variables:
         self._arrays = [x for x in objects if type(x) is np.ndarray]
         self._bytes = [x.tobytes() for x in self._arrays]
         self._flat = [x for x in objects if _is_flat(x)]
-        self._flat_copies = [x.copy() for x in self._flat]
+        self._flat_bytes = _spelled(self._flat)
         self._nested = [x for x in objects if type(x) is not np.ndarray and not _is_flat(x)]
         self._views = [_members(x).values() for x in self._owners]
         self._views += [view for x in self._nested for view in _views(x)]
         self._watched_cells = [cell for cell, _ in self._cells.values()]
         self._items = self._current_items()
         self._ids = list(map(id, self._items))
+        # An item may move from the end of one list to the start of the next.
+        self._lengths = list(map(len, self._views))
 
     def _current_items(self) -> list[object]:
         return [*chain.from_iterable(self._views), *gc.get_referents(*self._watched_cells)]
@@ -191,11 +197,13 @@ class Variables:
         """Say whether the constants are as they were, once the other variables have been reset."""
         if list(map(id, self._current_items())) != self._ids:
             return False
+        if list(map(len, self._views)) != self._lengths:
+            return False
         if self._arrays and [x.tobytes() for x in self._arrays] != self._bytes:
             return False
         try:
-            return self._flat == self._flat_copies
-        except BaseException:  # An unread value, or an array, has been put in one.
+            return _spelled(self._flat) == self._flat_bytes
+        except ValueError:  # Something that isn't plain has been put in one.
             return False
 
     def undo(self) -> list[Variable]:
@@ -217,13 +225,19 @@ class Variables:
 
 def _views(value: Any) -> list[Collection[object]]:
     """Return live collections of all that an object holds."""
-    views: list[Collection[object]] = [vars(value).values()] if hasattr(value, "__dict__") else []
+    views: list[Collection[object]] = []
+    views += [vars(value), vars(value).values()] if hasattr(value, "__dict__") else []
     views += [value] if isinstance(value, (*_CONTAINERS, tuple)) else []
     return [*views, value.values()] if isinstance(value, dict) else views
 
 
+def _spelled(flat: list[Any]) -> bytes:
+    """Return bytes that, unlike `==`, tell 1 from True and one order of a dict from another."""
+    return marshal.dumps(flat, 2)  # Later versions depend on reference counts.
+
+
 def _is_flat(value: Any) -> bool:
-    items = chain.from_iterable(_views(value)) if type(value) in _CONTAINERS else [value]
+    items = chain.from_iterable(_views(value)) if type(value) in (list, dict) else [value]
     return _PLAIN.issuperset(map(type, items)) and len(value) > 4
 
 

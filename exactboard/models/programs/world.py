@@ -48,7 +48,9 @@ _ATOMS = {int, float, str, bool, bytes, complex, range, type(None), type(...), F
 _IMMUTABLE = np.generic, np.dtype, sympy.Basic, Enum, ModuleType, Runner, Generator, Silent, Unknown
 # Dataclasses and named tuples have these with no source, and they read nothing in order.
 _GENERATED = "__init__", "__new__", "__repr__", "__setattr__", "__delattr__"
-_NOT_COPIED = "__dict__", "__weakref__", "_abc_impl", "__annotations__"
+# What `__init_subclass__` did is copied, so it mustn't run again.
+_NOT_COPIED = "__dict__", "__weakref__", "_abc_impl", "__annotations__", "__init_subclass__"
+_WRAP_REPR = "dataclasses", "reprlib"
 _MODELS = "Game", "Track", "Loop", "MDP"
 _Cached = type(lru_cache(lambda: None))
 
@@ -148,6 +150,8 @@ class World:
         library = name.partition(".")[0]
         if isinstance(value, FunctionType):
             file = value.__code__.co_filename
+            if value.__name__ == "__repr__" and value.__globals__["__name__"] in _WRAP_REPR:
+                return False
         elif (module := sys.modules.get(name)) is None or name == "__main__":
             return library not in sys.modules or name == "__main__"
         elif not (file := getattr(module, "__file__", None) or ""):
@@ -205,7 +209,7 @@ class World:
                 value.shape, value.dtype, self.adopt(value.base), offset, value.strides
             )
         if kind is np.ndarray and not value.dtype.hasobject:
-            return value.copy()
+            return value.copy("A")
         if kind is cached_property:
             self.has_cached_property = True
             (remembered := cached_property(self.adopt(value.func))).attrname = value.attrname

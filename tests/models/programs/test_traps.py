@@ -46,3 +46,19 @@ def test_it_is_answered_or_refused_at_a_line(name, tmp_path):
     except eb.ExactboardError as error:
         found = str(error)
     assert found == expected(TRAPS[name]) or re.match(r"trap\.py, line \d+: ", str(found))
+
+
+@pytest.mark.parametrize(
+    ("body", "words"),
+    [
+        ("box = Box(); box.dice = random.choices([0, 1], k=2); return box", "the list dice"),
+        ("return type(eb.choose([1, 1.0])) is int", "can't tell 1 from 1.0"),
+        ("return random.randint(1, 6) <= P", "A symbol may only"),
+    ],
+)
+def test_what_would_be_misread_is_refused(body, words, tmp_path):
+    top = "import random, sympy, exactboard as eb\nP = sympy.Symbol('p')\nclass Box: pass\n"
+    play = loaded(f"{top}def play():\n    {body}\n", tmp_path)
+    rules = {"maximize": "result.mean"} if "choose" in body else {}
+    with pytest.raises(eb.ExactboardError, match=rf"trap\.py, line 5: .*{words}"):
+        eb.analyze(eb.Program(play), **rules).ask("result.mean")

@@ -170,6 +170,9 @@ class Hooks(ast.NodeTransformer):
             node.func = expression("_eb.only_compared(DRAW)", node, DRAW=node.func)
         elif _only_formats(node, name):
             return self._formatted(node, node.args, lambda x: setattr(node, "args", x))
+        elif getattr(node.func, "attr", None) in self.calls.stored_attributes:
+            # Its arguments may set the attribute, so it is no method that can be looked up later.
+            node.func = expression("(FUNCTION,)[0]", node, FUNCTION=node.func)
         return node
 
     def _is_compared_blindly(self, call: ast.Call) -> bool:

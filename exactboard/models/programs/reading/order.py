@@ -11,7 +11,7 @@ import re
 from collections.abc import Hashable, Iterable
 
 from exactboard.models.programs.reading.calls import Kind
-from exactboard.models.programs.reading.effects import Effects
+from exactboard.models.programs.reading.effects import TAKE_SOME, Effects
 from exactboard.models.programs.reading.trees import Comprehension, inner_parts, mentioned
 from exactboard.models.programs.running.details import Order
 
@@ -23,6 +23,7 @@ _BLIND_METHODS = """add all any append clear count discard extend isdisjoint iss
     mean min remove sort sum"""
 _KEYED_METHODS = "get", "setdefault", "update", "subtract", "total"
 _HAVE_AXES = "all", "any", "max", "mean", "min", "sort", "sum"
+_ADDITIONS = "__add__", "__radd__", "__iadd__"
 _SET_METHODS = ".isdisjoint", ".issubset", ".issuperset"
 _SET_OPERATORS = ast.BitAnd | ast.BitOr | ast.BitXor | ast.Sub
 # With any of these, attributes may be read under no name.
@@ -40,18 +41,21 @@ _REFLECTION = {
 class Orders:
     """The order of each variable and of each expression.
 
-    With numpy about, `+` may add item by item. Where there is code with no source, or reflection,
-    an attribute or a global may be used anywhere.
+    With numpy about, or a class that defines it, `+` may do more than join lists. Where there is
+    code with no source, or reflection, an attribute or a global may be used anywhere.
     """
 
     def __init__(self, effects: Effects, entry: ast.AST | None) -> None:
         self.effects, self.calls, self.parents = effects, effects.calls, effects.parents
         world, nodes = self.calls.world, list(self.parents)
-        self.has_numpy = world.has_numpy
+        members = {name for each in world.classes for name in vars(each)}
+        self.has_other_sums = world.has_numpy or not members.isdisjoint(_ADDITIONS)
+        # `any` and `all` stop early, so order may decide whether there is an error to catch.
+        self.catches = any(isinstance(x, ast.ExceptHandler | ast.With) for x in nodes)
         self.has_hidden_code = world.has_hidden_code or not world.names.isdisjoint(_REFLECTION)
         self.has_hidden_code |= any(map(_reads_attributes, nodes))
         # Objects that tie may still differ, and `max` then goes by order.
-        self.has_ties = any("__lt__" in vars(x) or "__gt__" in vars(x) for x in world.classes)
+        self.has_ties = not members.isdisjoint(("__lt__", "__gt__"))
         escaping = [entry, *(x.node for x in self.calls.definitions if x.escapes)]
         self._orders: dict[Hashable, Order] = dict.fromkeys(escaping, READ)
         uses = [x for x in nodes if isinstance(x, ast.Name | ast.Attribute | ast.Call)]
@@ -90,7 +94,7 @@ class Orders:
             if getattr(parent, "func", None) is not node:
                 self._lower(self.calls.of_function(node).functions, UNKNOWN)
         elif isinstance(parent, ast.AugAssign):
-            is_growing = isinstance(parent.op, ast.Add) and not self.has_numpy
+            is_growing = isinstance(parent.op, ast.Add) and not self.has_other_sums
             self._lower([self.key(node)], BLIND if is_growing else UNKNOWN)
 
     def of(self, node: ast.AST) -> Order:  # noqa: C901
@@ -104,13 +108,13 @@ class Orders:
                 return self._in_tuple(node, parent)
             case ast.AnnAssign(target, value=value) if value is node:
                 return self._of_target(target)
-            case ast.AugAssign(target, ast.Add()) if not self.has_numpy:
+            case ast.AugAssign(target, ast.Add()) if not self.has_other_sums:
                 return self._of_added_to(target)
             case ast.IfExp(test):
                 return BLIND if test is node else self.of(parent)
             case ast.BoolOp():
                 return self.of(parent)
-            case ast.BinOp(op=ast.Add()) if not self.has_numpy:
+            case ast.BinOp(op=ast.Add()) if not self.has_other_sums:
                 return _passed_on(self.of(parent))
             case ast.BinOp(op=op) if isinstance(op, _SET_OPERATORS) and self._is_set(node):
                 return self.of(parent)
@@ -172,8 +176,8 @@ class Orders:
         match comparison:
             case ast.Compare(_, [ast.In() | ast.NotIn()], [container]) if container is node:
                 return BLIND
-            case ast.Compare(_, [ast.Eq() | ast.NotEq()], [ast.BinOp(ast.List([_]), ast.Mult())]):
-                return BLIND if comparison.left is node else UNKNOWN
+            case ast.Compare(_, [ast.Eq() | ast.NotEq()], [ast.BinOp(ast.List([x]), ast.Mult())]):
+                return BLIND if comparison.left is node and type(x) is not ast.Starred else UNKNOWN
             case ast.Compare(_, [_], [ast.Constant()]):
                 return _passed_on(self.of(comparison))  # An array is compared item by item.
         return UNKNOWN
@@ -262,8 +266,10 @@ class Orders:
         whole = self.parents[clause]
         assert isinstance(whole, Comprehension)
         needed = BLIND
-        if isinstance(whole, ast.GeneratorExp) and not self.effects.consumer(whole):
-            return READ
+        if isinstance(whole, ast.GeneratorExp):
+            consumer = self.effects.consumer(whole)
+            if not consumer or (self.catches and consumer in TAKE_SOME):
+                return READ
         if isinstance(whole, ast.DictComp):
             is_keyed_by_item = ast.unparse(whole.key) == ast.unparse(clause.target)
             if not is_keyed_by_item or len(whole.generators) > 1 or self.effects.draws(whole):

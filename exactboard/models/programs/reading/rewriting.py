@@ -43,8 +43,9 @@ class Names:
 
     def of_attribute(self, owner: object, name: str) -> Detail:
         """Return the detail of an attribute of a class's instances."""
-        # The source spells a private name otherwise.
-        order = Order.UNKNOWN if "__" in name else self.orders.of_variable(name)
+        # The source spells a private name otherwise, and doesn't show a library's uses.
+        is_shown = "__" not in name and owner in self.orders.calls.world.classes
+        order = self.orders.of_variable(name) if is_shown else Order.UNKNOWN
         return self.details.of((id(owner), name), name, order)
 
     def of_global(self, owner: object, name: str) -> Detail:
@@ -77,6 +78,7 @@ def rewrite(world: World, runner: Runner) -> Names:
     hooks, cuts = Hooks(orders, plan, entry), list[Cut]()
     for each in definitions:
         hooks.visit(each.node)
+    runner.order_of = orders.of_variable
     runner.compares_identity = hooks.compares_identity
     for each in definitions:
         cut(each.node, set(each.function.__code__.co_freevars), plan, cuts)

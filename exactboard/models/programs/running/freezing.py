@@ -187,7 +187,12 @@ class Freezer:
                 detail.allow_fractions()
             if detail.up_to is None or amount > detail.up_to:
                 return self._slot(detail, int(amount % detail.modulus), (), amount)
-        return value if type(value) is int else (Thawer.itself, value, type(value))
+        # A float that is 0 has a sign.
+        return (
+            value
+            if type(value) is int
+            else (Thawer.itself, value, type(value), value or repr(value))
+        )
 
     def _count(self, count: Count, detail: Detail) -> Key:
         if detail.is_whole or (detail.up_to is not None and count.sign_beside(detail.up_to) < 0):
@@ -292,7 +297,7 @@ class Freezer:
         if is_row and self._may_alter(array, detail.order, Order.BLIND):
             array = np.sort(array)
         items = self._items(array.ravel().tolist(), self.runner.whole)
-        return Thawer.array, array.dtype, array.shape, *items
+        return Thawer.array, array.dtype, array.shape, "F" if np.isfortran(array) else "C", *items
 
     # Other containers.
 

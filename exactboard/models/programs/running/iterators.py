@@ -35,13 +35,19 @@ class Counting(Endless):
 
 
 class Cycling(Endless):
-    """What `itertools.cycle` is."""
+    """What `itertools.cycle` is. Its first round sees changes to a list, and takes the `rest`."""
 
     def __init__(self, runner: Runner, items: Iterable[object]) -> None:
-        self.runner, self.items, self.turn = runner, tuple(items), 0
+        is_fixed = type(items) in (tuple, str, range)
+        self.runner, self.turn = runner, 0
+        self.items, self.rest = (tuple(items), None) if is_fixed else ((), iter(items))
 
     def __next__(self) -> object:
         self.runner.count_pass()
+        for item in self.rest or ():
+            self.items += (item,)
+            return item
+        self.rest = None
         if not self.items:
             raise StopIteration
         place = self.turn % len(self.items)

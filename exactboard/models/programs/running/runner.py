@@ -18,7 +18,7 @@ from exactboard.errors import quoted
 from exactboard.limits import in_force
 from exactboard.models.programs.running import frames, unread
 from exactboard.models.programs.running.cards import FaceDown
-from exactboard.models.programs.running.details import Detail, Details
+from exactboard.models.programs.running.details import Detail, Details, Order
 from exactboard.models.programs.running.draws import Generator
 from exactboard.models.programs.running.frames import CANNOT_PAUSE, OUTERMOST, Frame, Site
 from exactboard.models.programs.running.independent import Dependent, Pass, Passes, passes_of
@@ -55,6 +55,7 @@ class Runner:
         ways: The way that draws are taken from: the run's `outer_ways`, or a comprehension's.
         real: If set, draws come from there.
         paused: The calls that have paused in this run, the innermost first.
+        order_of: How the program depends on the order of the items in an attribute.
         pausable: The ids of the code of the functions that take a mode.
     """
 
@@ -73,6 +74,7 @@ class Runner:
         self.yielded: object = None
         self.ignores_order = self.is_only_compared = self.deals_face_up = False
         self.compares_identity = self.is_starting = self.has_shuffled = self.has_chosen = False
+        self.order_of: Callable[[str], Order] = lambda _: Order.UNKNOWN
         self.picks: Callable[[Sequence[object], int], object] | None = None
         whole = Detail(self.details, "", is_whole=True)
         whole.part = lambda _: whole  # type: ignore[method-assign, assignment]

@@ -96,8 +96,8 @@ class Thawer:
         return self._placed(self._reserved(), self._one(key[1]))
 
     def array(self, key: Key) -> object:
-        made = self._numbered(np.empty(key[2], key[1]))
-        made.reshape(-1)[:] = self._all(key, 3)
+        made = self._numbered(np.empty(key[2], key[1], key[3]))
+        made.flat[:] = self._all(key, 4)
         return made
 
     def view(self, key: Key) -> object:
@@ -185,6 +185,6 @@ class Thawer:
 def offset_in_base(array: Any) -> int | None:
     """Return where an array begins within another whose memory it shares, if it does share any."""
     base = array.base
-    if not isinstance(base, np.ndarray) or not base.flags.c_contiguous or base.dtype.hasobject:
+    if not isinstance(base, np.ndarray) or not base.flags.forc or base.dtype.hasobject:
         return None
     return int(array.__array_interface__["data"][0] - base.__array_interface__["data"][0])

@@ -76,6 +76,8 @@ def likeness(value: object) -> Hashable:
     kind = type(value)
     if kind is tuple:
         return tuple(map(likeness, value))  # type: ignore[call-overload]
+    if kind is float and not value:
+        return kind, repr(value)  # It has a sign.
     return (kind, value) if kind in _BY_VALUE else id(value)
 
 
