@@ -113,7 +113,7 @@ def ending_of(value: object, runner: Runner, file: str) -> tuple[Ending, Effect]
         raise Refusal(refusal.message, Place(file, runner.last_line)) from None
 
 
-def plain(value: Any, effect: _Returning | None = None) -> Any:  # noqa: C901
+def plain(value: Any, effect: _Returning | None = None) -> Any:
     """Return a value as hashable data, with exact numbers. Each count adds to `effect`."""
     kind = type(value)
     if kind is int or kind is str or kind is bool or value is None:

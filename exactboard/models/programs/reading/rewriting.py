@@ -4,10 +4,11 @@ from __future__ import annotations
 import __future__
 
 import ast
+from abc import ABC
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from types import CellType, CodeType, FunctionType
-from typing import Any
+from typing import Any, Generic, Protocol
 
 from exactboard.models.programs.reading.calls import Calls
 from exactboard.models.programs.reading.cutting import RUN, Cut, cut
@@ -41,10 +42,11 @@ class Names:
         key: Hashable = name if is_outer or name in calls.shared else (home, name)
         return self.details.of((home, name), name, self.orders.of_variable(key))
 
-    def of_attribute(self, owner: object, name: str) -> Detail:
+    def of_attribute(self, owner: type, name: str) -> Detail:
         """Return the detail of an attribute of a class's instances."""
         # The source spells a private name otherwise, and doesn't show a library's uses.
-        is_shown = "__" not in name and owner in self.orders.calls.world.classes
+        others = set(owner.__mro__) - self.orders.calls.world.classes
+        is_shown = "__" not in name and others <= {object, ABC, Generic, Protocol}
         order = self.orders.of_variable(name) if is_shown else Order.UNKNOWN
         return self.details.of((id(owner), name), name, order)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, Self
 
 from exactboard.models.programs.running.frames import CANNOT_PAUSE, Frame
@@ -40,7 +40,8 @@ class Cycling(Endless):
     def __init__(self, runner: Runner, items: Iterable[object]) -> None:
         is_fixed = type(items) in (tuple, str, range)
         self.runner, self.turn = runner, 0
-        self.items, self.rest = (tuple(items), None) if is_fixed else ((), iter(items))
+        self.items: tuple[object, ...] = tuple(items) if is_fixed else ()
+        self.rest: Iterator[object] | None = None if is_fixed else iter(items)
 
     def __next__(self) -> object:
         self.runner.count_pass()
