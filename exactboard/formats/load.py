@@ -129,10 +129,7 @@ class _Loader:
             return ModelSpec("dice", rules={"dice": model})
         if re.search(r"[\n\[{;&→]|[-=]>|^\(\(|(matrix|bind)\s*\(.*c\s*\(", model):
             return self.text(tidied(model))
-        advice = suggestion(model, game_names(), _NO_FILE)
-        if re.fullmatch(r"(?:\w+ ?[-–—] ?\w+, ?)+\w+ ?[-–—] ?\w+", model):
-            advice = "For a walk on a graph, write its edges as a -- b, b -- c."
-        raise ExactboardError(f"There is no file or catalogue game {quoted(model)}. {advice}")
+        raise _no_such_model(model)
 
     def file(self, path: Path, place: str) -> ModelSpec:
         real = path.resolve()
@@ -154,7 +151,8 @@ class _Loader:
         if suffix == ".py":
             raise ExactboardError(_NOT_RUN)
         if suffix == ".chain":
-            return _formula(self.decoded(data))
+            text = self.decoded(data)
+            return self.text(text) if _is_graph(text) else _formula(text)
         if suffix == ".toml":
             return self.value(read_toml(self.decoded(data)))
         if suffix != ".json":
@@ -244,6 +242,18 @@ class _Loader:
             with located("kind"):
                 base = ModelSpec(choice(rules.pop("kind", "track"), ("track", "loop", "branching")))
         return with_rules(base, stored_rules(rules, self.folder))
+
+
+def _no_such_model(model: str) -> ExactboardError:
+    if re.fullmatch(r".+\.py:\w+", model):
+        return ExactboardError(
+            f"{quoted(model)} is run only on the command line. In Python, import the function "
+            "and pass it."
+        )
+    advice = suggestion(model, game_names(), _NO_FILE)
+    if re.fullmatch(r"(?:\w+ ?[-–—] ?\w+, ?)+\w+ ?[-–—] ?\w+", model):
+        advice = "For a walk on a graph, write its edges as a -- b, b -- c."
+    return ExactboardError(f"There is no file or catalogue game {quoted(model)}. {advice}")
 
 
 def _is_formula(text: str) -> bool:
