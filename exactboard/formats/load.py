@@ -45,7 +45,7 @@ _RULE = re.compile(
     r"(?:^|[;,])[ \t]*\(?([^\W\d]\w{0,30})(?:,[\w, ]{1,60}\))? *(?:->|→) *(?:\w*\()?\1 *[-+*] *\w",
     re.M,
 )
-_HORIZON = re.compile(r"(?:^|;)[ \t]*horizon *= *(\d+)[ \t]*(?=$|;)", re.M)
+_HORIZON = re.compile(r"(?:^|;)[ \t]*horizon *= *([^;\n]+)", re.M)
 _RULES_FILE = re.compile(
     r"^(kind|extends|matrix) *= *[\"']|^\[(jumps|ladders|snakes|chutes)\]", re.M
 )
@@ -278,7 +278,7 @@ def _formula(text: str) -> ModelSpec:
     # A line `horizon = 5` is the rule, unless another line uses the name.
     code = re.sub("#.*", "", text)
     if (line := _HORIZON.search(code)) and len(re.findall(r"\bhorizon\b", code)) == 1:
-        text, rules = _HORIZON.sub("", code), {**rules, "horizon": line[1]}
+        text, rules = _HORIZON.sub("", code), {**rules, "horizon": line[1].strip()}
     return ModelSpec("formula", text, rules)
 
 

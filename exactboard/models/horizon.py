@@ -34,7 +34,6 @@ from exactboard.models.model import Depth, Exploration, Frontier, Model
 from exactboard.models.policy import Aim, Follow, Function, Policy
 from exactboard.numbers.reading import is_number, scalar
 from exactboard.numbers.scalars import ONE, Ratio, Scalar
-from exactboard.results.layout import WHOLE
 from exactboard.results.numbers import text
 from exactboard.storable import reduced, storable
 
@@ -91,8 +90,8 @@ class _TimedProgram(Timed):
 
 def whole_steps(given: object) -> int:
     """Return a number of steps."""
-    number = int(given) if isinstance(given, str) and WHOLE.fullmatch(given) else given
-    steps = scalar(number) if is_number(number) and not isinstance(number, bool) else None
+    is_readable = isinstance(given, str) or (is_number(given) and not isinstance(given, bool))
+    steps = scalar(given) if is_readable else None
     if not isinstance(steps, Ratio) or steps.q != 1 or steps < 0:
         raise ExactboardError(
             f"{quoted(given)} is no number of steps. Give a whole number, 0 or more."

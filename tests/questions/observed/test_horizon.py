@@ -139,6 +139,12 @@ def test_a_formula_may_state_its_horizon():
     assert noted("i in 0..horizon; horizon = 4; i -> min(i + 2, 4)", horizon=4).length.mean == 2
 
 
+def test_a_stated_horizon_is_never_passed_over():
+    assert noted("i in 0..9; horizon = 2^2; i -> min(i + 1, 9)").length.mean == 4
+    with refused("horizon", "whole number"):
+        noted("i in 0..N; N = 3; horizon = N; i -> min(i + 1, N)")
+
+
 def duel():
     health = 3
     while health > 0:
