@@ -2,11 +2,15 @@
 
 import re
 
+import sympy
+
 import exactboard as eb
+
+A, B = sympy.symbols("a b")
 
 
 def queue(
-    arrival: object = "a", service: object = "b", servers: object = 1, capacity: object = "oo"
+    arrival: object = A, service: object = B, servers: object = 1, capacity: object = sympy.oo
 ) -> str:
     """Return the M/M/c/K queue, whose state k is the number in the system, served or waiting."""
     arrival, service = _rate("arrival", arrival), _rate("service", service)

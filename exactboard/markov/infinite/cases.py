@@ -290,7 +290,7 @@ def relation(fact: Fact) -> sympy.Basic:
     )
     parts = coefficients(polynomial, first)
     if len(parts) == 2 and not symbols_of(parts[1]) and (not others or parts[1] in (1, -1)):
-        left, right, side = first, expression(-parts[0] / parts[1]), 1 if parts[1] > 0 else -1  # type: ignore[operator]
+        left, right, side = first, expression(-parts[0] / parts[1]), 1 if parts[1] > 0 else -1
     else:
         terms = sympy.Add.make_args(sympy.expand(expression(polynomial)))
         left = sympy.Add(*(-x for x in terms if x.could_extract_minus_sign()))

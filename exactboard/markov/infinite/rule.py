@@ -32,6 +32,7 @@ from exactboard.numbers.scalars import expression, from_sympy
 Phase: TypeAlias = tuple[sympy.Expr, ...]
 Result = TypeVar("Result")
 
+_MOST_DEGREE = 30
 SIGNS = {"<": NEGATIVE, "<=": NONPOSITIVE, "==": NOUGHT, "!=": NONZERO}
 SIGNS |= {">": POSITIVE, ">=": NONNEGATIVE}
 
@@ -88,6 +89,16 @@ class Span(NamedTuple):
         if isinstance(formula, sympy.Piecewise):
             return self.value(next(x for x, guard in formula.args if self.holds(guard)))
         first, *others = parts = [*map(self.value, formula.args)]
+        if (
+            formula.is_Pow
+            and first.has(LEVEL)
+            and others[0].is_Rational
+            and abs(others[0]) > _MOST_DEGREE
+        ):
+            raise UndecidedError(
+                f"There is no closed form with a power of the variable over {_MOST_DEGREE}. Give "
+                "the variable a finite range."
+            )
         if isinstance(formula, sympy.Max | sympy.Min):
             signs = NONNEGATIVE if isinstance(formula, sympy.Max) else NONPOSITIVE
             for other in others:

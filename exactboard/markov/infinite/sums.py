@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 import sympy
 
+from exactboard.errors import LimitError
 from exactboard.markov.infinite.atoms import Power, bound
 from exactboard.markov.infinite.facts import LEVEL, NEGATIVE, POSITIVE, Facts, UndecidedError
 from exactboard.markov.infinite.forms import (
@@ -39,6 +40,7 @@ _K = RationalFunction.of(LEVEL)
 _FEW_TERMS = 12
 # The most terms that are split off a series, or multiplied into a polynomial, to close a sum.
 _MOST_SHIFT = 300
+_MOST_UNCLOSED = 25_000
 
 
 def product(ratio: sympy.Expr, first: sympy.Expr, last: sympy.Expr, facts: Facts) -> sympy.Expr:
@@ -125,6 +127,10 @@ def summed(term: sympy.Expr, first: sympy.Expr, last: sympy.Expr, facts: Facts) 
         return summed(at(term, -LEVEL), -last, sympy.oo, facts)
     if (count := last - first + 1).is_Integer and count <= _FEW_TERMS:
         return normal(sympy.Add(*(at(term, first + k) for k in range(count))), facts)
+    for end in (
+        x for x in (first, last) if x.is_Integer and term.has(sympy.factorial, sympy.gamma)
+    ):
+        at(sympy.Tuple(*term.atoms(sympy.factorial, sympy.gamma)), end)  # It refuses a huge one.
     field = Field(facts.within(first, last))
     parts = [_Sum(field, facts, *x, first, last) for x in _similar_terms(term, field)]
     if last.is_infinite:
@@ -211,6 +217,11 @@ class _Sum:
 
     def _unevaluated(self, term: sympy.Expr) -> sympy.Expr:
         constant, varying = term.as_independent(LEVEL, as_Add=False)
+        if (count := self.last - self.first).is_Integer and count > _MOST_UNCLOSED:
+            raise LimitError(
+                f"A sum of over {_MOST_UNCLOSED:,} terms has no closed form, and is too long to "
+                "add up. Ask for a formula, with a symbol in place of that number."
+            )
         return constant * bound(sympy.Sum, varying, LEVEL, self.first, self.last)
 
     def _hypergeometric(self, ratio: Scalar) -> sympy.Expr:

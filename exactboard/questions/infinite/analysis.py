@@ -23,7 +23,7 @@ from exactboard.models.formulas.formula import Formula
 from exactboard.models.formulas.model import ContinuousFormulaModel, FormulaModel
 from exactboard.numbers.enclosure import UserNumber
 from exactboard.numbers.scalars import ONE
-from exactboard.questions.arguments import whole_number
+from exactboard.questions.arguments import is_formula, whole_number
 from exactboard.questions.front.observation import PathQuestions
 from exactboard.questions.infinite import first_steps
 from exactboard.questions.infinite.asking import Asking, by_exploring
@@ -31,6 +31,7 @@ from exactboard.questions.infinite.base import InfiniteQuestions
 from exactboard.questions.infinite.reading import Reading
 from exactboard.questions.infinite.results import ByState, Outcomes, Shares, endings, outcome, rate
 from exactboard.questions.infinite.solving import Setting, Solving, typical
+from exactboard.questions.infinite.sums_of_steps import at_general_time
 from exactboard.questions.infinite.times import ReturnTime, Time
 from exactboard.questions.text.calls import Call, Expression
 from exactboard.questions.text.events import EventReader, event_of
@@ -278,15 +279,15 @@ class InfiniteAnalysis(InfiniteQuestions, PathQuestions):
         """Return the distribution after n steps.
 
         Args:
-            n: A number of steps.
+            n: A number of steps; or for a walk with the same steps everywhere, a symbol.
 
         >>> from exactboard import analyze
         >>> analyze("i in -oo..oo; start = 0; i -> i + 1: p; i -> i - 1: 1 - p").after(3)[3]
         p**3
         """
         self._asking.require_steps()
-        steps = whole_number(n, "With such a chain, after", 0)
-        if self._asking.is_plain(()):
+        steps = n if is_formula(n) else whole_number(n, "after", 0)
+        if not is_formula(n) and self._asking.is_plain(()):
             return by_exploring(self._view).after(steps)
         return ByState(self._reading, lambda key: self._mean(Observed(steps, (key,)), ONE))
 
@@ -317,8 +318,13 @@ class InfiniteAnalysis(InfiniteQuestions, PathQuestions):
     ) -> UserNumber:
         self._asking.require_steps()
         seen = [*observations(variable), *observations(condition)]
-        fixed = first_steps.fixed_start(variable, condition)
         keys = [key for x in seen for key in x.keys or ()]
+        if any(is_formula(x.time) for x in seen):
+            work = partial(
+                at_general_time, variable=variable, condition=condition, is_variance=is_variance
+            )
+            return self._asking.answer(work, others=keys)
+        fixed = first_steps.fixed_start(variable, condition)
         if self._asking.is_plain(keys):
             view = (
                 self._view if self._view.start or fixed is None else self._view.starting_at(fixed)

@@ -7,14 +7,17 @@ from dataclasses import replace
 
 import sympy
 
-from exactboard.errors import ExactboardError
-from exactboard.markov.infinite.facts import UndecidedError
+from exactboard.errors import ExactboardError, LimitError
+from exactboard.markov.infinite.facts import LEVEL, UndecidedError
+from exactboard.markov.infinite.forms import at
 from exactboard.markov.infinite.rule import Reward
 from exactboard.numbers.enclosure import UserNumber
 from exactboard.questions.analysis import Analysis
 from exactboard.questions.infinite.reading import Reading
-from exactboard.questions.infinite.solving import Setting, Work, answer
+from exactboard.questions.infinite.solving import Setting, Work, answer, handed_over
 from exactboard.questions.view import ModelView
+
+_FAR = 10_000
 
 
 class Asking:
@@ -55,7 +58,22 @@ class Asking:
         setting = replace(
             setting, targets=targets, others=states(others), rewards=rewards, symbols=symbols
         )
-        return answer(setting, work, self.view.digits)
+        try:
+            return answer(setting, work, self.view.digits)
+        except LimitError:
+            start, *rivals = [*setting.start] or [None]
+            if (
+                start is None
+                or rivals
+                or symbols
+                or not start.level.is_Integer
+                or abs(start.level) < _FAR
+            ):
+                raise
+        # The work has powers of the start that are too long to hold, but the answer may have none.
+        general = replace(setting, start={start._replace(level=self.reading.level): sympy.S.One})
+        formula = answer(general, work, None).xreplace({self.reading.level: LEVEL})
+        return handed_over(at(formula, start.level), self.view.digits)
 
     def or_explored(
         self,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 import sympy
 
@@ -16,9 +16,14 @@ from exactboard.questions.text.calls import Call, Expression, parsed
 from exactboard.results.display import html_table
 
 
+class NotAskedError(ExactboardError, AttributeError):
+    """A question that such a chain lacks. It is an `AttributeError` too, as `hasattr` needs."""
+
+
 class Entries(LazyResult):
     """Answers by state, where the states can't be listed. Text may look one up with `[ ]`."""
 
+    @question
     def __getitem__(self, key: object) -> Any:
         raise NotImplementedError
 
@@ -41,16 +46,30 @@ class InfiniteQuestions(EquationQuestions):
         """What the model's own names stand for in a question: symbols, or their values."""
         return {}
 
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> NoReturn:
+            if not name.startswith("_"):
+                self._require_known(name)
+            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+
     def _require_known(self, name: str) -> None:
         """Refuse a question that only a finite chain answers."""
         from exactboard.questions.analysis import Analysis
 
-        if hasattr(Analysis, name):
-            own = (x for x in dir(self) if not x.startswith("_") and x not in ("ask", "notes"))
-            raise ExactboardError(
-                f"{name} needs a finite chain. Give each range an end that is a number, or ask for "
-                f"one of {', '.join(own)}."
-            )
+        if not hasattr(Analysis, name) or hasattr(type(self), name):
+            return
+        own = (
+            x
+            for x in dir(self)
+            if x[0] != "_" and x not in ("ask", "notes") and "equations" not in x
+        )
+        advice = f"Ask for one of {', '.join(own)}."
+        if not hasattr(self._view.model, "formula"):
+            raise NotAskedError(f"{name} isn't answered for such a process. {advice}")
+        if name == "by_start":
+            advice = "For a formula in the start, write starting_at(i), with the variable's name."
+        raise NotAskedError(f"{name} needs a finite chain, whose ranges end in numbers. {advice}")
 
     def _expectation(self, call: Call, value: Callable[[Expression], object]) -> object:
         """Answer `P(...)`, `E(...)` or `Var(...)`. `value` evaluates what has no state in it."""

@@ -190,26 +190,32 @@ class Shares(ByState):
         >>> analyze("queue", arrival=1, service=2).stationary.quantile("9/10")
         3
         """
-        level = expression(chance_level(q, "quantile"))
-        require_no_symbols(self._reading.formula.symbols, "quantile")
-        if level in (0, 1):
+        return quantile_of(self.at_most, q, self._reading, _FARTHEST)
+
+
+def quantile_of(
+    at_most: Callable[[int], UserNumber], q: object, reading: Reading, farthest: int
+) -> sympy.Expr:
+    """Return the least whole k for which `at_most(k)` is q or more, if it isn't too far from 0."""
+    level = expression(chance_level(q, "quantile"))
+    if level in (0, 1):
+        raise ExactboardError(f"quantile needs a probability above 0 and below 1, not {quoted(q)}.")
+    require_no_symbols(reading.formula.symbols, "quantile")
+
+    def is_reached(k: int) -> bool:
+        if abs(k) > farthest:
             raise ExactboardError(
-                f"quantile needs a probability above 0 and below 1, not {quoted(q)}."
+                f"That quantile is past {farthest:,}, or infinite. Ask for at_most."
             )
+        require_no_symbols(map(str, (chance := at_most(k)).free_symbols), "quantile")
+        return bool(always_guarded(chance) >= level)
 
-        def is_reached(k: int) -> bool:
-            if abs(k) > _FARTHEST:
-                raise ExactboardError(
-                    "That quantile is too far out, or is infinite. Ask for at_most."
-                )
-            return bool(always_guarded(self.at_most(k)) >= level)
-
-        low, high = -1, 0
-        while is_reached(low):
-            low, high = 2 * low, low
-        while not is_reached(high):
-            low, high = high, 2 * high + 1
-        return sympy.Integer(low + bisect_left(range(low, high), True, key=is_reached))
+    low, high = -1, 0
+    while is_reached(low):
+        low, high = 2 * low, low
+    while not is_reached(high):
+        low, high = high, 2 * high + 1
+    return sympy.Integer(low + bisect_left(range(low, high), True, key=is_reached))
 
 
 def rate(asking: Asking, reward: Reward) -> UserNumber:

@@ -123,8 +123,9 @@ class Solving:
         """Return a result as sympy's expression."""
         if isinstance(number, str | bool):
             return sympy.Symbol(number) if isinstance(number, str) else sympy.S(number)
-        found = (self.walk if "walk" in vars(self) else self.field).formula(number)
-        return oriented(found, self.facts)
+        if not isinstance(number, sympy.Expr):
+            number = (self.walk if "walk" in vars(self) else self.field).formula(number)
+        return oriented(number, self.facts)
 
 
 Work = Callable[[Solving], Number]

@@ -20,13 +20,17 @@ from exactboard.numbers.enclosure import UserNumber, root
 from exactboard.questions.arguments import whole_number
 from exactboard.questions.infinite import first_steps
 from exactboard.questions.infinite.asking import Asking, by_exploring
+from exactboard.questions.infinite.results import quantile_of
 from exactboard.questions.infinite.solving import Solving, cases_of
+from exactboard.questions.lengths.laws import AbsorptionTime
+from exactboard.questions.lengths.length import Length
 from exactboard.questions.text.arithmetic import calculate
 from exactboard.results.display import Record
 
 if TYPE_CHECKING:
     from exactboard.questions.analysis import Analysis
-    from exactboard.questions.lengths.length import Length
+
+_MOST_STEPS = 512
 
 
 class Time(Record):
@@ -40,7 +44,15 @@ class Time(Record):
         self._asking, self._keys = asking, keys
 
     def _explored(self, analysis: Analysis) -> Length:
-        return analysis.time_to(*self._keys) if self._keys else analysis.length
+        if not self._keys:
+            return analysis.length
+        # A state that hasn't been met can't be named, and is not reached in these steps.
+        reading, met = self._asking.reading, set(analysis._view.chain.states)
+        lists = (key if isinstance(key, list | set | range) else [key] for key in self._keys)
+        states = (reading.model.as_state(reading.as_key(key)) for each in lists for key in each)
+        if not (targets := [x for x in states if x in met]):
+            return Length(AbsorptionTime(analysis._view.chain.stopped_at(())))
+        return analysis.time_to(*targets)
 
     def _mean(self, case: Solving, weight: Reward | None = None) -> Number:
         return case.walk.mean_time(case.targets or case.walk.finished, case.given, weight)
@@ -148,6 +160,25 @@ class Time(Record):
             pieces = ((calculate(1, "-", x), when) for x, when in fewer.args)
             return sympy.Piecewise(*pieces, evaluate=False)
         return calculate(1, "-", fewer)
+
+    @cached_property
+    @question
+    def median(self) -> sympy.Expr:
+        """The least n for which `at_most(n)` is 1/2 or more."""
+        return self.quantile("1/2")
+
+    @question
+    def quantile(self, q: object) -> sympy.Expr:
+        """Return the least n for which `at_most(n)` is q or more.
+
+        Args:
+            q: A probability, above 0 and below 1.
+
+        >>> from exactboard import analyze
+        >>> analyze("i in 0..oo; i -> i + 1: 1/2; i -> 0: 1/2").time_to(2).quantile("1/3")
+        3
+        """
+        return quantile_of(self.at_most, q, self._asking.reading, _MOST_STEPS)
 
     def _between(self, least: int, most: int) -> UserNumber:
         asking = self._asking

@@ -10,9 +10,10 @@ import sympy
 from exactboard.errors import ExactboardError
 from exactboard.markov.infinite.facts import LEVEL, UndecidedError
 from exactboard.markov.infinite.rule import Reward, Span, State
+from exactboard.markov.random_variables import observations
 from exactboard.numbers.algebraic import Number
 from exactboard.numbers.scalars import ZERO
-from exactboard.questions.arguments import whole_number
+from exactboard.questions.arguments import is_formula, whole_number
 from exactboard.questions.infinite.analysis import InfiniteAnalysis, read_expectation
 from exactboard.questions.infinite.asking import Asking
 from exactboard.questions.infinite.first_steps import fixed_start, times_in
@@ -57,7 +58,7 @@ def infinite_steps(
     problem = _Problem(analysis, query, interpreter, answer)
     name, statistic = query.question.name, query.statistic.name
     is_time = name in ("length", "time_to", "return_time")
-    if is_time and statistic in ("variance", "stdev"):
+    if is_time and statistic in ("variance", "stdev", "median", "quantile"):
         raise no_working(f"the {statistic} of a time in such a chain", "its mean")
     if (
         name == "after"
@@ -326,8 +327,11 @@ class _Problem:
 
     def first_steps(self) -> Iterator[Step]:
         asking, call = Asking(self.view), self.query.question
-        if call.is_expectation:
-            asked = read_expectation(self.analysis, call, self.argument)
+        asked = read_expectation(self.analysis, call, self.argument) if call.is_expectation else ()
+        counts = [x.time for part in asked for x in observations(part)]
+        if any(map(is_formula, self.arguments if self.name == "after" else counts)):
+            raise no_working("a general number of steps", "the same for a number, such as 3")
+        if asked:
             times, fixed = times_in(*asked), fixed_start(*asked)
             setting, origin = asking.starting_at(fixed), 0 if fixed is None else times[0]
         else:

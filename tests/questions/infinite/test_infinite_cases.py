@@ -10,7 +10,7 @@ from tests.support import cases, refused
 
 pytestmark = pytest.mark.filterwarnings("ignore::exactboard.ExactboardWarning")
 
-a, b, c, i, k, p, q, r, N, alpha = sympy.symbols("a b c i k p q r N alpha")
+a, b, c, i, k, p, q, r, N, alpha, n = sympy.symbols("a b c i k p q r N alpha n")
 WORDS = TRANSIENT, NULL, POSITIVE = [
     *map(sympy.Symbol, ("transient", "null recurrent", "positive recurrent"))
 ]
@@ -47,6 +47,7 @@ RUNS = "i in 0..oo; i -> i + 1: {}; i -> 0: rest"
 LINE = "i in -oo..oo; start = 0; i -> i + 1: p; i -> i - 1: 1 - p"
 RUIN = "i in 0..N; i -> i + 1: {} if 0 < i < N; i -> i - 1: {} if 0 < i < N"
 AT = {a: 2, b: 5, c: 3, i: 3, k: 4, p: Rational(1, 5), q: Rational(1, 3), r: 3, N: 7, alpha: 3}
+AT[n] = 6
 
 # Each answer is a textbook's, or was derived by hand. They are compared at the point `AT`.
 EXERCISES = [
@@ -78,6 +79,14 @@ EXERCISES = [
     (RUNS.format("(i + 1)/(i + 2)"), "recurrence", NULL),
     (RUNS.format("1 - 1/(i + 2)^2"), "visits[0]", 2),
     # The simple walk.
+    (LINE, "P(X[2*n] = 0)", binomial(2 * n, n) * (p * (1 - p)) ** n),
+    (LINE, "after(n)[k]", 6 * p**5 * (1 - p)),
+    (LINE, "Var(X[n])", 4 * n * p * (1 - p)),
+    (LINE + "; p = 1/2", "E(X[n]^4)", 3 * n**2 - 2 * n),
+    (LINE + "; p = 1/2", "return_time.quantile(0.6)", 4),
+    (RATES.format("1", "2"), "starting_at(10^9).time_to(0).mean", 10**9),
+    (LINE, "time_to(30).at_most(3)", 0),
+    (LINE, "time_to(30, 2).at_most(3)", p**2),
     (LINE, "visits[0]", 1 / (1 - 2 * p)),
     (LINE, "reaches(k)", (p / (1 - p)) ** k),
     (LINE, "return_time.exactly(4)", 2 * p**2 * (1 - p) ** 2),
@@ -170,6 +179,14 @@ def test_erlang_s_formulas_for_any_number_of_servers():
     delayed = terms[3] * 3 / (3 - load)
     waits = eb.analyze("queue", servers="c", assume="a < b*c").stationary.at_least("c")
     assert waits.subs(AT).doit() == delayed / (sum(terms[:3]) + delayed)
+
+
+def test_a_missing_question_is_refused_in_python_too():
+    queue = eb.analyze("queue", arrival=1 / 3, service=1)
+    assert queue.stationary.mean == Rational(1, 2)
+    assert not hasattr(queue, "classes")
+    with refused("needs a finite chain"):
+        _ = queue.classes
 
 
 def test_the_queue_s_events_follow_little_s_law():
