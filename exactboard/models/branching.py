@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Hashable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import cast
@@ -27,12 +28,12 @@ from exactboard.numbers.scalars import (
     Ratio,
     Scalar,
     brief,
+    expression,
     require_terms,
     sign,
     substituted,
     symbols_in,
 )
-from exactboard.results.layout import WHOLE
 from exactboard.transient.polynomials import Polynomial
 
 _FORMS = (
@@ -40,7 +41,9 @@ _FORMS = (
     "generating function in z"
 )
 _NAMED = re.compile(r"(?i)(poisson|po|geometric|geom?|exp) *\((.*)\)")
-_DRAW = re.compile(r"(?i)\{.*|[a-z]{3,} *\(.*|.*\.\..*|[0-9]*d[0-9].*", re.S)
+_DRAW = re.compile(r"(?i)\{.*|(?:bin|bern|unif)[a-z]* *\(.*|.*\.\..*|[0-9]*d[0-9].*", re.S)
+# Probabilities with spaces between them.
+_SPACED = re.compile(r"[\d./%]+(?: +[\d./%]+)+")
 # So many coefficients of a generating function are checked one by one.
 _CHECKED = 60
 _z = RationalFunction.of(Z)
@@ -78,8 +81,9 @@ class BranchingModel(Model):
 
     def as_state(self, key: Hashable) -> Hashable:
         """Return a number of individuals, or a symbol for one."""
-        if isinstance(key, str) and (WHOLE.fullmatch(key) or key.isidentifier()):
-            key = int(key) if WHOLE.fullmatch(key) else sympy.Symbol(key)
+        if isinstance(key, str):
+            with suppress(ExactboardError):
+                key = expression(scalar(key))
         if isinstance(key, sympy.Symbol) and key.name not in self.offspring.symbols:
             return cast(Hashable, key)
         if isinstance(key, Integral) and not isinstance(key, bool) and int(key) >= 0:
@@ -107,13 +111,17 @@ def read_offspring(given: object, values: Mapping[str, Scalar]) -> Offspring:
 
 
 def _law(given: object) -> Offspring:
-    if isinstance(given, list | tuple):
-        given = dict(enumerate(given))
+    given = _as_table(given)
     if isinstance(given, Mapping):
         return _of_table(list(checked_chances(given).items()))
     text = re.sub(r"^\w+\([sz]\) *=", "", str(given).strip()).strip()
     if named := _NAMED.fullmatch(text):
         name, argument = named[1].lower(), scalar(named[2])
+        if name != "exp" and (
+            sign(argument) == -1 or (name[0] == "g" and sign(1 - argument) == -1)
+        ):
+            wanted = "a probability, from 0 to 1" if name[0] == "g" else "a mean, of 0 or more"
+            raise ExactboardError(f"{named[1]} is given {brief(argument)}. Give it {wanted}.")
         if name == "exp":
             return _of_exponent(_in_z(argument, ZERO))
         _require_no_z(argument)
@@ -121,12 +129,32 @@ def _law(given: object) -> Offspring:
             return Offspring(argument * (_z - 1), is_poisson=True, known=(argument,))
         return Offspring(argument / (1 - (1 - argument) * _z), known=(argument, 1 - argument))
     if not _DRAW.fullmatch(text):
+        if re.match(r"[A-Za-z]{3,}(?= *\(|$)", text):
+            raise ExactboardError(f"{quoted(text)} is no law of offspring. Give {_FORMS}.")
         return Offspring(_in_z(scalar(given if isinstance(given, sympy.Expr) else text), ONE))
     draw = read_draw(Line(1, text), "offspring", text)
     if draw.law == "binomial" and names_in(draw.arguments[:1]):
         raise ExactboardError("The number of trials is a symbol. Write a whole number there.")
     _, counts, chances = outcomes(draw, NOWHERE, may_split=False)
     return _of_table(list(zip(columns.scalars(counts), columns.scalars(chances), strict=True)))
+
+
+def _as_table(given: object) -> object:
+    """Return a list of probabilities, however it is typed, as a table or as the text of one."""
+    if isinstance(given, str):
+        text = given.strip(" []")
+        if "," in text and not (_DRAW.fullmatch(text) or _NAMED.fullmatch(text)):
+            given = text.split(",")
+        elif _SPACED.fullmatch(text):
+            given = text.split()
+    if isinstance(given, list | tuple):
+        if any(isinstance(x, str) and re.search("[:=]", x) for x in given):
+            pairs = (re.sub(r"^ *[pP]?_?(\d+) *=", r"\1:", str(x)) for x in given)
+            return f"{{{', '.join(pairs)}}}"
+        given = dict(enumerate(given))
+    if isinstance(given, Mapping) and "rest" in (str(x).strip() for x in given.values()):
+        return f"{{{', '.join(f'{key}: {x}' for key, x in given.items())}}}"
+    return given
 
 
 def _of_table(rows: Sequence[tuple[object, Scalar]]) -> Offspring:

@@ -71,7 +71,8 @@ def batches(size):
 
 
 def ruin(size):
-    return f"i in 0..{size}; start = 1; i -> i + 1: p if 0 < i < {size}; i -> i - 1: rest if i % {size} > 0"
+    inside = f"if 0 < i < {size}"
+    return f"i in 0..{size}; start = 1; i -> i + 1: p {inside}; i -> i - 1: rest {inside}"
 
 
 def graph(size):

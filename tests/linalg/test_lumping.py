@@ -98,8 +98,7 @@ def processes(draw):
 
 @given(processes())
 def test_the_coarsest_lumping_is_found(states):
-    with patch.object(lumping, "_MOST_BLOCKS", 1):
-        found = find_lumping(as_arrays(states), 100)
+    found = find_lumping(as_arrays(states), 100, share=1)
     assert found.blocks.tolist() == coarsest(states)
     assert found.blocks[found.representatives].tolist() == list(range(len(found.representatives)))
 

@@ -8,7 +8,7 @@ flint cancels and tests for 0 at once. So sympy's `simplify`, which can hang or 
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from itertools import islice, product
 
 import sympy
@@ -54,6 +54,7 @@ from exactboard.numbers.scalars import (
     from_sympy,
     is_held,
     power,
+    substituted,
     total,
 )
 from exactboard.numbers.series import term_ratio
@@ -230,15 +231,31 @@ class Field:
     ) -> tuple[Scalar, dict[sympy.Symbol, sympy.Expr | Power]]:
         """Let each atom take in the factors and terms beside it: i!·(i + 1) becomes (i + 1)!."""
         meanings = {x: self.atoms[x] for x in sorted(symbols_of(value), key=str) if x in self.atoms}
+        changes: list[dict[str, Scalar]] = []
+
+        def scalar(formula: sympy.Expr) -> Scalar:
+            # A sum's term may hold an atom whose meaning has already been shifted.
+            found = self.scalar(formula)
+            for change in changes:
+                found = substituted(found, change)
+            return found
+
         for atom, meaning in meanings.items():
             for place in range(0 if isinstance(meaning, Power) else len(ends_of(meaning))):
-                while better := self._better_shift(value, atom, meanings[atom], place):
-                    value, meanings[atom] = better
+                while better := self._better_shift(value, atom, meanings[atom], place, scalar):
+                    value, change, meanings[atom] = better
+                    changes.append(change)
         return value, meanings
 
     def _better_shift(
-        self, value: Scalar, atom: sympy.Symbol, meaning: sympy.Expr, place: int
-    ) -> tuple[Scalar, sympy.Expr] | None:
+        self,
+        value: Scalar,
+        atom: sympy.Symbol,
+        meaning: sympy.Expr,
+        place: int,
+        scalar: Callable[[sympy.Expr], Scalar],
+    ) -> tuple[Scalar, dict[str, Scalar], sympy.Expr] | None:
+        """Return a shorter value, the substitution that gives it, and the atom's new meaning."""
         if not isinstance(value, RationalFunction) or ends_of(meaning)[place].is_infinite:
             return None
         # A spelling such as (i − 1)! must go, however short, if i can be 0.
@@ -249,7 +266,7 @@ class Field:
             try:
                 for k in range(abs(shift)):
                     end = ends[place] - k - 1 if shift > 0 else ends[place] + k
-                    scale, offset = (self.scalar(x) for x in step_of(meaning, place, end))
+                    scale, offset = map(scalar, step_of(meaning, place, end))
                     new = (new - offset) / scale if shift > 0 else new * scale + offset
             except ZeroDivisionError:
                 continue
@@ -261,7 +278,7 @@ class Field:
                 is_sound and size_of(shifted) >= size_of(value)
             )
             if is_better and _is_in_domain(other, self.facts):
-                return shifted, other
+                return shifted, {atom.name: new}, other
         return None
 
     def _spelled(self, atom: sympy.Expr) -> sympy.Expr:

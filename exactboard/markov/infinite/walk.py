@@ -152,7 +152,9 @@ class Walk:
             )
             return sum((x * weight for x, weight in hits if weight is not None), ZERO)
 
-        return self._conditional(chance, given, dict.fromkeys(self.time, sympy.S.Zero))
+        # The chance of going off for good has a constant term, as the sum of a reward does.
+        constant = sympy.S(int(any(x.level.is_infinite for x in targets)))
+        return self._conditional(chance, given, dict.fromkeys(self.time, constant))
 
     def mean_time(
         self,

@@ -79,7 +79,10 @@ def _whole(value: Scalar) -> int:
     if not isinstance(value, Ratio):
         raise UndecidedError.of("The number of its values", [value])
     if value.q != 1:
-        raise ExactboardError(f"It is given {brief(value)}. Give a whole number.")
+        raise ExactboardError(
+            f"It is given {brief(value)}. Give a whole number for an end of a range, and for the "
+            "n of Binomial(n, p)."
+        )
     return int(value)
 
 

@@ -376,7 +376,10 @@ def _checked_members(members: list[Hashable]) -> tuple[int | str, ...]:
     found: dict[int | str, None] = {}
     for member in members:
         if not isinstance(member, int | str):
-            raise ExactboardError(f"{member} can't be a value. Give whole numbers, or words.")
+            raise ExactboardError(
+                f"{member} can't be a value. Give whole numbers, or words, with quotes round a "
+                "name of several."
+            )
         if member in found:
             raise ExactboardError(f"{quoted(member)} is listed twice. Keep one.")
         found[member] = None
@@ -398,7 +401,9 @@ def _require_shape(tree: Node) -> None:
         place = "at the end of a range" if tree == INFINITY else "as a whole probability"
         raise ExactboardError(f"{tree.text} can stand only {place}. Give a number here.")
     if tree.kind in ("and", "or", "not") and any(x.kind not in EVENT_KINDS for x in parts):
-        raise ExactboardError("A condition must compare. Write one such as i > 0 or R = 1.")
+        raise ExactboardError(
+            "A condition must compare. Write one such as i > 0, i in {1, 2} or i % 2 = 0."
+        )
     if tree.kind == "comparison" and tree.text == "in":
         if parts[1].kind not in ("list", "range"):
             raise ExactboardError("After `in` comes a set or a range. Write {1, 3} or 1..3.")

@@ -38,6 +38,8 @@ _WORK_OF_MOVE, _WORK_OF_BATCH = 20, 4000
 _WORK_A_STATE = 2
 _BYTES_OF_MOVE = 400
 _MOST_REMEMBERED = 300_000
+# From a level of so many states, counting the moves ahead costs little beside making them.
+_WIDE = 2000
 
 
 class Step(NamedTuple):
@@ -135,10 +137,8 @@ class FormulaModel(Model):
 
     def _evaluated(self, states: Sequence[Hashable]) -> dict[Hashable, Options]:
         formula = self.formula
-        parts = zip(*map(formula.coordinates, states), strict=True)
-        rows = rows_of(formula, [_column(each) for each in parts])
-        coordinates = zip(*(columns.exact(x).map(plain) for x in rows.targets), strict=True)
-        targets = map(formula.state, coordinates)
+        rows = rows_of(formula, _columns(formula, states))
+        targets = _states(formula, rows.targets)
         steps = map(Step, targets, columns.scalars(rows.weights), rows.events(formula.event_names))
         found: dict[Hashable, dict[str | None, Sequence[Step]]] = {state: {} for state in states}
         keys = zip(rows.sources.tolist(), rows.options.tolist(), strict=True)
@@ -209,6 +209,17 @@ def _column(parts: Sequence[Hashable]) -> columns.Column:
     return columns.column_of(Categorical.of(parts).map(columns.as_value))
 
 
+def _columns(formula: Formula, states: Sequence[Hashable]) -> list[columns.Column]:
+    return [_column(x) for x in zip(*map(formula.coordinates, states), strict=True)]
+
+
+def _states(formula: Formula, targets: Sequence[columns.Column]) -> Iterable[Hashable]:
+    parts = (
+        x.numerators.tolist() if isinstance(x, columns.Ratios) else x.map(plain) for x in targets
+    )
+    return map(formula.state, zip(*parts, strict=True))
+
+
 def _part_of(variable: Variable, part: Hashable) -> Hashable:
     """Return a variable's value as a state holds it, or None if it can't have it."""
     if isinstance(part, sympy.Expr) and part.free_symbols and not variable.members:
@@ -225,6 +236,11 @@ def _part_of(variable: Variable, part: Hashable) -> Hashable:
     return part
 
 
+def _require_bytes(size: int) -> None:
+    if size > allowance("bytes"):
+        raise past_allowance("bytes", "The moves that play can make take too much memory")
+
+
 class _Search:
     """A breadth-first search, which can pause after any level. The first states have `options`."""
 
@@ -236,15 +252,37 @@ class _Search:
 
     def run(self, depth: Depth | None) -> Exploration:
         """Go on to a depth, or to the end."""
+        is_counted = False
         while level := self.states[len(self.options) :]:
             if depth and self.levels >= depth.levels and self.work >= depth.work:
                 break
+            if depth and len(level) >= _WIDE and not is_counted:
+                self._count_ahead(level, depth.levels - self.levels)
+                is_counted = True
             self._visit(level)
-            self._require_room(is_whole=depth is None)
+            self._require_room(depth)
         space, labels = self._space()
         waiting = np.arange(len(self.options), len(self.states))
         frontier = Frontier(waiting, self.levels, self.work, self) if len(waiting) else None
         return Exploration(space, decisions=decisions_of(space, labels), frontier=frontier)
+
+    def _count_ahead(self, level: list[Hashable], levels: int) -> None:
+        """Refuse at once where so many more levels have too many moves, by counting them."""
+        formula, size = self.model.formula, self.bytes
+        seen = {*self.numbers, *(ended := self.model.finished or ())}
+        if not (level := [x for x in level if x not in ended]):
+            return
+        own = _columns(formula, level)
+        for _ in range(levels):
+            targets = rows_of(formula, own).targets
+            _require_bytes(size := size + _BYTES_OF_MOVE * len(targets[0]))
+            if any(isinstance(x, Categorical) and len(x.values) > _WIDE for x in targets):
+                return  # Long numbers are as slow to count as to keep.
+            new = {x: k for k, x in enumerate(_states(formula, targets)) if x not in seen}
+            if len(new) < _WIDE // 2:
+                return
+            seen.update(new)
+            own = [x[np.fromiter(new.values(), int)] for x in targets]
 
     def _visit(self, level: list[Hashable]) -> None:
         model, ended = self.model, self.model.finished or ()
@@ -267,9 +305,13 @@ class _Search:
         size = sum(x.bit_length() // 64 * 8 for x in parts if isinstance(x, int))
         return size + (columns.bytes_of(step.weight) if isinstance(step.weight, Ratio) else 0)
 
-    def _require_room(self, *, is_whole: bool) -> None:
+    def _require_room(self, depth: Depth | None) -> None:
         limits = in_force()
-        if is_whole and self.work > limits.states * _WORK_A_STATE:
+        most = limits.states * _WORK_A_STATE
+        # So many levels can be reached in good time only by a search that comes to its end.
+        if depth and depth.levels * _WORK_OF_MOVE > most and self.work > most:
+            raise limits.refusal("states", "Play can reach too many states in these steps")
+        if depth is None and self.work > most:
             raise LimitError(
                 f"This question needs all the states that play can reach, and they go on past "
                 f"{quoted(self.states[-1])}. Give every variable a finite range, with at most "
@@ -277,8 +319,7 @@ class _Search:
             )
         if len(self.states) > limits.states:
             raise limits.refusal("states", "Play can reach too many states in these steps")
-        if self.bytes > allowance("bytes"):
-            raise past_allowance("bytes", "The moves that play can make take too much memory")
+        _require_bytes(self.bytes)
 
     def _space(self) -> tuple[StateSpace, Categorical[Hashable]]:
         """Return the state space so far, and each choice's label."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import difflib
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -33,8 +34,19 @@ _MARKS = re.compile(r""""[^"]*"|'[^']*'|[(\[{}\]),;#]""")
 _DICE = re.compile(r"\b[0-9]*[dD](?:[0-9]|%|F\b)")
 _INFINITIES = ("oo", "inf", "infinity", "Inf", "Infinity")
 _RESERVED = {*KEYWORDS, *FUNCTIONS, *_INFINITIES, "rest"}
-_RULES = ("finished", "goal", "maximize", "minimize", "strategy", "states", "name")
+_RULES = ("finished", "goal", "maximize", "minimize", "strategy", "states", "name", "emits")
 _LAWS = {"Binomial": ("n", "p"), "Bernoulli": ("p",), "Uniform": ("first", "last")}
+_LAW = re.compile(r"\b(Bin|Binomial|Bernoulli|Uniform|Poisson|Geometric) *\(")
+# What a line that can't be read most likely has wrong, in words that the parser wouldn't find.
+_SLIPS = {
+    r"-->|=>|=<": "That is no sign of the notation. Write -> for a move, and <= or >= to compare.",
+    r"// *[^\W\d]+ +[^\W\d]": "// divides. Begin a comment with #.",
+    r"\.\.$": "The range has no last value. Give one, or oo.",
+    r"^(?!.*(->|→))([\d.]|\w(?: +if\b|$))": (
+        "That is no line of a chain, and a comma begins a new one. Put ':' before a probability, "
+        "and a point in a decimal, as in i -> 0: 0.5."
+    ),
+}
 
 
 class Line(NamedTuple):
@@ -154,7 +166,11 @@ def _read_notation(text: str) -> Notation:
     notation = Notation()
     for line in _statements(text):
         with located(str(line)):
-            _add(notation, line)
+            try:
+                _add(notation, line)
+            except ExactboardError as error:
+                slip = next((x for mark, x in _SLIPS.items() if re.search(mark, line.text)), None)
+                raise (ExactboardError(slip) if slip else error) from None
     if not notation.variables:
         names = (x.text for each in notation.transitions for x in each.source if x.kind == "name")
         name = next(names, "i")
@@ -166,12 +182,20 @@ def _read_notation(text: str) -> Notation:
         name = next(iter(notation.variables))
         raise ExactboardError(f"No line is a transition. Add one such as {name} -> {name} + 1: p.")
     for name, each in notation.definitions.items():
-        if name in _RULES and name not in notation.used:
-            raise ExactboardError(
-                f"{each.line}: That would only define a name. Give the rule outside the formula, "
-                f"as with --set {name}=..."
-            )
+        if name not in notation.used and (rule := _rule_meant(name, notation)):
+            mend = f"Give the rule outside the formula, as with --set {rule}=..."
+            if rule in SETTINGS:
+                mend = f"For the rule, write {rule} = ..."
+            raise ExactboardError(f"{each.line}: That would only define a name. {mend}")
     return notation
+
+
+def _rule_meant(name: str, notation: Notation) -> str | None:
+    """Return the rule that a name is, or nearly spells. X0 and i_0 are names for the start."""
+    if re.fullmatch(rf"(?i)(x|{'|'.join(notation.variables)})_?0|init(ial)?(_?state)?", name):
+        return "start"
+    near = difflib.get_close_matches(name.lower(), (*SETTINGS, *_RULES), 1, 0.8)
+    return near[0] if near else None
 
 
 read_notation = remembered(_read_notation, most=16)
@@ -214,6 +238,11 @@ def _add(notation: Notation, line: Line) -> None:
             raise ExactboardError("The label is empty. Name the option, as in [repair].")
         text = _after(found)
     head = _HEAD.match(text, len(text) - len(text.lstrip()))
+    if (law := _LAW.search(text)) and not (head and head[2] == "~"):
+        raise ExactboardError(
+            f"{law[1]} is a draw, which has a line of its own, such as D ~ Binomial(3, p). Use its "
+            "name here; or for the coefficient, write binomial(n, k)."
+        )
     if head is None or (re.search("->|→", text) and head[2] != "~"):
         notation.transitions.append(_transition(line, label, text))
         return

@@ -115,6 +115,18 @@ def rows_of(formula: Formula, states: Sequence[Column]) -> Rows:
     )
 
 
+def _mend_for(value: columns.Value, variable: Variable) -> str:
+    """Return what to do about a target that a variable can't have."""
+    if variable.members:
+        return suggestion(str(value), variable.members)
+    if isinstance(value, Ratio) and value.q != 1:
+        return "Round it with //, floor or ceil."
+    ends = symbols_in(x for x in variable.ends if x is not None)
+    if not isinstance(value, str) and (unknown := symbols_in([value]).keys() - ends.keys()):
+        return f"Give {min(unknown)} a value. What is random needs a draw, such as D ~ d6."
+    return "Leave this state out with `if`, or bound the target with min or max."
+
+
 def _in_parts(formula: Formula, states: Cases, first: int) -> Iterator[Rows]:
     """Yield the rows of some states, which are numbered from `first`."""
     if states.count == 1:
@@ -355,11 +367,7 @@ class _Batch:
                 and not (inside := in_range(variable, values)).all()
             ):
                 target = tuple(plain(columns.item(x, int(inside.argmin()))) for x in targets)
-                mend = "Leave this state out with `if`, or bound the target with min or max."
-                if variable.members:
-                    mend = suggestion(
-                        str(columns.item(values, int(inside.argmin()))), variable.members
-                    )
+                mend = _mend_for(columns.item(values, int(inside.argmin())), variable)
                 raise ExactboardError(
                     f"It leads to {quoted(self.formula.state(target))}, which is outside "
                     f"{quoted(variable.line.text)}. {mend}"

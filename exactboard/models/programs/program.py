@@ -24,6 +24,7 @@ class Program:
         function: The function. Its source must be in a file or a notebook cell.
         sources: The text of its files by name, where Python can't read them. A pickle has these.
 
+    >>> import random
     >>> from exactboard import analyze
     >>> def rolls_until(face=6):
     ...     rolls = 1

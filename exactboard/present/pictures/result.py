@@ -49,4 +49,6 @@ def draw_results(results: Mapping[str, Result], title: str, across: str, ax: Axe
         raise ExactboardError(f"{across} has no end of values, and {cause}. {mend}.")
     listed = {label: dict(each.distribution) for label, each in results.items()}
     names: dict[Hashable, str] = {x: text(x) for table in listed.values() for x in table}
+    if not names:
+        raise ExactboardError("The program never returns, so it has no result to plot. Let it end.")
     return draw_named(listed, names, title, across, ax)

@@ -61,18 +61,14 @@ class Asking:
         try:
             return answer(setting, work, self.view.digits)
         except LimitError:
-            start, *rivals = [*setting.start] or [None]
-            if (
-                start is None
-                or rivals
-                or symbols
-                or not start.level.is_Integer
-                or abs(start.level) < _FAR
-            ):
+            if len(setting.start) != 1 or symbols:
+                raise
+            (start,) = setting.start
+            if not start.level.is_Integer or abs(start.level) < _FAR:
                 raise
         # The work has powers of the start that are too long to hold, but the answer may have none.
         general = replace(setting, start={start._replace(level=self.reading.level): sympy.S.One})
-        formula = answer(general, work, None).xreplace({self.reading.level: LEVEL})
+        formula = sympy.S(answer(general, work, None)).xreplace({self.reading.level: LEVEL})
         return handed_over(at(formula, start.level), self.view.digits)
 
     def or_explored(

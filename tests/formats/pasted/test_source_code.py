@@ -117,7 +117,7 @@ def test_a_pasted_value_can_be_changed():
         ("void init() {\n  snakes.put(9, 2);\n}", "isn't run"),
         ("T = zeros(2, 2);\nT(1,2) = 1;\nT(2,1) = 1;", "isn't run"),
         ("new('markovchain', byrow = FALSE, transitionMatrix = rbind(c(1, 0), c(0, 1)))", "fit"),
-        ("a = sqrt(2)\nP = [1-a a; 0 1]", "values.a"),
+        ("a = log(2)\nP = [1-a a; 0 1]", "values.a"),
         ("a = np.random.rand()\nP = [1-a a; 0 1]", "values.a"),
         ("P = [[.5, .5], [0, 1]]\nQ = [[1, 0], [0, 1]]", "just the matrix"),
     ],

@@ -149,7 +149,7 @@ def test_hand_derivations():
         ("z/2", "ends", ["is 1 at z = 1"]),
         # It is 1 at 1 and has no negative coefficient, but its series diverges there.
         ("2 + 1/(1 - 2z)", "ends", ["can't be shown"]),
-        ("Geometric(3/2)", "ends", ["negative"]),
+        ("Geometric(3/2)", "ends", ["from 0 to 1"]),
         ("Binomial(10^9, p)", "ends", ["too many"]),
         ("Binomial(5, p)", "ends", ["degree 4", "values.p"]),
         (TABLE, "after(40)[0]", ["approximate()"]),

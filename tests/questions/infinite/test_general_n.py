@@ -20,12 +20,16 @@ MORAN = "i in 0..N; i -> i + 1: i*(N - i)/N^2; i -> i - 1: i*(N - i)/N^2; i -> i
 RUNS = "i in 0..N; i -> i + 1: p if i < N; i -> 0: rest"
 MACHINES = "i in 0..N; time = continuous; i -> i + 1: (N - i)*p; i -> i - 1: 1 if i > 0"
 DEATHS = "i in 0..N; time = continuous; i -> i - 1: i*p + 1 if i > 0"
+SPEEDING = (
+    "i in 0..N; i -> i + 1: (i + 2)/(i + 6 - 4*p) if i < N; i -> max(i - 1, 0): rest if i < N"
+)
 CYCLE = "i in 0..N; i -> (i + 1) % (N + 1): 1/2; i -> (i - 1) % (N + 1): 1/2"
 
 ASKED = [
     (RUIN, "starting_at(i).outcomes[0]"),
     (RUIN, "starting_at(i).length.mean"),
     (CYCLE, "starting_at(i).time_to(0).variance"),
+    (SPEEDING, "starting_at(1).length.variance"),
     (RUIN, "starting_at(i).visits[j]"),
     (RUIN, "starting_at(i).given(N).length.mean"),
     (RUIN, "given(N).P(X1 = i + 1 | X0 = i)"),

@@ -245,3 +245,8 @@ def test_what_can_t_be_proved_is_refused(model, question, words):
 def test_the_queue_s_rules_are_checked(rules):
     with refused(*rules):
         eb.analyze("queue", **rules)
+
+
+def test_a_chain_that_drifts_away_has_no_share_in_a_state_from_any_start():
+    drifting = "i in 0..oo; time = continuous; i -> i + 2: 2; i -> i - 1: 1 if i > 0"
+    assert eb.analyze(drifting).ask("starting_at(i).long_run[4]") == 0
