@@ -1,6 +1,7 @@
 """Each kind of model, in each view, with each action, answers or is refused with a remedy."""
 
 import pickle
+import random
 from typing import NamedTuple
 
 import pytest
@@ -26,6 +27,13 @@ def take_turns(square, roll):
 
 def is_home(square):
     return square >= 3
+
+
+def roll_home(home=2):
+    square = 0
+    while square < home:
+        square += random.randint(1, 2)
+    return square
 
 
 class Kind(NamedTuple):
@@ -57,40 +65,102 @@ KINDS = {
     "bump": Kind(eb.Track(squares=3, dice="d2", occupied="bump"), RACE, DICE, "ends board joint"),
     "dice": Kind("2d2", ENDING, DICE, "ends alone"),
     "symbols": Kind("[1-p p 0; 0 1-p p; 1 0 0]", ENDLESS, VALUES, "endless matrix symbols"),
+    "program": Kind(roll_home, ENDING, "home=2,3", "ends program"),
+    "formula": Kind("i in 0..2; D ~ d2; i -> (i + D) % 3", ENDLESS, START, "endless matrix"),
+    "graph": Kind("0 -- 1, 1 -- 2: 2, 0 -- 2", ENDLESS, START, "endless matrix"),
+    "irrational": Kind(
+        "[1-exp(-1) exp(-1) 0; 0 1/2 1/2; 1 0 0]", ENDLESS, START, "endless matrix irrational"
+    ),
+    "fitted": Kind(eb.fit([[0, 1, 1, 2, 0, 0, 1]]), ENDLESS, START, "endless matrix"),
+    "hidden": Kind(
+        eb.analyze("[1/2 1/2 0; 0 1/2 1/2; 1/3 1/3 1/3]", emits="[1 0; 1/2 1/2; 0 1]"),
+        "filtered([0, 1])[1]",
+        START,
+        "endless matrix hidden",
+    ),
+    "horizon": Kind(
+        eb.analyze(eb.Game(0, "d2", choose, is_home, minimize=ENDING), horizon=2),
+        ENDING,
+        "horizon=2,3",
+        "ends choice horizon",
+    ),
+    "infinite": Kind(
+        "i in 0..oo; i -> i + 1: 1/3; i -> max(i - 1, 0): 2/3", ENDLESS, START, "endless unlisted"
+    ),
+    "general": Kind(
+        "i in 0..m; start = 1; i -> i + 1: 1/2 if 0 < i < m; i -> i - 1: 1/2 if 0 < i < m",
+        ENDING,
+        "values.m=2,3",
+        "ends unlisted general",
+    ),
+    "queue": Kind(
+        eb.analyze("queue", arrival=1, service=2),
+        ENDLESS,
+        "service=2,3",
+        "endless unlisted continuous",
+    ),
+    "branching": Kind(
+        eb.analyze("branching", offspring="1/4,1/4,1/2"),
+        "ends",
+        "start=1,2",
+        "ends unlisted family",
+    ),
 }
 
 # A cell is refused where all the traits of a key hold, in words that include its value.
 # A view's name is a trait too, and `-` means "not". Every other cell must answer.
+UNLISTED, PAST = {"unlisted": "Ask for one of"}, {"horizon": "drop horizon"}
 VIEWS = {
     "plain": (lambda a: a, {}),
-    "by_roll": (lambda a: a.by_roll, {"continuous": "jump_chain"}),
-    "starting_at": (lambda a: a.starting_at(1), {}),
-    "given": (lambda a: a.given(), {"endless": "Drop given"}),
+    "by_roll": (
+        lambda a: a.by_roll,
+        {**UNLISTED, "continuous": "jump_chain", "program": "Count its rolls"},
+    ),
+    "starting_at": (lambda a: a.starting_at(1), {"program": "such as 'start'"}),
+    "given": (lambda a: a.given(), {"endless -unlisted": "Drop given", "endless": "never ends"}),
     "approximate": (lambda a: a.approximate(6), {}),
-    "reversed": (lambda a: a.reversed, {"ends": "closed class"}),
-    "jump_chain": (lambda a: a.jump_chain, {"-continuous": "time=continuous"}),
+    "reversed": (lambda a: a.reversed, {**UNLISTED, **PAST, "ends": "closed class"}),
+    "jump_chain": (
+        lambda a: a.jump_chain,
+        {"family": "Ask for one of", "-continuous": "continuous"},
+    ),
+    "lumped": (lambda a: a.lumped("X"), {**UNLISTED, "horizon": "ask lumped()"}),
 }
 NO_RACE = {"joint given": "Drop given", "joint by_roll": "Drop by_roll"}
-NO_VALUE = {"symbols": "values.p="}
+NO_VALUE = {"symbols": "values.p=", "general": "values.m="}
+NO_TIME = {"unlisted continuous": "ask jump_chain"}
 QUESTIONS = {
     "length.variance": {},
-    "time_to(2).median": NO_VALUE,
-    "after(2)": {},
+    "time_to(2).median": {**NO_VALUE, **NO_TIME, "family": "Ask for one of"},
+    "after(2)": NO_TIME,
     "outcomes": {},
-    "long_run": {},
-    "total({2: 1})": {},
-    "P(X2 = 2 | X1 >= 1)": {},
-    "by_start('reaches(2)')": {},
-    "distance(2)": {"alone -starting_at": "long_run"},
-    "dice.mean": {"continuous": "jump_chain", "matrix": "has no dice"},
-    "advice(1, 2)": {"-choice": "has no choices"},
-    "jump_effects('after(1)[2]')": {"continuous": "sweep", "-board": "a track or a loop"},
+    "long_run": {**PAST, "family": "Ask for one of"},
+    "total({2: 1})": {"family": "total('individuals')"},
+    "P(X2 = 2 | X1 >= 1)": {**NO_TIME, "program": "number"},
+    "by_start('reaches(2)')": {"family": "Ask for one of", "unlisted": "starting_at(i)"},
+    "distance(2)": {**UNLISTED, **PAST, "alone -starting_at": "long_run", "program": "long_run"},
+    "dice.mean": {
+        **UNLISTED,
+        "continuous": "jump_chain",
+        "matrix": "has no dice",
+        "program": "Count its rolls",
+    },
+    "advice(1, 2)": {**UNLISTED, "-choice": "has no choices"},
+    "jump_effects('after(1)[2]')": {
+        **UNLISTED,
+        **PAST,
+        "continuous": "sweep",
+        "-board": "a track or a loop",
+    },
     RACE: {
+        **UNLISTED,
+        **PAST,
         "continuous": "jump_chain",
         **NO_RACE,
         "given": "Drop given",
         "endless board": "time_to",
         "alone -starting_at": "goal",
+        "program": "goal",
     },
 }
 
@@ -118,8 +188,10 @@ def sweep(analysis, kind, _folder):
     assert len(eb.sweep(analysis, kind.question, vary=kind.vary)) == 2
 
 
-def simulate(analysis, _kind, _folder):
-    assert all(abs(each.gap or 0) < 5 for each in eb.simulate(analysis, 50, seed=1))
+def simulate(analysis, kind, _folder):
+    # Errors that come from the play itself mean little in a short one.
+    trials = 3000 if "unlisted" in kind.traits else 50
+    assert all(abs(each.gap or 0) < 5 for each in eb.simulate(analysis, trials, seed=1))
 
 
 def export(analysis, _kind, folder):
@@ -133,22 +205,37 @@ def store(analysis, kind, _folder):
     assert repr(again.ask(kind.question)) == repr(analysis.ask(kind.question))
 
 
+UNASKED = {
+    **NO_RACE,
+    "hidden reversed": "Set the rule emits",
+    "hidden lumped": "Set the rule emits",
+}
 ACTIONS = {
     report: {},
-    check: {**NO_RACE, **NO_VALUE},
-    derive: {**NO_RACE, "joint": "no worked solution"},
-    sweep: {**NO_RACE, "dice reversed": "no rule"},
+    check: {**UNASKED, **NO_VALUE},
+    derive: {**UNASKED, "joint": "no worked solution"},
+    sweep: {
+        **UNASKED,
+        "dice reversed": "no rule",
+        "dice lumped": "no rule",
+        "program lumped": "no rule",
+    },
     simulate: NO_VALUE,
-    export: {"two -given": "strategy.2=random"},
-    store: NO_RACE,
+    export: {
+        "two -given": "strategy.2=random",
+        "unlisted": "finite range",
+        "irrational": "to .csv",
+    },
+    store: UNASKED,
 }
+FEW = {"family": "two pictures", "unlisted": "graph and long-run"}
 PICTURES = {
-    "board": {"alone": "Plot their outcomes", "-board": "Plot its graph"},
-    "length": {**NO_VALUE, "endless": "Plot long-run"},
-    "long-run": NO_VALUE,
-    "outcomes": {**NO_VALUE, "endless": "long-run"},
+    "board": {**FEW, "alone": "Plot their outcomes", "-board": "Plot its graph"},
+    "length": {"unlisted -family": "graph and long-run", **NO_VALUE, "endless": "Plot long-run"},
+    "long-run": {"family": "two pictures", **NO_VALUE, **PAST},
+    "outcomes": {**FEW, **NO_VALUE, "endless": "long-run"},
     "graph": {},
-    "strategy": {"-choice": "no choices"},
+    "strategy": {**FEW, "-choice": "no choices"},
 }
 
 
@@ -177,8 +264,8 @@ def test_each_cell(name, view, tmp_path):
             viewed(noted(kind.model)).ask("ends")
         return
     analysis = viewed(noted(kind.model))
-    if view in ("reversed", "jump_chain"):  # These are matrices in their own right.
-        traits -= {"board", "continuous" * (view == "jump_chain")}
+    if view in ("reversed", "jump_chain", "lumped"):  # These are matrices in their own right.
+        traits -= {"board", "choice", "two", "horizon", "continuous" * (view == "jump_chain")}
         traits |= {"matrix", *["dice"] * (kind.vary == DICE)}
     for question, refusals in QUESTIONS.items():
         attempt(refusals, traits, ask, analysis, question)

@@ -167,18 +167,23 @@ class Offspring:
 
         return [Real(partial(lambda k, digits: series(digits)[k], k)) for k in range(count)]
 
-    def mean_lifetime(self, ancestors: int, digits: int) -> Bounds:
-        """Return bounds on Σ P(Xₙ > 0), where the mean m is below 1, so that a term is ≤ kmⁿ."""
+    def length_moment(self, ancestors: int, order: int, digits: int) -> Bounds:
+        """Return bounds on Σ P(Xₙ > 0), or with order 2 on Σ (2n + 1)·P(Xₙ > 0).
+
+        The mean m is below 1, and from k ancestors P(Xₙ > 0) is at most kmⁿ.
+        """
+        slope = 2 * (order - 1)
         with working_precision(4 * digits + 100 + 2 * ancestors.bit_length()):
             mean = Ball(as_ratio(self.mean))
-            summed, extinct, rest = Ball(0), [Ball(0)], ancestors / (1 - mean)
+            summed, extinct, tail = Ball(0), [Ball(0)], ancestors / (1 - mean)
             cost = 10 * sum(len(each.coefficients) for each in self.fraction)
             for steps in count_from():
+                rest = tail * (1 + slope * (steps + mean / (1 - mean)))
                 if rest * 10**digits < 1:
                     break
                 require_work(steps * cost)
-                summed += 1 - extinct[0] ** ancestors
-                extinct, rest = self.composed(extinct, 1, Ball.exp), rest * mean
+                summed += (1 + slope * steps) * (1 - extinct[0] ** ancestors)
+                extinct, tail = self.composed(extinct, 1, Ball.exp), tail * mean
             return _ends(summed.union(summed + rest))
 
     @property

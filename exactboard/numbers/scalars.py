@@ -141,10 +141,11 @@ def sign(value: Scalar) -> int | None:
 def require_no_symbols(symbols: Iterable[str], purpose: str) -> None:
     """Refuse these symbols, if there are any, because `purpose` needs numbers."""
     if names := sorted(symbols):
+        value = "5" if names[0] in {*"ijkmnKMN"} else "1/2"  # These letters mostly count.
         raise ExactboardError(
             f"{purpose} depends on the value of {' and '.join(names)}. Give "
-            f"{'each' if len(names) > 1 else 'it'} one, as with --set values.{names[0]}=1/2 "
-            f"or values={{'{names[0]}': '1/2'}}."
+            f"{'each' if len(names) > 1 else 'it'} one, as with --set values.{names[0]}={value} "
+            f"or values={{'{names[0]}': '{value}'}}."
         )
 
 

@@ -60,6 +60,11 @@ def branching_steps(
     if form.startswith("offspring"):
         working = _Working(analysis.starting_at(1), answer)
         form, values = form.replace("offspring", "after()"), [1, *values]
+    if any(view.name == "given" for view in query.views):
+        yield Step(
+            "Given extinction, it is still a branching process. If one line dies out with "
+            "probability $q$, its generating function is the old one at $q s$, divided by $q$."
+        )
     yield working.opening()
     if form == "ends" or (form in ("outcomes[]", "reaches()") and values == [0]):
         yield from working.extinction()

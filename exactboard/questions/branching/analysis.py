@@ -9,19 +9,19 @@ from typing import NoReturn
 
 import sympy
 
-from exactboard.errors import ExactboardError, LimitError, quoted
+from exactboard.errors import ExactboardError, LimitError, located, quoted
 from exactboard.lazy import question
 from exactboard.markov.infinite.facts import POSITIVE
 from exactboard.markov.random_variables import (
     Observed,
     operation,
 )
-from exactboard.numbers.enclosure import USUAL_DIGITS, Enclosure, UserNumber, root
+from exactboard.numbers.enclosure import UserNumber, root
 from exactboard.numbers.reading import scalar
-from exactboard.numbers.real import Real
 from exactboard.numbers.scalars import ONE, Ratio, expression, require_no_symbols
 from exactboard.questions.arguments import whole_number
 from exactboard.questions.branching.answers import Answers
+from exactboard.questions.branching.extinct import given_extinction
 from exactboard.questions.branching.process import Process
 from exactboard.questions.branching.variables import in_order
 from exactboard.questions.infinite.base import Entries, InfiniteQuestions
@@ -56,6 +56,22 @@ class BranchingAnalysis(InfiniteQuestions):
     def _symbols(self) -> Mapping[str, sympy.Expr]:
         starts = {x.name: x for x in self._view.start or () if isinstance(x, sympy.Symbol)}
         return starts | self._model.offspring.symbols
+
+    @question
+    def given(self, size: object = 0) -> BranchingAnalysis:
+        """Return the process given that it dies out, which is a branching process of its own.
+
+        Args:
+            size: 0, the only ending.
+
+        >>> from exactboard import analyze
+        >>> analyze("branching", offspring="Geometric(1/3)").given().offspring.mean
+        1/2
+        """
+        with located("given"):
+            if self._model.as_state(size) != 0:
+                raise ExactboardError("A branching process ends only on 0. Write given().")
+            return BranchingAnalysis(given_extinction(self._view))
 
     @cached_property
     @question
@@ -273,20 +289,23 @@ class Lifetime(Record):
     @question
     def mean(self) -> UserNumber:
         """The mean, which is `oo` from a mean of one child on, and below that an `Enclosure`."""
+        return self._answers.over_start(partial(Process.length_moment, order=1))
 
-        def work(process: Process, ancestors: sympy.Expr) -> UserNumber:
-            law = process.law
-            if not process.facts.sign(ancestors):
-                return sympy.S.Zero
-            # At a mean of 1, P(Xₙ > 0) falls only as 1/n, by Kolmogorov's estimate.
-            if not process.facts.has_sign(1 - law.mean, POSITIVE):
-                return sympy.oo
-            if not law.mean or (ancestors == 1 and law.variance == law.mean - law.mean**2):
-                return expression(1 / (1 - law.mean))  # Nobody has two children.
-            require_no_symbols([*law.symbols, *map(str, ancestors.free_symbols)], "The mean length")
-            return Enclosure(Real(partial(law.mean_lifetime, int(ancestors))), USUAL_DIGITS)
+    @cached_property
+    @question
+    def variance(self) -> UserNumber:
+        """The variance, which is `oo` where the mean is."""
+        square = self._answers.over_start(partial(Process.length_moment, order=2))
+        if square is sympy.oo:
+            return square
+        require_no_symbols(map(str, square.free_symbols), "The variance of the length")
+        return calculate(square, "-", calculate(self.mean, "*", self.mean))
 
-        return self._answers.over_start(work)
+    @cached_property
+    @question
+    def stdev(self) -> UserNumber:
+        """The standard deviation."""
+        return root(self.variance)
 
     @question
     def at_most(self, n: object) -> UserNumber:

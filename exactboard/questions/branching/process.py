@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 import sympy
 
 from exactboard.errors import ExactboardError, LimitError
 from exactboard.markov.branching import Offspring, line, power, require_work
-from exactboard.markov.infinite.facts import Facts
+from exactboard.markov.infinite.facts import POSITIVE, Facts
 from exactboard.markov.infinite.forms import is_rational
 from exactboard.numbers.algebraic import enclosed
 from exactboard.numbers.balls import unguarded
@@ -50,6 +52,20 @@ class Process:
         return (
             sympy.expand(unguarded(found)) if is_surd and isinstance(found, sympy.Expr) else found
         )
+
+    def length_moment(self, ancestors: sympy.Expr, order: int) -> UserNumber:
+        """Return the mean number of generations until extinction, or with order 2 its square's."""
+        law = self.law
+        if not self.facts.sign(ancestors):
+            return sympy.S.Zero
+        # At a mean of 1, P(Xₙ > 0) falls only as 1/n, by Kolmogorov's estimate.
+        if not self.facts.has_sign(1 - law.mean, POSITIVE):
+            return sympy.oo
+        if not law.mean or (ancestors == 1 and law.variance == law.mean - law.mean**2):
+            # Nobody has two children, so the length is geometric.
+            return expression((1 + (order - 1) * law.mean) / (1 - law.mean) ** order)
+        require_no_symbols([*law.symbols, *map(str, ancestors.free_symbols)], "The length")
+        return Enclosure(Real(partial(law.length_moment, int(ancestors), order)), USUAL_DIGITS)
 
     def _raised(self, chance: UserNumber, ancestors: sympy.Expr) -> UserNumber:
         if chance == 0 and self.facts.sign(ancestors):

@@ -201,3 +201,24 @@ def test_the_working_compiles(tmp_path):
     assert not subprocess.run(
         ["pdflatex", "-halt-on-error", "a"], cwd=tmp_path, capture_output=True
     ).returncode
+
+
+def test_given_extinction_each_size_is_weighted_by_its_chance_of_dying_out():
+    # Under TABLE a line dies out with probability 1/2, so k lines do with 1/2**k.
+    whole = family(TABLE, start={1: "1/2", 2: "1/2"})
+    for size in range(4):
+        expected = whole.after(2)[size] * R(1, 2) ** size / whole.ends
+        assert whole.given().after(2)[size] == expected
+    # Its mean number of children is G'(1/2) = 3/4.
+    assert family(TABLE).ask("given(0).total('individuals')") == 4
+    with refused("irrational"):
+        family("Poisson(2)").given()
+
+
+def test_the_variance_of_the_length():
+    assert family({0: "2/3", 1: "1/3"}).length.variance == R(3, 4)
+    # For Geometric(2/3), the mean is 1/2 and P(Xₙ > 0) is 1/(2ⁿ⁺¹ − 1).
+    alive = [R(1, 2 ** (n + 1) - 1) for n in range(120)]
+    expected = sum((2 * n + 1) * x for n, x in enumerate(alive)) - sum(alive) ** 2
+    assert decimal(family("Geometric(2/3)").length.variance, 15) == decimal(expected, 15)
+    assert family(TABLE).length.variance == sympy.oo
