@@ -56,6 +56,10 @@ attempts = [
     lambda: game.ask("P(X[10^12] = 1)"),
     lambda: eb.analyze(game, occupied="bump").race(8).wins[1],
     lambda: eb.analyze(sys.argv[1]),
+    lambda: eb.analyze("i in 0..10^12; i -> 2*i % 999999999989 + 1").after(10**9),
+    lambda: eb.analyze("i in 0..5; D ~ Binomial(10^9, p); i -> min(D, 5)").ends,
+    lambda: eb.analyze("i in 0..oo; i -> i^2 + 2").after(100),
+    lambda: eb.analyze(game, horizon=10**9).length.mean,
 ]
 for attempt in attempts:
     try:

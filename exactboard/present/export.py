@@ -53,8 +53,8 @@ def export(model: object, path: str | os.PathLike[str], *, what: str | None = No
     view = analysis._view
     if view.spec.kind == "branching" or isinstance(view.model, FormulaModel):
         raise ExactboardError(
-            "An export lists every state, and this chain's can't be listed. Give it a finite "
-            "range, as with i in 0..50 or --set N=50."
+            "An export lists every state, and this chain's can't be listed. Give it a short, "
+            "finite range, as with i in 0..50 or --set N=50."
         )
     with view.limits:
         with located("what"):

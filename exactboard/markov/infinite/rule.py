@@ -130,7 +130,7 @@ class Span(NamedTuple):
                     return sympy.S(k)
         raise UndecidedError(
             f"There is no closed form with the whole part of {shown(above / below)}. Give the "
-            "variable a finite range."
+            "variable a finite range that is short enough to list."
         )
 
     def holds(self, guard: sympy.Basic) -> bool:

@@ -56,6 +56,20 @@ class Generators:
         return method
 
 
+class _Trial(Generators):
+    """The generators of a first call, which ends rather than draw a vast array."""
+
+    def draw(self, kind: str, name: str) -> Callable[..., object]:
+        method = super().draw(kind, name)
+
+        def draw_few(*given: object, **named: Any) -> object:
+            if np.prod(named.get("k") or named.get("size") or 1) > self.draws_left:
+                raise OutOfDraws
+            return method(*given, **named)
+
+        return draw_few
+
+
 class Original:
     """A function's own code, not rewritten, in a copy of its module as that was at first."""
 
@@ -133,7 +147,7 @@ def first_result(
 
     It raises `MakesModel` if the function names a class of models, such as `Game`.
     """
-    generators, copy = Generators(0), Original(function, given)
+    generators, copy = _Trial(0), Original(function, given)
     if copy.world.names_a_model:
         raise MakesModel
     runner, call = copy.runner, copy.world.call

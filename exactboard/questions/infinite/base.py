@@ -69,7 +69,10 @@ class InfiniteQuestions(EquationQuestions):
             raise NotAskedError(f"{name} isn't answered for such a process. {advice}")
         if name == "by_start":
             advice = "For a formula in the start, write starting_at(i), with the variable's name."
-        raise NotAskedError(f"{name} needs a finite chain, whose ranges end in numbers. {advice}")
+        need = "a finite chain, whose ranges end in numbers"
+        if self._view.model.formula.size:
+            need = f"a list of the states, which are past the limit of {self._view.limits.states:,}"
+        raise NotAskedError(f"{name} needs {need}. {advice}")
 
     def _expectation(self, call: Call, value: Callable[[Expression], object]) -> object:
         """Answer `P(...)`, `E(...)` or `Var(...)`. `value` evaluates what has no state in it."""

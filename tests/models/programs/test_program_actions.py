@@ -235,6 +235,9 @@ def test_pickles():
     ("body", "words"),
     [
         ("while True: pass", "line 4: This loop goes on and on"),
+        ("while True: roll *= roll", "line 4: roll grows too large"),
+        ("return sum(random.randint(0, 1) for _ in range(10**9))", "line 4: This has too many"),
+        ("return sum(random.choices([0, 1], k=10**9))", "line 4: The draws here"),
         ("return [play()]", "line [24]: The recursion"),
         ("return 1 / (roll - 3)", "line 4: The program can raise ZeroDivisionError"),
         ("return random.random()", "line 4: A uniform number"),

@@ -12,6 +12,8 @@ import re
 import sys
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import islice
+from time import monotonic
 from typing import Any, Protocol
 
 from exactboard.errors import quoted
@@ -32,6 +34,10 @@ from exactboard.models.programs.running.ways import Law, Ways
 _BRANCHING, _BRANCHING_AT_LAST = 4, 9
 # A comprehension with more results than this pauses before it is drawn.
 _FEW_WAYS = 40
+# A loop whose values grow would fill the time or the memory long before its passes ran out. So the
+# sizes of its variables are looked at after a pass of so many seconds, and after so many passes.
+_SLOW_PASS, _MANY_PASSES = 0.05, 2**16
+_MOST_BITS, _MOST_BYTES = 200_000, 50_000_000
 # Python's smallest set has so many places, and an int's is its remainder.
 SET_PLACES = 8
 _STAND_INS = re.compile(r"\b(Count|ListHistory|StringHistory|Message|FaceDown|Uniform)\b")
@@ -71,6 +77,7 @@ class Runner:
         self.real: RealPlay | None = None
         self.paused: list[Frame] = []
         self.mode, self.passes_left, self.last_line = CANNOT_PAUSE, 0, 0
+        self._clock = monotonic()
         self.yielded: object = None
         self.ignores_order = self.is_only_compared = self.deals_face_up = False
         self.compares_identity = self.is_starting = self.has_shuffled = self.has_chosen = False
@@ -186,7 +193,11 @@ class Runner:
     ) -> object:
         """Return the list of a comprehension whose passes change nothing."""
         mode = self.take_mode()
-        items = list(iterable) if uses_items else [None for _ in iterable]
+        some = islice(iterable, self.passes_left + 1)
+        items = list(some) if uses_items else [None for _ in some]
+        if len(items) > self.passes_left:
+            cause = "This has too many items. If the function plays many games, give one of them"
+            raise Refusal(str(in_force().refusal("steps", cause)))
         passes: Passes | None = (
             None if self.real else self.once(passes_of, self, one_pass, items, use)
         )
@@ -234,6 +245,9 @@ class Runner:
         if self.passes_left < 0:
             cause = "This loop goes on and on without drawing. Check that it can end"
             raise Refusal(str(in_force().refusal("steps", cause)))
+        before, self._clock = self._clock, monotonic()
+        if self._clock > before + _SLOW_PASS or not self.passes_left % _MANY_PASSES:
+            _require_small(sys._getframe(1).f_locals)  # noqa: SLF001
 
     def check_caught(self) -> None:
         """Let an exception pass the program's handler, if a stand-in may have caused it."""
@@ -301,6 +315,16 @@ class Runner:
         if issubclass(type(iterable), Endless):
             return zip(Counting(self, start), iterable, strict=False)
         return builtins.enumerate(iterable, start)
+
+
+def _require_small(variables: Mapping[str, object]) -> None:
+    for name, value in variables.items():
+        if type(value) is int:
+            is_huge = value.bit_length() > _MOST_BITS
+        else:
+            is_huge = type(value) in (str, list, tuple) and sys.getsizeof(value) > _MOST_BYTES
+        if is_huge:
+            raise Refusal(f"{name} grows too large in this loop. Check that the loop can end.")
 
 
 def _certain(work: Callable[..., object], given: Sequence[object]) -> Law:
