@@ -85,7 +85,7 @@ def model_of(model: str, limits: Limits) -> object:
             f"{quoted(model)} must end in a plain name. For a method or a call, add a function to "
             "the file that makes the call and returns its result. Give arguments with --set."
         )
-    if not (match := re.fullmatch(r"(.+\.py):(\w+)", model)):
+    if not (match := re.fullmatch(r"(?i)(.+\.py):(\w+)", model)):
         return model
     from exactboard.cli.scripts import from_python_file
 

@@ -64,7 +64,8 @@ def from_python_file(file: str, name: str) -> object:
     if name not in found:
         public = [each for each in found if not each.startswith("_")]
         raise ExactboardError(
-            f"{file} makes nothing called {quoted(name)}. {suggestion(name, public)}"
+            f"{file} makes nothing called {quoted(name)}. "
+            f"{suggestion(name, public) if public else 'Define it there.'}"
         )
     return found[name]
 

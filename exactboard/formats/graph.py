@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 # The vertices, and the edges with their weights as they were written.
 Graph: TypeAlias = tuple[tuple[Hashable, ...], tuple[Edge, ...]]
 
-_VERTEX = r"""(?:-?\w+(?: \w+)*+|"[^"]*"|\(-?\w+(?:, *-?\w+)+\))"""
+_VERTEX = r"""(?:-?\w+(?: \w+)*+|"[^"]*"|'[^']*'|\(-?\w+(?:, *-?\w+)+\))"""
 _PATH = re.compile(rf"({_VERTEX}(?: *-- *{_VERTEX})+) *(?::(.*))?")
 _FIRST_EDGE = re.compile(rf"(?:\s*#.*\n)*+\s*{_PATH.pattern} *(?:[,;#\n]|$)")
 
@@ -58,7 +58,7 @@ def read_graph_text(text: str) -> Graph:
                     f"Line {number}: {quoted(piece)} is no edge. Write a -- b, or with a weight "
                     "a -- b: 2."
                 )
-            names = [each.strip().strip('"') for each in re.split(" *-- *", path[1])]
+            names = [each.strip().strip("\"'") for each in re.split(" *-- *", path[1])]
             weight = "1" if path[2] is None else path[2].strip()
             edges += [(*pair, weight) for pair in pairwise(names)]
     states = state_names(list(dict.fromkeys(name for edge in edges for name in edge[:2])))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from exactboard.formats.tables.cells import (
     is_number,
 )
 from exactboard.formats.tables.columns import ListTable
-from exactboard.formats.tables.grid import Grid, is_blank
+from exactboard.formats.tables.grid import Grid, folded, is_blank
 from exactboard.formats.tables.headings import Words, is_weight, word_set, words_in
 from exactboard.formats.transitions import Transitions
 from exactboard.linalg.arrays import Categorical, Indices
@@ -54,6 +55,16 @@ def role_of(heading: object) -> str | None:
     return "id" if "id" in words or (words & _SUBJECT and words <= _SUBJECT | _FILLERS) else None
 
 
+def _alike(subjects: Sequence[str]) -> list[str]:
+    """Return a note if two subjects' names differ only in form, as BOB and bob do."""
+    first: dict[str, str] = {}
+    for name in subjects:
+        if not name.isdigit() and (other := first.setdefault(folded(name), name)) != name:
+            pair = f"{quoted(other)} and {quoted(name)}"
+            return [f"{pair} are taken to be two subjects. If they are one, spell them alike."]
+    return []
+
+
 @dataclass(frozen=True)
 class Log:
     """A row for each observation. `table` has the first rows, and `columns` all of them."""
@@ -67,11 +78,12 @@ class Log:
         state, time, subject = self._roles()
         rules, cells = self.table.block.rules, coded(self.columns[state])
         self._require_states(state, cells)
-        subjects = np.zeros(len(cells), int)
+        subjects, notes = np.zeros(len(cells), int), list[str]()
         if subject is not None:
             written = self._complete(subject, "subject")
-            subjects = coded([str(x).strip() for x in written.values]).codes[written.codes]
-        notes = []
+            names = coded([normalize("NFC", str(x).strip()) for x in written.values])
+            subjects = names.codes[written.codes]
+            notes += _alike(names.values)
         if others := [self.table.name(j) for j in self._free(state, time, subject)]:
             if time is None and subject is None and "time" not in rules.columns:
                 raise ExactboardError(

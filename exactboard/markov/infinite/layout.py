@@ -78,6 +78,12 @@ class Layout:
             self.facts.sign(last - first)  # The two ends may be one.
         low, high = ([] if x.is_infinite else [*self._cut(x, x)] for x in (first, last))
         self.parts = [*low, *self._cut(first + 1, last - 1), *(high if first != last else ())]
+        far = (x for part in self.parts if part.is_infinite for x in part.steps)
+        if unbounded := [x for x in far if not x.is_Integer]:
+            raise UndecidedError(
+                f"A step of {shown(unbounded[0])} from the level j has no bound. Give the variable "
+                "a finite range."
+            )
         if len(self.parts) == 1 and not self.parts[0].is_corner:
             self._pin(sympy.S.Zero)
         for level in (*(x.level for x in rule.finished or ()), *pins):
@@ -205,11 +211,6 @@ class Layout:
         if all(x.has_unit_steps for x in self.parts if not x.is_corner):
             return (BirthDeath if len(part.steps) == 2 else OneWay)(first, last, field, rows[()])
         rates = [x for row in rows.values() for x in row.values()]
-        if unbounded := [x for x in part.steps if not x.is_Integer]:
-            raise UndecidedError(
-                f"A step of {shown(unbounded[0])} from the level j has no bound. Give the variable "
-                "a finite range."
-            )
         if varying := [x for x in rates if LEVEL in x.free_symbols or not is_rational(x)]:
             raise UndecidedError(
                 f"With several variables, or steps of more than 1, the probabilities far out must "

@@ -47,7 +47,8 @@ class UndecidedError(ExactboardError):
     @staticmethod
     def of(what: str, values: Sequence[Scalar]) -> UndecidedError:
         """Return the refusal of something that depends on the symbols in these values."""
-        name = next(iter(symbols_in(values)))
+        if (name := next(iter(symbols_in(values)), None)) is None:
+            return UndecidedError(f"{what} can't hold an exp or a sqrt. Give a whole number.")
         return UndecidedError(
             f"{what} depends on the value of {name}. Give it one, as with --set {name}=5."
         )

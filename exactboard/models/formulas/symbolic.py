@@ -73,7 +73,15 @@ def _number(tree: Node, names: Names) -> sympy.Expr:
         with suppress(UndecidedError):
             if not isinstance(value := constant(tree), str):
                 return expression(value)
-    first, *others = parts = [_number(x, names) for x in tree.parts]
+    return _combined(tree, [_number(x, names) for x in tree.parts])
+
+
+def _combined(tree: Node, parts: list[sympy.Expr]) -> sympy.Expr:
+    """Return a function or an operator of some parts."""
+    first, *others = parts
+    marks = "/" if tree.text == "mod" else tree.text
+    if any(mark == "/" and x == 0 for mark, x in zip(marks, others, strict=False)):
+        raise ExactboardError("A line divides by zero. Change the divisor.")
     if tree.kind == "function":
         return _FUNCTIONS[tree.text](*parts)
     if tree.kind in ("negative", "percent"):

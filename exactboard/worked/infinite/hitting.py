@@ -255,6 +255,8 @@ class Hitting:
         with suppress(OpenSignError, ZeroDivisionError):
             runs = [Solving(x, solving.facts.copy()) for x in settings]
             low, high = (x.formula(self.unknowns.work(x)) for x in runs)
+            if low.is_infinite or high.is_infinite:
+                return
             gap = self.write.value(tidy(high - low, stretch.facts))
             line = equal(
                 [Value(_C)] if self.unknowns.earning else [], [self.write.of("d", base)], [gap]

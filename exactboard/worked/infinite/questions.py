@@ -8,7 +8,7 @@ from dataclasses import replace
 import sympy
 
 from exactboard.errors import ExactboardError
-from exactboard.markov.infinite.facts import LEVEL, UndecidedError
+from exactboard.markov.infinite.facts import LEVEL, OpenSignError, UndecidedError
 from exactboard.markov.infinite.rule import Reward, Span, State
 from exactboard.markov.random_variables import observations
 from exactboard.numbers.algebraic import Number
@@ -84,6 +84,8 @@ def infinite_steps(
         raise ExactboardError(
             f"There is no worked solution. {error} For the answer alone, use ask."
         ) from None
+    except OpenSignError:
+        raise no_working("so many cases of the symbols", "the same with values for them") from None
 
 
 class _Problem:
@@ -107,7 +109,13 @@ class _Problem:
     # Hitting.
 
     def hitting(self) -> Iterator[Step]:
-        if isinstance(self.answer, Mapping):
+        if self.name in ("ends", "length") and self.analysis.ends == 0:
+            is_chance = self.name == "ends"
+            yield Step(
+                "No path from the start leads to a state where play ends, so "
+                + ("it ends with probability 0." if is_chance else "its length is infinite.")
+            )
+        elif isinstance(self.answer, Mapping):
             for key in self.answer:
                 yield from self._hitting([key], self.answer[key])
         elif self.name == "visits" and not self.later:

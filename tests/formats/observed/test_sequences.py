@@ -189,6 +189,12 @@ def test_any_log_has_the_counts_of_its_neighbouring_times(length, log, order, de
                 fitted(text, table={"step": 1})
 
 
+def test_subjects_whose_names_differ_only_in_form():
+    log = "id,time,state\n{},0,a\nzoé,1,b\nzoé,2,a\n"
+    assert counted(fitted(log.format("zoe\u0301"))) == {"ab": 1, "ba": 1}
+    assert "'ZOÉ' and 'zoé' are taken to be two subjects" in fitted(log.format("ZOÉ")).notes[0]
+
+
 @settings(max_examples=25)
 @given(st.lists(st.lists(st.integers(0, 3), min_size=2, max_size=6), min_size=1, max_size=4))
 def test_any_lists_have_the_counts_of_their_pairs(sequences):
