@@ -34,6 +34,7 @@ from exactboard.markov.infinite.forms import (
 )
 from exactboard.markov.infinite.rule import SIGNS
 from exactboard.numbers.algebraic import coefficients, factors, symbols_of
+from exactboard.numbers.balls import ball_of
 from exactboard.numbers.rational_functions import RationalFunction
 from exactboard.numbers.scalars import Ratio, Scalar, expression, from_sympy
 from exactboard.results.numbers import text
@@ -211,6 +212,12 @@ def _vanishes_in_roots(difference: sympy.Expr, facts: Facts) -> bool:
     powers = [x for x in difference.atoms(sympy.Pow) if not x.exp.is_Integer]
     if not (roots or powers) or not all(x.exp.is_Rational and is_rational(x.base) for x in powers):
         return False
+    if not difference.has(sympy.Sum, sympy.Product):
+        # Multiplying out is slow, and can't give 0 if one point gives something else.
+        symbols = enumerate(sorted(difference.free_symbols, key=str))
+        there = difference.xreplace({x: sympy.Rational(3 + k, 101) for k, x in symbols})
+        if (ball := ball_of(there, 64)) is not None and not ball.contains(0):
+            return False
     top = sympy.expand(difference.as_numer_denom()[0])
     for root in roots:
         x = sympy.Dummy()
