@@ -20,7 +20,7 @@ from exactboard.errors import ExactboardError
 from exactboard.limits import in_force
 from exactboard.markov.infinite.facts import POSITIVE, Facts
 from exactboard.numbers.algebraic import Ball, Number, factors
-from exactboard.numbers.balls import working_precision
+from exactboard.numbers.balls import ends_of, working_precision
 from exactboard.numbers.long_numbers import square_root
 from exactboard.numbers.rational_functions import RationalFunction
 from exactboard.numbers.real import Bounds, Real, agree
@@ -318,7 +318,7 @@ class Offspring:
 def _ends(ball: Ball) -> Bounds:
     if not ball.is_finite() or abs(ball.mid().man_exp()[1]) > 4 * in_force().digits:
         raise in_force().refusal("digits", "This probability is too small to write down")
-    return ball.lower().fmpq(), ball.upper().fmpq()
+    return ends_of(ball)
 
 
 def require_work(products: int) -> None:

@@ -15,7 +15,7 @@ import sympy
 from flint import acb_poly, arb, arb_mat, fmpq, fmpq_poly
 
 from exactboard.errors import LimitError
-from exactboard.numbers.balls import SPARE_BITS, ball_of, working_precision
+from exactboard.numbers.balls import SPARE_BITS, ball_of, ends_of, working_precision
 from exactboard.numbers.rational_functions import RationalFunction, factored, quotient
 from exactboard.numbers.real import Bounds, Real
 from exactboard.numbers.scalars import ONE, ZERO, Ratio, Scalar, as_ratio, expression
@@ -258,7 +258,7 @@ def enclosed(work: Callable[[], Number] | sympy.Expr) -> Real | Any:
         best, bits = None, 4 * digits + 10
         for ball in islice(attempts(bits), 3):
             with working_precision(bits):
-                best = ball.lower().fmpq(), ball.upper().fmpq()
+                best = ends_of(ball)
             if ball.rel_accuracy_bits() >= bits:
                 break
         if best is None:

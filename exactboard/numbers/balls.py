@@ -77,6 +77,11 @@ def ball_of(number: sympy.Expr, bits: int) -> arb | None:
     return arb("nan") if value.imag.contains(0) else None
 
 
+def ends_of(ball: arb) -> tuple[fmpq, fmpq]:
+    """Return a ball's lower and upper bound."""
+    return ball.lower().fmpq(), ball.upper().fmpq()
+
+
 def accurate_ball(number: sympy.Expr, bits: int) -> arb | None:
     """Return a ball with so many correct bits; None if the number isn't real, or may be 0."""
     for spare in SPARE_BITS:

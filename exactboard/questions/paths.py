@@ -14,7 +14,7 @@ from exactboard.limits import in_force
 from exactboard.linalg.vectors import Vector, is_numeric, sum_by_key
 from exactboard.models.chain import Chain
 from exactboard.numbers.algebraic import Ball
-from exactboard.numbers.balls import working_precision
+from exactboard.numbers.balls import ends_of, working_precision
 from exactboard.numbers.enclosure import answered
 from exactboard.numbers.real import Bounds, Real
 from exactboard.numbers.scalars import ONE, ZERO, Ratio, Scalar, as_ratio, power, total
@@ -118,11 +118,6 @@ def product_of(factors: Sequence[tuple[Scalar, int]], digits: int | None) -> Sca
 def bits_for(digits: int, operations: int) -> int:
     """Return the bits that keep some digits through so many sums and products of positive balls."""
     return 10 * digits // 3 + operations.bit_length() + 20
-
-
-def ends_of(ball: Ball) -> Bounds:
-    """Return a ball's lower and upper bound."""
-    return ball.lower().fmpq(), ball.upper().fmpq()
 
 
 def require_short(digits: float) -> None:

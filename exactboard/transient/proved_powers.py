@@ -12,7 +12,7 @@ from exactboard.linalg.components import SolverNotApplicableError
 from exactboard.linalg.fixed_point import Entries, ExactAsReals, Fixed, ProvedVector
 from exactboard.linalg.graph import NodeSet
 from exactboard.linalg.vectors import Vector, dot
-from exactboard.numbers.balls import working_precision
+from exactboard.numbers.balls import ends_of, working_precision
 from exactboard.numbers.real import Bounds, agree
 from exactboard.numbers.scalars import ONE, Scalar, as_float, symbols_in
 from exactboard.progress import tracked
@@ -113,7 +113,7 @@ class _Power(ProvedVector):
             # The bounds are fractions, so their leading zeros count as digits.
             if not ball > arb(10) ** -in_force().digits:
                 return None
-            found = ball.lower().fmpq(), ball.upper().fmpq()
+            found = ends_of(ball)
         return found if agree(found, digits) else None
 
     def _ball_vector(self) -> RoundedVector:

@@ -13,7 +13,7 @@ from flint import arb, fmpq
 
 from exactboard.limits import in_force
 from exactboard.linalg.arrays import Objects
-from exactboard.numbers.balls import working_precision
+from exactboard.numbers.balls import ends_of, working_precision
 from exactboard.numbers.real import Bounds
 from exactboard.numbers.scalars import ONE, as_float
 from exactboard.progress import tracked
@@ -187,7 +187,7 @@ def _if_within(ball: arb, tolerance: fmpq) -> Bounds | None:
     """Return a ball's ends, if its relative width is at most the tolerance."""
     if not ball.is_finite():
         return None
-    lower, upper = ball.lower().fmpq(), ball.upper().fmpq()
+    lower, upper = ends_of(ball)
     return (lower, upper) if upper - lower <= lower * tolerance else None
 
 

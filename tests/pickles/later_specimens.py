@@ -76,6 +76,8 @@ LATER = [
     *("general.starting_at(1).given('N')", "general.starting_at('i').length.mean"),
     *("eb.analyze('queue', arrival=1, service=2, servers=2)", "eb.derive(walk, 'stationary[i]')"),
     *("family", "family.ends", "family.length", "family.after(2)", "family.offspring"),
+    "family.length.at_most(2)",
+    "eb.analyze('branching', offspring='1/4,1/4,1/2').given()",
     "eb.analyze('branching', offspring='Poisson(2)').approximate(8).ends",
     *("eb.fit([0, 1, 1], prior=1)", "fitted", "fitted.counts"),
     *("hidden", "hidden.filtered([0, 1])", "hidden.smoothed([0, 1, 1], 0)"),

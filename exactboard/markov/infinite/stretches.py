@@ -23,8 +23,6 @@ from exactboard.numbers.scalars import ONE, ZERO
 
 # A number for each of some states. One that is absent has 0.
 ByState: TypeAlias = Mapping[State, Number]
-# Where the chain is once it has gone off for good.
-ABOVE, BELOW = State(sympy.oo), State(-sympy.oo)
 _UPPER_END = sympy.Symbol("'end")
 
 

@@ -25,7 +25,7 @@ from exactboard.linalg.vectors import is_numeric
 from exactboard.models.chain import Chain
 from exactboard.models.horizon import Timed
 from exactboard.numbers.algebraic import Ball
-from exactboard.numbers.balls import working_precision
+from exactboard.numbers.balls import ends_of, working_precision
 from exactboard.numbers.enclosure import answered
 from exactboard.numbers.real import Bounds, Real
 from exactboard.numbers.scalars import (
@@ -38,7 +38,7 @@ from exactboard.numbers.scalars import (
     symbols_in,
 )
 from exactboard.questions.hidden.pairs import emission_rows, emissions_of
-from exactboard.questions.paths import as_list, bits_for, ends_of, product_of, require_short
+from exactboard.questions.paths import as_list, bits_for, product_of, require_short
 from exactboard.results.display import Record
 from exactboard.results.table import Table
 
