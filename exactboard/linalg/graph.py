@@ -177,7 +177,7 @@ class Digraph:
         """Return the fewest edges from some distinct roots to each vertex, or −1 if none lead."""
         parents = self._search_tree(roots)
         # Each pass doubles how far up the tree a vertex looks (pointer jumping).
-        above = np.append(np.where(parents < 0, len(self), parents), len(self))
+        above = np.concatenate([np.where(parents < 0, len(self), parents), [len(self)]])
         distances = np.append(parents >= 0, False).astype(np.int32)
         while (further := distances.take(above)).any():
             distances += further
@@ -192,7 +192,7 @@ class Digraph:
         if self._suits_scipy:
             from scipy.sparse.csgraph import breadth_first_order
 
-            starts = np.append(self.starts, len(self.targets) + len(roots))
+            starts = np.concatenate([self.starts, [len(self.targets) + len(roots)]])
             rooted = Digraph(starts, np.concatenate([self.targets, roots])).for_scipy()
             return np.asarray(breadth_first_order(rooted, len(self))[1][:-1])
         queue, starts, targets = roots.tolist(), self.starts.tolist(), self.targets.tolist()

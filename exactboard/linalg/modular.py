@@ -90,7 +90,7 @@ class ModularSolution(LazyVector):
         rounds = int((largest * self._height).bit_length() / math.log2(_PRIME)) + 2
         if len(self._kept) < rounds and rounds * len(self) < _MOST_DIGITS:
             # A few more serve the later sums whose weights are longer.
-            self._kept = np.fromiter(self._digits(rounds + 4), np.dtype((np.int32, len(self))))
+            self._kept = np.fromiter(self._digits(rounds + 4), np.dtype((np.int32, (len(self),))))
         if len(self._kept) >= rounds:
             parts = np.array_split(self._kept[:rounds, positions], len(positions) // 256 + 1)
             sums = np.concatenate([part @ factors for part in parts]).tolist()

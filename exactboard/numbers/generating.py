@@ -172,9 +172,9 @@ class _Series:
                 )
                 # Newton's iteration doubles the terms that are right.
                 length *= 2
-                error = self._divisor.mul_low(inverse, length)
-                inverse = inverse.mul_low(2 - error, length)
-            sums = self._numerator.mul_low(inverse, length)
+                error = (self._divisor * inverse).truncate(length)
+                inverse = (inverse * (2 - error)).truncate(length)
+            sums = (self._numerator * inverse).truncate(length)
             self._known = length, inverse, sums
         return sums[n]
 

@@ -220,6 +220,8 @@ class World:
             return property(*map(self.adopt, (value.fget, value.fset, value.fdel)))
         if kind is _Cached:
             return self._cached(value)
+        if kind is FunctionType and value.__code__.co_name == "__annotate__":
+            return value  # From 3.14, Python makes these of annotations. They have no source.
         if isinstance(value, FunctionType | type | ModuleType) and self._is_users(value):
             return self._code(value)
         if kind is MethodType and self._is_users(value.__func__):

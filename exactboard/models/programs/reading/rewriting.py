@@ -4,6 +4,7 @@ from __future__ import annotations
 import __future__
 
 import ast
+import warnings
 from abc import ABC
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
@@ -84,7 +85,9 @@ def rewrite(world: World, runner: Runner) -> Names:
     runner.compares_identity = hooks.compares_identity
     for each in definitions:
         cut(each.node, set(each.function.__code__.co_freevars), plan, cuts)
-        each.function.__code__ = _compiled(each)
+        # A generator that can pause becomes a plain function, of which Python 3.13 warns.
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            each.function.__code__ = _compiled(each)
         codes = list(codes_in(each.function.__code__))
         names.homes |= dict.fromkeys(map(id, codes), each)
         runner.pausable |= {id(x) for x in codes if _runs_in(x)}

@@ -297,7 +297,7 @@ class Freezer:
         if is_row and self._may_alter(array, detail.order, Order.BLIND):
             array = np.sort(array)
         items = self._items(array.ravel().tolist(), self.runner.whole)
-        return Thawer.array, array.dtype, array.shape, "F" if np.isfortran(array) else "C", *items
+        return Thawer.array, array.dtype, array.shape, "F" if array.flags.fnc else "C", *items
 
     # Other containers.
 
