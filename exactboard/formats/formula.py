@@ -12,7 +12,7 @@ import numpy as np
 import sympy
 
 from exactboard.boards.rules import several, words
-from exactboard.errors import listed, located
+from exactboard.errors import ExactboardError, listed, located
 from exactboard.formats.matrix.doubts import run_together
 from exactboard.formats.matrix.to_model import checked_model
 from exactboard.formats.transitions import Actions, Transitions
@@ -127,7 +127,8 @@ def _first_state(model: FormulaModel) -> Hashable:
         parts.append(plain(first))
     state = model.formula.state(tuple(parts))
     if all(isinstance(x, int | str) for x in parts):
-        with suppress(UndecidedError):
+        # Probabilities such as p and q may yet be taken to make 1.
+        with suppress(ExactboardError if len(model.formula.symbols) > 1 else UndecidedError):
             return None if model.is_finished(state) else state
     return state
 

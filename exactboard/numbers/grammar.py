@@ -226,12 +226,17 @@ class _Parser:
     def has_implied_factor(self) -> bool:
         return self.formula and self.remaining[-1].kind in ("name", "(")
 
+    def is_multiple(self, last: Node) -> bool:
+        """Say whether an event has a number and then a letter, as in X[2n]."""
+        token = self.remaining[-1]
+        return self.in_event and (last.kind, token.kind, len(token.text)) == ("number", "name", 1)
+
     def product(self, first: Node | None = None) -> Node:
         operators, parts = "", [first or self.unary()]
         while True:
             if token := self.take("*", "/"):
                 operators += token.kind
-            elif self.has_implied_factor():
+            elif self.has_implied_factor() or self.is_multiple(parts[-1]):
                 if operators.endswith("/"):
                     raise ExactboardError("A form like 1/2p may be p/2 or 1/(2p). Add brackets.")
                 if [token.kind for token in self.remaining[-3:]] == [")", "number", "("]:

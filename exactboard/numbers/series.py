@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Callable, Iterator
-from typing import NamedTuple, TypeAlias
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple, Self, TypeAlias
 
 import sympy
 from flint import acb, arb, arb_poly, ctx, fmpq, fmpq_poly
@@ -25,6 +25,13 @@ _SPARE_BITS = 40
 @storable
 class Series(sympy.Sum):  # type: ignore[misc]
     """Sympy's `Sum`, but evaluated with proved bounds. Sympy's own way can hang, or be wrong."""
+
+    def __new__(cls, term: sympy.Expr, limits: Sequence[sympy.Expr]) -> Self:
+        # Sympy would merge a sum of a sum into one with two indices.
+        made: Self = super().__new__(cls, sympy.S.One if type(term) is cls else term, limits)
+        if type(term) is cls:
+            made._args = (term, *made.limits)
+        return made
 
     def doit(self, **hints: object) -> sympy.Expr:
         """Add up the terms, if the ends are numbers. No closed form is known otherwise."""

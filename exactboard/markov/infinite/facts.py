@@ -34,6 +34,7 @@ ANY_SIGN = NONZERO | NOUGHT
 LEVEL = sympy.Symbol("'level")
 
 # Eliminating a variable can square the number of inequalities. Past this, nothing is concluded.
+_FEW_TERMS = 6
 _MOST_INEQUALITIES = 300
 
 
@@ -245,6 +246,8 @@ class Facts:
             self._signs[key] = signs = self._by_inequalities(factor)
             if len(signs) > 1 and any(sum(k for _, k in x) > 1 for x in terms):
                 self._signs[key] = signs & self._by_expansion(factor) & self._by_roots(factor)
+                if self._signs[key] >= NONZERO:
+                    self._signs[key] &= self._by_discriminant(factor)
         return self._signs[key]
 
     def _by_inequalities(self, polynomial: Scalar) -> Signs:
@@ -296,6 +299,15 @@ class Facts:
                 if len(signs) < 2:
                     return signs
         return signs
+
+    def _by_discriminant(self, factor: RationalFunction) -> Signs:
+        """A quadratic with no real root has the sign of its leading coefficient."""
+        for symbol in symbols_of(factor):
+            c, b, *higher = coefficients(factor, symbol)
+            is_short = len(higher) == 1 and factor.terms <= _FEW_TERMS
+            if is_short and self.signs(b * b - 4 * higher[0] * c) == NEGATIVE:
+                return self.signs(higher[0]) - NOUGHT
+        return ANY_SIGN
 
     def _by_roots(self, factor: RationalFunction) -> Signs:
         """In one symbol, it keeps its sign if it has no root between the symbol's bounds."""

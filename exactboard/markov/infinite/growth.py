@@ -81,7 +81,7 @@ def verdict(term: sympy.Expr, facts: Facts) -> Verdict:
 def _in_doubt(term: sympy.Expr) -> UndecidedError:
     return UndecidedError(
         f"Neither the ratio test nor Gauss's says whether the sum of {shown(term)} converges. "
-        "Give the variable a finite range."
+        "Give any symbols values, or the variable a finite range."
     )
 
 

@@ -16,17 +16,22 @@ from exactboard.markov.infinite.facts import (
     NoAnswerError,
     UndecidedError,
 )
-from exactboard.markov.infinite.forms import Field, normal, sign
+from exactboard.markov.infinite.forms import Field, at, normal, sign
+from exactboard.markov.infinite.growth import verdict
 from exactboard.markov.infinite.layout import Layout
 from exactboard.markov.infinite.roots import Roots, without_zeros, written
 from exactboard.markov.infinite.rule import Reward, Rule, Span, State, cut
-from exactboard.markov.infinite.stretches import ByState, Stretch, UnitSteps
+from exactboard.markov.infinite.stretches import BirthDeath, ByState, Stretch, UnitSteps
 from exactboard.markov.infinite.tails import Tail
 from exactboard.numbers.algebraic import Algebraic, Ball, Number, multiplied
 from exactboard.numbers.scalars import ONE, ZERO, Scalar
 
 Start: TypeAlias = Mapping[State, sympy.Expr]
 TRANSIENT, NULL, POSITIVE = "transient", "null recurrent", "positive recurrent"
+EXPLODES = (
+    "The chain is transient, and explodes: it makes infinitely many jumps in a finite time, though "
+    "the weights of detailed balance have a finite sum."
+)
 NEVER_GIVEN = (
     "given: Play never ends so from this start, so nothing can be given that. Choose another "
     "ending or start."
@@ -333,6 +338,25 @@ class Walk:
         inflows = self._inflows(self.chain.measure(root), {}).items()
         return all(x.has_finite_mean(inflow) for x, inflow in inflows if x.is_infinite)
 
+    @property
+    def explodes_in_balance(self) -> bool:
+        """Whether it is transient, though the weights of detailed balance have a finite sum.
+
+        It then makes infinitely many jumps in a finite time. See Norris, Markov Chains, 3.5.4.
+        """
+        far = [x for x in self.layout.stretches.values() if x.is_infinite]
+        return (
+            self.rule.time == "continuous"
+            and not self.chain.roots
+            and all(
+                isinstance(x, BirthDeath)
+                and verdict(
+                    at(x.mass, LEVEL if x.last.is_infinite else -LEVEL), self.facts
+                ).converges
+                for x in far
+            )
+        )
+
     @cached_property
     def only_class(self) -> State:
         """The root of the one class that has a stationary distribution."""
@@ -343,6 +367,8 @@ class Walk:
                 "There are several closed classes, and each has a stationary distribution. Ask for "
                 "outcomes or long_run, which go by the start."
             )
+        if not positive and self.explodes_in_balance:
+            raise NoAnswerError(f"{EXPLODES} So it has no stationary distribution.")
         if not positive:
             kind = NULL if self.chain.roots else TRANSIENT
             raise NoAnswerError(f"The chain is {kind}, so it has no stationary distribution.")

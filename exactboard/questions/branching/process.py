@@ -8,7 +8,7 @@ import sympy
 
 from exactboard.errors import ExactboardError, LimitError
 from exactboard.markov.branching import Offspring, line, power, require_work
-from exactboard.markov.infinite.facts import POSITIVE, Facts
+from exactboard.markov.infinite.facts import NONNEGATIVE, POSITIVE, Facts
 from exactboard.markov.infinite.forms import is_rational
 from exactboard.numbers.algebraic import enclosed
 from exactboard.numbers.balls import unguarded
@@ -144,6 +144,8 @@ class Process:
         """Return Gₙ(z), to the power of the ancestors."""
         if self.law.is_linear_fractional and not steps.is_Integer:
             (a, b), rest = self.law.linear_fractional(steps, self.facts), 1 - expression(z)
+            if expression(z).is_Symbol:
+                self.facts.add(rest, NONNEGATIVE)  # The sum is meant where it converges.
             return self._raised(1 - rest / (a + b * rest), ancestors)
         n = whole_number(steps, "For this law, a generating function's generation")
         if self.law.is_unwieldy(n, 1):

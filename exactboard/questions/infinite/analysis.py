@@ -16,7 +16,7 @@ from exactboard.lazy import question
 from exactboard.markov.infinite.facts import NoAnswerError
 from exactboard.markov.infinite.reversibility import is_reversible
 from exactboard.markov.infinite.rule import Span, State
-from exactboard.markov.infinite.walk import POSITIVE
+from exactboard.markov.infinite.walk import EXPLODES, POSITIVE
 from exactboard.markov.random_variables import Observed, RandomVariable, observations
 from exactboard.models.compiled import CompiledModel
 from exactboard.models.formulas.formula import Formula
@@ -261,7 +261,9 @@ class InfiniteAnalysis(InfiniteQuestions, PathQuestions):
             walk = case.walk
             if not is_reversible(walk):
                 return False
-            if any(walk.recurrence(x) != POSITIVE for x in walk.layout.corners):
+            if walk.explodes_in_balance:
+                note(EXPLODES)
+            elif any(walk.recurrence(x) != POSITIVE for x in walk.layout.corners):
                 note(
                     "Where the chain isn't positive recurrent, detailed balance has a solution, "
                     "but one with an infinite sum, which is no distribution."
@@ -334,7 +336,10 @@ class InfiniteAnalysis(InfiniteQuestions, PathQuestions):
         work = partial(
             first_steps.expectation, variable=variable, condition=condition, is_variance=is_variance
         )
-        return self._asking.answer(work, self._asking.starting_at(fixed), others=keys)
+        setting = self._asking.starting_at(fixed)
+        return self._asking.answer(
+            work, setting, others=first_steps.taken_for_states(setting, keys)
+        )
 
 
 def read_expectation(

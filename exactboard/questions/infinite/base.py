@@ -57,7 +57,7 @@ class InfiniteQuestions(EquationQuestions):
         """Refuse a question that only a finite chain answers."""
         from exactboard.questions.analysis import Analysis
 
-        if not hasattr(Analysis, name) or hasattr(type(self), name):
+        if not (hasattr(Analysis, name) or name == "recurrence") or hasattr(type(self), name):
             return
         own = (
             x

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Collection, Hashable, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from functools import reduce
 
 import sympy
@@ -23,7 +23,7 @@ from exactboard.markov.random_variables import (
 from exactboard.numbers.algebraic import Number
 from exactboard.numbers.scalars import ONE, ZERO, Scalar, expression
 from exactboard.questions.arguments import whole_number
-from exactboard.questions.infinite.solving import Solving
+from exactboard.questions.infinite.solving import Setting, Solving
 
 _FUNCTIONS = {"abs": sympy.Abs, "min": sympy.Min, "max": sympy.Max}
 _OPERATORS = {"+": operator.add, "*": operator.mul, "/": operator.truediv, "^": operator.pow}
@@ -34,6 +34,16 @@ def fixed_start(variable: RandomVariable, condition: RandomVariable) -> Hashable
     first = times_in(variable, condition)[0]
     events = (x for x in conjuncts(condition) if isinstance(x, Observed) and x.time == first)
     return next((x.keys[0] for x in events if x.keys and not x.keys[1:]), None)
+
+
+def taken_for_states(setting: Setting, keys: Iterable[Hashable]) -> list[Hashable]:
+    """Return the keys of an event that are taken to be in range. From i, i + 1 needn't be."""
+    reading, own = setting.reading, {x for each in setting.start for x in each.level.free_symbols}
+
+    def follows_start(state: State) -> bool:
+        return state not in setting.start and bool(own) and own >= state.level.free_symbols > set()
+
+    return [key for key in keys if not follows_start(reading.state(key))]
 
 
 def times_in(*variables: RandomVariable) -> list[int]:

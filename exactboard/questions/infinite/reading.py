@@ -11,7 +11,8 @@ from typing import Any
 
 import sympy
 
-from exactboard.errors import ExactboardError, located, note, quoted, suggestion
+from exactboard.errors import ExactboardError, collected_notes, located, note, quoted, suggestion
+from exactboard.markov.infinite.cases import cases
 from exactboard.markov.infinite.facts import (
     LEVEL,
     NONNEGATIVE,
@@ -21,7 +22,7 @@ from exactboard.markov.infinite.facts import (
     UndecidedError,
 )
 from exactboard.markov.infinite.forms import is_rational, shown
-from exactboard.markov.infinite.rule import SIGNS, Move, Phase, Reward, Rule, Span, State
+from exactboard.markov.infinite.rule import SIGNS, Move, Phase, Reward, Rule, Span, State, cut
 from exactboard.models.formulas import columns
 from exactboard.models.formulas.formula import Variable, plain
 from exactboard.models.formulas.model import FormulaModel
@@ -52,15 +53,32 @@ class Reading:
 
     @cached_property
     def has_symbolic_levels(self) -> bool:
-        """Whether a range, a guard or a target has a symbol, so that no state can be explored."""
+        """Whether a range, a guard or a target has a symbol, or one is implied. Then no state can
+        be explored.
+        """
         formula = self.formula
         trees = [x for each in formula.variables for x in (each.first, each.last) if x]
         trees += [x for each in formula.transitions for x in (each.guard, *each.target)]
         if not formula.symbols.keys().isdisjoint(names_in(trees)):
             return True
         with suppress(UndecidedError):
-            return bool(formula.symbols and self._counts)
+            return bool(formula.symbols and (self._counts or self.implied))
         return False
+
+    @cached_property
+    def implied(self) -> dict[sympy.Symbol, sympy.Expr]:
+        """What some symbols must be for the probabilities to make 1, such as q = 1 − p."""
+        if len(self.formula.symbols) < 2:
+            return {}
+
+        def every_row(facts: Facts) -> sympy.Basic:
+            return sympy.S(len([*cut(self.rule.rows, self.rule.first, self.rule.last, facts)]))
+
+        with collected_notes():
+            found = cases(every_row, self.far_apart(self.facts((), ())))
+        known = (x.facts for x in found if not isinstance(x.answer, NoAnswerError))
+        facts = min(known, key=lambda x: len(x.values), default=Facts())
+        return {x: value for x, value in facts.values.items() if x not in facts.integers}
 
     @cached_property
     def place(self) -> int:

@@ -83,6 +83,10 @@ class Solving:
         self.targets, self.others = self._states(setting.targets), self._states(setting.others)
         self._conditions = [self._states(x) for x in setting.conditions]
 
+    def with_setting(self, setting: Setting) -> Solving:
+        """Return another setting in the same case."""
+        return Solving(setting, self.facts, in_balls=self._roots.in_balls)
+
     def state(self, state: State) -> State:
         """Return a state as it is in this case."""
         return state._replace(level=sympy.expand(state.level.xreplace(self.facts.values)))

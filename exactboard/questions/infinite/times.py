@@ -14,8 +14,8 @@ from exactboard.lazy import question
 from exactboard.markov.infinite.cases import merged
 from exactboard.markov.infinite.facts import LEVEL, UndecidedError
 from exactboard.markov.infinite.forms import normal
-from exactboard.markov.infinite.rule import Reward, State
-from exactboard.numbers.algebraic import Number
+from exactboard.markov.infinite.rule import Reward, Span, State
+from exactboard.numbers.algebraic import Ball, Number
 from exactboard.numbers.enclosure import UserNumber, root
 from exactboard.questions.arguments import whole_number
 from exactboard.questions.infinite import first_steps
@@ -56,6 +56,9 @@ class Time(Record):
 
     def _mean(self, case: Solving, weight: Reward | None = None) -> Number:
         return case.walk.mean_time(case.targets or case.walk.finished, case.given, weight)
+
+    def _ever(self, case: Solving) -> Number:
+        return case.walk.reaches(case.targets or case.walk.finished, case.given)
 
     def _within(self, case: Solving, steps: int) -> Number:
         return first_steps.passage(case, case.targets or case.walk.finished, steps)
@@ -122,12 +125,14 @@ class Time(Record):
         """Return the probability of n steps or fewer.
 
         Args:
-            n: A number of steps.
+            n: A number of steps; or `oo`, for the probability that it ever happens.
 
         >>> from exactboard import analyze
         >>> analyze("i in 0..oo; i -> i + 1: 1/2; i -> 0: 1/2").time_to(2).at_most(3)
         3/8
         """
+        if str(n) in ("oo", "inf"):
+            return self._asking.answer(self._ever, targets=self._keys)
         return self._between(0, whole_number(n, "With such a chain, at_most"))
 
     @question
@@ -204,6 +209,19 @@ class ReturnTime(Time):
 
     def _mean(self, case: Solving, weight: Reward | None = None) -> Number:
         return case.walk.mean_return(_only_start(case), case.given)
+
+    def _ever(self, case: Solving) -> Number:
+        """Return the probability of reaching the start from where the first move leads."""
+        state = _only_start(case)
+        row = case.rule.row(Span.of(state.level, state.level, case.facts), state.phase)
+        leaving = normal(sympy.Add(*row.values()), case.facts)
+        if row and case.rule.time == "continuous":
+            row = {to: normal(x / leaving, case.facts) for to, x in row.items()}
+        elif leaving != 1:
+            row[state] = 1 - leaving
+        later = case.with_setting(replace(case.setting, start=row, targets=[state]))
+        found = later.walk.reaches(later.targets, later.given)
+        return found if isinstance(found, Ball) else later.formula(found)
 
     def _within(self, case: Solving, steps: int) -> Number:
         return first_steps.passage(case, [_only_start(case)], steps, earliest=1)

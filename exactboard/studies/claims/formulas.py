@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice, pairwise, product
 
 import sympy
@@ -58,15 +59,15 @@ class Comparison:
 
 def compare(answer: sympy.Basic, printed: str, symbols: Symbols) -> Comparison:
     """Judge a formula, whose decimals may be the answer's own constants, rounded."""
-    names = symbols.names(answer)
+    read = partial(read_formula, symbols=symbols.names(answer), defined=symbols.defined)
     with PRECISION_LOCK:
         answer = _plain(answer)
-        found = compare_formulas(answer, read_formula(printed, names), symbols, printed)
+        found = compare_formulas(answer, read(printed), symbols, printed)
         if found.verdict != "wrong" or answer.is_Rational:
             return found
         for words, verdict in islice(_unrounded(printed, answer), _MOST_ROUNDINGS):
             with suppress(ExactboardError):
-                other = compare_formulas(answer, read_formula(words, names), symbols, printed)
+                other = compare_formulas(answer, read(words), symbols, printed)
                 if other.verdict == "exact":
                     return Comparison(verdict, other.reasons)
     return found

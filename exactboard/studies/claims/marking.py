@@ -157,6 +157,7 @@ class _Marker:
     def _table(self, table: Mapping[Hashable, object], printed: str) -> Finding:
         if not table:
             return wrong_because(table, "" if lists.is_nothing(printed) else "it has no entries")
+        _require_no_law(printed)
         layout = layout_of(table) if isinstance(table, Table) else None
         # A table may leave out squares whose entries are 0, and a figure may still name them.
         others = layout.squares if layout and next(iter(table)) in layout.squares else ()
@@ -225,6 +226,7 @@ class _Marker:
         """Judge the fields that a figure names, or with none, the main one."""
         fields = record._asdict() if isinstance(record, Decision) else fields_of(record)
         main = next(iter(fields))
+        _require_no_law(printed)
         is_named = len(fields) > 1 or main == "mean" or re.search(rf"\b{main}\b", printed)
         if is_named and (finding := self._fields(fields, printed)):
             return finding
@@ -383,6 +385,16 @@ class _Marker:
         if reason:
             finding = replace(finding, verdict="wrong", reasons=(reason,))
         return replace(finding, shown=str(ranking))
+
+
+def _require_no_law(printed: str) -> None:
+    """Refuse a distribution's name, whose arguments would be taken for its entries."""
+    if law := re.search(
+        r"\b(Bin|Binomial|Po|Poisson|Geom?|Geometric|Uniform) ?\([^()]*\)$", printed
+    ):
+        raise ExactboardError(
+            f"{law[1]} is the name of a law. Give its entries, or ask for one entry with a formula."
+        )
 
 
 def _plain_text(answer: object) -> str | None:

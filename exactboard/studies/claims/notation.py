@@ -17,6 +17,7 @@ from exactboard.transient.polynomials import RootSum
 
 # What `recurrence` says, case by case.
 WORDS = ("transient", "null recurrent", "positive recurrent")
+WHICH_KIND = "Say which kind it is: transient, null recurrent or positive recurrent."
 
 _CONSTANTS = {"e": sympy.E, "E": sympy.E, "I": sympy.I, "i": sympy.I, "pi": sympy.pi}
 _CONSTANTS |= dict.fromkeys(["oo", "inf", "infinity", "infinite"], sympy.oo)
@@ -28,7 +29,7 @@ _CONSTANTS |= {
 _CONDITIONAL = ("if", "for", "when")
 _JOINING = (*KEYWORDS, "otherwise")
 _REWRITINGS = (
-    (r"(?i)\b(null|positive)[- ]+recurrent\b", lambda x: f"{x[1].lower()}_recurrent"),
+    (r"(?i)\b(null|positive)(?:ly)?[- ]+recurrent\b", lambda x: f"{x[1].lower()}_recurrent"),
     (r"\b(?:even (\w)|(\w) (?:is )?even)\b", r"mod(\1\2, 2) = 0"),
     (r"\b(?:odd (\w)|(\w) (?:is )?odd)\b", r"mod(\1\2, 2) = 1"),
     (r"\b(\w) ?(?:%|mod) ?(\d+)(?= *!?=)", r"mod(\1, \2)"),
@@ -49,8 +50,10 @@ _MOST_WHOLE, _MOST_DEGREE, _MOST_POWER, _MOST_ROOTS = 10_000, 2, 100, 30
 _MOST_RADICAND_BITS, _MOST_DEFINITIONS = 3000, 5
 
 
-def read_formula(printed: str, symbols: Collection[str]) -> sympy.Basic:
-    """Return a formula in some symbols. With cases, it is a `Piecewise`.
+def read_formula(
+    printed: str, symbols: Collection[str], defined: Mapping[str, sympy.Expr] | None = None
+) -> sympy.Basic:
+    """Return a formula in symbols, and in names `defined` by them. Cases make a `Piecewise`.
 
     >>> read_formula("2/3 + 1/3 (1/4)^n", ["n"])
     2/3 + 1/(3*4**n)
@@ -61,10 +64,12 @@ def read_formula(printed: str, symbols: Collection[str]) -> sympy.Basic:
     words = in_keyboard_characters(raised).translate(_MARKS)
     for pattern, replacement in _REWRITINGS:
         words = re.sub(pattern, replacement, words)
-    words, *defined = re.split(r"(?:[,;]\s*)?\b(?:where|with)\b", words, maxsplit=1)
-    names = _CONSTANTS | _spellings(symbols)
-    definitions = re.findall(r"(\w+)\s*=(.*?)(?=(?:[,;]|\band\b)\s*\w+\s*=|$)", "".join(defined))
-    if defined and not definitions:
+    if re.search(r"(?i)\brecurrent\b", words):
+        raise ExactboardError(WHICH_KIND)
+    words, *clause = re.split(r"(?:[,;]\s*)?\b(?:where|with)\b", words, maxsplit=1)
+    names = {**_CONSTANTS, **(defined or {}), **_spellings(symbols)}
+    definitions = re.findall(r"(\w+)\s*=(.*?)(?=(?:[,;]|\band\b)\s*\w+\s*=|$)", "".join(clause))
+    if clause and not definitions:
         raise ExactboardError("What follows `where` defines nothing. Write where q = 1 - p, say.")
     if own := sorted({name for name, _ in definitions} & set(symbols)):
         raise ExactboardError(f"{own[0]} is a symbol of the answer. For a case, write `if`.")

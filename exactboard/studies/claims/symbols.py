@@ -8,14 +8,20 @@ from functools import cached_property
 import sympy
 
 from exactboard.errors import ExactboardError, collected_notes
-from exactboard.markov.infinite.facts import NONNEGATIVE, POSITIVE, Facts, NoAnswerError
+from exactboard.markov.infinite.facts import NONNEGATIVE, NOUGHT, POSITIVE, Facts, NoAnswerError
 from exactboard.markov.infinite.forms import is_rational
+from exactboard.markov.infinite.rule import State
+from exactboard.markov.random_variables import observations
 from exactboard.models.branching import BranchingModel
 from exactboard.models.formulas.model import FormulaModel
+from exactboard.numbers.scalars import expression
 from exactboard.questions.analysis import Analysis
+from exactboard.questions.arguments import is_formula
 from exactboard.questions.branching.answers import facts_of
-from exactboard.questions.infinite.analysis import InfiniteAnalysis
-from exactboard.questions.infinite.reading import Reading
+from exactboard.questions.infinite.analysis import InfiniteAnalysis, read_expectation
+from exactboard.questions.infinite.asking import Asking
+from exactboard.questions.infinite.first_steps import fixed_start, taken_for_states
+from exactboard.questions.infinite.reading import Reading, by_names
 from exactboard.questions.text.calls import Call, Expression, parsed, parts_of
 from exactboard.questions.text.interpreter import Interpreter, constant
 from exactboard.studies.claims.notation import WORDS
@@ -37,6 +43,12 @@ class Symbols:
         """Return the names that a figure for this answer, or for this entry, may use."""
         own = {x.name for x in getattr(answer, "free_symbols", ())} - {*WORDS}
         return own | self._asked | self._of_model
+
+    @property
+    def defined(self) -> dict[str, sympy.Expr]:
+        """The model's names for formulas, such as the q of q = 1 − p."""
+        values = {name: expression(x) for name, x in self._analysis._view.model.values.items()}
+        return {name: by_names(x) for name, x in values.items() if x.free_symbols}
 
     def has_steps(self, answer: sympy.Basic) -> bool:
         """Say whether an answer has a symbol that the question brought in, such as n."""
@@ -107,6 +119,8 @@ class Symbols:
             states = []
         states += [x for each in view.conditions for x in reading.states(each)]
         for call in self._calls:
+            if call.is_expectation:
+                states += self._states_in(call, reading)
             for argument in call.arguments if call.name in _OF_STATES else ():
                 with suppress(ExactboardError):
                     key = self._interpreter.argument(argument)
@@ -115,7 +129,20 @@ class Symbols:
         if not any(x.level.has(reading.level) for x in states):
             states += reading.states(reading.general_keys)
         with collected_notes():
-            return reading.facts(states, ())
+            facts = reading.facts(states, ())
+        for symbol, value in reading.implied.items():
+            facts.add((symbol - value).xreplace(facts.values), NOUGHT)
+        return facts
+
+    def _states_in(self, call: Call, reading: Reading) -> list[State]:
+        """Return the states that `P(...)`, `E(...)` or `Var(...)` takes to be in range."""
+        assert isinstance(self._analysis, InfiniteAnalysis)
+        asked = read_expectation(self._analysis, call, self._interpreter.argument)
+        seen = [x for each in asked for x in observations(each)]
+        if any(is_formula(x.time) for x in seen) or (fixed := fixed_start(*asked)) is None:
+            return []
+        setting = Asking(self._analysis._view).starting_at(fixed)
+        return reading.states(taken_for_states(setting, (k for x in seen for k in x.keys or ())))
 
 
 def _calls_in(asked: Expression) -> Iterator[Call]:

@@ -18,7 +18,7 @@ from exactboard.results.numbers import shortened, text
 from exactboard.studies.claims.entries import equal_forms, without_label
 from exactboard.studies.claims.findings import Claim, Entry, Finding, judge_figure, together
 from exactboard.studies.claims.formulas import compare
-from exactboard.studies.claims.notation import WORDS, read_formula
+from exactboard.studies.claims.notation import WHICH_KIND, WORDS, read_formula
 from exactboard.studies.claims.printed import Interval, NoFigureError, Printed, bare, read_printed
 from exactboard.studies.claims.symbols import Symbols
 from exactboard.studies.claims.typeset import as_typed
@@ -62,9 +62,11 @@ def judge_value(context: Context, value: Any, printed: str) -> Finding:
 
 def _word(context: Context, value: object, printed: str) -> Finding:
     words = _folded(printed)
-    if isinstance(value, str):
-        if words == "recurrent" and value in WORDS[1:]:
-            raise ExactboardError("Say which kind it is: null recurrent or positive recurrent.")
+    if value in WORDS and context.subject == "recurrence":
+        kinds = _kinds_meant(words)
+        if (holds := value in kinds) and len(kinds) > 1:
+            raise ExactboardError(WHICH_KIND)
+    elif isinstance(value, str):
         holds = words == _folded(value)
     elif value is None:
         holds = words in ("none", "null", "undefined")
@@ -82,6 +84,19 @@ def _word(context: Context, value: object, printed: str) -> Finding:
             )
         holds = truth == bool(value)
     return Finding(value, "exact" if holds else "wrong")
+
+
+def _kinds_meant(words: str) -> set[str]:
+    """Return the kinds of class that words such as "null" or "not recurrent" allow."""
+    found = re.fullmatch(
+        r"(not |non ?)?(?:(positive|null|transient)(?:ly)?(?: recurrent)?|recurrent)", words
+    )
+    if found is None and re.search("recurren|transien|ergodic|persistent", words):
+        raise ExactboardError(WHICH_KIND)
+    if found is None:
+        return set()
+    kinds = {x for x in WORDS if (found[2] or "recurrent") in x}
+    return {*WORDS} - kinds if found[1] else kinds
 
 
 def _folded(words: str) -> str:

@@ -153,7 +153,9 @@ def balance_steps(write: Notation, setting: Setting) -> Iterator[Step]:
         return ZERO
 
     found = [x for x in general_cases(Setting(setting.reading), work) if has_answer(x[0])]
-    yield from by_case(found[:1], lambda _, x: [_equations(write, x.walk)])
+    # The equations are the same in all cases, unless one has put in a value.
+    if found:
+        yield _equations(write, min(found, key=lambda x: len(x[0].facts.values))[1].walk)
     yield from by_case(found, lambda _, x: _solution(write, x.walk))
 
 

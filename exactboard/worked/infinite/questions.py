@@ -58,8 +58,9 @@ def infinite_steps(
     problem = _Problem(analysis, query, interpreter, answer)
     name, statistic = query.question.name, query.statistic.name
     is_time = name in ("length", "time_to", "return_time")
-    if is_time and statistic in ("variance", "stdev", "median", "quantile"):
-        raise no_working(f"the {statistic} of a time in such a chain", "its mean")
+    is_other = statistic in ("variance", "stdev", "median", "quantile") or sympy.oo in problem.later
+    if is_time and is_other:
+        raise no_working("this statistic of a time in such a chain", "its mean, or reaches")
     if (
         name == "after"
         or query.question.is_expectation
