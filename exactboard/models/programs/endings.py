@@ -22,7 +22,7 @@ from typing import TYPE_CHECKING, Any, Final, TypeAlias
 import numpy as np
 import sympy
 
-from exactboard.errors import ExactboardError, quoted, suggestion
+from exactboard.errors import ExactboardError, note, quoted, suggestion
 from exactboard.frozen import FrozenMap
 from exactboard.linalg.arrays import Categorical, Indices, offsets
 from exactboard.models.programs.running.details import Detail, Order
@@ -38,7 +38,7 @@ from exactboard.models.programs.running.unread import (
     read,
 )
 from exactboard.numbers.reading import scalar
-from exactboard.numbers.scalars import ONE, Ratio, Scalar, expression
+from exactboard.numbers.scalars import ONE, Ratio, Scalar, decimal_value, expression
 
 if TYPE_CHECKING:
     from exactboard.models.programs.running.freezing import Effect
@@ -49,6 +49,12 @@ Path: TypeAlias = tuple[Hashable, ...]
 # As a path, this stands for what `outcomes` goes by.
 FIRST: Final = None
 SYMBOL_READ = "A symbol may only be a probability or a weight, or be returned. Give it a value."
+_ROUNDED = (
+    "Some results are floats with rounding errors, which are taken as Python worked them out. To "
+    "avoid that, compute with Fraction or round what is returned."
+)
+# A longer float, unless it stands for a simple fraction, has been rounded.
+_TYPED = 15
 Weights: TypeAlias = tuple[tuple["Slot | Counted", Amount], ...]
 
 
@@ -168,6 +174,12 @@ def _exact(number: Any) -> object:
         exact = scalar(number)
     except ExactboardError:
         return str(number)
+    if (
+        isinstance(number, float)
+        and len(str(number).strip("-0.")) > _TYPED
+        and exact == decimal_value(str(number))
+    ):
+        note(_ROUNDED)
     return int(exact) if isinstance(exact, Ratio) and exact.q == 1 else expression(exact)
 
 

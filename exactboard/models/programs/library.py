@@ -184,6 +184,7 @@ class Library:
             return Unknown(f"numpy.{name}", self.runner)
         is_error = isinstance(value, type) and issubclass(value, BaseException)
         is_pure = library in _PURE.split() and not module.startswith("numpy.random")
+        is_pure |= (library, name) == ("argparse", "Namespace")
         if is_error or (is_pure and name not in _REFUSED_BUILTINS.split()):
             is_plain_callable = library == "numpy" and callable(value)
             return value if is_code or is_plain_callable or library in DESCRIPTIVE else None

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NoReturn
 
+from exactboard.errors import LimitError
 from exactboard.limits import in_force
 from exactboard.models.programs.endings import Ending
 from exactboard.models.programs.labels import Labels
@@ -24,6 +25,19 @@ _ADVICE = (
     "Keep only what the rest of one game depends on, and bound any variable that can grow for "
     "ever. Questions about the first steps, and outcomes under approximate, may need no bound"
 )
+
+
+# A value that doubles soon makes every state slow. The first so many are looked at for a number of
+# so many bits, and then a few in every so many.
+_FIRST_SAMPLED, _MOST_BITS = 64, 4000
+
+
+def _has_long_number(key: object) -> bool:
+    if type(key) is int:
+        return key.bit_length() > _MOST_BITS
+    if type(key) is Ending:
+        return _has_long_number(key.value)
+    return type(key) is tuple and any(map(_has_long_number, key))
 
 
 class SizeGuard:
@@ -47,6 +61,10 @@ class SizeGuard:
         """Count the state that has just been frozen."""
         if len(self.keys) > self._most:
             self._refuse("has too many states")
+        is_sampled = len(self.keys) < _FIRST_SAMPLED or not len(self.keys) % _FIRST_SAMPLED
+        if is_sampled and any(map(_has_long_number, self.keys[-4:])):
+            place = self.machine.place
+            raise LimitError(f"{place}: The program's numbers grow without bound. {_ADVICE}.")
         pack = self.machine.freezer.pack
         if pack and len(pack) > _LARGE_PACK and len(set(pack)) > _LARGE_PACK:
             self._in_large_packs += 1

@@ -165,6 +165,7 @@ class Interpreter:
     def _named(self, name: str, *, may_be_symbol: bool, is_key: bool = False) -> object:
         """Return the symbol, question, function or constant that a first name stands for."""
         view, questions = self.analysis._view, question_names(self.analysis)
+        may_be_symbol &= name not in ("True", "False")  # Looking for symbols explores the model.
         if may_be_symbol and name not in _AMBIGUOUS and name in named_values(view.model):
             return expression(view.model.values[name])
         has_matrix = not isinstance(self.analysis, InfiniteQuestions)

@@ -238,6 +238,7 @@ def test_pickles():
         ("while True: roll *= roll", "line 4: roll grows too large"),
         ("return sum(random.randint(0, 1) for _ in range(10**9))", "line 4: This has too many"),
         ("return sum(random.choices([0, 1], k=10**9))", "line 4: The draws here"),
+        ("while random.random() < 0.25: roll *= 99\n    return roll", "grow without bound"),
         ("return [play()]", "line [24]: The recursion"),
         ("return 1 / (roll - 3)", "line 4: The program can raise ZeroDivisionError"),
         ("return random.random()", "line 4: A uniform number"),
@@ -263,3 +264,78 @@ def test_the_command_leaves_out_a_driver_but_not_the_setup(tmp_path, command):
     )
     ran = command("ask", f"{file}:play", "result.mean")
     assert (ran.status, ran.out, ran.err) == (0, "5/2 = 2.5\n", "")
+
+
+SET_UP = """import argparse, random, sys
+class Die:
+    sides = 6
+    def resize(self, sides): self.sides = sides
+die, bonus, extra = Die(), {}, 0
+def prepare(): bonus[1] = 60
+def play():
+    roll = random.randint(1, die.sides)
+    return roll + bonus.get(roll, 0) + extra
+"""
+GAMES, GUARD = "print(sum(play() for _ in range(10**9)))", "if __name__ == '__main__':"
+
+
+@pytest.mark.parametrize(
+    ("driver", "mean", "note"),
+    [
+        (f"{GUARD}\n prepare()\n {GAMES}", "27/2", ""),
+        (f"{GUARD}\n n = 20\n die.resize(n)\n extra = 1\n {GAMES}", "23/2", ""),
+        (f"def main():\n prepare()\n {GAMES}\n{GUARD} sys.exit(main())", "27/2", ""),
+        (f"def main():\n global extra\n n = 2\n extra = n\n {GAMES}\nmain()", "11/2", ""),
+        (f"def main():\n extra = 2\n {GAMES}\n prepare()\nmain()", "7/2", ""),
+        (f"def main():\n bonus[1] = int(input())\n {GAMES}\nmain()", "7/2", "line 11 sets bonus"),
+        ("for _ in range(10**9):\n prepare()\n play()", "7/2", "line 10 sets bonus"),
+        (
+            "parser = argparse.ArgumentParser()\nparser.add_argument('-x', default=3)\n"
+            "args = parser.parse_args()\ndef play(): return random.randint(1, args.x)",
+            "2",
+            "",
+        ),
+    ],
+)
+def test_what_a_driver_sets_up_before_its_games_is_kept(driver, mean, note, tmp_path, command):
+    (file := tmp_path / "game.py").write_text(SET_UP + driver)
+    ran = command("ask", f"{file}:play", "result.mean")
+    assert (ran.out.split()[0], note in ran.err, bool(ran.err)) == (mean, True, bool(note))
+
+
+def test_a_loop_that_only_prints_a_list_keeps_it_out_of_the_state():
+    def play():
+        rolls = [random.randint(1, 6)]
+        while rolls[-1] != 6:
+            rolls.append(random.randint(1, 6))
+        for number, roll in enumerate(rolls, 1):
+            print(number, roll)
+        return len(rolls)
+
+    def last():
+        rolls = [random.randint(1, 2), 5]
+        for roll in rolls:
+            print(roll)
+        return roll
+
+    assert (eb.analyze(play).result.mean, eb.analyze(last).result.mean) == (6, 5)
+
+
+def test_a_rounded_float_gets_a_note():
+    def play():
+        return 100 * random.choice([1.1, 0.9]) * 1.1 * 0.9 * 0.9
+
+    with pytest.warns(eb.ExactboardWarning, match="rounding errors"):
+        assert abs(eb.analyze(play).result.mean - 89.1) < 1e-12
+
+
+def test_true_is_a_key_of_an_unbounded_program():
+    def play():
+        first = second = 0
+        while abs(first - second) < 2 or max(first, second) < 2:
+            won = random.random() < 2 / 3
+            first, second = first + won, second + (not won)
+        return first > second
+
+    # Two points in a row go to the first player with the odds 4 to 1.
+    assert f"{eb.analyze(play).ask('approximate(6).outcomes[True]'):.5f}" == "0.80000"

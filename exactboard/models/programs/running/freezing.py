@@ -397,8 +397,8 @@ class Freezer:
             parts: Any = value.__reduce_ex__(4)
         except TypeError:
             raise Refusal(
-                f"{detail.name} is a {type(value).__name__}, which a state can't hold. Use a list, "
-                "or a function whose yields are plain statements."
+                f"{detail.name or 'What this goes through'} is a {type(value).__name__}, which a "
+                "state can't hold. Use a loop, a list, or a function whose yields are statements."
             ) from None
         if isinstance(parts, str):
             del self._met[id(value)]

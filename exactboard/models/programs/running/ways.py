@@ -18,8 +18,8 @@ MOST_DRAWS = 1000
 # The ways from one state may be so many times the limit on states.
 _WAYS_FOR_A_STATE = 2
 CANNOT_PAUSE_HERE = (
-    "This loop draws on and on where it can't be paused: in a with block, a lambda, a property, an "
-    "operator, or between two yields. Move it to a plain function, and call that."
+    "This loop draws on and on where it can't be paused: in a with block, a try with a finally, a "
+    "lambda, a property, an operator, or between two yields. Move it out of that."
 )
 _BY_VALUE = {int, str, float, bool, type(None)}
 
