@@ -12,19 +12,22 @@ import copy
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
+from exactboard.cli.first_game import DRAWS, UntilFirstGame
 from exactboard.errors import note
-from exactboard.models.programs.reading.trees import Scope, bound_by, mentioned, parameters, walk
+from exactboard.models.programs.reading.trees import Scope, bound_by, mentioned, statements, walk
 
 _IMPORTS, _HELD = ast.Import | ast.ImportFrom, ast.Name | ast.Attribute | ast.Subscript
+_LATER = ast.FunctionDef | ast.Lambda
 _CHANCE = {"random", "secrets", "default_rng", "choose"}
 # A statement with one of these is part of the driver, unless it sets what the function needs.
 _FOR_SHOW = {"argv", "exit", "open", "parse_args", "plt", "sleep", "sns", *_CHANCE}
 _ONLY_READ = {"copy", "count", "get", "index", "items", "keys", "values"}
 _CHANGING_METHODS = {"next", "setattr", "shuffle", *dir(list), *dir(dict), *dir(set)} - _ONLY_READ
-_DRAWS = "choice choices integers randint random randrange sample shuffle uniform"
 _LEFT_OUT = "sets {}, but is left out with the script's driver"
 _CHANGED = "changes {} after some games, and that value is used"
 _DRAWN = "drew {} once, as the file loaded. To draw it in each game, move it into the function"
+_FIRST = "gives {} several values, and the first is used"
+UNTIL, _PLOTTING = "_eb_until_first_game", {"matplotlib", "plt", "sns"}
 _MODELS = {"Game", "Track", "Loop", "MDP"}
 
 
@@ -35,6 +38,7 @@ class Script:
         self.body, self.file = body, file
         self.defined = {name: x for x in body if (name := _defined_by(x))}
         self.imported = {name for x in body if isinstance(x, _IMPORTS) for name in _bound(x)}
+        self._setup: tuple[ast.stmt, set[str]] | None = None
 
     def holds_program(self, name: str) -> bool:
         """Say whether a name is that of a function, in a file that may draw and makes no model."""
@@ -48,9 +52,12 @@ class Script:
         words = (word for x in walk(node) for word in _words_of(x) if word.isidentifier())
         return any(self.file.with_name(f"{word}.py").is_file() for word in words)
 
-    def without_driver(self, name: str) -> list[ast.stmt]:
-        """Return the statements to run for a program, with a note on any doubtful variable."""
-        needed, kept = self._set_up_from(name), list[ast.stmt]()
+    def without_driver(self, name: str, *, sets_up: bool) -> list[ast.stmt]:
+        """Return the statements to run for a program, with a note on any doubtful variable.
+
+        With `sets_up`, a driver that may set a variable is run, in the block that `UNTIL` names.
+        """
+        needed, kept, dropped = self._set_up_from(name), list[ast.stmt](), list[ast.stmt]()
         unset, has_played = set[str](), False
         for node in self.body:
             if isinstance(node, _IMPORTS) or _defined_by(node):
@@ -63,92 +70,78 @@ class Script:
             if plays or is_dependent or "input" in words or (is_for_show and not sets):
                 # What an earlier statement has set keeps that value.
                 known = needed & {x for each in kept for x in _bound(each)} & _bound(node)
-                setup = (
-                    self._setup_in(node, name, needed, unset) if plays and not has_played else []
-                )
-                kept += setup
-                set_up = {x for each in setup for x in _bound(each)}
+                set_up = self._may_set(node, name, needed) if plays and not has_played else set()
+                if set_up:
+                    self._setup = node, set_up
+                    kept += [self._until_first_game(node, name, dropped)] if sets_up else []
+                    # Of the values that a loop goes through, only the first is used.
+                    loops = (x.target for x in walk(node, Scope) if isinstance(x, ast.For))
+                    self._note(node, mentioned(loops) & set_up if sets_up else set(), _FIRST)
                 self._note(node, known - set_up, _LEFT_OUT)
-                unset |= self._sets(node) - needed - set_up | _bound(node) - known - set_up
+                unset |= (self._sets(node) - needed | _bound(node) - known) - set_up
+                dropped += [] if plays else [node]
                 has_played |= plays
                 continue
             kept.append(node)
             unset -= _bound(node)
             self._note(node, sets if self._draws(node) else set(), _DRAWN)
             self._note(node, sets if has_played else set(), _CHANGED)
-        run = [x for x in kept if not isinstance(x, _IMPORTS)]
+        run = [x for x in kept if not isinstance(x, _IMPORTS) and UNTIL not in _names_in(x)]
         used = needed.union(
             *map(_names_on_loading, run),
             *(self._reached(_names_in(x)) for x in run if not _defined_by(x)),
         )
         return [x for x in kept if not isinstance(x, _IMPORTS) or self._keeps_import(x, used)]
 
-    def _setup_in(
-        self, driver: ast.stmt, name: str, needed: set[str], unset: set[str]
-    ) -> list[ast.stmt]:
-        """Return what a main guard or a main() runs, before its first game, to set variables."""
-        match driver:
-            case ast.If(test, body) if "__main__" in ast.unparse(test):
-                return self._before_games(body, name, needed, unset)
-            case ast.Expr(ast.Call(ast.Name(called), [], [])) | ast.Expr(
-                ast.Call(_, [ast.Call(ast.Name(called), [], [])])
-            ) if called not in needed and isinstance(
-                main := self.defined.get(called), ast.FunctionDef
-            ):
-                declared = [x for x in walk(main.body, Scope) if isinstance(x, ast.Global)]
-                own = {*parameters(main)}.union(*map(_bound, main.body))
-                own -= {x for each in declared for x in each.names}
-                others = (needed | {called}) - own  # It may call itself.
-                if not (body := self._before_games(main.body, name, others, unset - own)):
-                    return []
-                shorter = copy.copy(main)
-                shorter.name, shorter.body = f"setup of {called}", [*declared, *body]
-                self.defined[shorter.name] = shorter
-                call = ast.Expr(ast.Call(ast.Name(shorter.name, ast.Load()), [], []))
-                return [shorter, ast.fix_missing_locations(ast.copy_location(call, driver))]
-        # As in a loop of reset() and play(). What the function itself changes is no news.
-        apart = (self._reached(_names_in(driver)) - self._reached([name])) & self.defined.keys()
-        changed = _changed_by([driver, *map(self.defined.__getitem__, apart)], self.defined)
-        self._note(driver, (changed & needed) - self.imported - _bound(driver), _LEFT_OUT)
-        return []
-
-    def _before_games(
-        self, body: Sequence[ast.stmt], name: str, needed: set[str], unset: set[str]
-    ) -> list[ast.stmt]:
-        first = next((k for k, x in enumerate(body) if self._plays(x, name)), None)
-        if first is None:
-            return []
-        later = self._setup_in(body[first], name, needed, unset)
-        kept, wanted = list[ast.stmt](), needed.union(*map(_names_in, later))
-        for node in reversed(body[:first]):
-            if (
-                not isinstance(node, ast.Global)
-                and (self._sets(node) | self._adjusts(node)) & wanted
-            ):
-                kept.insert(0, node)
-                wanted |= self._reached(_names_in(node))
-        asks = any(self._words(x) & ({"input", *_FOR_SHOW} - _CHANCE) for x in kept)
-        is_dependent = not unset.isdisjoint(wanted - needed - {x for y in kept for x in _bound(y)})
-        for node in kept:
-            words = _LEFT_OUT if asks or is_dependent else _DRAWN if self._draws(node) else ""
-            sets = (self._sets(node) | self._adjusts(node)) & needed
-            self._note(node, sets if words else set(), words)
-        return [] if asks or is_dependent else [*kept, *later]
-
-    def _adjusts(self, node: ast.stmt) -> set[str]:
-        """Return the objects on which a statement calls a method that only sets attributes."""
-        classes = (x for x in self.defined.values() if isinstance(x, ast.ClassDef))
-        methods = [x for each in classes for x in each.body if isinstance(x, ast.FunctionDef)]
-        others = {*_CHANCE, *_DRAWS.split(), *(x.name for x in methods)}
-        setters = {
-            x.name
-            for x in methods
-            if _changed_by([x], ()) and others.isdisjoint(y for z in x.body for y in self._words(z))
-        }
-        calls = (x.func for x in walk(self._with_callees(node)) if isinstance(x, ast.Call))
-        return mentioned(
-            x.value for x in calls if isinstance(x, ast.Attribute) and x.attr in setters
+    def _may_set(self, driver: ast.stmt, name: str, needed: set[str]) -> set[str]:
+        """Return what a driver may set, other than by playing, of the variables that are needed."""
+        own = self._own_code(driver, name)
+        calls = (x.func for x in walk(own) if isinstance(x, ast.Call))
+        owners = mentioned(
+            x.value for x in calls if isinstance(x, ast.Attribute) and x.attr not in _ONLY_READ
         )
+        helpers = {
+            y
+            for x in self.body
+            if isinstance(x, _IMPORTS) and self._is_helper(x)
+            for y in _bound(x)
+        }
+        found = _bound(driver) | _changed_by(own, self.defined) | owners | mentioned(own) & helpers
+        return found & needed - (self.imported - helpers) - {name, *dir(builtins)}
+
+    def _own_code(self, driver: ast.stmt, name: str) -> list[ast.stmt]:
+        """Return a driver with the definitions that it reaches, but not by way of the function."""
+        found = [driver]
+        for node in found:  # It grows.
+            named = (self.defined[x] for x in _names_in(node) & self.defined.keys() - {name})
+            found += [x for x in named if x not in found]
+        return found
+
+    def _until_first_game(
+        self, driver: ast.stmt, name: str, dropped: Sequence[ast.stmt]
+    ) -> ast.stmt:
+        """Return a driver in the block that stops it, with the imports and values that it uses."""
+        own, games = self._own_code(driver, name), [*map(self.defined.get, self._reached([name]))]
+        for handler in walk(x for x in own if x not in games):
+            if isinstance(handler, ast.ExceptHandler) and handler.type is None:
+                handler.type = ast.Name("Exception", ast.Load())  # It would swallow the stop.
+        is_guard = isinstance(driver, ast.If) and "__main__" in ast.unparse(driver.test)
+        body = [*driver.body] if isinstance(driver, ast.If) and is_guard else [driver]
+        used = {x for each in own for x in _names_in(each)}
+        for node in reversed(dropped):
+            if _bound(node) & used:
+                body.insert(0, node)
+                used |= self._reached(_names_in(node))
+        imports = (copy.copy(x) for x in self.body if isinstance(x, _IMPORTS))
+        wanted = used - _PLOTTING
+        first = [x for x in imports if _bound(x) & wanted and self._keeps_import(x, wanted)]
+        (block,) = statements(f"with {UNTIL}: BODY", driver, BODY=[*first, *body])
+        return ast.fix_missing_locations(block)
+
+    def note_on_setup(self, block: UntilFirstGame) -> None:
+        """Say so if a driver's setup was left out, or drew at random."""
+        if self._setup and (block.draws or not block.has_arrived):
+            self._note(*self._setup, _DRAWN if block.has_arrived else _LEFT_OUT)
 
     def _note(self, node: ast.stmt, names: set[str], words: str) -> None:
         if names:
@@ -171,11 +164,20 @@ class Script:
 
     def _draws(self, node: ast.stmt) -> bool:
         """Say whether a statement calls a draw, itself or through the file's functions."""
-        calls = [x.func for x in walk(node, ast.Lambda) if isinstance(x, ast.Call)]
-        own = (self.defined.get(x) for x in self._reached(getattr(x, "id", "") for x in calls))
-        functions = (x for x in own if x and not isinstance(x, ast.ClassDef))
-        calls += [x.func for x in walk(functions) if isinstance(x, ast.Call)]
-        return any(ast.unparse(x).rpartition(".")[2] in _DRAWS.split() for x in calls)
+        run: list[ast.AST] = [node]
+        for each in run:  # It grows.
+            for call in (x.func for x in walk(each, _LATER) if isinstance(x, ast.Call)):
+                if ast.unparse(call).rpartition(".")[2] in DRAWS:
+                    return True
+                called: ast.AST | None = self.defined.get(getattr(call, "id", ""))
+                if isinstance(called, ast.ClassDef):
+                    called = next((x for x in called.body if _defined_by(x) == "__init__"), None)
+                if isinstance(called, ast.Assign):
+                    called = called.value
+                if isinstance(called, _LATER):
+                    body = called.body if isinstance(called.body, list) else [called.body]
+                    run += [x for x in body if x not in run]
+        return False
 
     def _reached(self, names: Iterable[str]) -> set[str]:
         """Return some names, with all that calling them may lead to."""

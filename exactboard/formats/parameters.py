@@ -3,12 +3,13 @@
 import inspect
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from dataclasses import fields, is_dataclass, replace
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Real
 from typing import Any
 
-from exactboard.boards.rules import flag, integer
+from exactboard.boards.rules import flag, integer, require_known
 from exactboard.errors import ExactboardError, located, quoted
 from exactboard.models.game import is_users_function
 from exactboard.numbers.reading import scalar
@@ -44,7 +45,8 @@ def arguments_for(function: Callable[..., Any], rules: Mapping[str, Any]) -> dic
     for name, default in parameters.items():
         if default is NO_DEFAULT and name not in given:
             raise ExactboardError(
-                f"The rule {name} has no default. Give it, as in --set {name}=..."
+                f"The rule {name} has no default. Give it, as in --set {name}=..., or give the "
+                "parameter a default, such as rng=random for a generator."
             )
     return given
 
@@ -64,6 +66,11 @@ def called(function: Callable[..., Any], rules: Mapping[str, Any]) -> Any:
         ) from error
     if model is None or callable(model):
         raise ExactboardError(f"{call} returned {quoted(model)}. Make it return a model.")
+    if isinstance(model, Real):
+        raise ExactboardError(
+            f"{call} draws nothing, and returned {quoted(model)}, which is no model. If it deals "
+            "from a shuffled list, move the shuffle into it."
+        )
     return model
 
 
@@ -84,6 +91,9 @@ def _checked(function: Callable[..., Any], name: str, value: Any) -> Any:
     parameter = inspect.signature(function).parameters[name]
     annotation, default = parameter.annotation, parameter.default
     with located(name):
+        if isinstance(value, dict) and is_dataclass(default) and not isinstance(default, type):
+            require_known(value, [x.name for x in fields(default)], type(default).__name__)
+            return replace(default, **value)
         if annotation in (bool, "bool"):
             return flag(value)
         if annotation in (int, "int") and value is not None and type(value) is not int:

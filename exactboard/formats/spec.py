@@ -87,6 +87,12 @@ class ModelSpec:
             own = family.parameters(self.body)
             known = [*self.parameters, *own, *family.rule_names, *_SHARED_RULES]
             names = [str(key).partition(".")[0] for key in keys]
+            variables = getattr(getattr(self.body, "function", None), "__globals__", ())
+            if name := next((x for x in names if x not in known and x in variables), None):
+                raise ExactboardError(
+                    f"{name} is a variable of the module, and only parameters can be set. Make it "
+                    f"one, as in def play({name}={name})."
+                )
             require_known(names, known, f"A {family.noun or self.kind}")
 
     def effective_rules(self) -> dict[str, Any]:

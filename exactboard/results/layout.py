@@ -75,7 +75,8 @@ class Layout:
 
     def _advice(self, key: object) -> str:
         if isinstance(self.squares, range):
-            return suggestion(key, self._keys, f"The {self.noun}s are 0 to {self.squares[-1]}.")
+            first, last = self.squares[0], self.squares[-1]
+            return suggestion(key, self._keys, f"The {self.noun}s are {first} to {last}.")
         return suggestion(key, [*self.squares, *self._keys])
 
 

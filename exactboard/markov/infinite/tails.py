@@ -143,7 +143,8 @@ class Tail(Stretch):
         if len(signs) > 1 or not self.characteristic:
             raise UndecidedError(
                 "Far out, the other variables can settle where the level stands still, or where "
-                "it drifts in different ways. Give the variable a finite range."
+                "it drifts in different ways. If play can't reach such states, add a line that "
+                "leads out of them; or else give the variable a finite range."
             )
         return min(signs)
 

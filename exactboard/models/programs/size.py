@@ -22,8 +22,9 @@ _LARGE_PACK, _SHARE_OF_A_LARGE_PACK = 24, 50
 # The refusal's figures come from about so many states.
 _SAMPLE = 5000
 _ADVICE = (
-    "Keep only what the rest of one game depends on, and bound any variable that can grow for "
-    "ever. Questions about the first steps, and outcomes under approximate, may need no bound"
+    "Keep only what the rest of one game depends on, such as the lead in place of two scores, and "
+    "bound any variable that can grow for ever. "
+    "Questions about the first steps, and outcomes under approximate, may need no bound"
 )
 
 

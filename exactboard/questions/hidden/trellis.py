@@ -21,7 +21,7 @@ from exactboard.errors import ExactboardError, note, quoted
 from exactboard.lazy import question
 from exactboard.limits import allowance, in_force, past_allowance
 from exactboard.linalg.arrays import Categorical, Indices, Mask, Objects, sum_in_group
-from exactboard.linalg.vectors import is_numeric
+from exactboard.linalg.vectors import is_numeric, times
 from exactboard.models.chain import Chain
 from exactboard.models.horizon import Timed
 from exactboard.numbers.algebraic import Ball
@@ -36,6 +36,7 @@ from exactboard.numbers.scalars import (
     as_ratio,
     require_no_symbols,
     symbols_in,
+    total,
 )
 from exactboard.questions.hidden.pairs import emission_rows, emissions_of
 from exactboard.questions.paths import as_list, bits_for, product_of, require_short
@@ -125,6 +126,15 @@ class Trellis:
         for sign in self.seen:
             yield (alpha := alpha * factors.columns[sign])
             alpha = sum_in_group(starts, alpha[sources] * entries)
+
+    def joint_of(self, path: Sequence[Hashable]) -> Scalar:
+        """Return the probability of a path of squares together with what was seen."""
+        rows, weights = emission_rows(self.chain), self.chain.start
+        for key, sign in zip(path, self.seen, strict=True):
+            nodes = (i for i in self.chain.places.select(key) if i in weights)
+            here = {i: weights[i] * (rows[i][sign] if sign >= 0 else ONE) for i in nodes}
+            weights = times(here, self.matrix)
+        return total(here.values())
 
     def backward(self, factors: _Factors) -> Iterator[Objects]:
         """Yield β at each time, from the last."""

@@ -15,6 +15,7 @@ from exactboard.errors import ExactboardError, collected_notes, located, note, q
 from exactboard.markov.infinite.cases import cases
 from exactboard.markov.infinite.facts import (
     LEVEL,
+    NEGATIVE,
     NONNEGATIVE,
     POSITIVE,
     Facts,
@@ -321,8 +322,11 @@ class Reading:
                     f"{shown(level)} may not be a whole number, so it is no state."
                 )
             for gap in (x for x in (level - rule.first, rule.last - level) if not x.has(sympy.oo)):
+                gap = gap.xreplace(facts.values)
+                if level.is_Integer and facts.signs(gap) > NEGATIVE:
+                    note(f"The range is taken to be wide enough for {level} to be a state.")
                 try:
-                    facts.add(gap.xreplace(facts.values), NONNEGATIVE)
+                    facts.add(gap, NONNEGATIVE)
                 except NoAnswerError:
                     raise ExactboardError(
                         f"There is no state {level}, as it is out of range."

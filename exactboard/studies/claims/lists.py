@@ -10,6 +10,7 @@ from exactboard.errors import ExactboardError, quoted, suggestion
 from exactboard.formats.pasted.literals import enclosed, split
 from exactboard.numbers.enclosure import sort_key
 from exactboard.questions.analysis import Analysis
+from exactboard.questions.hidden.trellis import Trellis
 from exactboard.questions.text.calls import Call, Constant, Expression, chain_of, parsed
 from exactboard.questions.text.interpreter import Interpreter
 from exactboard.results.display import few
@@ -78,6 +79,26 @@ def fault_in_states(answer: Any, subject: str, printed: str, analysis: Analysis)
         )
         faults.append(next(wrong, ""))
     return faults[0] if all(faults) else ""
+
+
+def is_likeliest_path(analysis: Analysis, question: str, answer: Any, printed: str) -> bool:
+    """Say whether a question asks for the likeliest path, and a figure names one as likely."""
+    with parsed(question) as asked:
+        calls = [x for x in chain_of(asked) if x.name == "likeliest_path"]
+        if (
+            not calls
+            or (path := (interpreter := Interpreter(analysis)).value(calls[-1])).count == 1
+        ):
+            return False
+        view, (seen,) = interpreter.owner(calls[-1]), map(interpreter.argument, calls[-1].arguments)
+    known = view._view.chain.squares_of(view._view.chain.step_boundaries)
+    named = [x.meanings for group in _ItemReader.of(known, analysis).groups(printed) for x in group]
+    if len(named) != len(answer) or any(len(x) != 1 for x in named):
+        return False
+    chain = view._view.replaced(digits=None).chain
+    trellis = Trellis(chain, seen, "likeliest_path")
+    ours, theirs = trellis.joint_of(path.states), trellis.joint_of([min(x) for x in named])  # type: ignore[type-var]
+    return ours == theirs
 
 
 def fault_in_partition(

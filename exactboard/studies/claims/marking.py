@@ -296,6 +296,8 @@ class _Marker:
 
     def _states(self, answer: list[Hashable] | tuple[Hashable, ...] | str, printed: str) -> Finding:
         reason = lists.fault_in_states(answer, self.subject, printed, self.analysis)
+        if reason and lists.is_likeliest_path(self.analysis, self.claim.question, answer, printed):
+            return Finding(answer, "exact", reasons=("it ties with the path that ask gives",))
         return wrong_because(answer, reason)
 
     def _list(self, answer: Sequence[Any], printed: str) -> Finding:

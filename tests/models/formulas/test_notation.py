@@ -232,3 +232,8 @@ def test_the_first_steps_of_a_long_range_are_those_of_a_short_one(last):
 def test_a_fault_beyond_the_first_steps_does_not_spoil_them():
     text = "i in 0..oo; i -> i + 1: 1 - i/100000; i -> i: i/100000"
     assert eb.analyze(text).after(2)[2] == R(99999, 100000)
+
+
+def test_a_refusal_gives_the_range_of_negative_states():
+    with refused("-3 to 3"):
+        eb.analyze("i in -3..3; i -> -i").reaches(4)

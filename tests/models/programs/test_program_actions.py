@@ -1,5 +1,6 @@
 """A program with every view and action, and what analysing one leaves alone."""
 
+import itertools
 import pickle
 import random
 import re
@@ -287,8 +288,13 @@ GAMES, GUARD = "print(sum(play() for _ in range(10**9)))", "if __name__ == '__ma
         (f"def main():\n prepare()\n {GAMES}\n{GUARD} sys.exit(main())", "27/2", ""),
         (f"def main():\n global extra\n n = 2\n extra = n\n {GAMES}\nmain()", "11/2", ""),
         (f"def main():\n extra = 2\n {GAMES}\n prepare()\nmain()", "7/2", ""),
-        (f"def main():\n bonus[1] = int(input())\n {GAMES}\nmain()", "7/2", "line 11 sets bonus"),
-        ("for _ in range(10**9):\n prepare()\n play()", "7/2", "line 10 sets bonus"),
+        (f"def main():\n bonus[1] = int(input())\n {GAMES}\nmain()", "7/2", "line 13 sets bonus"),
+        ("for _ in range(10**9):\n die.resize(3)\n play()", "2", ""),
+        (f"def main():\n prepare()\n {GAMES}\ntry: main()\nexcept: main()", "27/2", ""),
+        (f"for extra in 1, 2:\n {GAMES}", "9/2", "the first is used"),
+        (f"{GUARD}\n extra = random.randint(1, 1)\n {GAMES}", "9/2", "drew extra once"),
+        (f"{GUARD}\n prepare()\n while True: random.random()\n {GAMES}", "7/2", "left out"),
+        (f"{GUARD}\n prepare()\n with open(__file__, 'w'): {GAMES}", "7/2", "left out"),
         (
             "parser = argparse.ArgumentParser()\nparser.add_argument('-x', default=3)\n"
             "args = parser.parse_args()\ndef play(): return random.randint(1, args.x)",
@@ -301,6 +307,7 @@ def test_what_a_driver_sets_up_before_its_games_is_kept(driver, mean, note, tmp_
     (file := tmp_path / "game.py").write_text(SET_UP + driver)
     ran = command("ask", f"{file}:play", "result.mean")
     assert (ran.out.split()[0], note in ran.err, bool(ran.err)) == (mean, True, bool(note))
+    assert file.read_text() == SET_UP + driver
 
 
 def test_a_loop_that_only_prints_a_list_keeps_it_out_of_the_state():
@@ -339,3 +346,35 @@ def test_true_is_a_key_of_an_unbounded_program():
 
     # Two points in a row go to the first player with the odds 4 to 1.
     assert f"{eb.analyze(play).ask('approximate(6).outcomes[True]'):.5f}" == "0.80000"
+
+
+def test_the_turn_of_an_enumerated_cycle_is_only_counted():
+    def play():
+        for turn, sides in enumerate(itertools.cycle([2, 3]), 1):  # noqa: B007
+            if random.randint(1, sides) == 1:
+                break
+        return turn
+
+    # m = 1 + (1/2)(1 + (2/3)m)
+    assert eb.analyze(play).result.mean == R(9, 4)
+
+
+def test_a_pass_that_pauses_between_two_turns_is_still_one_step():
+    def play():
+        first = second = 0
+        while first + second < 1:
+            first += random.randint(1, 20) == 1
+            second += random.randint(1, 20) == 1
+        return first
+
+    game = eb.analyze(play)
+    assert (game.length.mean, game.result.mean) == (R(400, 39), R(20, 39))
+
+
+def test_a_field_of_a_dataclass_is_a_rule_and_a_module_s_variable_is_not(tmp_path, command):
+    (file := tmp_path / "game.py").write_text(
+        "import dataclasses, random\nLOW = 1\n@dataclasses.dataclass\nclass Die: sides: int = 6\n"
+        "def play(die=Die()): return random.randint(LOW, die.sides)\n"
+    )
+    assert command("ask", f"{file}:play", "result.mean", "--set", "die.sides=3").out == "2\n"
+    assert "play(LOW=LOW)" in command("ask", f"{file}:play", "ends", "--set", "LOW=2").err

@@ -380,6 +380,13 @@ def test_a_figure_that_is_refused(model, question, printed, words):
         eb.check(model, question, printed)
 
 
+def test_a_path_that_ties_with_the_likeliest_holds():
+    coin = eb.analyze("[1/2 1/2; 1/2 1/2]", start={0: "1/2", 1: "1/2"}, emits="[.9 .1; .2 .8]")
+    paths = "0, 0", "0, 1", "1, 0"
+    verdicts = [eb.check(coin, "likeliest_path([0, '?']).states", x).verdict for x in paths]
+    assert verdicts == ["exact", "exact", "wrong"]
+
+
 def test_each_entry_of_a_simulated_table_has_its_own_error():
     # Over 100 games, 1/4 has a standard error of 0.043.
     figures = "(0.30, 0.70)", "(0.45, 0.55)"

@@ -81,6 +81,9 @@ class Blocks:
 
     def _add(self, body: Sequence[ast.stmt]) -> None:
         for node in body:
+            if node in self.plan.later_draws and self._loop_depth and not self.yields:
+                self.plan.later_draws.remove(node)
+                self._pause("pass", expression("_eb.pauses_midway(_eb_mode)", node), node)
             if not self.yields and (parts := self.hoister.split(node)):
                 self._add(parts)
             elif not self._holds_pause(node):

@@ -18,7 +18,7 @@ from exactboard.models.programs.library import Silent, Unknown
 from exactboard.models.programs.reading.source import Definition
 from exactboard.models.programs.reading.trees import PREFIX, Function, bound_by, parameters
 from exactboard.models.programs.running.draws import DRAWS, Generator
-from exactboard.models.programs.running.iterators import Counting
+from exactboard.models.programs.running.iterators import Counting, Cycling
 from exactboard.models.programs.running.runner import Runner
 from exactboard.models.programs.world import World
 
@@ -160,8 +160,8 @@ class Calls:
             return Callee(Kind.PURE, functions=[self._by_function[value]])
         if name := _pure_name(value, name):
             return Callee(Kind.PURE, name)
-        if getattr(value, "func", None) is Counting:
-            return Callee(Kind.EFFECT, "itertools.count")
+        if (endless := getattr(value, "func", None)) is Counting or endless is Cycling:
+            return Callee(Kind.EFFECT, f"itertools.{'count' if endless is Counting else 'cycle'}")
         if value is builtins.next:
             return Callee(Kind.EFFECT, "next")
         if isinstance(value, type):

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
-from exactboard.models.programs.reading.effects import TAKE_ALL, TAKE_SOME, is_generator
+from exactboard.models.programs.reading.effects import TAKE_ALL, TAKE_SOME, Effects, is_generator
 from exactboard.models.programs.reading.order import BLIND, Orders
 from exactboard.models.programs.reading.trees import (
     PREFIX,
@@ -33,7 +33,8 @@ class Plan:
         loops: The loops that draw, and the comprehensions that must become such loops.
         calls: The calls that may pause.
         drawing_tests: The `while` loops whose tests draw.
-        counters: The calls of `itertools.count`.
+        counters: The calls of `itertools.count`, and of `enumerate` on a cycle.
+        later_draws: The statements of a loop that draw, after others whose draws are done with.
         independent: The comprehensions whose passes can be worked out one by one.
         recursive: The functions that draw and may call themselves.
         consumers: For a generator expression, the built-in function that uses it up.
@@ -55,6 +56,14 @@ class Plan:
         self.counters = {
             x for x in nodes if isinstance(x, ast.Call) and calls.of(x).name == "itertools.count"
         }
+        named = {x: calls.of(x).name for x in nodes if isinstance(x, ast.Call)}
+        self.counters |= {
+            x
+            for x, name in named.items()
+            if name == "enumerate" and any(named.get(y) == "itertools.cycle" for y in x.args[:1])  # type: ignore[call-overload]
+        }
+        own = (x for x in self.loops if isinstance(x, Loop))
+        self.later_draws = {x for loop in own for x in _later_draws(loop, effects)}
         self.independent = set(filter(effects.is_independent, comprehensions))
         self.consumers: dict[ast.AST, str | None] = {x: effects.consumer(x) for x in comprehensions}
         self.orders: dict[ast.AST, Order] = {
@@ -64,6 +73,16 @@ class Plan:
         for call in (x for x in nodes if isinstance(x, ast.Call)):
             if calls.of(call).name in {*TAKE_ALL, *TAKE_SOME, ".sort", ".extend"}:
                 self.brief.update(call.args[:1], (x.value for x in call.keywords if x.arg == "key"))
+
+
+def _later_draws(loop: Loop, effects: Effects) -> Iterator[ast.stmt]:
+    """Yield the statements before which ways may merge, as no earlier roll is still held."""
+    drawing = [k for k, x in enumerate(loop.body) if effects.draws(x)]
+    for place in drawing[1:]:
+        earlier = (x for x in loop.body[drawing[0] : place] if isinstance(x, ast.Assign))
+        rolls = mentioned(y for x in earlier if effects.draws(x) for y in x.targets)
+        if rolls.isdisjoint(mentioned(loop.body[place:], only_read=True)):
+            yield loop.body[place]
 
 
 class Hooks(ast.NodeTransformer):

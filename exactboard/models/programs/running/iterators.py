@@ -34,6 +34,18 @@ class Counting(Endless):
         return value
 
 
+class Numbering(Endless):
+    """What `enumerate` is, of an iterator that may never end."""
+
+    def __init__(self, runner: Runner, items: Iterator[object], start: Any) -> None:
+        self.runner, self.items, self.count = runner, items, start
+
+    def __next__(self) -> tuple[Any, object]:
+        pair = self.count, next(self.items)
+        self.count += 1
+        return pair
+
+
 class Cycling(Endless):
     """What `itertools.cycle` is. Its first round sees changes to a list, and takes the `rest`."""
 

@@ -24,14 +24,14 @@ from exactboard.models.programs.running.details import Detail, Details, Order
 from exactboard.models.programs.running.draws import Generator
 from exactboard.models.programs.running.frames import CANNOT_PAUSE, OUTERMOST, Frame, Site
 from exactboard.models.programs.running.independent import Dependent, Pass, Passes, passes_of
-from exactboard.models.programs.running.iterators import Counting, Endless, Yielding
+from exactboard.models.programs.running.iterators import Endless, Numbering, Yielding
 from exactboard.models.programs.running.signals import Refusal, Signal, Uncaught, current_place
 from exactboard.models.programs.running.unread import Count
 from exactboard.models.programs.running.ways import Law, Ways
 
 # A `for` loop within a pass pauses once the run has branched so much, and later before its last
 # item. Pausing merges equal states, and costs a state for each.
-_BRANCHING, _BRANCHING_AT_LAST = 4, 9
+_BRANCHING, _BRANCHING_AT_LAST, _BRANCHING_MIDWAY = 4, 9, 16
 # A comprehension with more results than this pauses before it is drawn.
 _FEW_WAYS = 40
 # A loop whose values grow would fill the time or the memory long before its passes ran out. So the
@@ -160,6 +160,10 @@ class Runner:
         enough = _BRANCHING if operator.length_hint(items, 1) else _BRANCHING_AT_LAST
         # A replay must decide the same, so this can't go by the cards that have been read.
         return bool(self.ways.cards) or self.ways.branching >= enough or self.ways.draws > 100
+
+    def pauses_midway(self, mode: int) -> bool:
+        """Say whether a pass should pause before it draws again, as between two players' turns."""
+        return mode != CANNOT_PAUSE and not self.real and self.ways.branching >= _BRANCHING_MIDWAY
 
     def generator(self, begin: Callable[[], object]) -> Yielding:
         """Return a generator, given what runs it up to its first statement."""
@@ -313,7 +317,7 @@ class Runner:
     def enumerate(self, iterable: Iterable[object], start: int = 0) -> Iterator[object]:
         """Stand in for `enumerate`, whose numbers are a running count if they may never end."""
         if issubclass(type(iterable), Endless):
-            return zip(Counting(self, start), iterable, strict=False)
+            return Numbering(self, iter(iterable), start)
         return builtins.enumerate(iterable, start)
 
 
