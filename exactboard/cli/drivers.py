@@ -74,9 +74,9 @@ class Script:
                 if set_up:
                     self._setup = node, set_up
                     kept += [self._until_first_game(node, name, dropped)] if sets_up else []
-                    # Of the values that a loop goes through, only the first is used.
-                    loops = (x.target for x in walk(node, Scope) if isinstance(x, ast.For))
-                    self._note(node, mentioned(loops) & set_up if sets_up else set(), _FIRST)
+                    self._note(
+                        node, self._varied(node, name) & set_up if sets_up else set(), _FIRST
+                    )
                 self._note(node, known - set_up, _LEFT_OUT)
                 unset |= (self._sets(node) - needed | _bound(node) - known) - set_up
                 dropped += [] if plays else [node]
@@ -108,6 +108,19 @@ class Script:
         }
         found = _bound(driver) | _changed_by(own, self.defined) | owners | mentioned(own) & helpers
         return found & needed - (self.imported - helpers) - {name, *dir(builtins)}
+
+    def _varied(self, driver: ast.stmt, name: str) -> set[str]:
+        """Return what a driver loops over or sets again after a game, and no game changes."""
+        games, varied = [x for y in self._reached([name]) if (x := self.defined.get(y))], set[str]()
+        for code in (x for x in self._own_code(driver, name) if x not in games):
+            names = [x for x in walk(code) if isinstance(x, ast.Name)]
+            first = min((x.lineno for x in names if name in self._reached([x.id])), default=None)
+            if first is not None:
+                own = {x.id for x in names if isinstance(x.ctx, ast.Store) and x.lineno > first}
+                own |= mentioned(x.target for x in walk(code) if isinstance(x, ast.For))
+                shared = (y for x in walk(code) if isinstance(x, ast.Global) for y in x.names)
+                varied |= own if code is driver else own.intersection(shared)
+        return varied - _changed_by(games, self.defined)
 
     def _own_code(self, driver: ast.stmt, name: str) -> list[ast.stmt]:
         """Return a driver with the definitions that it reaches, but not by way of the function."""

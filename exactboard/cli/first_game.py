@@ -6,11 +6,12 @@ import inspect
 import os
 import random
 import sys
-from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from types import FrameType, TracebackType
 from typing import Any
+
+from exactboard.models.programs.library import open_to_read
 
 DRAWS = {"choice", "choices", "integers", "randint", "random", "randrange", "sample", "shuffle"}
 DRAWS |= {"uniform"}
@@ -31,15 +32,15 @@ class _Stop(BaseException):
 
 
 class UntilFirstGame:
-    """A block that ends once the `function` is called, or as soon as it would change a file.
+    """A block that ends once a script's function is called. Nothing in it can change a file.
 
     Attributes:
         has_arrived: Whether it got as far as that call. It is None until the block has run.
         draws: How many it made on the way.
     """
 
-    def __init__(self, folder: Path, function: Callable[[], Any]) -> None:
-        self._function = function
+    def __init__(self, folder: Path, variables: dict[str, Any], name: str) -> None:
+        self._variables, self._name = variables, name
         self.has_arrived: bool | None = None
         self.draws = self._calls = 0
         self._is_own = cache(lambda file: Path(file).resolve().parent == folder)
@@ -47,9 +48,10 @@ class UntilFirstGame:
     def __enter__(self) -> None:
         _watch_outside()
         self.has_arrived = False
-        self._code = getattr(inspect.unwrap(self._function()), "__code__", None)
+        self._code = getattr(inspect.unwrap(self._variables[self._name]), "__code__", None)
         self._before = sys.getprofile(), sys.dont_write_bytecode
         sys.dont_write_bytecode = True
+        self._variables.setdefault("open", open_to_read)
         _running.append(self)
         sys.setprofile(self._watch)
 
@@ -57,6 +59,8 @@ class UntilFirstGame:
         sys.setprofile(self._before[0])
         sys.dont_write_bytecode = self._before[1]
         _running.remove(self)
+        if self._variables["open"] is open_to_read:
+            del self._variables["open"]
         return kind is not KeyboardInterrupt
 
     def _watch(self, frame: FrameType, event: str, called: Any) -> None:

@@ -44,7 +44,7 @@ def _loaded(file: str, name: str, *, sets_up: bool) -> tuple[dict[str, Any], boo
     """Return a file's variables, and False if its driver was run but reached no game."""
     module, arguments, modules = ModuleType(_MODULE), sys.argv, {*sys.modules}
     module.__file__, found, folder = file, vars(module), Path(file).resolve().parent
-    found[UNTIL] = block = UntilFirstGame(folder, lambda: found[name])
+    found[UNTIL] = block = UntilFirstGame(folder, found, name)
     try:
         tree = ast.parse(Path(file).read_bytes(), file)
         if is_program := (script := Script(tree.body, Path(file))).holds_program(name):

@@ -146,7 +146,7 @@ class Library:
             name: self._by_id.get(id(each), each) for name, each in vars(builtins).items()
         }
         self.builtins |= {name: Unknown(name, runner) for name in _REFUSED_BUILTINS.split()}
-        self.builtins |= {"open": _open_to_read} if lends else {}
+        self.builtins |= {"open": open_to_read} if lends else {}
         self.builtins["print"] = self.builtins["display"] = Silent()
 
     def stand_in(self, value: Any) -> object:
@@ -201,7 +201,8 @@ def _range(*bounds: int, **_: object) -> range:
     return range(*bounds)
 
 
-def _open_to_read(file: str, mode: str = "r", *given: Any, **named: Any) -> object:
+def open_to_read(file: str, mode: str = "r", *given: Any, **named: Any) -> object:
+    """Open a file, unless that is for writing: then what is written goes nowhere."""
     return io.StringIO() if set(mode) - set("rbt") else Path(file).open(mode, *given, **named)
 
 

@@ -294,7 +294,9 @@ GAMES, GUARD = "print(sum(play() for _ in range(10**9)))", "if __name__ == '__ma
         (f"for extra in 1, 2:\n {GAMES}", "9/2", "the first is used"),
         (f"{GUARD}\n extra = random.randint(1, 1)\n {GAMES}", "9/2", "drew extra once"),
         (f"{GUARD}\n prepare()\n while True: random.random()\n {GAMES}", "7/2", "left out"),
-        (f"{GUARD}\n prepare()\n with open(__file__, 'w'): {GAMES}", "7/2", "left out"),
+        (f"{GUARD}\n prepare()\n with open(__file__, 'w'): {GAMES}", "27/2", ""),
+        (f"import os\n{GUARD}\n prepare()\n os.remove(__file__)\n {GAMES}", "7/2", "left out"),
+        (f"{GUARD}\n play()\n extra = 1\n {GAMES}", "7/2", "the first is used"),
         (
             "parser = argparse.ArgumentParser()\nparser.add_argument('-x', default=3)\n"
             "args = parser.parse_args()\ndef play(): return random.randint(1, args.x)",
