@@ -72,6 +72,8 @@ def judge(case):
         try:
             model = case.model() if callable(case.model) else case.model
             answer = eb.analyze(model, **case.rules).ask(case.question)
+            if isinstance(answer, eb.Enclosure):
+                float(answer)  # Its bounds are found, or refused, only now.
         except eb.ExactboardError as error:
             return "rightly refused" if REFUSAL in case.right else "refused", str(error)
         value = put(answer, case.at) if isinstance(answer, sympy.Basic) else answer

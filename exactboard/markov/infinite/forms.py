@@ -64,6 +64,8 @@ from exactboard.results.numbers import shortened
 MOST_TERMS = 10_000
 # Atoms whose arguments differ by more are taken to be unrelated.
 _MOST_SHIFT = 200
+# A longer formula is slow to try in other spellings, and can't be read in any.
+_MOST_TIDIED = 150
 _MOST_ARGUMENTS = {sympy.Pow: 1_000_000, sympy.harmonic: 10_000, sympy.polygamma: 10_000}
 
 
@@ -260,6 +262,8 @@ class Field:
             return None
         # A spelling such as (i − 1)! must go, however short, if i can be 0.
         is_sound = _is_in_domain(meaning, self.facts)
+        if is_sound and value.terms > _MOST_TIDIED:
+            return None
         for shift in (1, -1) if is_sound else (1, -1, 2, -2):
             ends, new = ends_of(meaning), RationalFunction.of(atom) + ZERO
             ends[place] += shift
