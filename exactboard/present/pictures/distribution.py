@@ -8,6 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from exactboard.errors import ExactboardError
+from exactboard.numbers.enclosure import Enclosure, real_of
+from exactboard.numbers.scalars import expression
 from exactboard.present.pictures import canvas
 from exactboard.present.pictures.bars import draw_bars
 from exactboard.questions.analysis import Analysis
@@ -20,6 +22,7 @@ from exactboard.results.statistics import Statistics
 _TAIL, _MOST_VALUES = sympy.Rational(1, 2000), 300
 # So few values are all drawn, however unlikely.
 _FEW_VALUES = 40
+_DIGITS = 8
 
 
 def draw_answers(analyses: Mapping[str, Analysis], question: str, ax: Axes | None) -> Axes:
@@ -95,4 +98,7 @@ def _span(distribution: Length | Statistics) -> tuple[int, int]:
 
 
 def _rough(probability: sympy.Expr) -> sympy.Rational:
+    """Return enough digits to draw a probability. A float's 17 are far slower to prove."""
+    if isinstance(probability, Enclosure):
+        probability = expression(real_of(probability).narrowed(_DIGITS)[0])
     return sympy.Rational(float(probability))
