@@ -71,12 +71,10 @@ class Script:
                 # What an earlier statement has set keeps that value.
                 known = needed & {x for each in kept for x in _bound(each)} & _bound(node)
                 set_up = self._may_set(node, name, needed) if plays and not has_played else set()
-                if set_up:
-                    self._setup = node, set_up
-                    kept += [self._until_first_game(node, name, dropped)] if sets_up else []
-                    self._note(
-                        node, self._varied(node, name) & set_up if sets_up else set(), _FIRST
-                    )
+                self._setup = (node, set_up) if set_up else self._setup
+                if set_up and sets_up:
+                    kept.append(self._until_first_game(node, name, dropped))
+                    self._note(node, self._varied(node, name) & set_up, _FIRST)
                 self._note(node, known - set_up, _LEFT_OUT)
                 unset |= (self._sets(node) - needed | _bound(node) - known) - set_up
                 dropped += [] if plays else [node]
@@ -111,7 +109,7 @@ class Script:
 
     def _varied(self, driver: ast.stmt, name: str) -> set[str]:
         """Return what a driver loops over or sets again after a game, and no game changes."""
-        games, varied = [x for y in self._reached([name]) if (x := self.defined.get(y))], set[str]()
+        games, varied = self._definitions([name]), set[str]()
         for code in (x for x in self._own_code(driver, name) if x not in games):
             names = [x for x in walk(code) if isinstance(x, ast.Name)]
             first = min((x.lineno for x in names if name in self._reached([x.id])), default=None)
@@ -134,7 +132,7 @@ class Script:
         self, driver: ast.stmt, name: str, dropped: Sequence[ast.stmt]
     ) -> ast.stmt:
         """Return a driver in the block that stops it, with the imports and values that it uses."""
-        own, games = self._own_code(driver, name), [*map(self.defined.get, self._reached([name]))]
+        own, games = self._own_code(driver, name), self._definitions([name])
         for handler in walk(x for x in own if x not in games):
             if isinstance(handler, ast.ExceptHandler) and handler.type is None:
                 handler.type = ast.Name("Exception", ast.Load())  # It would swallow the stop.
@@ -200,11 +198,11 @@ class Script:
                 reached += _names_in(self.defined[name]) - {*reached}
         return set(reached)
 
+    def _definitions(self, names: Iterable[str]) -> list[ast.stmt]:
+        return [self.defined[x] for x in self._reached(names) & self.defined.keys()]
+
     def _with_callees(self, node: ast.stmt) -> list[ast.stmt]:
-        return [
-            node,
-            *(self.defined[x] for x in self._reached(_names_in(node)) & self.defined.keys()),
-        ]
+        return [node, *self._definitions(_names_in(node))]
 
     def _words(self, node: ast.stmt) -> set[str]:
         return {word for x in walk(self._with_callees(node)) for word in _words_of(x)}

@@ -32,7 +32,7 @@ class _Stop(BaseException):
 
 
 class UntilFirstGame:
-    """A block that ends once a script's function is called. Nothing in it can change a file.
+    """A block that ends once a script's function is called, or would first change a file.
 
     Attributes:
         has_arrived: Whether it got as far as that call. It is None until the block has run.

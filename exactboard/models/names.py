@@ -81,11 +81,14 @@ class Names:
 
     def targets(self, keys: Sequence[object], purpose: str) -> frozenset[int]:
         """Return the nodes of a question's squares, which may come as one list."""
-        if len(keys) == 1 and isinstance(keys[0], list | set | range):
-            keys = list(keys[0])
-        if not keys:
+        if not (keys := unpacked(keys)):
             raise ExactboardError(f"{purpose} needs a {self.layout.noun}. Give one or more.")
         return self.places.select(*map(self.model.as_square, keys))
+
+
+def unpacked(keys: Sequence[object]) -> Sequence[object]:
+    """Return a question's squares, which may come as one list."""
+    return list(keys[0]) if len(keys) == 1 and isinstance(keys[0], list | set | range) else keys
 
 
 @dataclass(frozen=True)

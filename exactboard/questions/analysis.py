@@ -7,14 +7,14 @@ from collections.abc import Mapping
 from functools import cached_property, partial
 from typing import Any, cast
 
-from exactboard.errors import ExactboardError, ExactboardWarning, LimitError, located
+from exactboard.errors import ExactboardError, ExactboardWarning, located
 from exactboard.formats.load import load
 from exactboard.lazy import question
 from exactboard.limits import Limits, as_limits
 from exactboard.models.game_model import ExplodingModel
 from exactboard.models.horizon import HorizonModel
-from exactboard.numbers.enclosure import MAX_DIGITS, USUAL_DIGITS
-from exactboard.questions.arguments import question_text, whole_number
+from exactboard.numbers.enclosure import USUAL_DIGITS
+from exactboard.questions.arguments import digits_to_prove, question_text
 from exactboard.questions.front.absorption import AbsorptionQuestions
 from exactboard.questions.front.base import Questions
 from exactboard.questions.front.equations import EquationQuestions
@@ -211,10 +211,7 @@ class Analysis(
         >>> analyze("[1/4 3/4; 0 1]").approximate(6).length.mean
         1.33333…
         """
-        count = whole_number(digits, "approximate, for its digits,", 1)
-        if count > MAX_DIGITS:
-            raise LimitError(f"An enclosure gives {MAX_DIGITS:,} digits at most. Ask for fewer.")
-        return self._with(digits=count)
+        return self._with(digits=digits_to_prove(digits))
 
     @cached_property
     @question

@@ -7,13 +7,22 @@ from collections.abc import Callable, Collection
 
 import sympy
 
-from exactboard.errors import ExactboardError, quoted
+from exactboard.errors import ExactboardError, LimitError, quoted
+from exactboard.numbers.enclosure import MAX_DIGITS
 from exactboard.numbers.rational_functions import RationalFunction
 from exactboard.numbers.reading import scalar
 from exactboard.numbers.scalars import Ratio, Scalar
 from exactboard.transient.closed_form import closed_form
 
 N, Z = sympy.symbols("n z")
+
+
+def digits_to_prove(digits: object) -> int:
+    """Return the argument of `approximate`."""
+    count = whole_number(digits, "approximate, for its digits,", 1)
+    if count > MAX_DIGITS:
+        raise LimitError(f"An enclosure gives {MAX_DIGITS:,} digits at most. Ask for fewer.")
+    return count
 
 
 def whole_number(value: object, purpose: str, least: int | None = None) -> int:

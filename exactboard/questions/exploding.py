@@ -47,12 +47,8 @@ class ExplodingAnalysis(InfiniteQuestions):
     def _expectation(self, *_: object) -> NoReturn:
         _refuse("P, E or Var")
 
-    def __getattr__(self, name: str) -> NoReturn:
-        from exactboard.questions.analysis import Analysis
-
-        if not name.startswith("_") and hasattr(Analysis, name):
-            _refuse(name)
-        raise AttributeError(name)
+    def _refuse_question(self, name: str) -> NoReturn:
+        _refuse(name)
 
     # These are named, so that a question in text meets the same refusal.
 

@@ -20,6 +20,7 @@ from exactboard.linalg.graph import NodeSet
 from exactboard.markov.solutions import ChainSolutions
 from exactboard.models.chain import Chain
 from exactboard.models.first_steps import FirstSteps, first_states
+from exactboard.models.names import unpacked
 from exactboard.numbers.enclosure import Enclosure, answered, real_of
 from exactboard.numbers.real import Bounds, Real, agree
 from exactboard.numbers.scalars import Ratio, Scalar, as_float
@@ -109,8 +110,7 @@ class _Cuts:
 
 def met_among(chain: Chain, keys: Sequence[object]) -> list[int]:
     """Return the nodes of some squares. One that lies beyond a cut has none."""
-    keys = list(keys[0]) if len(keys) == 1 and isinstance(keys[0], list | set | range) else keys
-    keys = list(map(chain.model.as_square, keys))
+    keys = list(map(chain.model.as_square, unpacked(keys)))
     return sorted(chain.places.select(*(key for key in keys if key in chain.places)))
 
 

@@ -342,7 +342,7 @@ class Walk:
     def explodes_in_balance(self) -> bool:
         """Whether it is transient, though the weights of detailed balance have a finite sum.
 
-        It then makes infinitely many jumps in a finite time. See Norris, Markov Chains, 3.5.4.
+        It then makes infinitely many jumps in a finite time.
         """
         far = [x for x in self.layout.stretches.values() if x.is_infinite]
         return (

@@ -13,10 +13,7 @@ from exactboard.questions.view import ModelView
 
 
 def given_extinction(view: ModelView) -> ModelView:
-    """Return the process with the law G(qz)/q, where q is one line's chance of dying out.
-
-    See Athreya and Ney, Branching Processes (1972), section I.12.
-    """
+    """Return the process with the law G(qz)/q, where q is one line's chance of dying out."""
     one = Answers(view.replaced(digits=None).starting_at(1))
     law, q = one.model.offspring, one.over_start(Process.extinction)
     if q == 1:

@@ -9,6 +9,7 @@ from typing import Any
 from exactboard.errors import note
 from exactboard.lazy import Recipe
 from exactboard.models.chain import Chain
+from exactboard.models.names import unpacked
 from exactboard.questions.outcomes import targets
 from exactboard.questions.view import ModelView
 from exactboard.results.display import Record
@@ -41,11 +42,10 @@ def note_squares_passed_through(view: ModelView, keys: Sequence[object], purpose
     nodes = targets(chain, keys, purpose)
     if not chain.step_boundaries.isdisjoint(nodes):
         return
-    keys = list(keys[0]) if len(keys) == 1 and isinstance(keys[0], list | set | range) else keys
     jumps: Mapping[Any, int] = board.jumps if (board := chain.model.board) else {}
     squares = (
         x
-        for key in keys
+        for key in unpacked(keys)
         if key not in list(chain.places.parts)
         for x in chain.layout.squares_of(key)
     )

@@ -338,7 +338,7 @@ class InfiniteAnalysis(InfiniteQuestions, PathQuestions):
         )
         setting = self._asking.starting_at(fixed)
         return self._asking.answer(
-            work, setting, others=first_steps.taken_for_states(setting, keys)
+            work, setting, others=first_steps.assumed_in_range(setting, keys)
         )
 
 

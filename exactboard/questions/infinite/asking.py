@@ -13,7 +13,7 @@ from exactboard.markov.infinite.forms import at
 from exactboard.markov.infinite.rule import Reward
 from exactboard.numbers.enclosure import UserNumber
 from exactboard.questions.analysis import Analysis
-from exactboard.questions.infinite.reading import Reading
+from exactboard.questions.infinite.reading import Reading, flattened
 from exactboard.questions.infinite.solving import Setting, Work, answer, handed_over
 from exactboard.questions.view import ModelView
 
@@ -115,10 +115,7 @@ class Asking:
     def _symbols_in(self, keys: Sequence[object]) -> set[sympy.Symbol]:
         """Return the symbols in some states, and in the start."""
         reading = self.reading
-        lists = (key if isinstance(key, list | set | range) else [key] for key in keys)
-        states = map(
-            reading.as_key, [*(x for each in lists for x in each), *(self.view.start or ())]
-        )
+        states = map(reading.as_key, [*flattened(keys), *(self.view.start or ())])
         parts = (x for state in states for x in reading.formula.coordinates(state))
         return {symbol for x in parts if isinstance(x, sympy.Expr) for symbol in x.free_symbols}
 

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+from abc import abstractmethod
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 import sympy
 
-from exactboard.errors import ExactboardError, LimitError, located
+from exactboard.errors import ExactboardError, located
 from exactboard.lazy import LazyResult, question
-from exactboard.numbers.enclosure import MAX_DIGITS, USUAL_DIGITS
-from exactboard.questions.arguments import whole_number
+from exactboard.numbers.enclosure import USUAL_DIGITS
+from exactboard.questions.arguments import digits_to_prove
 from exactboard.questions.front.equations import EquationQuestions
 from exactboard.questions.text.calls import Call, Expression, parsed
 from exactboard.results.display import html_table
@@ -23,9 +24,10 @@ class NotAskedError(ExactboardError, AttributeError):
 class Entries(LazyResult):
     """Answers by state, where the states can't be listed. Text may look one up with `[ ]`."""
 
+    @abstractmethod
     @question
     def __getitem__(self, key: object) -> Any:
-        raise NotImplementedError
+        """Return the answer for one state."""
 
 
 class InfiniteQuestions(EquationQuestions):
@@ -57,8 +59,10 @@ class InfiniteQuestions(EquationQuestions):
         """Refuse a question that only a finite chain answers."""
         from exactboard.questions.analysis import Analysis
 
-        if not (hasattr(Analysis, name) or name == "recurrence") or hasattr(type(self), name):
-            return
+        if (hasattr(Analysis, name) or name == "recurrence") and not hasattr(type(self), name):
+            self._refuse_question(name)
+
+    def _refuse_question(self, name: str) -> NoReturn:
         own = (
             x
             for x in dir(self)
@@ -74,9 +78,9 @@ class InfiniteQuestions(EquationQuestions):
             need = f"a list of the states, which are past the limit of {self._view.limits.states:,}"
         raise NotAskedError(f"{name} needs {need}. {advice}")
 
+    @abstractmethod
     def _expectation(self, call: Call, value: Callable[[Expression], object]) -> object:
         """Answer `P(...)`, `E(...)` or `Var(...)`. `value` evaluates what has no state in it."""
-        raise NotImplementedError
 
     @question
     def ask(self, question: str) -> Any:
@@ -125,10 +129,7 @@ class InfiniteQuestions(EquationQuestions):
         >>> analyze("[1/4 3/4; 0 1]").approximate(6).length.mean
         1.33333…
         """
-        count = whole_number(digits, "approximate, for its digits,", 1)
-        if count > MAX_DIGITS:
-            raise LimitError(f"An enclosure gives {MAX_DIGITS:,} digits at most. Ask for fewer.")
-        return self._with(digits=count)
+        return self._with(digits=digits_to_prove(digits))
 
     def _with(self, **changes: object) -> Self:
         view = self._view.replaced(**changes)

@@ -26,7 +26,7 @@ from exactboard.questions.arguments import whole_number
 from exactboard.questions.infinite.solving import Setting, Solving
 
 _FUNCTIONS = {"abs": sympy.Abs, "min": sympy.Min, "max": sympy.Max}
-_OPERATORS = {"+": operator.add, "*": operator.mul, "/": operator.truediv, "^": operator.pow}
+OPERATORS = {"+": operator.add, "*": operator.mul, "/": operator.truediv, "^": operator.pow}
 
 
 def fixed_start(variable: RandomVariable, condition: RandomVariable) -> Hashable:
@@ -36,7 +36,7 @@ def fixed_start(variable: RandomVariable, condition: RandomVariable) -> Hashable
     return next((x.keys[0] for x in events if x.keys and not x.keys[1:]), None)
 
 
-def taken_for_states(setting: Setting, keys: Iterable[Hashable]) -> list[Hashable]:
+def assumed_in_range(setting: Setting, keys: Iterable[Hashable]) -> list[Hashable]:
     """Return the keys of an event that are taken to be in range. From i, i + 1 needn't be."""
     reading, own = setting.reading, {x for each in setting.start for x in each.level.free_symbols}
 
@@ -112,8 +112,8 @@ def _value(variable: RandomVariable, path: Mapping[int, State], case: Solving) -
         return expression(variable).xreplace(case.facts.values)
     mark, parts = variable.mark, [_value(x, path, case) for x in variable.parts]
     span = Span.of(sympy.S.Zero, sympy.S.Zero, case.facts)
-    if mark in _OPERATORS:
-        if (result := reduce(_OPERATORS[mark], parts)).has(sympy.zoo, sympy.nan):
+    if mark in OPERATORS:
+        if (result := reduce(OPERATORS[mark], parts)).has(sympy.zoo, sympy.nan):
             raise NoAnswerError("On a path that can happen, it divides by zero.")
         return result
     if mark in _FUNCTIONS:

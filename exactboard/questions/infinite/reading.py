@@ -257,8 +257,7 @@ class Reading:
 
     def states(self, keys: Iterable[object]) -> list[State]:
         """Return some states, which may come as one list."""
-        lists = (key if isinstance(key, list | set | range) else [key] for key in keys)
-        return list(dict.fromkeys(self.state(key) for each in lists for key in each))
+        return list(dict.fromkeys(map(self.state, flattened(keys))))
 
     def key(self, state: State) -> Hashable:
         """Return a state as users know it."""
@@ -379,6 +378,11 @@ class Reading:
                     f"{each} can't be assumed. Give comparisons such as p < 1/2, joined by `and`."
                 )
         return sorted(parts, key=str)
+
+
+def flattened(keys: Iterable[object]) -> list[object]:
+    """Return some states, of which any may be a list of them."""
+    return [x for key in keys for x in (key if isinstance(key, list | set | range) else [key])]
 
 
 def by_names(formula: sympy.Expr) -> sympy.Expr:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import reduce
+
 import sympy
 
 from exactboard.markov.infinite.facts import LEVEL, UndecidedError
@@ -10,6 +12,7 @@ from exactboard.markov.infinite.rule import cut
 from exactboard.markov.random_variables import Observed, Operation, RandomVariable, observations
 from exactboard.numbers.scalars import ONE, Scalar, expression
 from exactboard.questions.arguments import counting_symbol
+from exactboard.questions.infinite.first_steps import OPERATORS
 from exactboard.questions.infinite.reading import by_names
 from exactboard.questions.infinite.solving import Solving
 
@@ -101,9 +104,6 @@ def _polynomial(variable: RandomVariable) -> sympy.Expr:
         return by_names(expression(variable))
     if isinstance(variable, Observed) and variable.keys is None:
         return _X
-    if not isinstance(variable, Operation) or variable.mark not in ("+", "*", "/", "^"):
+    if not isinstance(variable, Operation) or variable.mark not in OPERATORS:
         raise _no_formula()
-    first, *others = parts = [*map(_polynomial, variable.parts)]
-    if variable.mark in "+*":
-        return (sympy.Add if variable.mark == "+" else sympy.Mul)(*parts)
-    return first / others[0] if variable.mark == "/" else first ** others[0]
+    return reduce(OPERATORS[variable.mark], map(_polynomial, variable.parts))

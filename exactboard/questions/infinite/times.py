@@ -20,6 +20,7 @@ from exactboard.numbers.enclosure import UserNumber, root
 from exactboard.questions.arguments import whole_number
 from exactboard.questions.infinite import first_steps
 from exactboard.questions.infinite.asking import Asking, by_exploring
+from exactboard.questions.infinite.reading import flattened
 from exactboard.questions.infinite.results import quantile_of
 from exactboard.questions.infinite.solving import Solving, cases_of
 from exactboard.questions.lengths.laws import AbsorptionTime
@@ -48,8 +49,7 @@ class Time(Record):
             return analysis.length
         # A state that hasn't been met can't be named, and is not reached in these steps.
         reading, met = self._asking.reading, set(analysis._view.chain.states)
-        lists = (key if isinstance(key, list | set | range) else [key] for key in self._keys)
-        states = (reading.model.as_state(reading.as_key(key)) for each in lists for key in each)
+        states = (reading.model.as_state(reading.as_key(key)) for key in flattened(self._keys))
         if not (targets := [x for x in states if x in met]):
             return Length(AbsorptionTime(analysis._view.chain.stopped_at(())))
         return analysis.time_to(*targets)

@@ -84,21 +84,18 @@ def fault_in_states(answer: Any, subject: str, printed: str, analysis: Analysis)
 def is_likeliest_path(analysis: Analysis, question: str, answer: Any, printed: str) -> bool:
     """Say whether a question asks for the likeliest path, and a figure names one as likely."""
     with parsed(question) as asked:
-        calls = [x for x in chain_of(asked) if x.name == "likeliest_path"]
-        if (
-            not calls
-            or (path := (interpreter := Interpreter(analysis)).value(calls[-1])).count == 1
-        ):
+        call = next((x for x in chain_of(asked) if x.name == "likeliest_path"), None)
+        interpreter = Interpreter(analysis)
+        if call is None or (path := interpreter.value(call)).count == 1:
             return False
-        view, (seen,) = interpreter.owner(calls[-1]), map(interpreter.argument, calls[-1].arguments)
-    known = view._view.chain.squares_of(view._view.chain.step_boundaries)
+        view, (seen,) = interpreter.owner(call)._view, map(interpreter.argument, call.arguments)
+    chain = view.replaced(digits=None).chain
+    known = chain.squares_of(chain.step_boundaries)
     named = [x.meanings for group in _ItemReader.of(known, analysis).groups(printed) for x in group]
     if len(named) != len(answer) or any(len(x) != 1 for x in named):
         return False
-    chain = view._view.replaced(digits=None).chain
     trellis = Trellis(chain, seen, "likeliest_path")
-    ours, theirs = trellis.joint_of(path.states), trellis.joint_of([min(x) for x in named])  # type: ignore[type-var]
-    return ours == theirs
+    return bool(trellis.joint_of(path.states) == trellis.joint_of([x for (x,) in named]))
 
 
 def fault_in_partition(

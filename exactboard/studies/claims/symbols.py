@@ -20,7 +20,7 @@ from exactboard.questions.arguments import is_formula
 from exactboard.questions.branching.answers import facts_of
 from exactboard.questions.infinite.analysis import InfiniteAnalysis, read_expectation
 from exactboard.questions.infinite.asking import Asking
-from exactboard.questions.infinite.first_steps import fixed_start, taken_for_states
+from exactboard.questions.infinite.first_steps import assumed_in_range, fixed_start
 from exactboard.questions.infinite.reading import Reading, by_names
 from exactboard.questions.text.calls import Call, Expression, parsed, parts_of
 from exactboard.questions.text.interpreter import Interpreter, constant
@@ -142,7 +142,7 @@ class Symbols:
         if any(is_formula(x.time) for x in seen) or (fixed := fixed_start(*asked)) is None:
             return []
         setting = Asking(self._analysis._view).starting_at(fixed)
-        return reading.states(taken_for_states(setting, (k for x in seen for k in x.keys or ())))
+        return reading.states(assumed_in_range(setting, (k for x in seen for k in x.keys or ())))
 
 
 def _calls_in(asked: Expression) -> Iterator[Call]:

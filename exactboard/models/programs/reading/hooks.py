@@ -52,15 +52,14 @@ class Plan:
         self.drawing_tests = {
             x for x in nodes if isinstance(x, ast.While) and effects.draws(x.test)
         }
-        self.calls = {x for x in nodes if isinstance(x, ast.Call) and effects.may_pause(x)}
+        every_call = [x for x in nodes if isinstance(x, ast.Call)]
+        self.calls = set(filter(effects.may_pause, every_call))
+        named: dict[ast.AST, str | None] = {x: calls.of(x).name for x in every_call}
         self.counters = {
-            x for x in nodes if isinstance(x, ast.Call) and calls.of(x).name == "itertools.count"
-        }
-        named = {x: calls.of(x).name for x in nodes if isinstance(x, ast.Call)}
-        self.counters |= {
             x
-            for x, name in named.items()
-            if name == "enumerate" and any(named.get(y) == "itertools.cycle" for y in x.args[:1])  # type: ignore[call-overload]
+            for x in every_call
+            if named[x] == "itertools.count"
+            or (named[x] == "enumerate" and "itertools.cycle" in map(named.get, x.args[:1]))
         }
         own = (x for x in self.loops if isinstance(x, Loop))
         self.later_draws = {x for loop in own for x in _later_draws(loop, effects)}
@@ -70,8 +69,8 @@ class Plan:
             x: orders.of(x) for x in nodes if isinstance(x, ast.expr)
         }
         self.brief: set[ast.AST] = set()
-        for call in (x for x in nodes if isinstance(x, ast.Call)):
-            if calls.of(call).name in {*TAKE_ALL, *TAKE_SOME, ".sort", ".extend"}:
+        for call in every_call:
+            if named[call] in {*TAKE_ALL, *TAKE_SOME, ".sort", ".extend"}:
                 self.brief.update(call.args[:1], (x.value for x in call.keywords if x.arg == "key"))
 
 

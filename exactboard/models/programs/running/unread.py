@@ -10,6 +10,7 @@ from __future__ import annotations
 import math
 import numbers
 import operator
+from abc import abstractmethod
 from collections.abc import Callable, Hashable, Iterable
 from fractions import Fraction
 from typing import Any, NoReturn, TypeAlias
@@ -38,8 +39,9 @@ class Unread:
     # numpy then leaves arithmetic to the reflected operators.
     __array_ufunc__ = None
 
+    @abstractmethod
     def _read(self, *_: object, **__: object) -> NoReturn:
-        raise NotImplementedError
+        """Make states hold this value, and end the run."""
 
     def __getattr__(self, name: str) -> Any:
         self._read()
