@@ -12,7 +12,7 @@ from typing import Any, ClassVar, NamedTuple, Self, TypeGuard, TypeVar
 
 from exactboard.errors import ExactboardError, listed, located, quoted, suggestion
 from exactboard.frozen import FrozenMap
-from exactboard.models.distribution import Distribution, from_icepool
+from exactboard.models.dice.distribution import Distribution, from_icepool
 from exactboard.models.policy import POLICY_RULES
 from exactboard.numbers.reading import symbol_values
 from exactboard.results.layout import WHOLE

@@ -13,15 +13,15 @@ from typing import Any, ClassVar
 from exactboard.boards.rules import is_none, plain, several, table
 from exactboard.errors import ExactboardError, listed, located, quoted, suggestion
 from exactboard.frozen import FrozenMap
-from exactboard.models.dice import Deck, NamedDice, as_dice, dice_in_words, require_listable
-from exactboard.models.dice_notation import looks_like_dice
-from exactboard.models.distribution import (
+from exactboard.models.dice.distribution import (
     Distribution,
     checked_chances,
     from_icepool,
     is_distribution,
     is_icepool_deck,
 )
+from exactboard.models.dice.kinds import Deck, NamedDice, as_dice, dice_in_words, require_listable
+from exactboard.models.dice.notation import looks_like_dice
 from exactboard.numbers.reading import require_symbols, scalar
 from exactboard.numbers.scalars import Scalar, symbols_in
 from exactboard.results.layout import Layout

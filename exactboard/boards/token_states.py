@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from typing import Any, NamedTuple
 
-from exactboard.models.dice import Deck
+from exactboard.models.dice.kinds import Deck
 from exactboard.storable import storable
 
 

@@ -21,7 +21,7 @@ from exactboard.models.model import Model
 from exactboard.numbers.scalars import ZERO, brief, substituted
 from exactboard.results.layout import Layout
 
-# Rows in the states' order, or by their names. A row is in the signs' order, or by their names.
+# Rows in the states' order, or by their names. A row is in the alphabet's order, or by name.
 WrittenTable = list[Any] | dict[Hashable, Any]
 _EXAMPLE = "Give a matrix with a row for each state, or a table such as {rain = {wet = 1}}."
 
@@ -34,10 +34,12 @@ def with_emissions(model: Model, given: object) -> Model:
             "range; or for rates, set time=jumps."
         )
     written = {
-        state: [(sign, x._replace(value=substituted(x.value, model.values))) for sign, x in row]
+        state: [
+            (emission, x._replace(value=substituted(x.value, model.values))) for emission, x in row
+        ]
         for state, row in written_entries(given).items()
     }
-    signs = list(dict.fromkeys(sign for row in written.values() for sign, _ in row))
+    alphabet = list(dict.fromkeys(emission for row in written.values() for emission, _ in row))
     written = {state: [pair for pair in row if pair[1].value] for state, row in written.items()}
     try:
         rows, notes = repaired(written, False, "rows", valued=bool(model.values))
@@ -53,8 +55,8 @@ def with_emissions(model: Model, given: object) -> Model:
     if empty := [state for state, row in rows.items() if not row]:
         raise no_row(empty[0])
     emissions = Emissions(
-        Layout(signs, noun="observation"),
-        {state: [row.get(sign, ZERO) for sign in signs] for state, row in rows.items()},
+        Layout(alphabet, noun="observation"),
+        {state: [row.get(emission, ZERO) for emission in alphabet] for state, row in rows.items()},
         are_named=isinstance(written_table(given), dict),
     )
     if model.layout:
@@ -67,17 +69,17 @@ def with_emissions(model: Model, given: object) -> Model:
 
 
 def written_entries(given: object) -> dict[Hashable, list[tuple[Hashable, Entry]]]:
-    """Return each row's signs and entries, under its state's name or its place."""
+    """Return each row's emissions and entries, under its state's name or its place."""
     table = written_table(given)
     rows = table if isinstance(table, dict) else dict(enumerate(table))
     if len({len(row) for row in rows.values() if isinstance(row, list)}) > 1:
         raise ExactboardError("Its rows differ in length. Give each an entry for every column.")
     rows = {key: dict(enumerate(x)) if isinstance(x, list) else x for key, x in rows.items()}
-    names = state_names(sign for row in rows.values() for sign in row)
+    names = state_names(emission for row in rows.values() for emission in row)
     found = {}
     for state, row in rows.items():
         with located(f"Row {quoted(state)}"):
-            found[state] = [(names[sign], read_entry(cell)) for sign, cell in row.items()]
+            found[state] = [(names[emission], read_entry(cell)) for emission, cell in row.items()]
     return found
 
 
@@ -133,7 +135,7 @@ def _from_text(text: str) -> object:
 
 
 def _from_grid(grid: Grid) -> WrittenTable:
-    """Read cells, whose first row may name the signs, and whose first column the states."""
+    """Read cells, whose first row may name the emissions, and whose first column the states."""
     rows = [row for row in grid if not all(map(is_blank, row))]
     if not rows:
         raise ExactboardError(f"There is no table in it. {_EXAMPLE}")
@@ -159,7 +161,7 @@ def _from_grid(grid: Grid) -> WrittenTable:
 
 
 def _from_list(rows: Grid) -> WrittenTable:
-    """Read rows of a state, a sign and a probability."""
+    """Read rows of a state, an emission and a probability."""
     table: dict[Hashable, Any] = {}
     for row in rows:
         if len(row) != 3 or row[1] in table.setdefault(row[0], {}):

@@ -23,8 +23,8 @@ from exactboard.formats.spec import ModelSpec
 from exactboard.formats.structured import read_json, read_toml
 from exactboard.formats.tables.grid import Sheet
 from exactboard.formats.transitions import Transitions
-from exactboard.models.dice_notation import looks_like_dice
-from exactboard.models.distribution import Distribution, icepool_dice
+from exactboard.models.dice.distribution import Distribution, icepool_dice
+from exactboard.models.dice.notation import looks_like_dice
 from exactboard.models.game import Game
 from exactboard.models.programs.program import Program
 

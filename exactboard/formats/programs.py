@@ -13,7 +13,7 @@ from exactboard.boards.catalogue import game_names
 from exactboard.boards.rules import words
 from exactboard.errors import located
 from exactboard.formats.parameters import arguments_for, as_python_number, parameters_of
-from exactboard.models.dice_notation import looks_like_dice
+from exactboard.models.dice.notation import looks_like_dice
 from exactboard.models.programs.endings import FIRST
 from exactboard.models.programs.model import ProgramModel
 from exactboard.models.programs.playing import first_result

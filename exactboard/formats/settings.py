@@ -8,7 +8,7 @@ from typing import Any
 from exactboard.boards.rules import merged
 from exactboard.errors import ExactboardError, located, quoted
 from exactboard.formats.pasted.literals import literal, split
-from exactboard.models.distribution import Endless
+from exactboard.models.dice.distribution import Endless
 from exactboard.results.numbers import text
 
 

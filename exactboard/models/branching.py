@@ -13,7 +13,7 @@ import sympy
 
 from exactboard.errors import ExactboardError, UnknownKeyError, located, quoted
 from exactboard.markov.branching import Offspring, Z
-from exactboard.models.distribution import checked_chances, from_icepool
+from exactboard.models.dice.distribution import checked_chances, from_icepool
 from exactboard.models.formulas import columns
 from exactboard.models.formulas.draws import outcomes
 from exactboard.models.formulas.evaluation import NOWHERE

@@ -15,7 +15,7 @@ from exactboard.linalg.graph import NodeSet
 from exactboard.linalg.vectors import sum_by_key
 from exactboard.markov.state_space import StateSpace
 from exactboard.models.choices import chain_from
-from exactboard.models.distribution import checked_chances
+from exactboard.models.dice.distribution import checked_chances
 from exactboard.models.model import Depth, Exploration, Model
 from exactboard.models.policy import Aim
 from exactboard.numbers.scalars import ONE, Scalar

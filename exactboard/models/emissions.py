@@ -1,4 +1,4 @@
-"""What a hidden chain lets be seen: in each step a sign, which depends on the square alone."""
+"""What a hidden chain lets be seen: in each step an emission, which depends on the square alone."""
 
 from collections.abc import Hashable, Mapping, Sequence
 from typing import NamedTuple
@@ -10,12 +10,12 @@ from exactboard.results.layout import Layout
 
 
 class Emissions(NamedTuple):
-    """The `signs` that can be seen, and in each of `rows` the probability of each.
+    """The `alphabet` of what can be seen, and in each of `rows` each one's probability.
 
     If the rows `are_named`, a key is a square or a group. Otherwise they are in the squares' order.
     """
 
-    signs: Layout
+    alphabet: Layout
     rows: Mapping[Hashable, Sequence[Scalar]]
     are_named: bool
 

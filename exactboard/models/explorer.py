@@ -23,8 +23,8 @@ from exactboard.linalg.arrays import Indices, sizes
 from exactboard.linalg.graph import Digraph
 from exactboard.markov.state_space import Pause, StateSpace, chain_offsets
 from exactboard.models.choices import Decisions
-from exactboard.models.dice import as_dice
-from exactboard.models.distribution import Distribution, from_icepool, is_distribution, truth
+from exactboard.models.dice.distribution import Distribution, from_icepool, is_distribution, truth
+from exactboard.models.dice.kinds import as_dice
 from exactboard.models.game import (
     Choice,
     Game,

@@ -13,8 +13,7 @@ from exactboard.errors import ExactboardError, located, quoted
 from exactboard.frozen import FrozenMap
 from exactboard.linalg.vectors import sum_by_key
 from exactboard.markov.state_space import Events, Pause, StateSpace
-from exactboard.models.dice import as_dice
-from exactboard.models.distribution import (
+from exactboard.models.dice.distribution import (
     Distribution,
     first_with_dice,
     from_icepool,
@@ -22,6 +21,7 @@ from exactboard.models.distribution import (
     is_distribution,
     truth,
 )
+from exactboard.models.dice.kinds import as_dice
 from exactboard.numbers.reading import scalar
 from exactboard.numbers.scalars import ONE, Scalar, expression
 from exactboard.storable import storable

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from exactboard.errors import ExactboardError, located, quoted
 from exactboard.linalg.vectors import sum_by_key
 from exactboard.models.compiled import CompiledModel
-from exactboard.models.dice import NamedDice, any_dice, as_dice, dice_in_words
-from exactboard.models.distribution import Distribution, Endless, chances_of, first_with_dice
+from exactboard.models.dice.distribution import Distribution, Endless, chances_of, first_with_dice
+from exactboard.models.dice.kinds import NamedDice, any_dice, as_dice, dice_in_words
 from exactboard.models.explorer import explore
 from exactboard.models.game import NO_DICE, Choice, Game, Move, is_users_function, require_state
 from exactboard.models.model import Depth, Exploration, Frontier, Model

@@ -14,8 +14,8 @@ from time import perf_counter, process_time
 
 from exactboard.errors import LimitError, quoted
 from exactboard.limits import allowance, in_force, past_allowance
-from exactboard.models.dice import as_dice
-from exactboard.models.distribution import Distribution, from_icepool, is_distribution
+from exactboard.models.dice.distribution import Distribution, from_icepool, is_distribution
+from exactboard.models.dice.kinds import as_dice
 from exactboard.models.game import Choice, Game, Move
 from exactboard.models.policy import Follow
 from exactboard.models.space_builder import SpaceBuilder

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from exactboard.linalg.matrix import SparseMatrix
     from exactboard.linalg.vectors import Vector
     from exactboard.models.chain import Chain
-    from exactboard.models.distribution import Distribution
+    from exactboard.models.dice.distribution import Distribution
     from exactboard.models.emissions import Emissions
     from exactboard.models.origin import Origin
 

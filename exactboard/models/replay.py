@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from dataclasses import dataclass, fields
 
-from exactboard.models.distribution import Distribution
+from exactboard.models.dice.distribution import Distribution
 from exactboard.models.game import Choice, Game, Move, amounts_by_name
 from exactboard.models.game_model import GameModel
 from exactboard.models.matrix import MatrixModel

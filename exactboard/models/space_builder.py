@@ -17,7 +17,7 @@ from exactboard.errors import ExactboardError, located, quoted
 from exactboard.limits import allowance
 from exactboard.linalg.arrays import Categorical, Categories, Indices, Mask
 from exactboard.markov.state_space import Events, StateSpace
-from exactboard.models.distribution import Distribution, chances_of, chances_with
+from exactboard.models.dice.distribution import Distribution, chances_of, chances_with
 from exactboard.models.game import Move, effect_of, events_of, require_result
 from exactboard.numbers.scalars import Scalar, substituted, symbols_in
 

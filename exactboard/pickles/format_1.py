@@ -21,7 +21,7 @@ from exactboard.boards.tracks.track import Track
 from exactboard.frozen import FrozenMap
 from exactboard.limits import Limits
 from exactboard.linalg.arrays import Categorical
-from exactboard.models.distribution import Distribution
+from exactboard.models.dice.distribution import Distribution
 from exactboard.models.game import Game, Move
 from exactboard.numbers.enclosure import Enclosure, real_of
 from exactboard.numbers.scalars import Scalar, expression

@@ -23,9 +23,9 @@ from exactboard.linalg.vectors import Vector
 from exactboard.markov.conditioning import HTransform
 from exactboard.markov.sparse_chain import SparseChain
 from exactboard.markov.state_space import Pause
-from exactboard.models.dice import as_dice
-from exactboard.models.dice_exploding import ExplodingDice
-from exactboard.models.distribution import Weighted
+from exactboard.models.dice.distribution import Weighted
+from exactboard.models.dice.exploding import ExplodingDice
+from exactboard.models.dice.kinds import as_dice
 from exactboard.models.programs.endings import Fields
 from exactboard.numbers.balls import Guarded
 from exactboard.numbers.enclosure import Enclosure, linear_combination, real_of

@@ -27,9 +27,9 @@ from exactboard.frozen import FrozenMap
 from exactboard.lazy import LazyResult, Recipe
 from exactboard.markov.sparse_chain import SparseChain
 from exactboard.markov.state_space import Pause
-from exactboard.models.dice import NamedDice
-from exactboard.models.dice_exploding import EndlessTable, ExplodingDice
-from exactboard.models.distribution import Distribution, Weighted
+from exactboard.models.dice.distribution import Distribution, Weighted
+from exactboard.models.dice.exploding import EndlessTable, ExplodingDice
+from exactboard.models.dice.kinds import NamedDice
 from exactboard.models.game import Game
 from exactboard.models.programs.endings import Fields
 from exactboard.models.programs.program import Program

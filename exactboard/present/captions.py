@@ -10,7 +10,7 @@ from exactboard.boards.rules import changed_rules
 from exactboard.boards.tracks.track import OVERSHOOT
 from exactboard.boards.tracks.track_model import TrackModel
 from exactboard.models.chain import Chain
-from exactboard.models.dice import dice_in_words
+from exactboard.models.dice.kinds import dice_in_words
 from exactboard.models.game_model import DiceModel, ExplodingModel
 from exactboard.models.matrix import MatrixModel
 from exactboard.models.model import Model

@@ -7,7 +7,7 @@ from typing import NoReturn
 
 from exactboard.errors import ExactboardError
 from exactboard.lazy import question
-from exactboard.models.dice_exploding import EndlessTable, ExplodingDice
+from exactboard.models.dice.exploding import EndlessTable, ExplodingDice
 from exactboard.models.game_model import ExplodingModel
 from exactboard.questions.front.base import Questions
 from exactboard.questions.infinite.base import InfiniteQuestions

@@ -16,8 +16,8 @@ from exactboard.linalg.vectors import sum_by_key
 from exactboard.markov.conditioning import HTransform
 from exactboard.markov.state_space import Pause
 from exactboard.models.chain import Chain
-from exactboard.models.dice import face_of, ways_to_roll
-from exactboard.models.distribution import chances_with
+from exactboard.models.dice.distribution import chances_with
+from exactboard.models.dice.kinds import face_of, ways_to_roll
 from exactboard.models.game_model import dice_rolled
 from exactboard.models.names import in_order
 from exactboard.numbers.enclosure import answered

@@ -23,9 +23,9 @@ from exactboard.boards.squares import checked_groups, dice_rule
 from exactboard.boards.token_states import LoopState
 from exactboard.errors import ExactboardError, quoted
 from exactboard.frozen import FrozenMap
-from exactboard.models.dice import NamedDice
-from exactboard.models.dice_notation import read_notation
-from exactboard.models.distribution import Distribution
+from exactboard.models.dice.distribution import Distribution
+from exactboard.models.dice.kinds import NamedDice
+from exactboard.models.dice.notation import read_notation
 from exactboard.models.game import Game
 from exactboard.models.model import Board
 from exactboard.results.display import few

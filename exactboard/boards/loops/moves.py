@@ -15,8 +15,8 @@ from exactboard.boards.token_states import LoopState, square_of
 from exactboard.errors import ExactboardError, located, quoted
 from exactboard.frozen import FrozenMap
 from exactboard.linalg.vectors import sum_by_key
-from exactboard.models.dice import FairDice, face_of
-from exactboard.models.distribution import Distribution
+from exactboard.models.dice.distribution import Distribution
+from exactboard.models.dice.kinds import FairDice, face_of
 from exactboard.models.game import Choice, Game, Move
 from exactboard.results.layout import Layout
 

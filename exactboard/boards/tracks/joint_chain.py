@@ -34,8 +34,8 @@ from exactboard.linalg.matrix import SparseMatrix
 from exactboard.linalg.vectors import sum_by_key
 from exactboard.markov.sparse_chain import SparseChain
 from exactboard.models.compiled import Start
-from exactboard.models.dice import Deck
-from exactboard.models.distribution import chances_of, is_distribution
+from exactboard.models.dice.distribution import chances_of, is_distribution
+from exactboard.models.dice.kinds import Deck
 from exactboard.models.game import Move
 from exactboard.numbers.scalars import ONE, ZERO, Scalar
 

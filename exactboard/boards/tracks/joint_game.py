@@ -14,7 +14,7 @@ from exactboard.boards.tracks.track_model import TrackModel
 from exactboard.linalg.vectors import sum_by_key
 from exactboard.markov.state_space import Pause
 from exactboard.models.compiled import Start
-from exactboard.models.distribution import Distribution, chances_of
+from exactboard.models.dice.distribution import Distribution, chances_of
 from exactboard.models.game import NO_DICE, Choice, Game, Move
 from exactboard.models.model import Model
 from exactboard.numbers.scalars import ONE, Scalar

@@ -17,8 +17,8 @@ from exactboard.boards.token_states import DeckState, TrackState, square_of, tok
 from exactboard.boards.tracks.parts import Line, Rolls, routes
 from exactboard.limits import in_force
 from exactboard.linalg.vectors import sum_by_key
-from exactboard.models.dice import Deck
-from exactboard.models.distribution import Distribution, Weighted, is_distribution
+from exactboard.models.dice.distribution import Distribution, Weighted, is_distribution
+from exactboard.models.dice.kinds import Deck
 from exactboard.models.game import NO_DICE, Choice, Game, Move
 from exactboard.results.layout import Layout
 

@@ -15,8 +15,8 @@ from exactboard.boards.rules import board_square, plain
 from exactboard.boards.squares import Face, Squares, Step, face
 from exactboard.errors import ExactboardError, listed, quoted
 from exactboard.limits import in_force
-from exactboard.models.dice import FairDice, Throw, dice_in_words, face_of
-from exactboard.models.distribution import Distribution
+from exactboard.models.dice.distribution import Distribution
+from exactboard.models.dice.kinds import FairDice, Throw, dice_in_words, face_of
 
 DOUBLES = "doubles"
 

@@ -19,7 +19,7 @@ from exactboard.limits import allowance, in_force
 from exactboard.linalg.arrays import Categorical
 from exactboard.linalg.graph import Digraph
 from exactboard.markov.state_space import Events, StateSpace, chain_offsets
-from exactboard.models.distribution import Distribution, chances_of, is_distribution
+from exactboard.models.dice.distribution import Distribution, chances_of, is_distribution
 from exactboard.models.game import Move, events_of
 from exactboard.models.model import Board, Depth, Exploration, Frontier
 from exactboard.models.policy import Follow

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from exactboard.errors import ExactboardError, located, quoted, suggestion
 from exactboard.limits import remembered
-from exactboard.models.dice import dice
+from exactboard.models.dice.kinds import dice
 from exactboard.numbers.grammar import (
     FUNCTIONS,
     KEYWORDS,

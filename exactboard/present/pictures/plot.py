@@ -15,9 +15,9 @@ from exactboard.boards.rules import RuleSet
 from exactboard.errors import ExactboardError, ExactboardWarning, quoted, suggestion
 from exactboard.formats.disk import write_whole
 from exactboard.limits import in_force
-from exactboard.models.dice import NamedDice, dice_in_words
-from exactboard.models.dice_notation import looks_like_dice
-from exactboard.models.distribution import Endless, is_chance, is_distribution
+from exactboard.models.dice.distribution import Endless, is_chance, is_distribution
+from exactboard.models.dice.kinds import NamedDice, dice_in_words
+from exactboard.models.dice.notation import looks_like_dice
 from exactboard.models.game import Game
 from exactboard.models.game_model import ExplodingModel
 from exactboard.models.programs.program import Program

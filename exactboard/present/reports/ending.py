@@ -8,7 +8,7 @@ import sympy
 
 from exactboard.errors import ExactboardError, LimitError
 from exactboard.limits import in_force
-from exactboard.models.dice import face_of
+from exactboard.models.dice.kinds import face_of
 from exactboard.numbers.enclosure import sort_key
 from exactboard.present.captions import captioned_visits, shown_events, step_name
 from exactboard.present.reports.document import (

@@ -25,7 +25,7 @@ def observed_in_words(analysis: Analysis) -> Lines:
         prior = f", with {brief(fitted.prior)} added to each count" if fitted.prior else ""
         yield "fitted", f"to {plural(steps, 'observed step')}{prior}"
     if model.emissions:
-        yield "hidden", f"what is seen is one of {few(map(text, model.emissions.signs.squares))}"
+        yield "hidden", f"what is seen is one of {few(map(text, model.emissions.alphabet.squares))}"
 
 
 def observed_sections(analysis: Analysis) -> Iterator[Section]:
@@ -38,8 +38,8 @@ def observed_sections(analysis: Analysis) -> Iterator[Section]:
         yield section("Observed steps, from row to column", _table(names, names, rows))
     if model.emissions:
         shown = model.emissions.by_square(analysis._view.chain.layout)
-        signs = [*map(text, model.emissions.signs.squares)]
-        yield section("What is seen", _table([*map(text, shown)], signs, [*shown.values()]))
+        alphabet = [*map(text, model.emissions.alphabet.squares)]
+        yield section("What is seen", _table([*map(text, shown)], alphabet, [*shown.values()]))
 
 
 def _table(

@@ -42,7 +42,7 @@ def emissions_of(chain: Chain, purpose: str) -> Emissions:
 
 
 def emission_rows(chain: Chain) -> dict[int, Sequence[Scalar]]:
-    """Return for each step boundary the probability of each sign."""
+    """Return for each step boundary the probability of each emission."""
     with located("emits"):
         rows = emissions_of(chain, "This").by_square(chain.layout)
         if missing := [x for x in chain.squares_of(chain.step_boundaries) if x not in rows]:
@@ -61,10 +61,12 @@ class HiddenConditional(Conditional):
 
     @cached_property
     def pairs(self) -> list[tuple[int, Hashable, Scalar]]:
-        """Each node with each sign that it can show, and the probability of that."""
+        """Each node with each emission that it can show, and the probability of that."""
         chain = self.unseen.chain
-        signs, rows = emissions_of(chain, "Y").signs.squares, emission_rows(chain)
-        return [(i, y, p) for i in sorted(rows) for y, p in zip(signs, rows[i], strict=True) if p]
+        alphabet, rows = emissions_of(chain, "Y").alphabet.squares, emission_rows(chain)
+        return [
+            (i, y, p) for i in sorted(rows) for y, p in zip(alphabet, rows[i], strict=True) if p
+        ]
 
     @cached_property
     def chain(self) -> SparseChain:  # type: ignore[override]
@@ -95,22 +97,22 @@ class HiddenConditional(Conditional):
 
     def observe(self, observation: Observed, node: int) -> RandomVariable:
         """Return an observation's value on a pair."""
-        state, sign, _ = self.pairs[node]
+        state, emission, _ = self.pairs[node]
         if observation.keys is not None:
-            asked = state if _is_state(observation) else sign
+            asked = state if _is_state(observation) else emission
             return ONE if asked in self._nodes[observation] else ZERO
-        value = self.unseen.chain.squares[state] if _is_state(observation) else sign
+        value = self.unseen.chain.squares[state] if _is_state(observation) else emission
         return scalar(value) if is_number(value) else Named(value)
 
     @cached_property
     def _nodes(self) -> dict[Observed, frozenset[Hashable]]:  # type: ignore[override]
-        """The nodes or the signs that each event names."""
+        """The nodes or the emissions that each event names."""
         chain = self.unseen.chain
-        signs = emissions_of(chain, "Y").signs
+        alphabet = emissions_of(chain, "Y").alphabet
         return {
             x: chain.places.select(*x.keys)
             if _is_state(x)
-            else frozenset(map(signs.square_of, x.keys))
+            else frozenset(map(alphabet.square_of, x.keys))
             for x in self._observations
             if x.keys is not None
         }

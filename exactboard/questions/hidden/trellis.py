@@ -50,9 +50,9 @@ _STEPS_BETWEEN_GCDS = 16
 
 
 class _Factors(NamedTuple):
-    """The start, the transitions and each sign's column, in one kind of number.
+    """The start, the transitions and each emission's column, in one kind of number.
 
-    As integers they are too large: the start by `first`, and the others by `step` and `sign`.
+    As integers they are too large: the start by `first`, and the others by `step` and `emission`.
     """
 
     start: Objects
@@ -60,18 +60,18 @@ class _Factors(NamedTuple):
     columns: Objects
     first: int = 1
     step: int = 1
-    sign: int = 1
+    emission: int = 1
 
 
 class Trellis:
-    """A hidden chain with what was `seen`: at each time a sign's place, or −1 for nothing.
+    """A hidden chain with what was `seen`: at each time an emission's place, or −1 for nothing.
 
     Vectors have an item for each of `nodes`.
     """
 
     def __init__(self, chain: Chain, given: object, purpose: str) -> None:
-        self.chain, self.signs = chain, emissions_of(chain, purpose).signs
-        self.seen = self._places_of(as_list(given, self.signs, purpose))
+        self.chain, self.alphabet = chain, emissions_of(chain, purpose).alphabet
+        self.seen = self._places_of(as_list(given, self.alphabet, purpose))
         self.matrix = chain.step_matrix
         self.nodes: list[int] = self.matrix.nodes.indices.tolist()
         rows = emission_rows(chain)
@@ -85,9 +85,9 @@ class Trellis:
         self.digits = chain.digits if self.is_rational else None
 
     def _places_of(self, keys: Sequence[Hashable]) -> list[int]:
-        place = {sign: k for k, sign in enumerate(self.signs.squares)}
+        place = {emission: k for k, emission in enumerate(self.alphabet.squares)}
         known = {
-            key: -1 if key in _UNSEEN and key not in place else place[self.signs.square_of(key)]
+            key: -1 if key in _UNSEEN and key not in place else place[self.alphabet.square_of(key)]
             for key in dict.fromkeys(keys)
         }
         return [known[key] for key in keys]
@@ -123,25 +123,25 @@ class Trellis:
         order = graph.targets.argsort(kind="stable")
         starts = graph.targets[order].searchsorted(np.arange(len(self.nodes) + 1))
         sources, entries, alpha = graph.sources[order], factors.entries[order], factors.start
-        for sign in self.seen:
-            yield (alpha := alpha * factors.columns[sign])
+        for emission in self.seen:
+            yield (alpha := alpha * factors.columns[emission])
             alpha = sum_in_group(starts, alpha[sources] * entries)
 
     def joint_of(self, path: Sequence[Hashable]) -> Scalar:
         """Return the probability of a path of squares together with what was seen."""
         rows, weights = emission_rows(self.chain), self.chain.start
-        for key, sign in zip(path, self.seen, strict=True):
+        for key, emission in zip(path, self.seen, strict=True):
             nodes = (i for i in self.chain.places.select(key) if i in weights)
-            here = {i: weights[i] * (rows[i][sign] if sign >= 0 else ONE) for i in nodes}
+            here = {i: weights[i] * (rows[i][emission] if emission >= 0 else ONE) for i in nodes}
             weights = times(here, self.matrix)
         return total(here.values())
 
     def backward(self, factors: _Factors) -> Iterator[Objects]:
         """Yield β at each time, from the last."""
         graph, beta = self.matrix.graph, np.ones(len(self.nodes), object)
-        for sign in reversed(self.seen):
+        for emission in reversed(self.seen):
             yield beta
-            later = (beta * factors.columns[sign])[graph.targets]
+            later = (beta * factors.columns[emission])[graph.targets]
             beta = sum_in_group(graph.starts, later * factors.entries)
 
     def _weights(self, time: int, factors: _Factors) -> Objects:
@@ -151,7 +151,7 @@ class Trellis:
 
     def _exact_weights(self, time: int) -> Objects:
         factors = self._integers
-        require_short(len(self.seen) * math.log10(factors.step * factors.sign))
+        require_short(len(self.seen) * math.log10(factors.step * factors.emission))
         return self._weights(time, factors)
 
     def _ball_weights(self, time: int, bits: int) -> Objects:
@@ -179,8 +179,9 @@ class Trellis:
             return
         alphas = self.forward(self.factors(lambda x: Ball(bool(x))))
         first = next(t for t, alpha in enumerate(alphas) if all(x == 0 for x in alpha))
+        emission = [*self.alphabet.squares][self.seen[first]]
         raise ExactboardError(
-            f"That list has probability 0, since {quoted([*self.signs.squares][self.seen[first]])} "
+            f"That list has probability 0, since {quoted(emission)} "
             f"can't be seen at time {first:,} of it. Change the list, emits or the start."
         )
 
@@ -191,8 +192,8 @@ class Trellis:
             return ONE if (among & support).any() else ZERO
 
         def exact() -> Any:
-            weights, (*_, first, step, sign) = self._weights_at(time, None), self._integers
-            whole = weights.sum() if is_given else first * step**steps * sign ** (steps + 1)
+            weights, (*_, first, step, emission) = self._weights_at(time, None), self._integers
+            whole = weights.sum() if is_given else first * step**steps * emission ** (steps + 1)
             return ONE * weights[among].sum() / whole
 
         def bounds(digits: int) -> Bounds:
@@ -230,11 +231,11 @@ class Trellis:
         if len(self.seen) * len(factors.entries) > allowance("bytes"):
             raise past_allowance("bytes", "The list is too long for so many transitions")
         scores = factors.columns[self.seen[-1]]
-        for count, sign in enumerate(reversed(self.seen[:-1]), 1):
+        for count, emission in enumerate(reversed(self.seen[:-1]), 1):
             offers = scores[graph.targets] * factors.entries
             most = np.maximum.reduceat(offers, graph.starts[:-1])
             best.append(offers == most[graph.sources])
-            scores = most * factors.columns[sign]
+            scores = most * factors.columns[emission]
             if count % _STEPS_BETWEEN_GCDS == 0:
                 scores //= math.gcd(*scores) or 1
                 require_short(max(scores).bit_length() * math.log10(2))

@@ -5,7 +5,7 @@ from collections import Counter
 
 import sympy
 
-from exactboard.models.dice_notation import rolled
+from exactboard.models.dice.notation import rolled
 from exactboard.questions.analysis import Analysis
 from exactboard.questions.exploding import exploding_dice
 from exactboard.studies.simulation.counting import require_rolls

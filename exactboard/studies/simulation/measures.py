@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import sympy
 
-from exactboard.models.dice import face_of
-from exactboard.models.distribution import Distribution
+from exactboard.models.dice.distribution import Distribution
+from exactboard.models.dice.kinds import face_of
 from exactboard.models.model import Model
 from exactboard.numbers.scalars import (
     Scalar,

@@ -11,8 +11,8 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from exactboard.boards.tracks.joint_game import JointGame
 from exactboard.linalg.vectors import sum_by_key
 from exactboard.markov.state_space import Pause
-from exactboard.models.dice import as_dice
-from exactboard.models.distribution import Distribution, Weighted, chances_with
+from exactboard.models.dice.distribution import Distribution, Weighted, chances_with
+from exactboard.models.dice.kinds import as_dice
 from exactboard.models.game import Choice, Game, Move, amounts_by_name, refuse_as_random
 from exactboard.models.game_model import GameModel, options_taken
 from exactboard.models.matrix import numbering

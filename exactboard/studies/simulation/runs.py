@@ -16,7 +16,7 @@ from exactboard.boards.tracks.joint_game import joint_game
 from exactboard.errors import ExactboardError, LimitError
 from exactboard.limits import Limits
 from exactboard.linalg.graph import NodeSet
-from exactboard.models.dice import face_of
+from exactboard.models.dice.kinds import face_of
 from exactboard.models.game_model import dice_rolled
 from exactboard.models.names import in_order
 from exactboard.numbers.enclosure import Enclosure, real_of, root, sort_key

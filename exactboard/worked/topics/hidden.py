@@ -135,19 +135,24 @@ def _require_small(writer: ChainWriter, count: int) -> None:
 def _emitting(writer: ChainWriter) -> Step:
     """Return the step that sets out what is seen."""
     chain = writer.chain
-    signs, rows = [*map(text, emissions_of(chain, "This").signs.squares)], emission_rows(chain)
-    array = Array([[*map(expression, rows[i])] for i in rows], [*map(writer.name, rows)], signs)
+    alphabet, rows = (
+        [*map(text, emissions_of(chain, "This").alphabet.squares)],
+        emission_rows(chain),
+    )
+    array = Array([[*map(expression, rows[i])] for i in rows], [*map(writer.name, rows)], alphabet)
     return Step(
         "The states are hidden. What is seen at the time $t$ is $Y_t$, which depends on $X_t$ "
         "alone. The matrix $B$ has a row for each state, and a column for each value of $Y_t$.",
-        [["B", "=", array]] if len(signs) <= MOST_STATES else [],
+        [["B", "=", array]] if len(alphabet) <= MOST_STATES else [],
     )
 
 
 def _seen(trellis: Trellis) -> Step:
-    signs = [*map(text, trellis.signs.squares)]
+    alphabet = [*map(text, trellis.alphabet.squares)]
     looks: Iterator[Equation] = (
-        [Variable("Y", str(t)), "=", Name(signs[y])] for t, y in enumerate(trellis.seen) if y >= 0
+        [Variable("Y", str(t)), "=", Name(alphabet[y])]
+        for t, y in enumerate(trellis.seen)
+        if y >= 0
     )
     return Step("Write $y$ for all that is observed: {}.", names=[joined(",", looks)])
 
@@ -292,7 +297,7 @@ def _moments(problem: Problem, question: HiddenConditional, letter: str) -> Iter
     if others or seen.keys:
         raise no_working("a mean over several times of a hidden chain", "E(Y3) or E(X3 | Y3 = 1)")
     chain = question.unseen.chain
-    keys = emissions_of(chain, "Y").signs.squares if seen.letter == "Y" else chain.layout.squares
+    keys = emissions_of(chain, "Y").alphabet.squares if seen.letter == "Y" else chain.layout.squares
     law = {
         event: Conditional.of(problem.view, event, question.condition).mean()
         for event in (seen._replace(keys=(key,)) for key in keys)
@@ -317,7 +322,7 @@ def _weighted(law: Mapping[Observed, sympy.Expr], has_square: bool) -> list[Equa
 
 
 def _events(event: RandomVariable) -> list[Observed]:
-    """Return the parts of an event, each of which must name states or signs at one time."""
+    """Return the parts of an event, each of which must name states or emissions at one time."""
     parts = conjuncts(event)
     found = [x for x in parts if isinstance(x, Observed) and x.keys is not None]
     if len(found) < len(parts):

@@ -12,8 +12,7 @@ from typing import cast
 
 from exactboard.errors import ExactboardError, listed, located, quoted
 from exactboard.limits import allowance, past_allowance, remembered
-from exactboard.models.dice_notation import read_notation, throw_weights, total_weights
-from exactboard.models.distribution import (
+from exactboard.models.dice.distribution import (
     Distribution,
     Endless,
     Weighted,
@@ -22,6 +21,7 @@ from exactboard.models.distribution import (
     icepool_dice,
     is_chance,
 )
+from exactboard.models.dice.notation import read_notation, throw_weights, total_weights
 from exactboard.numbers.combinatorics import sum_of_dice
 from exactboard.numbers.scalars import ONE, Scalar
 from exactboard.results.display import few
@@ -103,7 +103,7 @@ def any_dice(given: object) -> Distribution:
 def _from_notation(notation: str) -> Distribution:
     written, pools, bonus = read_notation(notation)
     if any(pool.explodes and pool.factor for pool in pools):
-        from exactboard.models.dice_exploding import ExplodingDice
+        from exactboard.models.dice.exploding import ExplodingDice
 
         return ExplodingDice(notation)
     if all(pool.is_plain for pool in pools):

@@ -22,7 +22,7 @@ from exactboard.frozen import FrozenMap
 from exactboard.lazy import Recipe
 from exactboard.limits import in_force
 from exactboard.linalg.vectors import sum_by_key
-from exactboard.models.dice_arithmetic import (
+from exactboard.models.dice.arithmetic import (
     Chances,
     hand_size,
     hands,

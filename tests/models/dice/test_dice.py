@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import exactboard as eb
-from exactboard.models.dice import as_dice
+from exactboard.models.dice.kinds import as_dice
 from tests.support import R, refused
 
 

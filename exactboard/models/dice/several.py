@@ -8,22 +8,22 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import product
 
 from exactboard.errors import ExactboardError, located, quoted
-from exactboard.models.dice import any_dice
-from exactboard.models.dice_arithmetic import (
+from exactboard.models.dice.arithmetic import (
     Chances,
     hand_size,
     possible,
     require_few,
     without_floats,
 )
-from exactboard.models.dice_notation import require_sortable
-from exactboard.models.distribution import (
+from exactboard.models.dice.distribution import (
     Distribution,
     Endless,
     chances_of,
     from_icepool,
     unchecked,
 )
+from exactboard.models.dice.kinds import any_dice
+from exactboard.models.dice.notation import require_sortable
 from exactboard.numbers.reading import is_number
 from exactboard.numbers.scalars import ONE, ZERO, Scalar, as_ratio, require_no_symbols, symbols_in
 

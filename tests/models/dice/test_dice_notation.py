@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import exactboard as eb
-from exactboard.models.dice_notation import looks_like_dice
+from exactboard.models.dice.notation import looks_like_dice
 from tests.support import R, refused
 
 D4, D6 = range(1, 5), range(1, 7)

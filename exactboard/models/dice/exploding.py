@@ -17,15 +17,15 @@ import sympy
 from exactboard.errors import ExactboardError, UnknownKeyError, located, quoted
 from exactboard.lazy import question
 from exactboard.limits import in_force
-from exactboard.models.dice_arithmetic import COMPARISONS, Chances, are_whole, operated, possible
-from exactboard.models.dice_notation import Pool, read_notation, total_weights
-from exactboard.models.distribution import (
+from exactboard.models.dice.arithmetic import COMPARISONS, Chances, are_whole, operated, possible
+from exactboard.models.dice.distribution import (
     Distribution,
     Endless,
     chances_of,
     is_distribution,
     unchecked,
 )
+from exactboard.models.dice.notation import Pool, read_notation, total_weights
 from exactboard.numbers.enclosure import answered
 from exactboard.numbers.generating import GeneratingFunction
 from exactboard.numbers.reading import is_number, scalar

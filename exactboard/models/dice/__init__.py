@@ -1,0 +1,1 @@
+"""Dice and decks: their notation, their distributions, and arithmetic on them."""
